@@ -1,0 +1,2 @@
+export { Reader } from "./reader.js";
+export { seal } from "./writer.js";
