@@ -1,0 +1,3 @@
+module tailseal
+
+go 1.21
