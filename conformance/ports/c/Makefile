@@ -1,0 +1,42 @@
+CFLAGS ?= -O2
+FUZZ_SECONDS ?= 600
+
+STRICT := -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SHARED := tailseal.c $(wildcard *.h) Makefile
+LINK = $(CPPFLAGS) $(STRICT) -o $@ $(filter %.c,$^) $(LDFLAGS) -lcrypto
+
+.PHONY: build sanitized lint test fuzz clean
+
+build: ../bin/tailseal-c
+
+sanitized: ../bin/tailseal-c-sanitized
+
+lint:
+	clang-tidy --quiet $(wildcard *.c) -- $(CPPFLAGS) $(STRICT)
+
+test: out/test
+	out/test
+
+fuzz: out/fuzz
+	mkdir -p out/corpus
+	out/fuzz -dict=fuzz.dict -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=10 \
+		-print_final_stats=1 -artifact_prefix=out/ out/corpus
+
+clean:
+	rm -rf out ../bin/tailseal-c ../bin/tailseal-c-sanitized
+
+../bin/tailseal-c: main.c $(SHARED) | ../bin
+	$(CC) $(CFLAGS) $(LINK)
+
+../bin/tailseal-c-sanitized: main.c $(SHARED) | ../bin
+	$(CC) $(SANITIZE) $(LINK)
+
+out/test: test.c $(SHARED) | out
+	$(CC) $(SANITIZE) $(LINK)
+
+out/fuzz: fuzz.c $(SHARED) | out
+	clang $(SANITIZE) -fsanitize=fuzzer $(LINK)
+
+../bin out:
+	mkdir -p $@
