@@ -1,0 +1,5 @@
+import sys
+
+from tailseal.cli import main
+
+sys.exit(main())

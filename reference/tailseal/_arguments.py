@@ -1,0 +1,108 @@
+"""Command-line parsing, shared by `tailseal` and `tailseal-conformance`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from tailseal import __version__
+from tailseal._console import run_reporting_errors, say, warn
+from tailseal._text import escape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import NoReturn
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # Asking the terminal for its width would import shutil on every run.
+        super().__init__(prog, max_help_position=30, width=100)
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser whose help ends in an example, and which can take a command after `--`."""
+
+    def __init__(self, prog: str, description: str, example: str) -> None:
+        super().__init__(
+            prog,
+            description=description,
+            epilog="example:\n  " + example.replace("\n", "\n  "),
+            formatter_class=_Formatter,
+            allow_abbrev=False,  # An abbreviation would be a promise too.
+        )
+        self.takes_command = False
+
+    def add_command(self, help: str) -> None:
+        """Collect everything after `--`, unparsed, in `command`."""
+        self.takes_command = True
+        self.epilog = f"after --:\n  COMMAND...  {help}\n\n{self.epilog}"
+
+    def add_json(self) -> None:
+        self.add_argument("--json", action="store_true", help="print JSON, one object a line")
+
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        words, command = list(arguments), []
+        if self.takes_command and "--" in words:
+            cut = words.index("--")
+            words, command = words[:cut], words[cut + 1 :]
+        return self.parse_args(words, argparse.Namespace(command=command, usage_error=self.error))
+
+    def error(self, message: str) -> NoReturn:
+        warn(f"{self.prog}: {escape(message)}\nTry '{self.prog} --help'.")
+        sys.exit(2)
+
+
+def whole_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number; write digits only")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not (text.isascii() and text.replace(".", "", 1).isdigit() and float(text) <= 1e6):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds up to a million")
+    return float(text)
+
+
+class Group:
+    """Commands that each live in a module, imported only when that command runs.
+
+    The module `package._name` has either `parser()` and `run(args)`, or a `GROUP` of its own.
+    """
+
+    def __init__(
+        self, program: str, package: str, about: str, commands: Mapping[str, str], example: str
+    ) -> None:
+        self.program = program
+        self.package = package
+        self.about = about
+        self.commands = commands
+        self.example = example
+
+    def main(self, arguments: Sequence[str] | None = None) -> int:
+        words = sys.argv[1:] if arguments is None else arguments
+        return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
+
+    def _dispatch(self, words: Sequence[str]) -> int:
+        first = words[0] if words else ""
+        if first in self.commands:
+            module = __import__(f"{self.package}._{first}", fromlist=["run"])
+            if hasattr(module, "GROUP"):
+                return int(module.GROUP.main(words[1:]))
+            return int(module.run(module.parser().parse(words[1:])))
+        if first in ("-h", "--help", "--version"):
+            say(f"tailseal {__version__}" if first == "--version" else self._help())
+            return 0
+        problem = f"'{escape(first)}' is not a command" if first else "name a command"
+        warn(f"{self.program}: {problem}\n\n{self._help()}")
+        return 2
+
+    def _help(self) -> str:
+        rows = "".join(f"  {name:<10}{about}\n" for name, about in self.commands.items())
+        example = self.example.replace("\n", "\n  ")
+        return (
+            f"usage: {self.program} COMMAND [options]\n\n{self.about}\n\ncommands:\n{rows}\n"
+            f"Each command has --help. --version prints the version.\n\nexample:\n  {example}"
+        )

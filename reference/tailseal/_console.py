@@ -1,0 +1,78 @@
+"""Standard streams: the one way to print text, JSON and errors."""
+
+from __future__ import annotations
+
+import errno
+import sys
+
+from tailseal._text import escape
+from tailseal.envelope import TailsealError, write_all
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import BinaryIO, TextIO
+
+
+def raw(stream: TextIO | None, name: str) -> BinaryIO:
+    """Return a standard stream without its buffers, so that a failed write fails at once."""
+    if stream is None:
+        raise OSError(errno.EBADF, "is closed", name)
+    return getattr(stream.buffer, "raw", stream.buffer)
+
+
+def write_stdout(data: bytes) -> None:
+    try:
+        write_all(raw(sys.stdout, "standard output"), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def say(text: str) -> None:
+    """Print lines on standard output, as UTF-8 in every locale."""
+    write_stdout(escape(text, multiline=True).encode() + b"\n")
+
+
+def warn(text: str) -> None:
+    """Print lines on standard error. Failing to do so must not change an exit code."""
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        write_all(raw(sys.stderr, "standard error"), escape(text, multiline=True).encode() + b"\n")
+    except OSError:
+        pass
+
+
+def to_json(value: object, *, indent: int | None = None) -> str:
+    """Encode as ASCII, which no terminal or locale can misread."""
+    import json
+
+    return json.dumps(value, indent=indent).replace("\x7f", "\\u007f")
+
+
+def describe_error(error: OSError | TailsealError) -> str:
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if isinstance(error.filename, str):
+        return f"{escape(error.filename)}: {error.strerror}"
+    return error.strerror
+
+
+def run_reporting_errors(program: str, job: Callable[[], int]) -> int:
+    """Run a command, and turn an expected failure into one line and an exit code."""
+    try:
+        return job()
+    except (OSError, TailsealError) as error:
+        warn(f"{program}: {describe_error(error)}")
+        return getattr(error, "exit_code", 1)
+    except MemoryError:
+        warn(f"{program}: out of memory")
+        return 1
+    except KeyboardInterrupt:
+        warn(f"{program}: interrupted")
+        return 130
+
+
+def interrupt_on_sigterm() -> None:
+    """Let `kill` clean up as Ctrl-C does."""
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,4 @@
+"""Limits that a command must know before it imports the code that they protect."""
+
+# Above this, a message gets its verdict, but no cause or repair is looked for.
+SEARCH_LIMIT = 64 << 20

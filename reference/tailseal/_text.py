@@ -1,0 +1,82 @@
+"""Users' text: reading it as people save it, and showing it without letting it drive a terminal."""
+
+from __future__ import annotations
+
+import codecs
+import re
+
+from tailseal.envelope import TailsealError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+# Controls, line separators, direction overrides, invisible tags, and what UTF-8 or XML cannot hold.
+_UNSAFE = (
+    "\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+    "\ud800-\udfff\ufeff\ufffe\uffff\U000e0000-\U000e007f"
+)
+
+
+def escape(text: str | bytes, *, multiline: bool = False) -> str:
+    """Spell out whatever could control a terminal. `multiline` keeps LF and TAB."""
+    if isinstance(text, bytes):
+        text = text.decode("utf-8", "surrogateescape")
+    if text.isascii() and (text.replace("\n", "") if multiline else text).isprintable():
+        return text
+    return re.sub(f"[{_UNSAFE}]" if multiline else f"[\t\n{_UNSAFE}]", _spell, text)
+
+
+def _spell(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if 0xDC80 <= code <= 0xDCFF:  # A byte that was not UTF-8.
+        return f"\\x{code - 0xDC00:02x}"
+    return match[0].encode("unicode_escape").decode()
+
+
+def excerpt(data: bytes, limit: int = 160) -> str:
+    """Quote `data` on one line, leaving out the middle if it is longer than `limit`."""
+    if len(data) <= limit:
+        return f'"{escape(data)}"'
+    half = limit // 2
+    return f'"{escape(data[:half])}" [{len(data) - 2 * half:,} bytes] "{escape(data[-half:])}"'
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """Name the UTF-16 or UTF-32 codec that a byte order mark at the start of `head` announces."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
+
+
+def decode_saved(data: bytes, name: str) -> str:
+    """Decode a text file from an editor or a shell: UTF-8, or whatever its byte order mark says."""
+    try:
+        text = data.decode(wide_encoding(data) or "utf-8-sig")
+    except UnicodeDecodeError as error:
+        problem = f"is not valid {error.encoding.upper()} (byte {error.start:,})"
+        raise TailsealError(f"{name} {problem}; save it as UTF-8") from None
+    if "\0" in text:
+        raise TailsealError(
+            f"{name} holds NUL bytes, so it is binary or UTF-16 without a byte order mark; "
+            "save it as UTF-8"
+        )
+    return text
+
+
+def normalize(form: Literal["NFC", "NFD"], text: str) -> str:
+    """Normalise, or raise ValueError for a run of marks that would take quadratic time."""
+    import unicodedata
+
+    if text.isascii():
+        return text
+    marks = "".join(
+        c for c in set(text) if unicodedata.combining(unicodedata.normalize("NFD", c)[0])
+    )
+    if marks and re.search(f"(?<![{marks}])[{marks}]{{100}}", text):
+        raise ValueError("holds a run of 100 or more combining marks")
+    return unicodedata.normalize(form, text)

@@ -1,0 +1,20 @@
+"""The `tailseal` command."""
+
+from tailseal._arguments import Group
+
+GROUP = Group(
+    "tailseal",
+    __name__,
+    "Seal a message with its length and SHA-256, so that a cut or a change is detected.",
+    {
+        "seal": "wrap a body in an envelope",
+        "verify": "give each file its verdict, and say what happened to it",
+        "open": "print the body of an intact envelope, and nothing otherwise",
+        "repair": "undo what a channel did, where the digest proves the undo",
+        "scan": "find the envelopes in a log, a chat export or a transcript",
+        "split": "cut a message into sealed parts that each fit a cap",
+        "join": "put parts together, or name the ones that are missing",
+    },
+    "tailseal seal note.txt -o note.sealed\ntailseal verify note.sealed",
+)
+main = GROUP.main

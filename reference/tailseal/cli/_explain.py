@@ -1,0 +1,77 @@
+"""A failed verdict, as an answer: what arrived, what happened to it, and what to do."""
+
+from __future__ import annotations
+
+from tailseal._limits import SEARCH_LIMIT
+from tailseal._text import count, escape
+from tailseal.damage._diagnose import Diagnosis, diagnose, from_report
+from tailseal.envelope import Report, Verdict
+
+_RESEND = "Do not act on it. Ask the sender to resend it"
+_CUT = f"{_RESEND}; if the channel has a size cap, in parts made by `tailseal split`."
+_CAUSES = {
+    "tail-lost": ("The end of the message is missing.", _CUT),
+    "head-lost": ("There is an end line, but no begin line.", _CUT),
+    "middle-lost": ("Both ends arrived, but the middle was cut.", _CUT),
+    "nul-fill": ("A run of NUL bytes stands in for content, or follows it.", f"{_RESEND}."),
+    "line-ends": ("Its line ends were rewritten.", f"{_RESEND}."),
+    "encoding": ("Its text was re-encoded.", f"{_RESEND}, as bytes or as UTF-8."),
+    "line-prefix": ("Something was put before each line.", f"{_RESEND}."),
+    "escaped": ("It was escaped on the way.", f"{_RESEND}."),
+    "surrounded": (
+        "The envelope is whole, with other text around it.",
+        "That text holds a trace of another envelope, so run `tailseal scan` to see each one.",
+    ),
+    "changed": (
+        "It differs from what was sealed.",
+        f"{_RESEND}; if the channel tidies text, sealed with `tailseal seal --text`.",
+    ),
+}
+_VERDICTS = {
+    Verdict.UNSEALED: "It holds no trace of an envelope, so nothing shows whether it is whole.\n"
+    "If it should be sealed, ask the sender to resend it through `tailseal seal`.",
+    Verdict.UNSUPPORTED: "It is another version of the format than 1.\n"
+    "Upgrade tailseal, or ask the sender for version 1.",
+}
+_GIT = "If git carried it, set `-text` for such files in .gitattributes."
+
+
+def examine(report: Report, data: bytes | None) -> Diagnosis:
+    """Diagnose `data`, which is None if the input could not be had again."""
+    return from_report(report, diagnosed=False) if data is None else diagnose(data)
+
+
+def explain(name: str, found: Diagnosis) -> str:
+    heading = f"{name}: {found.verdict}" + (f" ({found.cause})" if found.cause else "")
+    if found.declared_bytes is not None:
+        heading += f": {found.declared_bytes:,} bytes declared, {found.received_bytes:,} received"
+    return "\n  ".join([heading, *_details(found)])
+
+
+def _details(found: Diagnosis) -> list[str]:
+    if found.cause is None:
+        if found.verdict in _VERDICTS:
+            return _VERDICTS[found.verdict].splitlines()
+        reason = f"it is, or declares, over {SEARCH_LIMIT >> 20} MiB, or could not be read again"
+        return [f"Tailseal did not look for a cause: {reason}.", _CUT]
+    what, remedy = _CAUSES[found.cause]
+    lines = [f"{what} {_size_difference(found)}".rstrip()]
+    if found.last_words:
+        lines.append(f'The last words that arrived: "{escape(found.last_words)}"')
+    lines += [f"Hint: {escape(hint)}" for hint in found.hints]
+    lines.append("Run `tailseal repair`: it restores this exactly." if found.repairable else remedy)
+    return [*lines, _GIT] if found.cause == "line-ends" else lines
+
+
+def _size_difference(found: Diagnosis) -> str:
+    if found.repairable or found.declared_bytes is None or found.received_bytes is None:
+        return ""
+    extra = found.received_bytes - found.declared_bytes
+    if found.cause == "changed":
+        size = f"{count(abs(extra), 'byte')} {'longer' if extra > 0 else 'shorter'}"
+        return f"The body is {size}." if extra else "The body has the declared size."
+    if extra < 0 and found.cause in ("tail-lost", "head-lost", "middle-lost"):
+        return (
+            f"Missing from the body: {'at least ' if found.hints else ''}{count(-extra, 'byte')}."
+        )
+    return ""

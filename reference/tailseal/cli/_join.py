@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from argparse import Namespace
+
+from tailseal._arguments import Parser
+from tailseal._console import describe_error, warn
+from tailseal.cli._streams import add_output, input_name, reading, writing
+from tailseal.envelope import spool
+from tailseal.parts import Joiner
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal join",
+        "Put parts together, in any order and with repeats. The whole is released only if its\n"
+        "digest matches. Exits 20 if a part is missing or cut, and 21 for any other fault.",
+        "tailseal join parts/*.txt -o report.md",
+    )
+    parser.add_argument("parts", nargs="+", metavar="PART", help="a file that holds one part")
+    add_output(parser)
+    return parser
+
+
+def run(args: Namespace) -> int:
+    with spool() as store:
+        joiner, unreadable = Joiner(store), False
+        for path in args.parts:
+            try:
+                with reading(path) as source:
+                    joiner.add(input_name(path), source)
+            except OSError as error:
+                warn(f"tailseal: {describe_error(error)}")
+                unreadable = True
+        if unreadable:
+            return 1
+        with writing(args.output) as sink:
+            joiner.release(sink)
+    for problem in joiner.unusable:
+        warn(f"tailseal: the whole is proved without this input: {problem}")
+    return 0

@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from contextlib import closing
+
+from tailseal._arguments import Parser
+from tailseal._console import warn
+from tailseal._text import count, excerpt
+from tailseal.cli._explain import examine, explain
+from tailseal.cli._recording import Recording
+from tailseal.cli._streams import add_input, add_output, input_name, reading, writing
+from tailseal.damage._diagnose import diagnose_unrepairable
+from tailseal.damage._repair import Repair, search
+from tailseal.envelope import (
+    NotIntactError,
+    Report,
+    TailsealError,
+    seal_stream,
+    spool,
+    unseal_stream,
+    write_all,
+)
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal repair",
+        "Undo what a channel did to an envelope. A clean envelope is written only if its length\n"
+        "and digest both match. Otherwise nothing is, and the exit code is the input's verdict.",
+        "tailseal repair pasted.txt -o note.sealed",
+    )
+    add_input(parser, "the damaged message")
+    add_output(parser)
+    return parser
+
+
+def run(args: Namespace) -> int:
+    with reading(args.file) as source, closing(Recording(source)) as recording, spool() as body:
+        try:
+            unseal_stream(recording, body)
+        except NotIntactError as error:
+            return _mend(args, error.report, recording.replay(error.report))
+        body.seek(0)
+        with writing(args.output) as sink:
+            seal_stream(body, sink)
+    warn(f"{input_name(args.file)}: intact; no steps were needed")
+    return 0
+
+
+def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
+    name = input_name(args.file)
+    mended = None if data is None else search(data)
+    if mended is None:
+        found = examine(report, None) if data is None else diagnose_unrepairable(data, report)
+        warn(f"{explain(name, found)}\n  No undo is proved by the digest, so nothing was written.")
+        return report.verdict.exit_code
+    if (mended.dropped_before or mended.dropped_after) and _same_file(args.file, args.output):
+        raise TailsealError(
+            f"{name}: repairing it in place would lose the text around the envelope; "
+            "give -o another name"
+        )
+    with writing(args.output) as sink:
+        write_all(sink, mended.envelope)
+    warn(_describe(name, mended))
+    return 0
+
+
+def _same_file(source: str, target: str) -> bool:
+    if target == "-" or not os.path.exists(target):
+        return False
+    return os.path.samestat(os.stat(0 if source == "-" else source), os.stat(target))
+
+
+def _describe(name: str, mended: Repair) -> str:
+    lines = [f"{name}: repaired; the length and the digest match"]
+    lines += [f"{number}. {step}" for number, step in enumerate(mended.steps, 1)]
+    for side, text in (("before", mended.dropped_before), ("after", mended.dropped_after)):
+        if text:
+            lines.append(f"Dropped {count(len(text), 'byte')} {side} it: {excerpt(text, 400)}")
+    return "\n  ".join(lines)

@@ -1,0 +1,75 @@
+from __future__ import annotations
+
+import io
+from argparse import Namespace
+from contextlib import contextmanager
+
+from tailseal._arguments import Parser
+from tailseal._console import warn
+from tailseal._limits import SEARCH_LIMIT
+from tailseal._text import escape
+from tailseal.cli._streams import add_input, add_output, input_name, read_limited, reading, writing
+from tailseal.envelope import Source, TailsealError, seal_stream, spool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal seal",
+        "Wrap a body in an envelope. Without --text, no byte of it is changed.",
+        "tailseal seal note.txt -o note.sealed\ntailseal seal --exec -- git log -3",
+    )
+    add_input(parser, "the body")
+    add_output(parser)
+    parser.add_argument(
+        "--text",
+        action="store_true",
+        help="first make it UTF-8, NFC and LF, with no trailing spaces and one final newline",
+    )
+    parser.add_argument(
+        "--exec", action="store_true", help="seal the output of COMMAND, only if that exits 0"
+    )
+    parser.add_command("with --exec, the command to run")
+    return parser
+
+
+def run(args: Namespace) -> int:
+    if not args.exec and args.file == "-" and len(args.command) == 1:
+        args.file = args.command.pop()  # `seal -- FILE`, for a name that starts with a dash.
+    if args.exec != bool(args.command) or (args.exec and args.file != "-"):
+        args.usage_error("give either FILE, or --exec -- COMMAND...")
+    name = "the command's output" if args.exec else input_name(args.file)
+    with _output_of(args.command) if args.exec else reading(args.file) as source:
+        body = _tidied(source, name) if args.text else source
+        with writing(args.output) as sink:
+            seal_stream(body, sink)
+    return 0
+
+
+def _tidied(source: Source, name: str) -> Source:
+    from tailseal._tidy import tidy
+
+    too_large = f"--text takes at most {SEARCH_LIMIT >> 20} MiB, and {name} is larger"
+    text, changes = tidy(read_limited(source, SEARCH_LIMIT, too_large), name)
+    if changes:
+        warn(f"tailseal: --text {', '.join(changes)}")
+    return io.BytesIO(text)
+
+
+@contextmanager
+def _output_of(command: list[str]) -> Iterator[Source]:
+    import shutil
+    import subprocess
+
+    with spool() as output:
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as producer:
+            assert producer.stdout
+            shutil.copyfileobj(producer.stdout, output)
+        if code := producer.returncode:
+            ending = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
+            raise TailsealError(f"{escape(command[0])} {ending}, so nothing was sealed")
+        output.seek(0)
+        yield output

@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from contextlib import suppress
+
+from tailseal._arguments import Parser, whole_number
+from tailseal._console import interrupt_on_sigterm, say
+from tailseal._files import write_atomic
+from tailseal._text import escape
+from tailseal.cli._streams import add_input, reading
+from tailseal.parts import split_stream
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal split",
+        "Cut any file into parts that are each an ordinary envelope, and print their paths.",
+        "tailseal split report.md --max-bytes 4000 -o parts",
+    )
+    add_input(parser, "the whole")
+    parser.add_argument(
+        "--max-bytes",
+        type=whole_number,
+        required=True,
+        metavar="N",
+        help="the most that one part may take, its envelope included",
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the parts' folder")
+    return parser
+
+
+def run(args: Namespace) -> int:
+    interrupt_on_sigterm()
+    paths, created = [], []
+    try:
+        with reading(args.file) as source:
+            for number, whole, part in split_stream(source, args.max_bytes):
+                os.makedirs(args.output, exist_ok=True)
+                place = f"{number:0{len(str(whole.parts))}}-of-{whole.parts}"
+                paths.append(os.path.join(args.output, f"{whole.digest[:8]}-part-{place}.txt"))
+                if not os.path.lexists(paths[-1]):
+                    created.append(paths[-1])
+                write_atomic(paths[-1], part)
+    except BaseException:
+        for path in created:  # Half a set is of no use to anyone.
+            with suppress(OSError):
+                os.unlink(path)
+        raise
+    say("\n".join(map(escape, paths)))
+    return 0

@@ -1,0 +1,171 @@
+"""Name the cause of a failed verdict, claiming no more than the bytes show."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from tailseal._limits import SEARCH_LIMIT
+from tailseal.damage._hints import Marker, find_markers, limit_hints
+from tailseal.damage._layout import Layout, find_layout
+from tailseal.damage._repair import search
+from tailseal.damage._undos import VISIBLE_UNDOS
+from tailseal.envelope import Bytes, Report, Verdict, verify
+
+_LAST_WORDS_BYTES = 60
+_SHORTEST_NUL_RUN = 8
+_SMALLEST_UNNUMBERED_CUT = 64
+_LONGEST_NOTICE = 400
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A verdict and what can be shown about it. `diagnosed` is false past the size limit."""
+
+    verdict: Verdict
+    declared_bytes: int | None = None
+    received_bytes: int | None = None
+    cause: str | None = None
+    repairable: bool = False
+    steps: tuple[str, ...] = ()
+    last_words: str | None = None
+    hints: tuple[str, ...] = ()
+    diagnosed: bool = True
+
+    @property
+    def missing_bytes(self) -> int | None:
+        if self.declared_bytes is None or self.received_bytes is None:
+            return None
+        return max(self.declared_bytes - self.received_bytes, 0)
+
+
+def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
+    received = None if report.declared_bytes is None else report.received_bytes
+    return Diagnosis(report.verdict, report.declared_bytes, received, diagnosed=diagnosed)
+
+
+def diagnose(data: Bytes) -> Diagnosis:
+    """Verify `data`, and if it is damaged say how."""
+    report = verify(data)
+    if report:
+        return from_report(report)
+    data = bytes(data)
+    if len(data) > SEARCH_LIMIT:
+        return from_report(report, diagnosed=False)
+    if mended := search(data):
+        layout = find_layout(data)
+        if not (layout.begin and layout.end):
+            layout = find_layout(_readable(data)[0])
+        declared = verify(mended.envelope).declared_bytes
+        return Diagnosis(
+            report.verdict, declared, layout.received, mended.cause, True, mended.steps
+        )
+    return diagnose_unrepairable(data, report)
+
+
+def _readable(data: bytes) -> tuple[bytes, str | None]:
+    """Undo what plainly shows in the begin line, so that a cut can be seen under it."""
+    first_cause = None
+    for undo in VISIBLE_UNDOS:
+        if undo.cause == "line-prefix" and not _has_prefixed_lines(data):
+            continue
+        if undo.cause == "encoding" and b"TAILSEAL/" in data:
+            continue
+        if (undone := next(undo.propose(data), ("", data))[1]) != data:
+            data, first_cause = undone, first_cause or undo.cause
+    return data, first_cause
+
+
+def _has_prefixed_lines(text: bytes) -> bool:
+    return bool(re.search(rb"[^\n]TAILSEAL/1 BEGIN bytes=[0-9]+\n[^\n]*\n[^\n]", text))
+
+
+def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
+    if report.verdict in (Verdict.UNSEALED, Verdict.UNSUPPORTED):
+        return Diagnosis(report.verdict, cause=None if data.strip(b"\0") else "nul-fill")
+    # A sound begin line shows that nothing was done to every line; the body may quote anything.
+    text, visible_cause = (
+        (data, None) if report.body_offset == len(_lead(data)) else _readable(data)
+    )
+    layout = find_layout(text)
+    markers = find_markers(text)
+    cause = _cause(layout, report, markers) or visible_cause or "changed"
+    found = Diagnosis(report.verdict, cause=cause)
+    if layout.declared is not None:
+        found = replace(found, declared_bytes=layout.declared, received_bytes=layout.received)
+    if cause == "tail-lost":
+        return _with_tail(found, layout, report, markers)
+    if cause in ("middle-lost", "head-lost"):
+        return replace(found, hints=(*(marker.hint for marker in markers), *limit_hints(data)))
+    return found
+
+
+def _lead(data: bytes) -> bytes:
+    """Return the padding and the begin line that open `data`, if they do."""
+    lead = re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*TAILSEAL/1 BEGIN bytes=[0-9]+\n\n", data)
+    return lead[0] if lead else b""
+
+
+def _cause(layout: Layout, report: Report, markers: list[Marker]) -> str | None:
+    if _has_nul_fill(layout):
+        return "nul-fill"
+    if not layout.end:
+        return "tail-lost" if _ends_early(layout, report) else None
+    if not layout.begin:
+        # With the whole body there, and room for a begin line before it, that line was changed.
+        room = layout.end.start() - int(layout.end[2]) - len(layout.end[0]) - len(b"IN\n\n\n")
+        return None if room >= 0 and layout.end_proves_body() else "head-lost"
+    if layout.end_proves_body() and layout.received == layout.declared == int(layout.end[2]):
+        return "surrounded" if verify(_own_text(layout)) else None
+    missing = int(layout.begin[2]) - layout.received
+    if report.verdict is Verdict.TRUNCATED and missing <= 0:
+        return "tail-lost"  # The cut is in the end line.
+    return "middle-lost" if any(_shows_cut(marker, layout, missing) for marker in markers) else None
+
+
+def _own_text(layout: Layout) -> bytes:
+    assert layout.begin and layout.end
+    return layout.text[layout.begin.start() : layout.end.end() + len(b" sha256=") + 64]
+
+
+def _ends_early(layout: Layout, report: Report) -> bool:
+    if report.verdict is Verdict.TRUNCATED:
+        return True
+    if not layout.begin:
+        return False
+    # A digest about where the end line belongs means that the line came, but was changed.
+    due = layout.span[0] + int(layout.begin[2])
+    return not re.search(rb"[0-9a-fA-F]{64}", layout.text[due : due + 200])
+
+
+def _shows_cut(marker: Marker, layout: Layout, missing: int) -> bool:
+    """A marker is evidence only if enough is missing for it to be true, and not merely quoted."""
+    start, stop = layout.span
+    lost = missing + marker.stop - marker.start + 4
+    enough = missing >= _SMALLEST_UNNUMBERED_CUT
+    if marker.claimed_loss is not None:
+        enough = missing > 0 and lost >= marker.claimed_loss
+    return start <= marker.start < stop and enough
+
+
+def _has_nul_fill(layout: Layout) -> bool:
+    """One run of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
+    start = layout.text.find(b"\0" * _SHORTEST_NUL_RUN)
+    if start < 0:
+        return False
+    rest = layout.text[:start] + layout.text[start:].lstrip(b"\0")
+    return not re.search(rb"[\x00-\x08\x0e-\x1a]", rest)
+
+
+def _with_tail(
+    found: Diagnosis, layout: Layout, report: Report, markers: list[Marker]
+) -> Diagnosis:
+    notices = [marker for marker in markers if len(layout.text) - marker.start <= _LONGEST_NOTICE]
+    kept = layout.text[: notices[0].start].rstrip(b"\n") if notices else layout.text
+    start, stop = layout.span
+    if report.verdict is Verdict.TRUNCATED and report.declared_bytes is not None:
+        found = replace(found, received_bytes=report.received_bytes)
+        stop = start + report.received_bytes
+    words = kept[start:stop].rstrip()[-_LAST_WORDS_BYTES:] if layout.begin else b""
+    hints = [marker.hint for marker in notices or markers] + limit_hints(kept)
+    return replace(found, last_words=words.decode("utf-8", "ignore") or None, hints=tuple(hints))

@@ -1,0 +1,85 @@
+"""Limits and markers that users have reported. A body can quote them, so they are only hints."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+_N = r"([0-9][0-9,]{0,18})"
+# Each starts with a literal, which keeps searching a large text quick.
+_MARKERS = (
+    (r"<persisted-output>", "Claude Code's shell output"),
+    (rf"\.\.\. \[{_N} (?:characters|lines) truncated\] \.\.\.", "Claude Code's shell output"),
+    (r"\[result truncated", "a Claude Code subagent's result"),
+    (rf"…{_N} (?:tokens|chars) truncated…", "Codex"),
+    (rf"\[\.\.\. omitted {_N} of [0-9,]{{1,19}} lines \.\.\.\]", "Codex"),
+    (rf"\.\.\. \[{_N} characters omitted\] \.\.\.", "Gemini CLI"),
+    (r"\.\.\. \[truncated\]", "Gemini CLI"),
+    (r"\.\.\. \(line truncated to [0-9]{1,9} chars\)", "OpenCode"),
+    (rf"\.\.\.{_N} (?:bytes|lines) truncated\.\.\.", "OpenCode"),
+    (r"\[Message clipped\]", "Gmail"),
+    (
+        rf"\[[. ]{{0,4}}(?:{_N} \w{{1,12}} |\w{{1,12}} )?(?:truncated|omitted|snipped)[. ]{{0,4}}\]",
+        "",
+    ),
+)
+_LIMITS = {
+    "bytes": {
+        1024: "a line of terminal input on macOS",
+        4095: "a line of terminal input",
+        4096: "a line of terminal input",
+        51_200: "OpenCode",
+        65_535: "a MySQL TEXT column",
+        65_536: "a pipe that Node's process.exit() did not flush",
+    },
+    "characters": {
+        2000: "Discord, and of the head that Claude Code keeps of long hook context",
+        4096: "Telegram",
+        10_000: "Claude Code's hook context",
+        30_000: "Claude Code's shell output",
+        40_000: "Slack and Gemini CLI",
+    },
+    "lines": {2000: "OpenCode"},
+}
+_LARGEST_SIZE = 1 << 20
+
+
+class Marker(NamedTuple):
+    start: int
+    stop: int
+    claimed_loss: int | None
+    hint: str
+
+
+def find_markers(text: bytes) -> list[Marker]:
+    """Return the last occurrence of each known marker, in the order of the text."""
+    found: list[Marker] = []
+    if not any(word in text for word in (b"truncated", b"omitted", b"ipped", b"persisted-")):
+        return found
+    for pattern, channel in _MARKERS:
+        last = None
+        for last in re.finditer(pattern.encode(), text):  # noqa: B007
+            pass
+        if last and not any(other.start <= last.start() < other.stop for other in found):
+            number = last[1] if last.re.groups else None
+            source = f"the marker of {channel}" if channel else "a tool's marker"
+            hint = f'"{last[0].decode()}" looks like {source}.'
+            loss = int(number.replace(b",", b"")) if number else None
+            found.append(Marker(last.start(), last.end(), loss, hint))
+    return sorted(found, key=lambda marker: marker.start)
+
+
+def limit_hints(kept: bytes) -> list[str]:
+    """Name the channels whose limit is exactly the size of what they kept."""
+    if len(kept) > _LARGEST_SIZE:
+        return []
+    sizes = {
+        "bytes": len(kept),
+        "characters": len(kept.decode("utf-8", "replace")),
+        "lines": len(kept.splitlines()),
+    }
+    return [
+        f"{size:,} {unit} arrived, which is the limit of {_LIMITS[unit][size]}."
+        for unit, size in sizes.items()
+        if size in _LIMITS[unit]
+    ]

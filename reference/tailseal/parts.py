@@ -1,0 +1,216 @@
+"""Parts: one whole, sent as several ordinary envelopes that each fit a cap (spec/parts.md)."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+from tailseal.envelope import (
+    CHUNK_BYTES,
+    Bytes,
+    NotIntactError,
+    Sink,
+    Source,
+    TailsealError,
+    Verdict,
+    copy_span,
+    read_chunks,
+    seal,
+    spool,
+    unseal_stream,
+)
+
+__all__ = ["JoinError", "join", "split"]
+
+_HEADER = b"TAILSEAL-PART/1 number=%d count=%d bytes=%d sha256=%b\n\n"
+_HEADER_PATTERN = re.compile(
+    rb"TAILSEAL-PART/1 number=([1-9][0-9]{0,14}) count=([1-9][0-9]{0,14}) "
+    rb"bytes=(0|[1-9][0-9]{0,14}) sha256=([0-9a-fA-F]{64})\n\n"
+)
+LONGEST_HEADER = 256
+_SMALLEST_SLICE = 64
+
+
+class JoinError(TailsealError, ValueError):
+    """The parts do not prove a whole. The message names each one that is at fault."""
+
+    def __init__(self, verdict: Verdict, message: str) -> None:
+        super().__init__(message)
+        self.verdict = verdict
+        self.exit_code = verdict.exit_code
+
+
+class Whole(NamedTuple):
+    parts: int
+    length: int
+    digest: str
+
+
+class Header(NamedTuple):
+    number: int
+    whole: Whole
+    size: int
+
+
+def read_header(body: bytes) -> Header | None:
+    found = _HEADER_PATTERN.match(body)
+    if not found or int(found[1]) > int(found[2]):
+        return None
+    whole = Whole(int(found[2]), int(found[3]), found[4].decode().lower())
+    return Header(int(found[1]), whole, found.end())
+
+
+def split(whole: Bytes, max_bytes: int) -> list[bytes]:
+    """Return the parts of `whole`, each an envelope of at most `max_bytes` bytes in all."""
+    return [part for _, _, part in split_stream(io.BytesIO(whole), max_bytes)]
+
+
+def split_stream(source: Source, max_bytes: int) -> Iterator[tuple[int, Whole, bytes]]:
+    digest = sha256()
+    with spool() as copy:
+        for chunk in read_chunks(source):
+            digest.update(chunk)
+            copy.write(chunk)
+        length = copy.tell()
+        cuts = [0, *_cuts(copy, length, _room(length, max_bytes))]
+        whole = Whole(len(cuts) - 1, length, digest.hexdigest())
+        copy.seek(0)
+        for number, (start, stop) in enumerate(pairwise(cuts), 1):
+            header = _HEADER % (number, whole.parts, length, whole.digest.encode())
+            yield number, whole, seal(header + copy.read(stop - start))
+
+
+def _room(length: int, max_bytes: int) -> int:
+    """Return how much of the whole fits in one part, whatever the part's number."""
+    header = _HEADER % (length, length, length, b"0" * 64)
+    smallest = len(seal(header + bytes(_SMALLEST_SLICE)))
+    if max_bytes < smallest:
+        raise TailsealError(
+            f"a cap of {max_bytes} bytes leaves no useful room beside a part's seal; "
+            f"the smallest that works for this input is {smallest}"
+        )
+    # Both lines of the envelope state a length, which grows with the cap.
+    longer_lengths = 2 * (len(str(max_bytes)) - len(str(smallest)))
+    return max_bytes - smallest - longer_lengths + _SMALLEST_SLICE
+
+
+def _cuts(file: IO[bytes], length: int, room: int) -> Iterator[int]:
+    near = min(room // 4, CHUNK_BYTES)
+    at = 0
+    while length - at > room:
+        start = at + room - near
+        file.seek(start)
+        at = start + cut_point(file.read(near + 1), near)
+        yield at
+    yield length
+
+
+def cut_point(text: bytes, limit: int, earliest: int = 0) -> int:
+    """Choose a cut of at most `limit`: at a line end from `earliest` on, or between characters."""
+    if (line_end := text.rfind(b"\n", earliest, limit)) >= 0:
+        return line_end + 1
+    starts = (at for at in range(limit, max(limit - 4, 0), -1) if not 0x80 <= text[at] < 0xC0)
+    return next(starts, limit)
+
+
+def join(parts: Iterable[Bytes]) -> bytes:
+    """Return the whole that `parts` prove, in any order and with repeats, or raise JoinError."""
+    whole = io.BytesIO()
+    with spool() as store:
+        joiner = Joiner(store)
+        for position, part in enumerate(parts, 1):
+            joiner.add(f"input {position}", io.BytesIO(part))
+        joiner.release(whole)
+    return whole.getvalue()
+
+
+class _Slice(NamedTuple):
+    name: str
+    header: Header
+    start: int
+    length: int
+
+
+class Joiner:
+    """Collects parts in `store`, and releases their whole once it is proved."""
+
+    def __init__(self, store: IO[bytes]) -> None:
+        self._store = store
+        self._slices: list[_Slice] = []
+        self._only_cuts = True
+        self.unusable: list[str] = []
+
+    def add(self, name: str, source: Source) -> None:
+        start = self._store.seek(0, 2)
+        try:
+            length = unseal_stream(source, self._store).received_bytes
+        except NotIntactError as error:
+            self._only_cuts &= error.report.verdict is Verdict.TRUNCATED
+            self.unusable.append(f"{name} is damaged ({error})")
+            return
+        self._store.seek(start)
+        if header := read_header(self._store.read(LONGEST_HEADER)):
+            self._slices.append(_Slice(name, header, start + header.size, length - header.size))
+        else:
+            self._only_cuts = False
+            self.unusable.append(f"{name} is intact, but is not a part")
+
+    def release(self, sink: Sink) -> None:
+        if not self._slices:
+            raise self._refusal(self._only_cuts, ["no part arrived intact"])
+        wholes = Counter(header.whole for header in dict.fromkeys(s.header for s in self._slices))
+        whole = wholes.most_common(1)[0][0]
+        chosen, conflicts = self._choose(whole)
+        missing = _describe_missing(sorted(chosen), whole.parts)
+        if missing or conflicts:
+            raise self._refusal(self._only_cuts and not conflicts, missing + conflicts)
+        slices = [chosen[number] for number in sorted(chosen)]
+        if (sum(piece.length for piece in slices), self._digest(slices)) != whole[1:]:
+            problem = "every part is intact, but together they are not the whole that they name"
+            raise self._refusal(False, [problem])
+        for piece in slices:
+            copy_span(self._store, piece.start, piece.length, sink)
+
+    def _choose(self, whole: Whole) -> tuple[dict[int, _Slice], list[str]]:
+        chosen: dict[int, _Slice] = {}
+        conflicts = []
+        for piece in self._slices:
+            number, other = piece.header.number, piece.header.whole
+            if other != whole:
+                what = (
+                    "another split of this message" if other[1:] == whole[1:] else "another message"
+                )
+                conflicts.append(f"{piece.name} is part {number} of {other.parts} from {what}")
+                continue
+            first = chosen.setdefault(number, piece)
+            if first is not piece and self._digest([first]) != self._digest([piece]):
+                conflicts.append(
+                    f"{first.name} and {piece.name} are both part {number}, but differ"
+                )
+        return chosen, conflicts
+
+    def _digest(self, slices: list[_Slice]) -> str:
+        digest = sha256()
+        for piece in slices:
+            self._store.seek(piece.start)
+            for left in range(piece.length, 0, -CHUNK_BYTES):
+                digest.update(self._store.read(min(left, CHUNK_BYTES)))
+        return digest.hexdigest()
+
+    def _refusal(self, only_absent: bool, problems: list[str]) -> JoinError:
+        verdict = Verdict.TRUNCATED if only_absent else Verdict.ALTERED
+        lines = "".join(f"\n  {problem}" for problem in problems + self.unusable)
+        return JoinError(verdict, f"{verdict}: the parts do not make a whole{lines}")
+
+
+def _describe_missing(present: list[int], count: int) -> list[str]:
+    """Name gaps as ranges: a header can declare far more parts than could be listed."""
+    gaps = [(a + 1, b - 1) for a, b in pairwise([0, *present, count + 1]) if b - a > 1]
+    ranges = ", ".join(str(a) if a == b else f"{a} to {b}" for a, b in gaps)
+    noun = "part" if count - len(present) == 1 else "parts"
+    return [f"missing: {noun} {ranges} of {count}; ask the sender to resend"] if gaps else []
