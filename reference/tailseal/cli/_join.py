@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tailseal._arguments import Parser
 from tailseal._console import describe_error, warn
-from tailseal.cli._streams import add_output, input_name, reading, writing
+from tailseal._streams import add_output, input_name, reading, writing
 from tailseal.envelope import spool
 from tailseal.parts import Joiner
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from tailseal._arguments import Parser
 from tailseal._console import warn
+from tailseal._streams import add_input, add_output, input_name, reading, writing
 from tailseal.cli._recording import Recording
-from tailseal.cli._streams import add_input, add_output, input_name, reading, writing
 from tailseal.envelope import NotIntactError, Sink, unseal_stream, write_all
 
 

@@ -6,10 +6,10 @@ from contextlib import closing
 
 from tailseal._arguments import Parser
 from tailseal._console import warn
+from tailseal._streams import add_input, add_output, input_name, reading, writing
 from tailseal._text import count, excerpt
 from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
-from tailseal.cli._streams import add_input, add_output, input_name, reading, writing
 from tailseal.damage._diagnose import diagnose_unrepairable
 from tailseal.damage._repair import Repair, search
 from tailseal.envelope import (

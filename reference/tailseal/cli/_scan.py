@@ -5,8 +5,8 @@ from itertools import islice
 
 from tailseal._arguments import Parser
 from tailseal._console import say, to_json, warn
+from tailseal._streams import add_input, input_name, reading
 from tailseal._text import escape
-from tailseal.cli._streams import add_input, input_name, reading
 from tailseal.damage._scan import Finding, scan
 from tailseal.envelope import Verdict
 
@@ -14,7 +14,7 @@ from tailseal.envelope import Verdict
 def parser() -> Parser:
     parser = Parser(
         "tailseal scan",
-        "Find the envelopes in a log, a chat export or a JSONL transcript, also in JSON strings.\n\n"
+        "Find the envelopes in a log, a chat export or a transcript, also in JSON strings.\n\n"
         "Exits 22 if there is none, and otherwise with the first verdict that is not intact.",
         "tailseal scan session.jsonl --extract bodies",
     )

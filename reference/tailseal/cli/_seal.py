@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from tailseal._arguments import Parser
 from tailseal._console import warn
 from tailseal._limits import SEARCH_LIMIT
+from tailseal._streams import add_input, add_output, input_name, read_limited, reading, writing
 from tailseal._text import escape
-from tailseal.cli._streams import add_input, add_output, input_name, read_limited, reading, writing
 from tailseal.envelope import Source, TailsealError, seal_stream, spool
 
 TYPE_CHECKING = False

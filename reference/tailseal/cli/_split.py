@@ -7,8 +7,8 @@ from contextlib import suppress
 from tailseal._arguments import Parser, whole_number
 from tailseal._console import interrupt_on_sigterm, say
 from tailseal._files import write_atomic
+from tailseal._streams import add_input, reading
 from tailseal._text import escape
-from tailseal.cli._streams import add_input, reading
 from tailseal.parts import split_stream
 
 

@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None]:
     """Return the report and, for a diagnosis, the input of a failure if it can be had."""
     if path == "-":
-        from tailseal.cli._streams import reading
+        from tailseal._streams import reading
 
         with reading(path) as stdin:
             return _check_stream(stdin, stdin.read(_SMALL_FILE_BYTES), keep=keep)

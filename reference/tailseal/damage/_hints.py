@@ -19,7 +19,7 @@ _MARKERS = (
     (rf"\.\.\.{_N} (?:bytes|lines) truncated\.\.\.", "OpenCode"),
     (r"\[Message clipped\]", "Gmail"),
     (
-        rf"\[[. ]{{0,4}}(?:{_N} \w{{1,12}} |\w{{1,12}} )?(?:truncated|omitted|snipped)[. ]{{0,4}}\]",
+        rf"\[[. ]{{0,4}}(?:{_N} )?(?:\w{{1,12}} )?(?:truncated|omitted|snipped)[. ]{{0,4}}\]",
         "",
     ),
 )

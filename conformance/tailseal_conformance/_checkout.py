@@ -1,0 +1,35 @@
+"""The checkout that a command is run in, which need not be the installed code."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tailseal_conformance._catalog import ROOT, CannotScore
+
+
+def nearest_checkout() -> Path | None:
+    marks = ("spec/envelope.md", "conformance/tailseal_conformance/__init__.py")
+    folders = [Path.cwd(), *Path.cwd().parents]
+    return next((f for f in folders if all((f / mark).is_file() for mark in marks)), None)
+
+
+def find_checkout() -> Path:
+    if root := nearest_checkout():
+        return root
+    raise CannotScore(
+        "run this inside a checkout of Tailseal: no spec/envelope.md is here or above"
+    )
+
+
+def rerun_with_its_code(root: Path) -> int | None:
+    """Run this same command on the checkout's recipes and reference, unless it already is."""
+    if root.resolve() == ROOT:
+        return None
+    paths = os.pathsep.join(str(root / name) for name in ("conformance", "reference"))
+    if os.environ.get("PYTHONPATH") == paths:
+        raise CannotScore(f"Python does not import tailseal_conformance from {root}")
+    command = [sys.executable, "-m", "tailseal_conformance", *sys.argv[1:]]
+    return subprocess.run(command, cwd=root, env={**os.environ, "PYTHONPATH": paths}).returncode

@@ -1,0 +1,129 @@
+"""The spec's examples, its grammar and the reference each agree with the vectors."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import sys
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+
+from abnf import GrammarError, Node, ParseError, Rule
+
+from tailseal_conformance._catalog import Vector
+from tailseal_conformance._gate import Problem, place
+from tailseal_conformance._reports import failures
+from tailseal_conformance._runner import REFERENCE, choose, run_batches
+from tailseal_conformance._spec import Fence, Spec
+
+# The library's time is quadratic in the input.
+_LARGEST_FOR_GRAMMAR = 1200
+_SHOWN = 5
+
+
+def examples(spec: Spec, vectors: list[Vector]) -> Iterator[Problem]:
+    verdicts = {vector.data: vector for vector in vectors}
+    remedy = "correct the example, or add a recipe for exactly these bytes"
+    for fence in spec.fences:
+        for line, verdict, data in _stated_verdicts(fence):
+            vector = None if data is None else verdicts.get(data)
+            if vector is None:
+                yield Problem(
+                    place(spec.path, line), "this example is not the bytes of any vector", remedy
+                )
+            elif vector.expected["verdict"] != verdict:
+                fault = (
+                    f"the example says {verdict}, but {vector.id} says {vector.expected['verdict']}"
+                )
+                yield Problem(place(spec.path, line), fault, "correct whichever is wrong")
+        if named := re.search(r"vector=(\S+)", fence.info):
+            quoted = json.dumps(fence.content).encode()
+            if not any(vector.id == named[1] and quoted in vector.data for vector in vectors):
+                yield Problem(
+                    place(spec.path, fence.line),
+                    f"this example is not in the vector {named[1]}",
+                    remedy,
+                )
+
+
+def _stated_verdicts(fence: Fence) -> Iterator[tuple[int, str, bytes | None]]:
+    if whole := re.search(r"example=(\w+)", fence.info):
+        yield fence.line, whole[1], fence.content.encode()
+    elif "examples" in fence.info.split():
+        for number, line in enumerate(fence.content.splitlines(), fence.line + 1):
+            verdict, _, quoted = line.partition(" ")
+            try:
+                yield number, verdict, ast.literal_eval("b" + quoted.strip())
+            except (SyntaxError, ValueError):
+                yield number, verdict, None
+
+
+def grammar(spec: Spec, vectors: list[Vector]) -> Iterator[Problem]:
+    path = spec.path.with_suffix(".abnf")
+    text = path.read_text("utf-8")
+    if [fence.content for fence in spec.fences if fence.info == "abnf"] != [text]:
+        yield Problem(
+            place(path),
+            f"it differs from the grammar in {place(spec.path)}",
+            "make the two the same",
+        )
+
+    class Grammar(Rule):
+        pass
+
+    try:
+        Grammar.load_grammar(text)
+        small = (vector for vector in vectors if len(vector.data) <= _LARGEST_FOR_GRAMMAR)
+        faults = [fault for vector in small if (fault := _disagreement(Grammar("message"), vector))]
+    except (ParseError, GrammarError) as error:
+        faults = [f"it is not valid ABNF: {error}"]
+    for fault in faults[:_SHOWN]:
+        yield Problem(place(path), fault, "correct the grammar, or the vector's recipe")
+
+
+def _disagreement(message: Rule, vector: Vector) -> str | None:
+    """The grammar, with the two rules that ABNF cannot state, has to accept just the intact."""
+    try:
+        tree = message.parse_all(vector.data.decode("latin-1"))
+    except ParseError:
+        if vector.expected["verdict"] == "intact":
+            return f"the grammar rejects {vector.id}, which is intact"
+        return None
+    body = "".join(_values(tree, "body")).encode("latin-1")
+    lengths = [re.sub(r"\A0+(?=.)", "", digits) for digits in _values(tree, "length")]
+    digests = [digest.lower() for digest in _values(tree, "digest")]
+    proved = lengths == [str(len(body))] * 2 and digests == [sha256(body).hexdigest()]
+    if (body if proved else None) != vector.body:
+        return f"the grammar reads {vector.id} otherwise than its verdict, {vector.expected['verdict']}"
+    return None
+
+
+def _values(node: Node, name: str) -> Iterator[str]:
+    if node.name == name:
+        yield node.value
+    else:
+        for child in node.children:
+            yield from _values(child, name)
+
+
+def reference(root: Path, suite: str) -> Iterator[Problem]:
+    command, batches = list(REFERENCE), choose(suite, "all")
+    if suite == "envelope":
+        # Alone it starts far sooner, and `open` shows all that `verify` would.
+        command = [
+            sys.executable,
+            "-I",
+            "-S",
+            str(root / "reference/tailseal/envelope.py"),
+            "{role}",
+        ]
+        batches = [batch for batch in batches if batch.role != "verify"]
+    for run in run_batches(command, batches)["runs"]:
+        failed = failures(run)
+        for result in failed[:_SHOWN]:
+            fault = "the reference disagrees with {0}/{1}: got {got}; wanted {wanted}"
+            fault = fault.format(run["role"], result["id"], **result["failure"])
+            remedy = f"correct reference/ or the recipe; `conformance/run --suite {suite}` shows all {len(failed)}"
+            yield Problem(f"vectors/{suite}", fault, remedy)

@@ -1,0 +1,264 @@
+"""Sets of parts to join, and wholes to split."""
+
+from tailseal_conformance._catalog import encode_bytes
+from tailseal_conformance._recipes.book import BODY, GOOD, Book, digest_of, outcome, prose, sealed
+from tailseal_conformance._table import BOM
+
+_WHOLE = b"one\ntwo\nthree\n"
+
+
+def _part(
+    number: int, count: int, piece: bytes, whole: bytes = _WHOLE, old: bytes = b"", new: bytes = b""
+) -> bytes:
+    header = b"TAILSEAL-PART/1 number=%d count=%d bytes=%d sha256=%b\n\n"
+    header %= (number, count, len(whole), digest_of(whole))
+    return sealed(header.replace(old, new) + piece)
+
+
+def _set(*pieces: bytes, old: bytes = b"", new: bytes = b"") -> list[bytes]:
+    whole = b"".join(pieces)
+    return [_part(n, len(pieces), piece, whole, old, new) for n, piece in enumerate(pieces, 1)]
+
+
+_PIECES = (b"one\n", b"two\n", b"three\n")
+_ONE, _TWO, _THREE = _set(*_PIECES)
+
+
+def write(book: Book) -> None:
+    _proved(book)
+    _refused(book)
+    _splits(book)
+
+
+def _join(
+    book: Book,
+    verdict: str,
+    name: str,
+    purpose: str,
+    rules: str,
+    parts: list[bytes],
+    whole: bytes = b"",
+) -> None:
+    content = {"parts": list(map(encode_bytes, parts)), "whole": encode_bytes(whole)}
+    book.scenario("join", verdict, name, purpose, f"PART: {rules}", content, outcome(verdict))
+
+
+def _proved(book: Book) -> None:
+    digest, many = digest_of(_WHOLE), [b"%d " % n for n in range(12)]
+    for name, purpose, rules, parts, whole in [
+        (
+            "spec-example",
+            "The example of the spec, with its first part.",
+            "HEADER",
+            _set(b"Do not ", b"publish.\n"),
+            BODY,
+        ),
+        ("in-order", "Three parts in order.", "HEADER", [_ONE, _TWO, _THREE], _WHOLE),
+        ("shuffled", "Three parts out of order.", "ANY-ORDER", [_THREE, _ONE, _TWO], _WHOLE),
+        (
+            "repeats",
+            "Parts that came twice.",
+            "ANY-ORDER",
+            [_TWO, _ONE, _TWO, _THREE, _ONE],
+            _WHOLE,
+        ),
+        (
+            "twelve",
+            "Part 10 comes after part 9, not after part 1.",
+            "ANY-ORDER",
+            _set(*many)[::-1],
+            b"".join(many),
+        ),
+        ("single", "A set of one.", "HEADER", _set(_WHOLE), _WHOLE),
+        ("empty", "An empty whole.", "HEADER", _set(b""), b""),
+        (
+            "padded",
+            "A repeat differs only outside its envelope.",
+            "ANY-ORDER",
+            [_ONE, BOM + _ONE + b"\r\n", _TWO[:-1], _THREE],
+            _WHOLE,
+        ),
+        (
+            "upper-case-digest",
+            "One header has the digest in upper case.",
+            "HEADER",
+            [_ONE, _TWO, _part(3, 3, b"three\n", old=digest, new=digest.upper())],
+            _WHOLE,
+        ),
+        (
+            "awkward-slices",
+            "Slices of blank lines and binary.",
+            "HEADER",
+            _set(b"\n\n", b"\xff\0\r\n", b" "),
+            b"\n\n\xff\0\r\n ",
+        ),
+        (
+            "whole-is-a-part",
+            "The whole is itself a part.",
+            "HEADER",
+            _set(_ONE[:90], _ONE[90:]),
+            _ONE,
+        ),
+        (
+            "resent",
+            "A cut part, and its second copy.",
+            "RESENT",
+            [_ONE, _TWO[:60], _THREE, _TWO],
+            _WHOLE,
+        ),
+        (
+            "stray-file",
+            "A complete set beside plain text.",
+            "RESENT",
+            [BODY, _ONE, _TWO, _THREE],
+            _WHOLE,
+        ),
+    ]:
+        _join(book, "intact", name, purpose, f"{rules} PROOF", parts, whole)
+
+
+def _refused(book: Book) -> None:
+    for name, purpose, rules, parts in [
+        ("first-missing", "Part 1 is absent.", "", [_TWO, _THREE]),
+        ("middle-missing", "Part 2 is absent.", "", [_ONE, _THREE]),
+        ("last-missing", "The last part is absent.", "", [_ONE, _TWO]),
+        ("repeat-for-missing", "A repeat makes up the count.", "ANY-ORDER", [_ONE, _TWO, _TWO]),
+        (
+            "empty-part-missing",
+            "The absent part is empty, so the digest alone would pass.",
+            "",
+            _set(b"a", b"")[:1],
+        ),
+        ("part-cut", "Part 2 is cut.", "HEADER", [_ONE, _TWO[:-20], _THREE]),
+        ("only-a-cut", "The only input is cut.", "HEADER", [_ONE[:40]]),
+        (
+            "huge-count",
+            "The count is 10^15 - 1.",
+            "ALLOCATE",
+            [_part(1, 10**15 - 1, b"one\n", old=b"bytes=14", new=b"bytes=" + b"9" * 15)],
+        ),
+    ]:
+        _join(book, "truncated", name, purpose, f"{rules} PROOF VERDICT", parts)
+    other = _set(b"ONE\n", b"TWO\n", b"THREE\n")
+    for name, purpose, rules, parts in [
+        (
+            "part-changed",
+            "Part 2 was changed on the way.",
+            "HEADER",
+            [_ONE, _TWO.replace(b"two", b"ten"), _THREE],
+        ),
+        (
+            "resealed-slice",
+            "Part 2 is intact, but holds another slice.",
+            "PROOF",
+            [_ONE, _part(2, 3, b"ten\n"), _THREE],
+        ),
+        (
+            "numbers-swapped",
+            "Two slices have each other's numbers.",
+            "PROOF",
+            [_part(1, 3, b"two\n"), _part(2, 3, b"one\n"), _THREE],
+        ),
+        (
+            "wrong-length",
+            "The digest is right, and the length is not.",
+            "PROOF",
+            _set(*_PIECES, old=b"bytes=14", new=b"bytes=15"),
+        ),
+        ("foreign-part", "Part 2 is from another message.", "ONE-SET", [_ONE, other[1], _THREE]),
+        (
+            "foreign-extra",
+            "A complete set, and one part of another.",
+            "ONE-SET",
+            [_ONE, _TWO, _THREE, other[0]],
+        ),
+        (
+            "other-split",
+            "A part of the same whole, split otherwise.",
+            "ONE-SET",
+            [_ONE, _TWO, _THREE, _part(1, 2, b"one\n")],
+        ),
+        (
+            "conflict-last",
+            "A second part 2 differs.",
+            "ONE-SET",
+            [_ONE, _TWO, _THREE, _part(2, 3, b"ten\n")],
+        ),
+        (
+            "conflict-first",
+            "A first part 2 differs.",
+            "ONE-SET",
+            [_part(2, 3, b"ten\n"), _ONE, _TWO, _THREE],
+        ),
+        ("ordinary-envelope", "An intact envelope that is no part.", "HEADER", [GOOD]),
+        ("plain-text", "Plain text stands for part 2.", "HEADER", [_ONE, b"two\n", _THREE]),
+        ("number-zero", "Parts are numbered from 1.", "HEADER", [_part(0, 1, _WHOLE)]),
+        ("number-past-count", "The number exceeds the count.", "HEADER", [_part(2, 1, _WHOLE)]),
+        (
+            "leading-zero",
+            "The number has a leading zero.",
+            "HEADER",
+            _set(_WHOLE, old=b"number=", new=b"number=0"),
+        ),
+        (
+            "other-version",
+            "The header is of version 2.",
+            "HEADER",
+            _set(_WHOLE, old=b"PART/1", new=b"PART/2"),
+        ),
+        (
+            "one-lf",
+            "No blank line follows the header.",
+            "HEADER",
+            _set(_WHOLE, old=b"\n\n", new=b"\n"),
+        ),
+    ]:
+        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+
+
+def _splits(book: Book) -> None:
+    for name, purpose, rules, whole, cap in [
+        ("empty", "An empty whole.", "", b"", 400),
+        ("fits", "A whole that fits one part.", "", BODY, 4096),
+        ("short-lines", "Every cut has a line end near.", "LINES", b"a line\n" * 400, 500),
+        ("one-line", "There is no line end to cut at.", "", b"x" * 3000, 400),
+        ("over-99-parts", "The count has three digits.", "", b"y" * 24_000, 400),
+        ("length-gains-a-digit", "A part's body is about 1,000 bytes.", "", b"z" * 5000, 1127),
+        (
+            "three-byte-characters",
+            "Text with no line end, in characters of three bytes.",
+            "CHARACTERS",
+            "\u65e5\u672c".encode() * 400,
+            401,
+        ),
+        (
+            "four-byte-characters",
+            "Text in characters of one, two and four bytes.",
+            "CHARACTERS",
+            "a\u00e9\U0001f600".encode() * 400,
+            403,
+        ),
+        ("binary", "Bytes that are no text.", "", bytes(range(256)) * 4 + b"\x80" * 900, 400),
+        (
+            "envelope",
+            "The whole is an envelope with CRLF in it.",
+            "",
+            sealed(prose(900) + b"\r\n"),
+            450,
+        ),
+    ]:
+        content = {"whole": encode_bytes(whole), "max_bytes": cap}
+        book.scenario(
+            "split", "split", name, purpose, f"PART: {rules} CAP SLICES", content, {"exit_code": 0}
+        )
+    for cap in (0, 199):
+        content = {"whole": encode_bytes(BODY), "max_bytes": cap}
+        book.scenario(
+            "split",
+            "split",
+            f"cap-{cap}",
+            f"A cap of {cap} bytes holds no part.",
+            "PART: SMALL-CAP",
+            content,
+            {"exit_code": 1},
+        )

@@ -1,0 +1,44 @@
+"""One self-contained page: implementations by requirement, down to the failing input."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import jinja2
+
+from tailseal_conformance._reports import details, failures, tally
+from tailseal_conformance._runner import FAILING, Report
+
+
+def render(report: Report) -> str:
+    source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    names = list(dict.fromkeys(run["implementation"] for run in report["runs"]))
+    runs = [{**run, "number": number} for number, run in enumerate(report["runs"])]
+    columns = {name: [run for run in runs if run["implementation"] == name] for name in names}
+    wording = {rule: text for run in runs for rule, text in run["requirements"].items()}
+    rows = [
+        (rule, text, [_cell(rule, column) for column in columns.values()])
+        for rule, text in wording.items()
+    ]
+    return environment.from_string(source).render(
+        passed=report["passed"],
+        runs=runs,
+        names=names,
+        rows=rows,
+        tally=tally,
+        failures=failures,
+        details=details,
+    )
+
+
+def _cell(rule: str, runs: list[Report]) -> Report:
+    citing = [
+        (run, result) for run in runs for result in run["results"] if rule in result["requirements"]
+    ]
+    return {
+        "score": tally(result for _, result in citing) if citing else "",
+        "failed": [(run, result) for run, result in citing if result["status"] in FAILING],
+    }

@@ -1,0 +1,93 @@
+"""The suites. Each is a module with `cases(vectors, role)` and `check(case, role, adapter)`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from tailseal._text import excerpt
+from tailseal_conformance._catalog import Vector
+from tailseal_conformance._process import Adapter, Outcome
+from tailseal_conformance._table import EXIT_CODES
+
+# The first role is the default.
+ROLES = {
+    "envelope": ("verify", "open", "seal"),
+    "parts": ("join", "split"),
+}
+_VERDICTS = {code: name for name, code in EXIT_CODES.items()}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing to try. `stdout` is None where it is not judged; `feed` overrides `data`."""
+
+    id: str
+    family: str
+    purpose: str
+    requirements: tuple[str, ...]
+    data: bytes
+    exit_code: int = 0
+    stdout: bytes | None = None
+    stdin_file: Path | None = None
+    feed: Callable[[], Iterable[bytes]] | None = None
+    patience: float = 1
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    got: str
+    wanted: str
+    outcome: Outcome
+
+
+class Suite(Protocol):
+    def cases(self, vectors: list[Vector], role: str) -> list[Case]: ...
+
+    def check(self, case: Case, role: str, adapter: Adapter) -> Mismatch | None: ...
+
+
+def suite_named(name: str) -> Suite:
+    return cast(Suite, import_module(f"{__name__}.{name}"))
+
+
+def scenario_cases(vectors: list[Vector], role: str) -> list[Case]:
+    """One case for each vector that is a JSON file."""
+    return [
+        Case(v.id, v.family, v.purpose, v.requirements, v.data, v.expected["exit_code"])
+        for v in vectors
+        if role in v.roles
+    ]
+
+
+def compare(
+    outcome: Outcome, exit_code: int, stdout: bytes | None, *, verdicts: bool = True
+) -> Mismatch | None:
+    """Judge an exit code and, unless `stdout` is None, the exact output."""
+    if not outcome.fault and outcome.exit_code == exit_code and stdout in (None, outcome.stdout):
+        return None
+    got = outcome.fault or _describe_exit(outcome.exit_code, verdicts)
+    wanted = _describe_exit(exit_code, verdicts)
+    if stdout is not None and stdout != outcome.stdout:
+        got += (
+            f", and {_describe_output(outcome.stdout)}{_first_difference(outcome.stdout, stdout)}"
+        )
+        wanted += f", and {_describe_output(stdout)}"
+    return Mismatch(got, wanted, outcome)
+
+
+def _describe_exit(code: int, verdicts: bool) -> str:
+    return f"exit {code} ({_VERDICTS.get(code, 'no verdict')})" if verdicts else f"exit {code}"
+
+
+def _describe_output(data: bytes) -> str:
+    return f"{len(data):,} bytes of output: {excerpt(data)}" if data else "no output"
+
+
+def _first_difference(got: bytes, wanted: bytes) -> str:
+    pairs = enumerate(zip(got, wanted, strict=False))
+    at = next((at for at, (a, b) in pairs if a != b), min(len(got), len(wanted)))
+    return f", differing from byte {at:,}" if got and wanted else ""

@@ -1,0 +1,38 @@
+"""The `tailseal-conformance` command."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from tailseal._arguments import Group
+from tailseal._console import interrupt_on_sigterm, warn
+
+GROUP = Group(
+    "tailseal-conformance",
+    __name__,
+    "Score an implementation of Tailseal in any language, and keep the suite honest.",
+    {
+        "run": "score a command against the vectors",
+        "fuzz": "compare a reader with the reference on generated input",
+        "matrix": "have every reader open what every writer sealed",
+        "report": "merge JSON reports into Markdown, HTML or JUnit",
+        "generate": "write the vectors from their recipes",
+        "gate": "check that the spec, the vectors and the reference agree",
+    },
+    "tailseal-conformance run -- ./my-reader",
+)
+_EXTRA = ("abnf", "hypothesis", "jinja2", "jsonschema", "markdown_it", "rich")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if arguments is None else arguments
+    if list(words) != ["--version"] and not all(map(find_spec, _EXTRA)):
+        warn(
+            "tailseal-conformance: this needs the [conformance] extra. "
+            "In a checkout of Tailseal, run: pip install '.[conformance]'"
+        )
+        return 2
+    interrupt_on_sigterm()
+    return GROUP.main(words)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import tempfile
+from argparse import Namespace
+
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from tailseal._arguments import Parser, seconds, whole_number
+from tailseal._console import say
+from tailseal._text import count, excerpt
+from tailseal_conformance._catalog import CannotScore
+from tailseal_conformance._fuzz import Fuzzer
+from tailseal_conformance._process import Adapter, in_role
+from tailseal_conformance.cli._options import add_timeout, errors_are_not_failures
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal-conformance fuzz",
+        "Compare a reader with the reference on generated and damaged input. A disagreement is\n"
+        "shrunk and printed as a recipe. Exits 0 if there is none, 1 if there is, and 2 on an error.",
+        "tailseal-conformance fuzz --seconds 60 -- ./my-reader",
+    )
+    parser.add_command("the reader")
+    parser.add_argument(
+        "--role", choices=["verify", "open"], default="verify", help="default: verify"
+    )
+    parser.add_argument(
+        "--seconds", type=seconds, default=30, help="how long to search (default: 30)"
+    )
+    parser.add_argument(
+        "--inputs", type=whole_number, metavar="N", help="stop after N different inputs"
+    )
+    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default: 0")
+    add_timeout(parser)
+    return parser
+
+
+def run(args: Namespace) -> int:
+    if not args.command:
+        args.usage_error("give the reader's command after --")
+    adapter = Adapter(in_role(args.command, args.role), args.timeout)
+    fuzzer = Fuzzer(adapter, args.role, args.seconds, args.inputs)
+    with errors_are_not_failures(), tempfile.TemporaryDirectory(prefix="tailseal-") as cache:
+        set_hypothesis_home_dir(cache)  # Or it would leave a folder where the user stands.
+        found = fuzzer.run(args.seed)
+    if found:
+        say(
+            f"The reader disagrees with the reference (seed {args.seed}).\n"
+            f"  input   {excerpt(found.data, 400)}\n"
+            f"  got     {found.mismatch.got}\n"
+            f"  wanted  {found.mismatch.wanted}\n"
+            "To keep it as a vector, add this to conformance/tailseal_conformance/_recipes/:\n"
+            f"    {found.recipe()}"
+        )
+        return 1
+    if not fuzzer.agreed:
+        raise CannotScore("no input was tried; raise --seconds or --inputs")
+    say(f"No disagreement in {count(len(fuzzer.agreed), 'different input')} (seed {args.seed}).")
+    return 0
