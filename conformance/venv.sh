@@ -16,6 +16,7 @@ ensure_venv() {
     [ -d "$bin" ] || bin=$venv/Scripts
     if [ ! -e "$stamp" ]; then
         (cd "$root" && "$bin/python" -m pip install --quiet --editable '.[conformance]' "$@" >&2) || exit 2
+        "$bin/python" -m compileall -q "$root/reference" >&2
         : >"$stamp"
     fi
 }

@@ -20,6 +20,7 @@ def write(book: Book) -> None:
     _body(book)
     _lines(book)
     _lengths(book)
+    _lengths_with_no_body(book)
     _digests(book)
     _outside(book)
     _line_ends(book)
@@ -182,6 +183,17 @@ def _lengths(book: Book) -> None:
             f"The end line says {digits.decode()}, and the begin line 16.",
             "SAME-LENGTH",
             begin(16) + BODY + end(digits, DIGEST),
+        )
+
+
+def _lengths_with_no_body(book: Book) -> None:
+    for length in (1, 2, 3, 27):
+        data = sealed(b"", length=length)
+        purpose = f"Both lengths say {length}, but there is no body, and the digest is of none."
+        book.altered(f"length-{length}-no-body", purpose, "FRAME", data)
+        shared = data.replace(b"\n\n\n", b"\n\n")
+        book.altered(
+            f"length-{length}-no-body-or-lf", f"{purpose} An LF is gone too.", "FRAME END", shared
         )
 
 

@@ -118,9 +118,14 @@ def _cause(layout: Layout, report: Report, markers: list[Marker]) -> str | None:
     if layout.end_proves_body() and layout.received == layout.declared == int(layout.end[2]):
         return "surrounded" if verify(_own_text(layout)) else None
     missing = int(layout.begin[2]) - layout.received
-    if report.verdict is Verdict.TRUNCATED and missing <= 0:
-        return "tail-lost"  # The cut is in the end line.
+    if missing == 0 and _end_line_is_cut(layout.text[layout.end.end() :]):
+        return "tail-lost"
     return "middle-lost" if any(_shows_cut(marker, layout, missing) for marker in markers) else None
+
+
+def _end_line_is_cut(after_length: bytes) -> bool:
+    rest = after_length.rstrip()
+    return b" sha256=".startswith(rest) or bool(re.fullmatch(rb" sha256=[0-9a-fA-F]{1,63}", rest))
 
 
 def _own_text(layout: Layout) -> bytes:

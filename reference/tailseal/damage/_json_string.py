@@ -10,7 +10,7 @@ ESCAPE = rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a
 LONGEST_ESCAPE = 12
 # Some encoders also escape "/" and "=". Each further level of JSON doubles the backslashes.
 ESCAPED_BEGIN = re.compile(
-    rb"TAILSEAL(?:\\+/1 BEGIN|/1 BEGIN bytes(?:\\+u003[dD]|=[0-9]{1,15}\\+(?:[nr]|u000[aAdD])))"
+    rb"TAILSEAL(?:\\+/1 BEGIN|/1 BEGIN bytes(?:\\+u003[dD]|=(?:3D)?[0-9]{1,15}\\+(?:[nr]|u000[aAdD])))"
 )
 
 

@@ -84,8 +84,12 @@ def _line_prefix(data: bytes) -> Proposals:
 
 def _prefix_pattern(prefix: bytes) -> bytes:
     """Match the same prefix with any other numbers in it, however they are aligned."""
-    literals = re.split(rb" *[0-9]+", prefix)
-    return rb" *[0-9]+".join(map(re.escape, literals))
+    *literals, last = re.split(rb" *[0-9]+(?: *(?=[^ ]))?", prefix)
+    # Look-aheads leave each run only one way to match, so that nothing backtracks.
+    number, gap = rb" *[0-9]+(?![0-9])", rb" *(?! )"
+    pattern = b"".join(re.escape(literal) + number + gap for literal in literals)
+    # Spaces that end a prefix have to be counted exactly: any more belong to the line.
+    return (pattern if last.strip(b" ") else pattern.removesuffix(gap)) + re.escape(last)
 
 
 def _entities(data: bytes) -> Proposals:

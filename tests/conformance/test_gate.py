@@ -1,0 +1,176 @@
+"""Each failure of the gate, by making that change in a scratch clone."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import conformance, git, ok, one_line_error, scratch_clone
+
+SPEC = "spec/envelope.md"
+RECIPES = "conformance/tailseal_conformance/_recipes/envelope_foreign.py"
+LEDGER = "vectors/envelope/requirements.json"
+ONE_LETTER = '("one-letter", "One letter that starts no envelope.", b"x"),'
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    return scratch_clone(tmp_path_factory.mktemp("base"))
+
+
+@pytest.fixture(autouse=True)
+def clone(base, scratch_folder, tmp_path, monkeypatch):
+    shutil.copytree(base, tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+
+
+def edit(name, old, new):
+    text = Path(name).read_text("utf-8")
+    assert old in text
+    Path(name).write_text(text.replace(old, new, 1), "utf-8")
+
+
+def edit_recipe(old, new):
+    edit(RECIPES, old, new)
+    ok(conformance("generate"))
+
+
+def fails(*words, options=()):
+    done = conformance("gate", *options)
+    problems = done.stdout.decode().split("\n\n")
+    assert done.returncode == 1, done.stderr
+    assert any(all(word in problem for word in (*words, "remedy: ")) for problem in problems), (
+        problems[1:]
+    )
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        ("## Writers\n", "## Writers\n\nA writer MUST sing.\n", ["has no id", "MUST sing"]),
+        (
+            "One body thus has one encoding.",
+            "It SHOULD NOT sing.",
+            ["has no id", "SHOULD NOT sing"],
+        ),
+        (
+            "## Writers\n",
+            "## Writers\n\n[ENV-SING] A writer MUST sing.\n",
+            ["ENV-SING has no vector"],
+        ),
+        (
+            "## Writers\n",
+            "## Writers\n\n[ENV-PAD] A writer MUST sing.\n",
+            ["ENV-PAD is used twice"],
+        ),
+        (
+            "MUST accept the digest's",
+            "MAY accept the digest's",
+            ["wording of ENV-DIGEST-CASE", "--acknowledge"],
+        ),
+        (
+            'truncated    "TAILSEAL/1"',
+            'altered      "TAILSEAL/1"',
+            ["says altered", "truncated-after-version"],
+        ),
+        (
+            "Do not publish.\n\nTAILSEAL",
+            "Do not perish.\n\nTAILSEAL",
+            ["not the bytes of any vector"],
+        ),
+    ],
+)
+def test_a_change_to_the_text(old, new, words):
+    edit(SPEC, old, new)
+    fails(f"{SPEC}:", *words)
+
+
+def test_an_example_of_another_spec():
+    edit("spec/parts.md", "number=2 count=2", "number=2 count=3")
+    fails("spec/parts.md:", "not in the vector intact-spec-example")
+
+
+def test_a_vector_cites_an_id_that_does_not_exist():
+    edit_recipe('"ORDER EXIT", data)\n', '"ORDER EXIT NONE", data)\n')
+    fails("cites ENV-NONE")
+
+
+def test_a_stand_in_test_has_to_exist():
+    edit(LEDGER, "test_a_read_error", "test_no_read_error")
+    fails("stands in for ENV-READ-ERROR does not exist")
+
+
+def test_committed_vectors_that_differ_from_the_recipes_or_the_schema():
+    Path("vectors/envelope/intact-empty.bin").write_bytes(b"x")
+    Path("vectors/envelope/extra.bin").write_bytes(b"x")
+    Path("vectors/envelope/intact-nul.bin").unlink()
+    edit("vectors/envelope/manifest.json", '"verdict": "altered"', '"verdict": "odd"')
+    fails("intact-empty.bin", "differs from what the recipes generate")
+    fails("extra.bin", "no recipe generates")
+    fails("intact-nul.bin", "missing")
+    fails("manifest.json", "breaks the manifest schema")
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        ("SP / HTAB / CR", "SP / CR", "rejects intact-"),
+        ("SP / HTAB", "SP / %x0C / HTAB", "altered-after-form-feed"),
+        ("body     =", "body     :", "not valid ABNF"),
+    ],
+)
+def test_the_grammar_disagrees(old, new, words):
+    edit("spec/envelope.abnf", old, new)
+    fails("spec/envelope.abnf", "differs from the grammar in")
+    edit(SPEC, old, new)
+    fails("spec/envelope.abnf", words)
+
+
+def test_the_reference_disagrees():
+    edit("reference/tailseal/envelope.py", "got[digest_at:].lower()", "got[digest_at:]")
+    fails("the reference disagrees", "uppercase-hash-all")
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        (ONE_LETTER, "", "was removed"),
+        (ONE_LETTER, ONE_LETTER.replace('b"x"', 'b"y"'), "bytes changed"),
+    ],
+)
+def test_a_vector_of_the_base_is_removed_or_changed(old, new, words):
+    edit_recipe(old, new)
+    git("commit", "-qam", "change", cwd=".")
+    fails("unsealed-one-letter", words, "errata.json", options=["--base", "HEAD~"])
+
+
+def test_a_changed_verdict_fails_against_the_base():
+    edit_recipe(
+        'book.unsealed(name, purpose, "ORDER EXIT", data)',
+        'book.altered(name, purpose, "UNSEALED", data, "unsealed")',
+    )
+    fails("expected result changed", options=["--verbose"])
+
+
+def test_acknowledged_changes_pass_and_an_erratum_serves_once():
+    edit(SPEC, "One body thus has", "One body\n  thus   has")  # Wrapping is no change of wording.
+    edit(SPEC, "MUST accept the digest's letters", "MUST accept the letters of the digest")
+    edit_recipe(ONE_LETTER, ONE_LETTER.replace('b"x"', 'b"y"'))
+    Path("vectors/errata.json").write_text(
+        json.dumps([{"suite": "envelope", "id": "unsealed-one-letter", "reason": "A test."}])
+    )
+    printed = ok(conformance("gate", "--acknowledge", "ENV-DIGEST-CASE", cwd="spec")).decode()
+    assert "uppercase-hash-" in next(
+        line for line in printed.splitlines() if "ENV-DIGEST-CASE" in line
+    )
+    assert "the letters of the digest" in Path(LEDGER).read_text()
+    git("commit", "-qam", "change", cwd=".")
+    edit_recipe('b"y"', 'b"z"')
+    fails("unsealed-one-letter", "bytes changed")
+
+
+def test_exits_2_when_it_cannot_check(tmp_path):
+    one_line_error(conformance("gate", "--base", "nowhere"), "no commit 'nowhere'", code=2)
+    one_line_error(conformance("gate", "--acknowledge", "ENV-NONE"), "ENV-NONE", code=2)
+    one_line_error(conformance("gate", cwd=tmp_path), "inside a checkout", code=2)

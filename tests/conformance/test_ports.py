@@ -1,0 +1,83 @@
+import functools
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import BUILD_ENV, ROOT, conformance, need, ok, peak_memory, run
+from tailseal import seal
+
+# One worker takes these, so that no two build the same port at once.
+pytestmark = pytest.mark.xdist_group("ports")
+
+PORTS = ROOT / "conformance" / "ports"
+# The command's name: its folder, its make target, and what building and linting need.
+BUILDS = {
+    "js": ("javascript", "build", ["node"], ["npm"]),
+    "go": ("go", "build", ["go"], ["gofmt"]),
+    "rust": ("rust", "build", ["cargo"], ["cargo-clippy", "rustfmt"]),
+    "c": ("c", "build", ["cc"], ["clang-tidy"]),
+    "c-sanitized": ("c", "sanitized", ["cc"], []),
+    "java": ("java", "build", ["javac", "jar", "java"], ["mvn"]),
+}
+FIVE = [name for name in BUILDS if name != "c-sanitized"]
+
+
+@functools.cache
+def built(name):
+    folder, target, tools, _ = BUILDS[name]
+    need("make", *tools)
+    if folder == "c" and run(["cc", "-E", "-"], b"#include <openssl/evp.h>\n").returncode:
+        need("libcrypto's headers")
+    ok(run(["make", "-C", PORTS / folder, target], env=BUILD_ENV))
+    return PORTS / "bin" / f"tailseal-{name}"
+
+
+@pytest.mark.parametrize("name", FIVE)
+def test_its_linter_and_its_own_tests(name):
+    folder, _, _, tools = BUILDS[name]
+    built(name)
+    need(*tools)
+    ok(run(["make", "-C", PORTS / folder, "lint", "test"], env=BUILD_ENV))
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_every_role_in_depth(name):
+    options = ["--role", "all", "--deep", "--timeout", 30, "--json"]
+    report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}")))
+    assert [run["role"] for run in report["runs"]] == ["verify", "open", "seal"]
+
+
+@pytest.mark.parametrize("name", FIVE)
+def test_verifies_in_constant_memory(name):
+    done, mebibytes = peak_memory(
+        [built(name), "verify"], input=seal(bytes(300 << 20)), stdout=subprocess.DEVNULL
+    )
+    assert done.returncode == 0
+    assert mebibytes < 150
+
+
+@pytest.mark.parametrize("name", ["go", "rust", "c-sanitized"])
+def test_a_short_fuzz(name):
+    assert b"No disagreement" in ok(
+        conformance("fuzz", "--role", "open", "--inputs", 300, "--", built(name), "open")
+    )
+
+
+def test_the_matrix_and_one_that_agrees_only_with_itself():
+    for name in FIVE:
+        built(name)
+    # Its writer turns LF into CRLF, and its reader hides that by turning it back.
+    script = (
+        "import sys, tailseal; data = sys.stdin.buffer.read();"
+        "sys.stdout.buffer.write(tailseal.seal(data.replace(b'\\n', b'\\r\\n')) if sys.argv[1] == 'seal'"
+        " else tailseal.unseal(data).replace(b'\\r\\n', b'\\n'))"
+    )
+    done = conformance("matrix", "--timeout", 30, "--", sys.executable, "-c", script, cwd=ROOT)
+    rows = [line.split() for line in done.stdout.decode().splitlines()[-8:-1]]
+    assert [row[0] for row in rows] == ["reference", *FIVE, "yours"]
+    assert [[cell == "20/20" for cell in row[1:]] for row in rows] == [[True] * 6 + [False]] * 6 + [
+        [False] * 6 + [True]
+    ]
+    assert done.returncode == 1

@@ -1,0 +1,93 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
+
+from support import TAILSEAL, conformance, need, one_line_error
+
+HOSTILE = "</dd><script>document.title='run'</script><img src=x> ``` | [a](b) **c**"
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+@pytest.fixture(autouse=True)
+def merged(scratch_folder):
+    commands = {
+        "good": [*TAILSEAL, "open"],
+        HOSTILE: ["sh", "-c", 'echo "$0"; printf "\\n\\`\\`\\`\\n%s" "$0" >&2', HOSTILE],
+    }
+    for number, (name, command) in enumerate(commands.items()):
+        done = conformance(
+            "run",
+            "--role",
+            "open",
+            "--only",
+            "truncated-in-*",
+            "--name",
+            name,
+            "--json",
+            "--",
+            *command,
+        )
+        Path(f"{number}.json").write_bytes(done.stdout)
+    assert (
+        conformance(
+            "report", "0.json", "1.json", "--html", "r.html", "--markdown", "r.md"
+        ).returncode
+        == 1
+    )
+
+
+def test_markdown_keeps_an_implementations_output_as_text():
+    tokens = MarkdownIt("commonmark").enable("table").parse(Path("r.md").read_text())
+    inline = [child for token in tokens for child in token.children or []]
+    assert not {"html_block", "html_inline", "link_open", "image"} & {
+        token.type for token in tokens + inline
+    }
+    assert HOSTILE in [token.content for token in inline]
+    assert sum(token.type == "td_open" for token in tokens) == 10
+    assert all(token.content.count(HOSTILE) >= 2 for token in tokens if token.type == "fence")
+
+
+def test_the_page_leads_from_a_requirement_to_the_failing_input():
+    browser = next(filter(shutil.which, ["google-chrome", "chromium-browser"]), "chromium")
+    need(browser)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(
+            executable_path=shutil.which(browser), args=OFFLINE
+        ).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(Path("r.html").absolute().as_uri())
+        assert page.locator("#requirements thead th").all_inner_texts() == [
+            "requirement",
+            "good",
+            HOSTILE,
+        ]
+        row = page.locator("#requirements tr", has_text="ENV-FRAME")
+        assert row.locator("td.pass").inner_text() == "1/1"
+        row.locator("td.fail summary").click()
+        row.get_by_text("open/truncated-in-body").click()
+        shown = page.locator("article:target").inner_text()
+        assert r'"TAILSEAL/1 BEGIN bytes=16\n\nDo not"' in shown
+        assert HOSTILE in shown
+        assert (page.title(), page.locator("script, img").count(), len(requests)) == (
+            "Tailseal conformance",
+            0,
+            1,
+        )
+
+
+def test_a_file_that_is_no_report():
+    Path("bad.json").write_text("{}")
+    one_line_error(
+        conformance("report", "bad.json", "--html", "none.html"), "bad.json", "schema", code=2
+    )
+    assert not os.path.exists("none.html")

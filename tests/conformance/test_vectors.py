@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, conformance, git, ok, scratch_clone, validate
+from tailseal_conformance import load_vectors
+from tailseal_conformance._suites import ROLES
+
+
+@pytest.mark.parametrize("suite", ROLES)
+def test_the_reference_passes_every_role(suite):
+    report = json.loads(ok(conformance("run", "--suite", suite, "--deep", "--json")))
+    assert tuple(run["role"] for run in report["runs"]) == ROLES[suite]
+
+
+def test_generating_again_gives_the_committed_bytes():
+    ok(conformance("generate", "-o", "again"))
+    files = [path for path in Path("again").rglob("*") if path.is_file()]
+    assert len(files) > 150
+    for path in files:
+        assert path.read_bytes() == (ROOT / "vectors" / path.relative_to("again")).read_bytes(), (
+            path
+        )
+        if path.name == "manifest.json":
+            validate(json.loads(path.read_bytes()), "manifest")
+
+
+@pytest.mark.parametrize("setting", ["true", "input"])
+def test_git_leaves_their_line_ends_alone(tmp_path, setting):
+    origin = scratch_clone(tmp_path / "origin")
+    git("-c", f"core.autocrlf={setting}", "clone", "-q", origin, "clone", cwd=tmp_path)
+    assert [v.data for v in load_vectors(folder=tmp_path / "clone/vectors")] == [
+        v.data for v in load_vectors()
+    ]
+
+
+def test_the_families_and_the_four_first_faults():
+    vectors = {vector.id: vector for vector in load_vectors()}
+    families = {
+        "intact",
+        "truncated",
+        "altered",
+        "crlf",
+        "uppercase-hash",
+        "unsealed",
+        "unsupported",
+    }
+    assert {vector.family for vector in vectors.values()} == families
+    whole, cut = vectors["intact-4769-bytes"].data, vectors["truncated-4769-to-4085"].data
+    assert (len(whole), whole[:4085], cut[-1:]) == (4769, cut, b".")
+    assert {
+        "intact-awkward-body",
+        "crlf-hashed-lf-wrote-crlf",
+        "uppercase-hash-all",
+    } <= vectors.keys()

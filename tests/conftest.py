@@ -1,0 +1,41 @@
+import os
+
+import hypothesis
+import pytest
+
+pytest.register_assert_rewrite("support")
+import support  # noqa: E402, F401 (it records the environment before any test changes it)
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+_AGENT_SETTINGS = (
+    "TAILSEAL_",
+    "AGENTCHUTE_",
+    "CLAUDE",
+    "CODEX_",
+    "GEMINI_",
+    "GROK_",
+    "PI_",
+    "XDG_",
+)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def scratch_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(_AGENT_SETTINGS)]:
+            patch.delenv(name)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

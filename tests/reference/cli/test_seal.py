@@ -1,0 +1,69 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import cli, ok, one_line_error
+from tailseal import seal
+from tailseal._tidy import tidy
+
+UNTIDY = "cafe\u0301  \r\nnext\t\rlast"
+
+
+def test_plain_seal_changes_no_byte():
+    assert ok(cli("seal", input=UNTIDY.encode("utf-16"))) == seal(UNTIDY.encode("utf-16"))
+
+
+@pytest.mark.parametrize(
+    "encoding, first",
+    [
+        ("utf-8", ""),
+        ("utf-8-sig", "removed a byte order mark, "),
+        ("utf-16", "converted UTF-16 to UTF-8, "),
+    ],
+)
+def test_text_canonicalises_and_says_what_it_changed(encoding, first):
+    done = cli("seal", "--text", input=UNTIDY.encode(encoding))
+    assert done.stdout == seal("caf\u00e9\nnext\nlast\n".encode())
+    assert done.stderr.decode() == (
+        f"tailseal: --text {first}normalised to NFC, converted 2 line ends to LF, "
+        "removed trailing spaces from 2 lines, added a final newline\n"
+    )
+
+
+@given(st.text("a \t\r\ne\u0301\u00e9\ufeff"))
+def test_tidy_text_needs_no_more_tidying(text):
+    once, _ = tidy(text.encode(), "input")
+    assert tidy(once, "input") == (once, [])
+
+
+@pytest.mark.parametrize(
+    "data, cause",
+    [
+        (b"caf\xe9", "not valid UTF-8"),
+        (b"a\0b", "NUL"),
+        (b"PK\x03\x04", "binary"),
+        ("\u0301\u0316".encode() * 99, "combining"),
+    ],
+)
+def test_text_refuses_what_is_not_text(data, cause):
+    one_line_error(cli("seal", "--text", "-o", "out", input=data), cause, "without --text")
+    assert os.listdir() == []
+
+
+def test_exec_seals_the_output_of_a_command_that_succeeds():
+    assert ok(
+        cli("seal", "--exec", "--", "sh", "-c", "cat; echo $0", "--text", input=b"a")
+    ) == seal(b"a--text\n")
+
+
+@pytest.mark.parametrize("ending, cause", [("exit 3", "exited with 3"), ("kill -9 $$", "signal 9")])
+def test_exec_seals_nothing_of_a_command_that_dies(ending, cause):
+    done = cli("seal", "-o", "out", "--exec", "--", "sh", "-c", f"echo half; {ending}")
+    one_line_error(done, cause, "nothing was sealed")
+    assert os.listdir() == []
+
+
+def test_exec_of_a_missing_program():
+    one_line_error(cli("seal", "--exec", "--", "no-such-program"), "no-such-program: No such file")

@@ -1,0 +1,51 @@
+"""What real channels made of one message."""
+
+import csv
+import io
+
+import pytest
+
+from support import DATA, cli, json_lines, validate
+
+FOLDER = DATA / "damaged"
+CASES = list(csv.DictReader(io.StringIO((FOLDER / "cases.tsv").read_text()), delimiter="\t"))
+
+
+def test_all_cases_were_found():
+    assert (len(CASES), sum(case["repairable"] == "yes" for case in CASES)) == (38, 16)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+def test_verdict_cause_and_repair(case):
+    verified = cli("verify", "--json", FOLDER / case["file"])
+    (row,) = json_lines(verified)
+    validate(row, "verify")
+    assert verified.returncode == int(case["exit"])
+    assert (row["cause"] or "-") in case["cause"].split("|")
+    assert row["repairable"] == (case["repairable"] == "yes")
+    repaired = cli("repair", FOLDER / case["file"])
+    if row["repairable"] or row["verdict"] == "intact":
+        assert (repaired.returncode, repaired.stdout) == (0, (FOLDER / "original.txt").read_bytes())
+    else:
+        assert (repaired.returncode, repaired.stdout) == (verified.returncode, b"")
+
+
+@pytest.mark.parametrize(
+    "command, name, words",
+    [
+        ("verify", "git-autocrlf", ["tailseal repair", "`-text`", ".gitattributes"]),
+        ("verify", "cut-at-4085", ["951 bytes", 'write down"', "resend", "tailseal split"]),
+        ("verify", "middle-tokens", ["Codex"]),
+        ("verify", "git-commit-message", ["10 bytes shorter", "seal --text"]),
+        ("repair", "chat-fence", ["Here is the note:", "Tell me what you think."]),
+        (
+            "repair",
+            "smtp-quoted-printable",
+            ["1. turned CRLF", "2. decoded quoted-printable", "3. removed '>'"],
+        ),
+    ],
+)
+def test_the_text_says_what_happened_and_what_to_do(command, name, words):
+    done = cli(command, FOLDER / f"{name}.txt")
+    said = (done.stdout if command == "verify" else done.stderr).decode()
+    assert [word for word in words if word not in said] == []

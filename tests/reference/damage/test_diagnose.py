@@ -1,0 +1,74 @@
+import pytest
+
+from tailseal import seal
+from tailseal.damage import diagnose
+
+TEXT = b"".join(b"Sentence number %d.\n" % number for number in range(400))
+GOOD = seal(TEXT)
+QUOTING = seal(b"He wrote:\n" + seal(b"quoted") + TEXT)
+MARKER = "\u2026900 tokens truncated\u2026".encode()
+
+CASES = {
+    "empty": (b"", "tail-lost"),
+    "cut in the begin line": (GOOD[:12], "tail-lost"),
+    "cut in the end line": (GOOD[:-20], "tail-lost"),
+    "cut, then a line end": (GOOD[:-20] + b"\n", "tail-lost"),
+    "cut in the end line's length": (GOOD[:-75], "tail-lost"),
+    "cut under CRLF": (GOOD.replace(b"\n", b"\r\n")[:900], "tail-lost"),
+    "cut under UTF-16": (GOOD.decode().encode("utf-16")[:901], "tail-lost"),
+    "cut in a chat": (b"Here:\n" + GOOD[:900], "tail-lost"),
+    "cut after a quotation": (QUOTING[:900], "tail-lost"),
+    "cut of binary zeros": (seal(b"\x01\x02" + bytes(900))[:500], "tail-lost"),
+    "head lost in the begin line": (GOOD[5:], "head-lost"),
+    "head lost before a quotation": (QUOTING[32:], "head-lost"),
+    "middle cut at a marker": (GOOD[:900] + MARKER + GOOD[5000:], "middle-lost"),
+    "middle cut under CRLF": (
+        (GOOD[:900] + MARKER + GOOD[5000:]).replace(b"\n", b"\r\n"),
+        "middle-lost",
+    ),
+    "middle cut at an unknown marker": (
+        GOOD[:900] + b"[... 12 lines snipped ...]" + GOOD[5000:],
+        "middle-lost",
+    ),
+    "middle cut with no evidence": (GOOD[:900] + GOOD[5000:], "changed"),
+    "a marker that is only quoted": (
+        seal(MARKER + b"  \n" + TEXT).replace(b"  \n", b"\n"),
+        "changed",
+    ),
+    "NULs in the middle": (GOOD[:512] + bytes(512) + GOOD[1024:], "nul-fill"),
+    "NULs for the head": (bytes(512) + GOOD[512:], "nul-fill"),
+    "NULs for all": (bytes(512), "nul-fill"),
+    "changed begin line": (GOOD.replace(b"BEGIN", b"BEGAN"), "changed"),
+    "changed end line": (GOOD.replace(b"END", b"AND"), "changed"),
+    "changed length": (GOOD.replace(b"bytes=8", b"bytes=9", 1), "changed"),
+    "changed length in the end line": (GOOD.replace(b"END bytes=8", b"END bytes=9"), "changed"),
+    "mixed line ends made one": (
+        seal(b"a\r\nb\n").replace(b"\r", b"").replace(b"\n", b"\r\n"),
+        "line-ends",
+    ),
+    "two envelopes": (GOOD + seal(b"other"), "surrounded"),
+    "the same envelope twice": (GOOD + GOOD, "surrounded"),
+    "plain text": (b"hello", None),
+    "another version": (b"TAILSEAL/2", None),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_claims_no_more_than_the_bytes_show(name):
+    data, cause = CASES[name]
+    found = diagnose(data)
+    assert (found.cause, found.repairable) == (cause, False)
+
+
+def test_a_lost_tail_gives_the_count_the_last_words_and_a_known_limit():
+    found = diagnose(GOOD[:4096])
+    assert found.missing_bytes == len(TEXT) - (4096 - 29)
+    assert GOOD[:4096].rstrip().endswith(found.last_words.encode())
+    assert any("Telegram" in hint for hint in found.hints)
+    assert diagnose(GOOD[:4097]).hints == ()
+
+
+def test_the_last_words_are_the_senders_and_not_a_tools():
+    found = diagnose(GOOD[:48] + b"\n[Message clipped]")
+    assert found.last_words == "Sentence number 0."
+    assert "Gmail" in found.hints[0]

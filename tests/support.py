@@ -1,0 +1,125 @@
+"""What the tests share: the commands as real processes, and the places of things."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT / "tests" / "data"
+TAILSEAL = [sys.executable, "-m", "tailseal"]
+CONFORMANCE = [sys.executable, "-m", "tailseal_conformance"]
+# Compilers and package clients keep their set-up in the real home; the product never gets it.
+BUILD_ENV = dict(os.environ)
+
+
+def run(command, input=b"", **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600, **options}
+    if "stdin" not in options:
+        options["input"] = input
+    return subprocess.run([str(word) for word in command], **options)
+
+
+def cli(*arguments, **options):
+    return run([*TAILSEAL, *arguments], **options)
+
+
+def conformance(*arguments, **options):
+    return run([*CONFORMANCE, *arguments], **options)
+
+
+def start(*arguments, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*TAILSEAL, *map(str, arguments)], **{**pipes, **options})
+
+
+def ok(done):
+    assert done.returncode == 0, (done.stdout or b"")[-3000:].decode(
+        errors="replace"
+    ) + done.stderr[-3000:].decode(errors="replace")
+    return done.stdout
+
+
+def one_line_error(done, *words, code=1):
+    lines = done.stderr.decode().splitlines()
+    assert (done.returncode, len(lines)) == (code, 1), lines
+    for word in words:
+        assert word in lines[0]
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def validate(document, schema):
+    jsonschema.validate(
+        document, json.loads((ROOT / "spec/schema" / f"{schema}.json").read_bytes())
+    )
+
+
+def limited(**limits):
+    """Return a preexec_fn that sets resource limits, such as FSIZE=100."""
+
+    def apply():
+        for name, value in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
+
+    return apply
+
+
+def peak_memory(command, **options):
+    """Run `command`, and return its result and its peak resident memory in MiB."""
+    # A small parent in between, since a child's peak starts at its parent's size.
+    meter = (
+        "import os, sys; _, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
+        "print('', usage.ru_maxrss, file=sys.stderr); sys.exit(os.waitstatus_to_exitcode(status))"
+    )
+    done = run([sys.executable, "-S", "-c", meter, *command], **options)
+    return done, int(done.stderr.split()[-1]) / (1 << 20 if sys.platform == "darwin" else 1024)
+
+
+def need(*programs):
+    """Skip without these programs; in CI, fail."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            f"not installed: {', '.join(missing)}"
+        )
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"other people's data is not in this repository: ../shared/{name} is absent")
+    return path
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def git(*arguments, cwd):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    return ok(run(["git", *identity, *arguments], cwd=cwd))
+
+
+def scratch_clone(folder):
+    """Make a repository of the working tree as it is now, committed or not."""
+    listed = run(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT, env=BUILD_ENV)
+    for name in os.fsdecode(ok(listed)).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for step in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "base"]):
+        git(*step, cwd=folder)
+    return folder
