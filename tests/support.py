@@ -12,6 +12,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from tailseal import mailbox
+
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
 TAILSEAL = [sys.executable, "-m", "tailseal"]
@@ -123,3 +125,24 @@ def scratch_clone(folder):
     for step in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "base"]):
         git(*step, cwd=folder)
     return folder
+
+
+def mail(*arguments, **options):
+    """Run `tailseal mail ... --json`, and return what it printed."""
+    return json.loads(ok(cli("mail", *arguments, "--json", **options)))
+
+
+def with_fault(mode, step, *arguments, **options):
+    """Return the result, or None once `step` is past the command's last write."""
+    done = run([sys.executable, ROOT / "tests/faults.py", mode, step, *arguments], **options)
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return None if done.returncode == 99 else done
+
+
+def drain(pool, agent, **options):
+    """Check and acknowledge until the inbox is empty. Return all that was shown."""
+    shown = []
+    while (batch := mailbox.check(pool, agent, **options))["receipt"]:
+        shown += batch["messages"]
+        mailbox.ack(pool, agent, batch["receipt"])
+    return shown

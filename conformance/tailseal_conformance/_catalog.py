@@ -95,5 +95,9 @@ def encode_bytes(data: bytes) -> str | dict[str, str]:
         return {"base64": base64.b64encode(data).decode()}
 
 
-def decode_bytes(value: str | dict[str, str]) -> bytes:
-    return value.encode() if isinstance(value, str) else base64.b64decode(value["base64"])
+def decode_bytes(value: str | dict[str, Any]) -> bytes:
+    if isinstance(value, str):
+        return value.encode()
+    if "repeat" in value:
+        return str(value["repeat"] * value["times"]).encode()
+    return base64.b64decode(value["base64"])

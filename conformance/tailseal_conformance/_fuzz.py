@@ -128,7 +128,7 @@ class Fuzzer:
         body = None if self.role == "verify" else tailseal.unseal(data) if report else b""
         if mismatch := compare(self.adapter.run(data), report.verdict.exit_code, body):
             self._last = Disagreement(data, mismatch)
-            if (mismatch.outcome.fault or "").startswith("a time-out"):
+            if (mismatch.fault or "").startswith("a time-out"):
                 raise _Spent  # Shrinking would wait out a time-out at every step.
             raise self._last
         self.agreed.add(key)

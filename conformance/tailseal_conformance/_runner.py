@@ -180,7 +180,7 @@ def _result(
             "input": excerpt(case.data, 240),
             "got": mismatch.got,
             "wanted": mismatch.wanted,
-            "stderr": escape(mismatch.outcome.stderr.strip()[-600:], multiline=True),
+            "stderr": escape(mismatch.stderr, multiline=True),
             "reproduce": escape(_reproduction(batch, case, adapter, rerun)),
         }
     return result

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from typing import BinaryIO, TextIO
 
 
+class UsageError(TailsealError, ValueError):
+    exit_code = 2
+
+
 def raw(stream: TextIO | None, name: str) -> BinaryIO:
     """Return a standard stream without its buffers, so that a failed write fails at once."""
     if stream is None:

@@ -34,6 +34,12 @@ def _spell(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
 
 
+def quote_lines(text: str | bytes) -> str:
+    """Put a bar before each line, so that no line can pass for the framing around it."""
+    lines = escape(text, multiline=True).removesuffix("\n").split("\n")
+    return "\n".join(f"| {line}" if line else "|" for line in lines)
+
+
 def excerpt(data: bytes, limit: int = 160) -> str:
     """Quote `data` on one line, leaving out the middle if it is longer than `limit`."""
     if len(data) <= limit:

@@ -151,7 +151,7 @@ class Reader:
 
     def feed(self, data: Bytes) -> None:
         """Take the next piece of the input."""
-        view = _view(data)
+        view = as_view(data)
         self._fed += len(view)
         while view and not self.done:
             view = self._step(view)
@@ -244,7 +244,7 @@ def _skip_pad(view: memoryview) -> memoryview:
     return view[pad.end() :]
 
 
-def _view(data: Bytes) -> memoryview:
+def as_view(data: Bytes) -> memoryview:
     if isinstance(data, str):
         raise TypeError("tailseal works on bytes, not str: pass text.encode('utf-8')")
     return memoryview(data).cast("B")
@@ -257,7 +257,7 @@ def _frame(length: int, digest: str) -> tuple[bytes, bytes]:
 
 def seal(body: Bytes) -> bytes:
     """Return the envelope of `body`."""
-    view = _view(body)
+    view = as_view(body)
     before, after = _frame(len(view), sha256(view).hexdigest())
     return b"".join((before, view, after))
 
@@ -280,7 +280,7 @@ def verify(data: Bytes) -> Report:
 def unseal(data: Bytes) -> bytes:
     """Return the body of `data`, or raise NotIntactError."""
     start, length = _body_span(verify(data))
-    return bytes(_view(data)[start : start + length])
+    return bytes(as_view(data)[start : start + length])
 
 
 def _body_span(report: Report) -> tuple[int, int]:

@@ -81,8 +81,11 @@ def split_stream(source: Source, max_bytes: int) -> Iterator[tuple[int, Whole, b
         whole = Whole(len(cuts) - 1, length, digest.hexdigest())
         copy.seek(0)
         for number, (start, stop) in enumerate(pairwise(cuts), 1):
-            header = _HEADER % (number, whole.parts, length, whole.digest.encode())
-            yield number, whole, seal(header + copy.read(stop - start))
+            yield number, whole, seal_part(number, whole, copy.read(stop - start))
+
+
+def seal_part(number: int, whole: Whole, piece: bytes) -> bytes:
+    return seal(_HEADER % (number, whole.parts, whole.length, whole.digest.encode()) + piece)
 
 
 def _room(length: int, max_bytes: int) -> int:

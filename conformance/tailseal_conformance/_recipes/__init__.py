@@ -21,6 +21,7 @@ _MODULES = {
         "envelope_buffers",
     ),
     "parts": ("parts",),
+    "mailbox": ("mailbox_reading", "mailbox_protocol"),
 }
 
 

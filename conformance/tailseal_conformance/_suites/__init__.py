@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -17,6 +18,7 @@ from tailseal_conformance._table import EXIT_CODES
 ROLES = {
     "envelope": ("verify", "open", "seal"),
     "parts": ("join", "split"),
+    "mailbox": ("mail",),
 }
 _VERDICTS = {code: name for name, code in EXIT_CODES.items()}
 
@@ -37,11 +39,16 @@ class Case:
     patience: float = 1
 
 
-@dataclass(frozen=True)
 class Mismatch:
-    got: str
-    wanted: str
-    outcome: Outcome
+    """How a case failed. A run keeps many, so the output is kept only as its digest."""
+
+    def __init__(self, got: str, wanted: str, outcome: Outcome) -> None:
+        self.got = got
+        self.wanted = wanted
+        self.exit_code = outcome.exit_code
+        self.fault = outcome.fault
+        self.stdout_digest = sha256(outcome.stdout).digest()
+        self.stderr = b"\n".join(outcome.stderr.strip()[-600:].split(b"\n")[-8:])
 
 
 class Suite(Protocol):

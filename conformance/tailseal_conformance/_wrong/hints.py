@@ -19,7 +19,7 @@ Symptom = tuple[str, int, bytes]
 
 def likely_faults(role: str, tried: list[tuple[Case, Mismatch | None]]) -> list[str]:
     tried = [(case, mismatch) for case, mismatch in tried if not case.family.startswith("deep-")]
-    seen = {_symptom(case, mismatch.outcome) for case, mismatch in tried if mismatch}
+    seen = {_symptom(case, mismatch) for case, mismatch in tried if mismatch}
     if len(tried) < _FEWEST_CASES or not seen:
         return []
     cases = [case for case, _ in tried]
@@ -47,15 +47,19 @@ def likely_faults(role: str, tried: list[tuple[Case, Mismatch | None]]) -> list[
 
 def symptoms(wrong: Plain, role: str, cases: list[Case]) -> set[Symptom]:
     outcomes = ((case, Outcome(*wrong.play(role, case.data))) for case in cases)
-    return {_symptom(case, outcome) for case, outcome in outcomes if _fails(case, outcome)}
+    return {
+        _symptom(case, Mismatch("", "", outcome))
+        for case, outcome in outcomes
+        if _fails(case, outcome)
+    }
 
 
 def _fails(case: Case, outcome: Outcome) -> bool:
     return outcome.exit_code != case.exit_code or case.stdout not in (None, outcome.stdout)
 
 
-def _symptom(case: Case, outcome: Outcome) -> Symptom:
+def _symptom(case: Case, failure: Mismatch) -> Symptom:
     # Runtimes crash with different codes.
-    crashed = outcome.fault or outcome.exit_code not in (0, 20, 21, 22, 23)
-    output = b"" if case.stdout is None or crashed else outcome.stdout
-    return case.id, 1 if crashed else outcome.exit_code, output
+    crashed = failure.fault or failure.exit_code not in (0, 20, 21, 22, 23)
+    output = b"" if case.stdout is None or crashed else failure.stdout_digest
+    return case.id, 1 if crashed else failure.exit_code, output

@@ -1,0 +1,53 @@
+"""`tailseal mail`, and the options that its commands share."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from tailseal._arguments import Group, Parser
+from tailseal._console import UsageError
+from tailseal._ids import valid_id
+
+GROUP = Group(
+    "tailseal mail",
+    __name__,
+    "Sealed mail between agents, in plain files that agentchute can share. Needs POSIX.",
+    {
+        "init": "make a pool",
+        "register": "say that an agent is reachable now",
+        "send": "deliver a message, or fail if nobody is there",
+        "check": "claim and show the mail that fits a budget",
+        "ack": "commit what one check showed",
+        "status": "show who is reachable, what waits and what is owed",
+        "serve": "run an agent, keep it reachable, and cue it when mail waits",
+        "sweep": "remove stale rows, or clear obligations",
+        "fence": "end every lease, and show that nothing still beats",
+        "doctor": "report what is wrong with the pool",
+        "hooks": "install, remove or run an agent's hooks",
+        "guard": "the hook that denies risky tool calls after mail was shown",
+    },
+    "tailseal mail init\ntailseal mail register --as bob\ntailseal mail check --as bob",
+)
+
+
+def mail_parser(name: str, description: str, example: str) -> Parser:
+    parser = Parser(f"tailseal mail {name}", description, example)
+    parser.add_argument(
+        "--pool", metavar="DIR", help="default: $AGENTCHUTE_CONTROL_REPO, or the pool here or above"
+    )
+    parser.add_argument(
+        "--as", dest="agent", metavar="ID", help="who you are (default: $AGENTCHUTE_AGENT_ID)"
+    )
+    parser.add_json()
+    return parser
+
+
+def named_agent(args: Namespace) -> str | None:
+    return args.agent if args.agent is not None else os.environ.get("AGENTCHUTE_AGENT_ID") or None
+
+
+def identity(args: Namespace) -> str:
+    if (agent := named_agent(args)) is None:
+        raise UsageError("say who you are with --as ID, or set AGENTCHUTE_AGENT_ID")
+    return valid_id(agent)

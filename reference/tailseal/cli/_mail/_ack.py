@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from argparse import Namespace
+
+from tailseal._arguments import Parser
+from tailseal._console import say, to_json
+from tailseal._text import count
+from tailseal.cli._mail import identity, mail_parser
+from tailseal.mailbox import Pool, ack
+
+
+def parser() -> Parser:
+    parser = mail_parser(
+        "ack",
+        "Commit exactly what one check showed. Exits 31 if the receipt is unknown or incomplete.",
+        "tailseal mail ack --as bob 1a2b3c4d-5e6f7a8b",
+    )
+    parser.add_argument(
+        "receipt", nargs="+", metavar="RECEIPT", help="both halves, joined by a dash or a space"
+    )
+    return parser
+
+
+def run(args: Namespace) -> int:
+    result = ack(Pool(args.pool), identity(args), " ".join(args.receipt))
+    notes = [f"committed {count(len(result['committed']), 'message')}"]
+    if result["already_committed"]:
+        notes.append(f"{len(result['already_committed']):,} had been committed before")
+    if result["unfinished"]:
+        notes.append("one has more pages, so check again")
+    say(to_json(result) if args.json else "; ".join(notes))
+    return 0

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from argparse import Namespace
+
+from tailseal._arguments import Parser
+from tailseal._console import say, to_json
+from tailseal._text import escape
+from tailseal.cli._mail import mail_parser
+from tailseal.mailbox import Pool
+
+
+def parser() -> Parser:
+    parser = mail_parser(
+        "init",
+        "Make a pool, or complete one. Nothing that is there is lost.",
+        "tailseal mail init --stale-after 2h",
+    )
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="default: --pool, or this folder")
+    parser.add_argument(
+        "--stale-after", metavar="DURATION", help="how long a row stays fresh (default: 1h)"
+    )
+    return parser
+
+
+def run(args: Namespace) -> int:
+    pool = Pool.create(args.folder or args.pool or ".", stale_after=args.stale_after)
+    say(to_json({"pool": pool.root}) if args.json else f"The pool is ready in {escape(pool.root)}")
+    return 0

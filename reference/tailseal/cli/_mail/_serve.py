@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from argparse import Namespace
+
+from tailseal._arguments import Parser
+from tailseal.cli._mail import identity, mail_parser
+from tailseal.mailbox import Pool
+from tailseal.mailbox._serve import serve
+
+
+def parser() -> Parser:
+    parser = mail_parser(
+        "serve",
+        "Run an agent in a pseudo-terminal, keep it reachable, and cue it when mail waits. Exits\n"
+        "with the agent's code, or 32 if the id is taken or the lease is ended.",
+        "tailseal mail serve --as bob -- codex",
+    )
+    parser.add_command("the agent")
+    parser.add_argument(
+        "--vendor", help="who makes the agent, for its row (default: as before, or unknown)"
+    )
+    return parser
+
+
+def run(args: Namespace) -> int:
+    if not args.command:
+        args.usage_error("give the agent's command after --")
+    return serve(Pool(args.pool), identity(args), args.command, args.vendor)

@@ -1,0 +1,110 @@
+"""The bytes of a message: composing them, and judging what arrived."""
+
+from __future__ import annotations
+
+import re
+
+from tailseal.envelope import BOM, TRACE, Report, Verdict, has_trace, seal, verify
+from tailseal.mailbox import _frontmatter
+from tailseal.mailbox._names import Name
+
+_HEADER_START = b"TAILSEAL-MAIL/"
+_ASK_PREFIX = b"## ASK\n\n"
+_PAD = b" \t\r\n"
+
+
+def compose(name: Name, recipient: str, text: bytes, in_reply_to: str, *, ask: bool) -> bytes:
+    fields: dict[str, str | list[str]] = {
+        "tailseal": "1",
+        "from": name.sender,
+        "in_reply_to": in_reply_to,
+        "reply_required": "true" if ask else "",
+    }
+    return (
+        _frontmatter.render(fields)
+        + b"\n"
+        + seal(_header(name, recipient, in_reply_to, ask=ask) + text)
+    )
+
+
+def _header(name: Name, recipient: str, in_reply_to: str, *, ask: bool) -> bytes:
+    header = (
+        f"TAILSEAL-MAIL/1\nfrom: {name.sender}\nto: {recipient}\nref: {name.reference(recipient)}\n"
+    )
+    header += f"in_reply_to: {in_reply_to}\n" if in_reply_to else ""
+    header += "reply_required: true\n" if ask else ""
+    return (header + "\n").encode("utf-8", "surrogateescape")
+
+
+class Mail:
+    """A judged message. Without a `text`, nothing that it says can be trusted, fields included."""
+
+    __slots__ = ("ask", "cause", "in_reply_to", "text", "verdict", "warning")
+
+    def __init__(self, verdict: str, cause: str | None = None) -> None:
+        self.verdict = verdict
+        self.cause = cause
+        self.text: bytes | None = None
+        self.warning: str | None = None
+        self.ask = False
+        self.in_reply_to = ""
+
+
+def judge(data: bytes, name: Name, recipient: str) -> Mail:
+    """Raise ValueError, with the cause, if the frontmatter is bad."""
+    if b"---".startswith(data):
+        return Mail("truncated", "tail-lost")
+    document = _frontmatter.parse(data)
+    fields = document.fields or {}
+    keyed = "tailseal" in fields
+    body = document.body if keyed else document.body.removeprefix(_ASK_PREFIX)
+    if not (keyed or _looks_sealed(body) or (document.fields is None and has_trace(data))):
+        warning = (
+            "it holds a trace of an envelope, and may be a fragment" if has_trace(data) else None
+        )
+        return _readable("unsealed", document.body, fields, warning)
+    if keyed and fields["tailseal"] != "1":
+        return Mail("unsupported")
+    report = verify(body)
+    if not report:
+        return _damaged(body, report)
+    sealed = body[report.body_offset :][: report.received_bytes]
+    if not (keyed or sealed.startswith(_HEADER_START)):
+        return _readable("body-intact", sealed, fields, "body intact, fields unsealed")
+    mail = _readable("intact", sealed, fields, None)
+    header = _header(name, recipient, mail.in_reply_to, ask=mail.ask)
+    if (
+        not sealed.startswith(header)
+        or fields.get("from") != name.sender
+        or "\n" in mail.in_reply_to
+    ):
+        return Mail("altered", "fields-differ")
+    mail.text = sealed[len(header) :]
+    return mail
+
+
+def _looks_sealed(body: bytes) -> bool:
+    text = body.removeprefix(BOM).strip(_PAD)
+    if text.startswith(TRACE) and re.match(
+        rb"TAILSEAL/(?:[0-9]+ BEGIN|[0-9]*(?: B?E?G?I?)?\Z)", text
+    ):
+        return True
+    return bool(
+        re.search(rb"TAILSEAL/[0-9]+ END bytes=[0-9]+ sha256=[0-9a-fA-F]{64}\Z", text[-200:])
+    )
+
+
+def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | None) -> Mail:
+    mail = Mail(verdict)
+    mail.text, mail.warning = text, warning
+    mail.ask = fields.get("reply_required", "").lower() == "true"
+    mail.in_reply_to = fields.get("in_reply_to", "")
+    return mail
+
+
+def _damaged(body: bytes, report: Report) -> Mail:
+    from tailseal.damage import diagnose
+
+    if report.verdict is Verdict.UNSEALED:
+        return Mail("altered", diagnose(body).cause or "changed")
+    return Mail(report.verdict.value, diagnose(body).cause)
