@@ -22,6 +22,7 @@ _MODULES = {
     ),
     "parts": ("parts",),
     "mailbox": ("mailbox_reading", "mailbox_protocol"),
+    "handoff": ("handoff_common", "handoff_vendors"),
 }
 
 

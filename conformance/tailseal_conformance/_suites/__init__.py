@@ -19,6 +19,7 @@ ROLES = {
     "envelope": ("verify", "open", "seal"),
     "parts": ("join", "split"),
     "mailbox": ("mail",),
+    "handoff": ("handoff",),
 }
 _VERDICTS = {code: name for name, code in EXIT_CODES.items()}
 

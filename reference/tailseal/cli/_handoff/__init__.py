@@ -1,0 +1,40 @@
+"""`tailseal handoff`, and the options that its commands share."""
+
+from __future__ import annotations
+
+from tailseal._arguments import Group, Parser
+
+GROUP = Group(
+    "tailseal handoff",
+    __name__,
+    "Tell one coding agent what it has not yet seen of another's transcript.",
+    {
+        "delta": "print what a transcript holds that a mark does not",
+        "link": "find an agent's transcript for this project",
+        "prepare": "seal what one agent has not seen of another, in parts",
+        "launch": "give that to the agent through its resume command",
+        "hook": "give it through a hook; install, remove or run that hook",
+        "ack": "prove by its tokens that every part was read",
+        "status": "show what is pending, for how long and why",
+    },
+    "tailseal handoff link --vendor claude\ntailseal handoff link --vendor codex\n"
+    "tailseal handoff launch --from claude --to codex",
+)
+
+
+def project_parser(name: str, description: str, example: str) -> Parser:
+    parser = Parser(f"tailseal handoff {name}", description, example)
+    parser.add_argument(
+        "--project", metavar="DIR", help="default: the linked project here or above, or this folder"
+    )
+    parser.add_json()
+    return parser
+
+
+def add_pair(parser: Parser, *, required: bool) -> None:
+    parser.add_argument(
+        "--from", dest="source", required=required, metavar="ID", help="whose transcript"
+    )
+    parser.add_argument(
+        "--to", dest="target", required=required, metavar="ID", help="who has not seen it"
+    )

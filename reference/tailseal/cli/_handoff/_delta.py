@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from tailseal._arguments import Parser
+from tailseal._console import say, to_json, warn
+from tailseal._text import count, escape
+from tailseal.handoff._delta import EXIT_CODES, delta
+from tailseal.handoff._render import render
+from tailseal.handoff._vendors import VENDORS
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal handoff delta",
+        "Print the messages of a transcript that are new, revised, late or withdrawn since a mark.\n"
+        "\n"
+        "Exits 0 if there are some, 40 if it is quiet, 41 if the transcript is absent, and 42 if the\n"
+        "read is incomplete.",
+        "tailseal handoff delta --vendor claude session.jsonl --since seen --write-mark seen",
+    )
+    parser.add_argument("path", metavar="PATH", help="the transcript")
+    parser.add_argument("--vendor", choices=VENDORS, required=True)
+    parser.add_argument(
+        "--since", metavar="MARK", help="what was delivered before (default, or if absent: nothing)"
+    )
+    parser.add_argument(
+        "--write-mark", metavar="MARK", help="after printing, record all of it as delivered"
+    )
+    parser.add_json()
+    return parser
+
+
+def run(args: Namespace) -> int:
+    found = delta(args.vendor, args.path, args.since)
+    if args.json:
+        lists = {"messages": found.messages, "plans": found.plans, "problems": found.problems}
+        say(
+            to_json(
+                {"state": found.state, **{key: _objects(items) for key, items in lists.items()}}
+            )
+        )
+    else:
+        if found.changes or found.problems:
+            say(render(found))
+        warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
+    if args.write_mark and found.state != "absent":
+        found.write_mark(args.write_mark)
+    return EXIT_CODES[found.state]
+
+
+def _objects(items: Any) -> list[dict[str, object]]:
+    return [item._asdict() for item in items]

@@ -1,0 +1,98 @@
+"""Which messages a rewind left behind, where rows name their parents."""
+
+from __future__ import annotations
+
+from tailseal.handoff._transcript import Message
+
+
+class Tree:
+    def __init__(self) -> None:
+        # Hashes of ids, since there is an entry for every row of tool output too.
+        self._parents: dict[int, int | None] = {}
+        self._stops: dict[int, Message | None] = {}
+        self._riders: dict[int, Message] = {}
+
+    def link(self, row: str, parent: str | None) -> None:
+        """A row that is replayed keeps its first place."""
+        self._parents.setdefault(hash(row), None if parent is None else hash(parent))
+
+    def mark(self, row: str, message: Message | None) -> None:
+        """Note a row that the live thread can end at."""
+        self._stops.setdefault(hash(row), message)
+
+    def ride(self, row: str, message: Message) -> None:
+        """Note a row that can be left behind, but withdraws nothing."""
+        self._riders[hash(row)] = message
+
+    def fold(self, row: str, into: str) -> None:
+        """Make whatever follows `row` follow `into`, a later row of the same reply, instead."""
+        folded, target = hash(row), hash(into)
+        twin = hash((folded, "before"))
+        if folded in self._stops or self._parents.get(target) is None:
+            return
+        at = target
+        for _ in range(100):
+            if (parent := self._parents.get(at)) is None:
+                return
+            if parent == folded:
+                self._parents[at], self._parents[twin], self._parents[folded] = (
+                    twin,
+                    self._parents[folded],
+                    target,
+                )
+                return
+            at = parent
+
+    def withdraw_abandoned(self) -> None:
+        """In each tree, what is live is the path to the last stop that nothing follows."""
+        nearest: dict[int, int] = {}
+        above = {row: self._stop_above(row, nearest) for row in self._stops}
+        followed = set(above.values())
+        live: set[int] = set()
+        settled: set[int] = set()
+        tips = set()
+        for tip in (row for row in reversed(self._stops) if row not in followed):
+            path, row = [], tip
+            while row in above and row not in settled:
+                path.append(row)
+                settled.add(row)
+                row = above[row]
+            if row not in settled:
+                settled.add(row)
+                live.update(path)
+                tips.add(tip)
+        for row, message in self._stops.items():
+            if message:
+                message.withdrawn = row in settled and row not in live
+        self._withdraw_riders(tips, settled, nearest)
+
+    def _withdraw_riders(self, tips: set[int], settled: set[int], nearest: dict[int, int]) -> None:
+        if not self._riders:
+            return
+        on_path: set[int] = set()
+        for tip in tips:
+            row: int | None = tip
+            while row is not None and row not in on_path:
+                on_path.add(row)
+                row = self._parents.get(row)
+        for rider, message in self._riders.items():
+            stop = self._stop_above(rider, nearest)
+            message.withdrawn = not (rider in on_path or stop in tips or stop not in settled)
+
+    def _stop_above(self, row: int, nearest: dict[int, int]) -> int:
+        """Return the nearest stop above `row`, or else a number that stands for its tree's root."""
+        passed: dict[int, None] = {}
+        while True:
+            parent = self._parents.get(row)
+            if parent is None or parent in passed:
+                found = hash((row, "root"))
+            elif parent in self._stops:
+                found = parent
+            elif parent in nearest:
+                found = nearest[parent]
+            else:
+                passed[parent], row = None, parent
+                continue
+            if passed:  # Remembering every sixteenth row keeps later walks short, and this small.
+                nearest.update(dict.fromkeys(list(passed)[::16], found))
+            return found
