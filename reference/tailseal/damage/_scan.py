@@ -134,7 +134,8 @@ class _Scanner:
         start, line = 0, 1
         while window := self._tape.read(start, _WINDOW + _LOOK_AHEAD):
             counted = 0
-            at = window.find(_MARK, max(self._resume - start, 0))
+            # Most windows hold nothing, and CPython shows that sooner backwards.
+            at = -1 if window.rfind(_MARK) < 0 else window.find(_MARK, max(self._resume - start, 0))
             while 0 <= at < _WINDOW:
                 line += window.count(b"\n", counted, at)
                 counted = at

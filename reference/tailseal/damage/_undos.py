@@ -7,9 +7,9 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tailseal._text import excerpt, normalize, wide_encoding
 from tailseal.damage._json_string import ESCAPE, ESCAPED_BEGIN, unescape
@@ -18,6 +18,7 @@ from tailseal.envelope import TRACE, UTF16_TRACE
 Proposals = Iterator[tuple[str, bytes]]
 
 _BEGIN = rb"TAILSEAL/1 BEGIN bytes=(?:3D)?[0-9]{1,15}"
+_CODE_PAGES = ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
 _LONGEST_PREFIX = 200
 _MOST_FROM_CHOICES = 2000
 
@@ -125,15 +126,11 @@ def _replace_each(pattern: bytes, replace: Callable[[bytes], bytes], data: bytes
     return b"".join(slices)
 
 
-def _code_page(name: str) -> str:
+@cache
+def _code_page(name: str) -> Any:
     """Windows maps the bytes that a code page leaves undefined to the same code points."""
-    return "".join(bytes([byte]).decode(name, "ignore") or chr(byte) for byte in range(256))
-
-
-_CODE_PAGES = {
-    name: codecs.charmap_build(_code_page(name))
-    for name in ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
-}
+    characters = (bytes([byte]).decode(name, "ignore") or chr(byte) for byte in range(256))
+    return codecs.charmap_build("".join(characters))
 
 
 def _mojibake(body: bytes) -> Proposals:
@@ -145,9 +142,10 @@ def _mojibake(body: bytes) -> Proposals:
         for name in ("cp1252", "latin-1"):
             yield f"converted {name} to UTF-8", body.decode(name, "replace").encode()
         return
-    for name, table in _CODE_PAGES.items():
+    for name in _CODE_PAGES:
         with suppress(UnicodeEncodeError):
-            yield f"undid a misreading as {name}", codecs.charmap_encode(text, "strict", table)[0]
+            original = codecs.charmap_encode(text, "strict", _code_page(name))[0]
+            yield f"undid a misreading as {name}", original
 
 
 def _normal_forms(body: bytes) -> Proposals:

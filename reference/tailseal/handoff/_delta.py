@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from tailseal._console import UsageError
 from tailseal._files import StrPath
@@ -20,7 +20,8 @@ EXIT_CODES = {"new": 0, "quiet": 40, "absent": 41, "incomplete": 42}
 _NAMED_GAPS = 10
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class Change:
     """One message of a delta. `change` is new, revised, late or withdrawn."""
 
     role: str

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from typing import Any
+from collections.abc import Sequence
 
 from tailseal._arguments import Parser
 from tailseal._console import say, to_json, warn
@@ -35,10 +35,17 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     found = delta(args.vendor, args.path, args.since)
     if args.json:
-        lists = {"messages": found.messages, "plans": found.plans, "problems": found.problems}
+        lists: dict[str, Sequence[object]] = {
+            "messages": found.messages,
+            "plans": found.plans,
+            "problems": found.problems,
+        }
         say(
             to_json(
-                {"state": found.state, **{key: _objects(items) for key, items in lists.items()}}
+                {
+                    "state": found.state,
+                    **{key: list(map(vars, items)) for key, items in lists.items()},
+                }
             )
         )
     else:
@@ -48,7 +55,3 @@ def run(args: Namespace) -> int:
     if args.write_mark and found.state != "absent":
         found.write_mark(args.write_mark)
     return EXIT_CODES[found.state]
-
-
-def _objects(items: Any) -> list[dict[str, object]]:
-    return [item._asdict() for item in items]

@@ -67,7 +67,7 @@ def _examine(handoff: Handoff) -> dict[str, Any]:
         "to": handoff.target,
         "state": found.state,
         "unseen": len(found.changes),
-        "problems": [problem._asdict() for problem in found.problems],
+        "problems": [vars(problem) for problem in found.problems],
         "pending": pending,
     }
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tailseal.handoff._transcript import NOISE, Record, Transcript, between, head
+from tailseal.handoff._transcript import NOISE, Record, Transcript, between, head, lacks
 from tailseal.handoff._vendors import PROMPT, is_project
 
 CAP = 30_000
@@ -23,7 +23,7 @@ class Reader(Transcript):
     def skim(self, line: bytes) -> Record | None:
         start = _OTHER_STEP.match(line)
         self.recognised |= bool(start)
-        return NOISE if start and line.find(b'"step_index"', start.end()) < 0 else None
+        return NOISE if start and lacks(line, b'"step_index"', start.end()) else None
 
     def take(self, record: Record) -> None:
         if "step_index" not in record.keys():  # noqa: SIM118 (a list is no record)

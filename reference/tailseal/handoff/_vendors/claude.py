@@ -15,6 +15,7 @@ from tailseal.handoff._transcript import (
     first_records,
     head,
     joined,
+    lacks,
     texts,
     without,
 )
@@ -35,7 +36,7 @@ _MARKERS = (
 _TOOL_RESULT = head(
     r'\{"parentUuid":"([\w-]+)",@"message":\{"role":"user","content":\[\{@"type":"tool_result"'
 )
-_UUID = re.compile(rb'\]\}, ?(?:"type": ?"user", ?)?"uuid": ?"([\w-]+)"')
+_UUID = re.compile(rb'\]\}, ?"uuid": ?"([\w-]+)"')
 _TYPE = re.compile(rb'"type": ?"(\w+)"')
 
 
@@ -50,12 +51,12 @@ class Reader(Transcript):
         start = _TOOL_RESULT.match(line)
         if not start:
             return None
-        at, uuid = start.end(), None
-        while (at := line.find(b'"uuid":', at) + 1) and not (uuid := _own_uuid(line, at - 1)):
-            pass
-        if not uuid or _holds_more(line, start.end(), at):
+        # The row's own id comes straight after its message, and is the last in a sound line.
+        at = line.rfind(b'"uuid":')
+        uuid = _UUID.search(line, max(at - 24, 0), at + 100)
+        if not uuid or _holds_more(line, start.end(), at) or not lacks(line, b"queued_command", at):
             return None
-        return {"type": "tool", "uuid": uuid, "parentUuid": start[1].decode()}
+        return {"type": "tool", "uuid": uuid[1].decode(), "parentUuid": start[1].decode()}
 
     def take(self, record: Record) -> None:
         kind, row = record.get("type"), record.get("uuid")
@@ -97,21 +98,14 @@ class Reader(Transcript):
         self._tree.withdraw_abandoned()
 
 
-def _own_uuid(line: bytes, at: int) -> str | None:
-    """The row's own id comes straight after its message."""
-    found = _UUID.search(line, max(at - 24, 0), at + 100)
-    return found[1].decode() if found else None
-
-
-def _holds_more(line: bytes, start: int, message_end: int) -> bool:
-    """Whether the line has a second block with text or, after a torn write, a second record."""
-    at = start
-    while (at := line.find(b'"type":', at) + 1) > 0:
-        kind = _TYPE.match(line, at - 1)
+def _holds_more(line: bytes, start: int, stop: int) -> bool:
+    """Whether a message has a second block with text or, after a torn write, a second record."""
+    while (stop := line.rfind(b'"type":', start, stop)) >= 0:
+        kind = _TYPE.match(line, stop)
         if kind and kind[1] in (b"user", b"assistant", b"attachment"):
             return True
         # The first block inside a result follows a bracket; a block beside the result, a comma.
-        if kind and kind[1] == b"text" and at < message_end and line[at - 3 : at - 1] != b"[{":
+        if kind and kind[1] == b"text" and line[stop - 2 : stop] != b"[{":
             return True
     return False
 

@@ -18,6 +18,7 @@ from tailseal.handoff._transcript import (
     first_records,
     head,
     joined,
+    lacks,
     texts,
 )
 from tailseal.handoff._vendors import home, is_project
@@ -52,7 +53,7 @@ class Reader(Transcript):
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_RECORD.match(line)
-        return NOISE if start and line.find(b'"event_msg"', start.end()) < 0 else None
+        return NOISE if start and lacks(line, b'"event_msg"', start.end()) else None
 
     def take(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload")

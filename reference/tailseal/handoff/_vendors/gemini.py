@@ -15,6 +15,7 @@ from tailseal.handoff._transcript import (
     first_records,
     head,
     joined,
+    lacks,
     without,
 )
 from tailseal.handoff._vendors import home, is_project
@@ -36,8 +37,8 @@ class Reader(Transcript):
         start = _TOOL_RECORD.match(line)
         if (
             not start
-            or line.find(b'"content":', start.end()) >= 0
-            or line.find(b'"text":', start.end()) >= 0
+            or not lacks(line, b'"content":', start.end())
+            or not lacks(line, b'"text":', start.end())
         ):
             return None
         return {"id": start[1].decode(), "type": "gemini", "content": ""}

@@ -14,6 +14,7 @@ from tailseal.handoff._transcript import (
     fingerprint,
     head,
     joined,
+    lacks,
     texts,
 )
 from tailseal.handoff._vendors import PROMPT_FILE, home, is_project
@@ -47,7 +48,7 @@ class Reader(Transcript):
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_UPDATE.match(line)
-        return NOISE if start and line.find(b'"sessionUpdate"', start.end()) < 0 else None
+        return NOISE if start and lacks(line, b'"sessionUpdate"', start.end()) else None
 
     def take(self, record: Record) -> None:
         params = record.get("params", record)

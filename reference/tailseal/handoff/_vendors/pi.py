@@ -13,6 +13,7 @@ from tailseal.handoff._transcript import (
     first_records,
     head,
     joined,
+    lacks,
     texts,
 )
 from tailseal.handoff._tree import Tree
@@ -33,7 +34,7 @@ class Reader(Transcript):
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_RESULT.match(line)
-        if start and line.find(b'"parentId"', start.end()) < 0:
+        if start and lacks(line, b'"parentId"', start.end()):
             return {"type": "tool", "id": start[1].decode(), "parentId": start[2].decode()}
         return None
 

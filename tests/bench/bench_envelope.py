@@ -1,0 +1,119 @@
+import hashlib
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import BARE_PYTHON, GIB, TAILSEAL, command, compare, mebibytes, skipped
+
+import tailseal
+from tailseal_conformance import load_vectors
+
+OPENSSL = ("openssl", "dgst", "-sha256")
+PORTS = Path(__file__).resolve().parents[2] / "conformance/ports/bin"
+BODY = os.urandom(4769)
+
+
+def bench_large():
+    with open("large", "wb") as file:
+        tailseal.seal_stream(io.BytesIO(os.urandom(1 << 20) * (GIB >> 20)), file)
+    os.sync()
+    work = f"`verify`, 1 GiB, in {mebibytes(TAILSEAL, 'verify', 'large')}"
+    compare(
+        work,
+        "`openssl dgst -sha256`",
+        command(TAILSEAL, "verify", "large"),
+        command(*OPENSSL, "large"),
+        "0.95, in 32 MiB",
+    )
+    for port in ("c", "go", "rust", "js", "java"):
+        program, work = PORTS / f"tailseal-{port}", f"`tailseal-{port} verify`, 1 GiB"
+        if program.exists():
+            target = "none" if port in ("js", "java") else "1.2"
+            compare(
+                work,
+                "the same",
+                command(program, "verify", stdin="large"),
+                command(*OPENSSL, "large"),
+                target,
+            )
+        else:
+            skipped(work, "run `make -C conformance/ports`")
+
+
+def bench_many():
+    names = [f"{number}.txt" for number in range(10_000)]
+    for name in names:
+        Path(name).write_bytes(tailseal.seal(os.urandom(4769)))
+    os.sync()
+    work = "`verify`, 10,000 files of 4,769 bytes"
+    compare(
+        work,
+        "`openssl dgst -sha256`",
+        command(TAILSEAL, "verify", *names),
+        command(*OPENSSL, *names),
+        "1.5",
+        15,
+    )
+
+
+def bench_small():
+    Path("small").write_bytes(tailseal.seal(BODY))
+    against = '`python -c "import hashlib, re"`'
+    compare(
+        "`verify`, one small file",
+        against,
+        command(TAILSEAL, "verify", "small"),
+        command(*BARE_PYTHON),
+        "1.5",
+        101,
+    )
+
+
+def bench_call():
+    sealed, verify, sha256, calls = (
+        tailseal.seal(BODY),
+        tailseal.verify,
+        hashlib.sha256,
+        range(20_000),
+    )
+
+    def ours():
+        for _ in calls:
+            verify(sealed)
+
+    def theirs():
+        for _ in calls:
+            sha256(BODY).hexdigest()
+
+    compare(
+        "`tailseal.verify()`, 4,769 bytes",
+        "`sha256().hexdigest()`",
+        ours,
+        theirs,
+        "2",
+        15,
+        len(calls),
+    )
+
+
+def bench_runner():
+    vectors = load_vectors()
+    readers = {
+        "the reference": [TAILSEAL, "verify"],
+        "the C port": [str(PORTS / "tailseal-c"), "verify"],
+    }
+    for name, reader in readers.items():
+        if not os.path.exists(reader[0]):
+            skipped(f"the runner, on {name}", "run `make -C conformance/ports`")
+            continue
+
+        def loop(reader=reader):
+            for vector in vectors:
+                subprocess.run(reader, input=vector.data, capture_output=True)
+
+        runner = command(sys.executable, "-m", "tailseal_conformance", "run", "--", *reader)
+        compare(
+            f"the runner, on {name}", "a plain loop over the same commands", runner, loop, "1.25", 3
+        )
