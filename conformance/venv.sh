@@ -16,6 +16,12 @@ ensure_venv() {
     [ -d "$bin" ] || bin=$venv/Scripts
     if [ ! -e "$stamp" ]; then
         (cd "$root" && "$bin/python" -m pip install --quiet --editable '.[conformance]' "$@" >&2) || exit 2
+        # Relative paths, since Python cannot start in the C locale if these hold an accent.
+        "$bin/python" -c 'import os, pathlib, sys, sysconfig
+site = sysconfig.get_path("purelib")
+for file in pathlib.Path(site).glob("*tailseal*.pth"):
+    file.write_text("".join(os.path.relpath(path, site) + "\n" for path in sys.argv[1:]))
+' "$root/reference" "$root/conformance"
         "$bin/python" -m compileall -q "$root/reference" >&2
         : >"$stamp"
     fi

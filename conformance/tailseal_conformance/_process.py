@@ -139,6 +139,8 @@ class _Child:
             advice = "; give each word of the command as its own argument" * (
                 " " in self.command[0]
             )
+            if os.sep not in self.command[0] and os.path.isfile(self.command[0]):
+                advice = f"; for the file in this folder, write ./{escape(self.command[0])}"
             raise CannotScore(
                 f"cannot start {escape(self.command[0])}: {error.strerror}{advice}"
             ) from None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 
 from tailseal._text import decode_saved
@@ -17,11 +19,16 @@ _SENTENCE_GAP = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][*)\"])|(?<=[.!?]\*\*))(?<!e
 
 @dataclass(frozen=True)
 class Requirement:
-    """A normative sentence, with the sentences that explain it up to the next id."""
+    """A normative sentence, with those that explain it up to the next id or its paragraph's end.
+
+    `setting` is a digest of the text with no id that follows it in its section, or leads up to it
+    there: the tables, lists, definitions and grammar that give it its meaning.
+    """
 
     id: str
     text: str
     line: int
+    setting: str
 
 
 @dataclass(frozen=True)
@@ -40,15 +47,36 @@ class Spec:
         tokens = [token for token in MarkdownIt().enable("table").parse(text) if token.map]
         lines = [(token, (token.map or [0])[0] + 1) for token in tokens]
         self.fences = [Fence(t.info, t.content, line) for t, line in lines if t.type == "fence"]
-        self._paragraphs = [
-            (" ".join(t.content.split()), line) for t, line in lines if t.type == "inline"
-        ]
+        self._paragraphs: list[tuple[str, int]] = []
+        self._sections: list[list[tuple[str, int]]] = [[]]
+        for token, line in lines:
+            block = " ".join(token.content.split()), line
+            if token.type == "heading_open":
+                self._sections.append([])
+            if token.type in ("inline", "html_block"):
+                self._paragraphs.append(block)
+            if token.type in ("inline", "html_block") or token.info == "abnf":
+                self._sections[-1].append(block)
 
     def requirements(self) -> Iterator[Requirement]:
-        for paragraph, line in self._paragraphs:
-            pieces = _ID.split(paragraph)
-            for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
-                yield Requirement(name, text.strip(), line)
+        for _heading, *blocks in filter(None, self._sections):
+            found: list[tuple[str, str, int, list[str]]] = []
+            setting: list[str] = []
+            for block, line in blocks:
+                pieces = _ID.split(block)
+                setting += filter(None, pieces[:1])
+                for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
+                    setting = [] if found else setting
+                    found.append((name, text.strip(), line, setting))
+            for name, text, line, setting in found:
+                digest = sha256("\n".join(setting).encode()).hexdigest()[:16] if setting else ""
+                yield Requirement(name, text, line, digest)
+
+    def exit_codes(self) -> Iterator[tuple[str, int, int]]:
+        """Yield each verdict, code and line where a table has a code beside a name."""
+        for (name, line), (code, same) in pairwise(self._paragraphs):
+            if line == same and code.isdecimal() and re.fullmatch(r"`\w+`", name):
+                yield name.strip("`"), int(code), line
 
     def unlabelled(self) -> Iterator[tuple[str, int]]:
         """Yield each sentence that has a key word and no id, with its paragraph's line."""

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
@@ -24,6 +23,7 @@ SETTINGS = {
     "gemini": ".gemini/settings.json",
 }
 PROMPT_EVENT = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "BeforeAgent", "BeforeTool")
 _TIMEOUT_SECONDS = 30
 _LARGEST_INPUT = 16 << 20
 
@@ -57,7 +57,7 @@ def change_settings(
             timeout = _TIMEOUT_SECONDS * (1000 if args.vendor == "gemini" else 1)
             hook = {
                 "type": "command",
-                "command": shlex.join([*_program(), profile, *arguments]),
+                "command": shlex.join([sys.executable, "-m", "tailseal", profile, *arguments]),
                 "timeout": timeout,
             }
             settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
@@ -80,14 +80,6 @@ def change_settings(
     )
 
 
-def _program() -> list[str]:
-    return (
-        ["tailseal"]
-        if shutil.which("tailseal") and sys.prefix == sys.base_prefix
-        else [sys.executable, "-m", "tailseal"]
-    )
-
-
 def _read_settings(path: str) -> str:
     try:
         with open(path, "rb") as file:
@@ -98,11 +90,11 @@ def _read_settings(path: str) -> str:
 
 def _parse_settings(text: str, name: str) -> dict[str, Any]:
     try:
-        settings = json.loads(text if text.strip() else "{}")
+        settings = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise TailsealError(
             f"{name} is not plain JSON ({error}), so it was left alone; "
-            "remove any comments or trailing commas, and try again"
+            "remove any comments, trailing commas or repeated keys, and try again"
         ) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or any(
@@ -112,12 +104,16 @@ def _parse_settings(text: str, name: str) -> dict[str, Any]:
     return dict(settings)
 
 
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "BeforeAgent", "BeforeTool")
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(unique := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return unique
 
 
 def _remove(settings: dict[str, Any], profile: str) -> None:
     """Take out this profile's hooks, and the containers that only they filled."""
-    ours = re.compile(rf"\btailseal {profile} (?:hooks? run|guard) --vendor ")
+    word = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""  # As shlex.join writes one.
+    ours = re.compile(rf"{word} -m tailseal {profile} (?:hooks? run|guard)(?: --\w+ {word})+")
     events = settings.get("hooks", {})
     for event in _EVENTS:
         for group in list(events.get(event, [])):
@@ -125,7 +121,9 @@ def _remove(settings: dict[str, Any], profile: str) -> None:
             if not isinstance(hooks, list):
                 continue
             kept = [
-                h for h in hooks if not (isinstance(h, dict) and ours.search(str(h.get("command"))))
+                h
+                for h in hooks
+                if not (isinstance(h, dict) and ours.fullmatch(str(h.get("command"))))
             ]
             if len(kept) == len(hooks):
                 continue

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from tailseal._arguments import Parser
     from tailseal.envelope import Source
 
+_DESCRIPTORS = ("/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
 
 def add_input(parser: Parser, what: str) -> None:
     help = f"{what} (default: standard input)"
@@ -60,9 +62,9 @@ def read_limited(source: Source, limit: int, too_large: str) -> bytes:
 def writing(path: str) -> Iterator[BinaryIO]:
     if path in ("-", "/dev/stdout"):
         yield raw(sys.stdout, "standard output")
-    elif os.path.exists(path) and not os.path.isfile(path):
-        # A device or a named pipe is written to; renaming over it would destroy it.
-        with open(path, "wb", buffering=0) as device:
+    elif path.startswith(_DESCRIPTORS) or (os.path.exists(path) and not os.path.isfile(path)):
+        # A device, a pipe or an open descriptor is written to; renaming over it would destroy it.
+        with open(path, "ab", buffering=0) as device:
             yield device
     else:
         from tailseal._files import atomic_writer

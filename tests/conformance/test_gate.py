@@ -127,6 +127,12 @@ def test_the_grammar_disagrees(old, new, words):
     fails("spec/envelope.abnf", words)
 
 
+def test_a_grammar_that_goes_beyond_the_vectors():
+    for name in (SPEC, "spec/envelope.abnf"):
+        edit(name, "SP / HTAB", "SP / %x02 / HTAB")
+    fails("byte 0x02 as padding", "new version", options=["--acknowledge", "ENV-GRAMMAR"])
+
+
 def test_the_reference_disagrees():
     edit("reference/tailseal/envelope.py", "got[digest_at:].lower()", "got[digest_at:]")
     fails("the reference disagrees", "uppercase-hash-all")

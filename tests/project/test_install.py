@@ -25,7 +25,10 @@ def sources(clone, tmp_path_factory):
     dist = tmp_path_factory.mktemp("dist")
     # By default, build makes the sdist, and then the wheel from it.
     ok(run([sys.executable, "-m", "build", "--outdir", dist, clone], env=BUILD_ENV))
-    return {"wheel": next(dist.glob("*.whl")).as_uri(), "git": clone.as_uri().replace("file://", "git+file://localhost")}
+    return {
+        "wheel": next(dist.glob("*.whl")).as_uri(),
+        "git": clone.as_uri().replace("file://", "git+file://localhost"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -65,6 +68,6 @@ def test_the_first_command_of_the_readme_in_a_fresh_clone(clone):
     assert b"3 passed, 0 failed" in ok(
         run([clone / "conformance/run", "--only", "intact-empty"], env=env)
     )
-    again = run([clone / "conformance/run", "--", "true"], env=env)
+    again = run([clone / "conformance/run", "--", "true"], env={**env, "LC_ALL": "C"})
     assert (again.returncode, again.stderr) == (1, b"")
     assert ok(run(["git", "status", "--porcelain"], cwd=clone)) == b""

@@ -14,18 +14,29 @@ from abnf import GrammarError, Node, ParseError, Rule
 
 from tailseal_conformance._catalog import Vector
 from tailseal_conformance._gate import Problem, place
+from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._reports import failures
 from tailseal_conformance._runner import REFERENCE, choose, run_batches
 from tailseal_conformance._spec import Fence, Spec
+from tailseal_conformance._table import verdict_of
 
 # The library's time is quadratic in the input.
 _LARGEST_FOR_GRAMMAR = 1200
 _SHOWN = 5
+_GRAMMAR_REMEDY = (
+    "correct the grammar. One that accepts other input is a new version of the format "
+    "(ENV-VERSION), with a spec of its own; change a recipe only if the vector was wrong"
+)
 
 
 def examples(spec: Spec, vectors: list[Vector]) -> Iterator[Problem]:
     verdicts = {vector.data: vector for vector in vectors}
     remedy = "correct the example, or add a recipe for exactly these bytes"
+    codes = {v.expected.get("verdict"): v.expected["exit_code"] for v in vectors}
+    for name, code, line in spec.exit_codes():
+        if codes.get(name, code) != code:
+            fault = f"the table gives {name} the exit code {code}, but the vectors {codes[name]}"
+            yield Problem(place(spec.path, line), fault, "restore it: exit codes are a promise")
     for fence in spec.fences:
         for line, verdict, data in _stated_verdicts(fence):
             vector = None if data is None else verdicts.get(data)
@@ -77,10 +88,11 @@ def grammar(spec: Spec, vectors: list[Vector]) -> Iterator[Problem]:
         Grammar.load_grammar(text)
         small = (vector for vector in vectors if len(vector.data) <= _LARGEST_FOR_GRAMMAR)
         faults = [fault for vector in small if (fault := _disagreement(Grammar("message"), vector))]
+        faults = faults or list(_padding_faults(Grammar("message")))
     except (ParseError, GrammarError) as error:
         faults = [f"it is not valid ABNF: {error}"]
     for fault in faults[:_SHOWN]:
-        yield Problem(place(path), fault, "correct the grammar, or the vector's recipe")
+        yield Problem(place(path), fault, _GRAMMAR_REMEDY)
 
 
 def _disagreement(message: Rule, vector: Vector) -> str | None:
@@ -98,6 +110,18 @@ def _disagreement(message: Rule, vector: Vector) -> str | None:
     if (body if proved else None) != vector.body:
         return f"the grammar reads {vector.id} otherwise than its verdict, {vector.expected['verdict']}"
     return None
+
+
+def _padding_faults(message: Rule) -> Iterator[str]:
+    """No vector tries each byte, and the one that tried this byte may just have been removed."""
+    for byte in range(256):
+        data = bytes([byte]) + sealed(b"")
+        try:
+            accepted = bool(message.parse_all(data.decode("latin-1")))
+        except ParseError:
+            accepted = False
+        if accepted != (verdict_of(data) == "intact"):
+            yield f"the grammar and version 1 disagree on the byte 0x{byte:02x} as padding"
 
 
 def _values(node: Node, name: str) -> Iterator[str]:

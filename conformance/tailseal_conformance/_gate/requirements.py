@@ -34,15 +34,15 @@ class Coverage:
         """Record the present wording of `names`, or their removal. Return the ones found here."""
         found = names & {*self._ledger, *(rule.id for rule in self.requirements)}
         if found:
-            updated = {
-                rule.id: {
-                    **self._ledger.get(rule.id, {}),
-                    **({"text": rule.text} if rule.id in names else {}),
-                }
-                for rule in self.requirements
-            }
-            kept = {name: entry for name, entry in self._ledger.items() if name not in names}
-            self._ledger = {name: entry for name, entry in {**updated, **kept}.items() if entry}
+            for name in found:
+                entry = self._ledger.pop(name, {})
+                for rule in (rule for rule in self.requirements if rule.id == name):
+                    entry |= {"text": rule.text, "setting": rule.setting}
+                    self._ledger[name] = {key: value for key, value in entry.items() if value}
+            order = {rule.id: position for position, rule in enumerate(self.requirements)}
+            self._ledger = dict(
+                sorted(self._ledger.items(), key=lambda item: order.get(item[0], len(order)))
+            )
             self._ledger_path.parent.mkdir(exist_ok=True)
             write_atomic(self._ledger_path, to_json(self._ledger, indent=1).encode() + b"\n")
         return found
@@ -99,8 +99,10 @@ class Coverage:
             yield Problem(
                 where, f"{rule.id} is new, and is not acknowledged", _acknowledging(rule.id)
             )
-        elif recorded != rule.text:
+        elif (recorded, self._ledger[rule.id].get("setting", "")) != (rule.text, rule.setting):
             fault = f'the wording of {rule.id} changed; it was: "{recorded}"'
+            if recorded == rule.text:
+                fault = f"a table, grammar or paragraph that goes with {rule.id} changed"
             vectors = _some(self._citing(rule.id)) or "it has none"
             yield Problem(
                 where,

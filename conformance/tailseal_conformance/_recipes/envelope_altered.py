@@ -96,6 +96,13 @@ def _lines(book: Book) -> None:
         ("wrapped", "an LF for a space", b" sha256", b"\nsha256"),
         ("indented", "a space before it", b"\nTAILSEAL/1 E", b"\n TAILSEAL/1 E"),
         ("space-for-lf", "a space for the LF before it", b"\nTAILSEAL/1 E", b" TAILSEAL/1 E"),
+        ("cr-for-lf", "a CR for the LF before it", b"\nTAILSEAL/1 E", b"\rTAILSEAL/1 E"),
+        ("nul-for-lf", "a NUL for the LF before it", b"\nTAILSEAL/1 E", b"\0TAILSEAL/1 E"),
+        ("length-plus", "a sign before its length", b"END bytes=", b"END bytes=+"),
+        ("length-space", "a space before its length", b"END bytes=", b"END bytes= "),
+        ("no-space", "no space before the digest's key", b" sha256", b"sha256"),
+        ("version-01", "the version 01", b"/1 END", b"/01 END"),
+        ("space-before-digest", "a space before the digest", b"sha256=", b"sha256= "),
         ("no-length", "no length", b"END bytes=16", b"END"),
         ("extra-field", "a field after the digest", DIGEST, DIGEST + b" to=bob"),
         ("folded-equals", "0x1D for its last equals sign", b"256=", b"256\x1d"),
@@ -235,6 +242,15 @@ def _digests(book: Book) -> None:
         "DIGEST",
         sealed(b"", digest=DIGEST),
     )
+    body = next(b for n in range(999) if digest_of(b := b"%d\n" % n).startswith(b"0"))
+    for name, start in (("plus-for-zero", b"+"), ("zero-dropped", b"")):
+        data = sealed(body, digest=start + digest_of(body)[1:])
+        book.altered(
+            f"digest-{name}",
+            "The digest is the right number, but not its 64 digits.",
+            "DIGEST",
+            data,
+        )
     wrong = other_digit(DIGEST, 63).upper()
     book.altered(
         "wrong",
@@ -261,6 +277,11 @@ def _outside(book: Book) -> None:
         ("control-z", b"\x1a"),
         ("unit-separator", b"\x1f"),
         ("ff", b"\xff"),
+        ("control-d", b"\x04"),
+        ("backspace", b"\b"),
+        ("escape", b"\x1b"),
+        ("delete", b"\x7f"),
+        ("latin-1-next-line", b"\x85"),
         ("latin-1-space", b"\xa0"),
         ("no-break-space", "\u00a0".encode()),
         ("next-line", "\x85".encode()),
@@ -269,7 +290,7 @@ def _outside(book: Book) -> None:
         book.altered(
             f"before-{name}",
             f"Something ({name}) stands before the envelope.",
-            "OUTSIDE PAD",
+            "GRAMMAR OUTSIDE PAD",
             text + GOOD,
         )
         book.altered(

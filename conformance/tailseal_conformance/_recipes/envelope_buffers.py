@@ -191,6 +191,24 @@ def _past_every_edge(book: Book, size: int) -> None:
         "ANY-SIZE PAD",
         _padding(size),
     )
+    book.altered(
+        "text-after-padding-past-128k",
+        "Padding longer than any buffer follows, and then a letter.",
+        "ANY-SIZE OUTSIDE EARLY",
+        GOOD + _padding(size) + b"x",
+    )
+    book.altered(
+        "text-amid-padding-past-128k",
+        "A letter is far from both ends of the trailing padding.",
+        "ANY-SIZE OUTSIDE",
+        GOOD + _padding(size) + b"x" + _padding(size),
+    )
+    book.altered(
+        "utf-16-trace-amid-text-past-128k",
+        "The only trace, in UTF-16, is far from both ends.",
+        "ANY-SIZE",
+        prose(size) + WIDE_TRACE + prose(size),
+    )
     changed = bytearray(sealed(prose(size)))
     changed[size] ^= 1
     book.altered(
@@ -203,7 +221,7 @@ def _past_every_edge(book: Book, size: int) -> None:
         "trace-amid-text-past-128k",
         "The only trace is far from both ends.",
         "ANY-SIZE EARLY",
-        prose(size) + TRACE + prose(9000),
+        prose(size) + TRACE + prose(size),
     )
     book.altered(
         "trace-early-in-long-text",

@@ -28,7 +28,9 @@ def write(book: Book) -> None:
 
 
 def _text_bodies(book: Book) -> None:
-    book.intact("spec-example", "The example of the spec.", "BEGIN END DIGEST SAME-LENGTH EXIT")
+    book.intact(
+        "spec-example", "The example of the spec.", "GRAMMAR BEGIN END DIGEST SAME-LENGTH EXIT"
+    )
     book.intact(
         "awkward-body",
         "Trailing spaces, a trailing blank line, a false end line, a separator and non-ASCII.",

@@ -68,6 +68,13 @@ def _movements(book: Book, vendor: str, dialect: Dialect) -> None:
         "QUOTED GAP",
         step([*rows, glued], *_FIRST, state="incomplete"),
     )
+    hole = jsonl(dialect.tool(3, "xx")).replace(b"xx", b"x\0\0\0x")
+    vector(
+        "hole",
+        "NULs in a tool record may have swallowed whole lines.",
+        "GAP QUOTED",
+        step([*rows, hole], *_FIRST, state="incomplete"),
+    )
     other = DIALECTS["pi" if vendor == "claude" else "claude"]
     vector(
         "other-dialect",

@@ -202,6 +202,16 @@ def _codex(book: Book) -> None:
         "STATE",
         step([t.codex_record(0, "session_meta", id="x", history_mode="next")], state="incomplete"),
     )
+    answered = t.codex_record(
+        40, "event_msg", type="task_complete", turn_id="c", last_agent_message="3"
+    )
+    vector(
+        "unknown-event",
+        "A turn was answered, but in no event that is known.",
+        "GAP",
+        before,
+        step([*rows, *third, answered], _THREE, state="incomplete"),
+    )
     plan = t.codex_record(
         9,
         "event_msg",
@@ -290,6 +300,16 @@ def _antigravity(book: Book) -> None:
         False,
     )
     vector("vendor-cut", "The vendor says that it cut an answer.", "VENDOR-CUT", cut)
+    steps = [
+        t.antigravity(5, "assistant", "half", status="CANCELED"),
+        t.antigravity(6, "assistant", "so far", status="RUNNING"),
+    ]
+    vector(
+        "statuses",
+        "A cancelled step was said, and a running one is not yet.",
+        "SAID",
+        step([*rows, *steps], *_SAID, "new assistant half"),
+    )
     other = [{**rows[0], "created_at": "2026-05-06T07:08:09Z"}, rows[1]]
     vector(
         "other-conversation",
@@ -377,4 +397,20 @@ def _gemini(book: Book) -> None:
         "Hook context can share a message with the prompt.",
         "SAID",
         step(hooked, "new user go"),
+    )
+    about = "Why is <hook_context> cut? It ends at </hook_context>."
+    parts = t.gemini(2, "user", [{"text": "<session_context>x</session_context>"}, {"text": "go"}])
+    vector(
+        "context-quoted",
+        "The user can write about context, or after it.",
+        "SAID",
+        step([t.gemini(1, "user", about), parts], f"new user {about}", "new user go"),
+    )
+    unseen = {"$set": {"messages": [*kept, t.gemini(14, "user", "three")]}}
+    vector(
+        "snapshot-only",
+        "Text that was never said before is no replay.",
+        "REPLAY",
+        before,
+        step([*rows, unseen], _THREE),
     )

@@ -350,6 +350,21 @@ def _two_phases(book: Book) -> None:
         twice,
         check({"body": "b"}),
     )
+    restored = {path.replace("bob/", "bob/.claimed/"): data for path, data in first.items()}
+    cut = check(
+        {"verdict": "truncated"},
+        write={path: data[:-9] for path, data in first.items()},
+        save=_RECEIPT,
+    )
+    add(
+        book,
+        "ack-changed-since",
+        "A file that changed after it was shown is not committed.",
+        "RECEIPT",
+        cut,
+        step("ack bob {R}", write=restored, json={"committed": []}),
+        check({"body": "a"}),
+    )
     for name, receipt in (("unknown", "00000000-00000000"), ("half", "{R:.8}")):
         add(
             book,

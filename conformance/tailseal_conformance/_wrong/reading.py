@@ -105,6 +105,13 @@ class TrimsTheInput(Plain):
         return data.strip()
 
 
+class ChompsTheInput(Plain):
+    """drop the input's last newline; in a cut message that byte still counts"""
+
+    def read(self, data: bytes) -> bytes:
+        return data.removesuffix(b"\n")
+
+
 class ReleasesBytesEarly(Plain):
     """print the body before its verdict; hold it back until the input has ended intact"""
 

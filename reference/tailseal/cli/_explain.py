@@ -59,7 +59,9 @@ def _details(found: Diagnosis) -> list[str]:
     if found.last_words:
         lines.append(f'The last words that arrived: "{escape(found.last_words)}"')
     lines += [f"Hint: {escape(hint)}" for hint in found.hints]
-    lines.append("Run `tailseal repair`: it restores this exactly." if found.repairable else remedy)
+    dropping = ", and drops the rest" if found.cause == "surrounded" else ""
+    repair = f"Run `tailseal repair`: it restores the envelope exactly{dropping}."
+    lines.append(repair if found.repairable else remedy)
     return [*lines, _GIT] if found.cause == "line-ends" else lines
 
 

@@ -43,6 +43,8 @@ def run(args: Namespace) -> int:
     if exit_code is None:
         warn(f"{name}: unsealed: no envelope was found")
         return Verdict.UNSEALED.exit_code
+    if exit_code and not args.json:
+        warn("For the cause of damage, save that message alone and run `tailseal verify` on it.")
     return exit_code
 
 

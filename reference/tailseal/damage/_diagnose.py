@@ -95,7 +95,7 @@ def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
         found = replace(found, declared_bytes=layout.declared, received_bytes=layout.received)
     if cause == "tail-lost":
         return _with_tail(found, layout, report, markers)
-    if cause in ("middle-lost", "head-lost"):
+    if cause in ("middle-lost", "head-lost") or (cause == "changed" and markers):
         return replace(found, hints=(*(marker.hint for marker in markers), *limit_hints(data)))
     return found
 
@@ -107,7 +107,9 @@ def _lead(data: bytes) -> bytes:
 
 
 def _cause(layout: Layout, report: Report, markers: list[Marker]) -> str | None:
-    if _has_nul_fill(layout):
+    if layout.resent:
+        return "tail-lost"
+    if _has_nul_fill(layout, report):
         return "nul-fill"
     if not layout.end:
         return "tail-lost" if _ends_early(layout, report) else None
@@ -153,13 +155,14 @@ def _shows_cut(marker: Marker, layout: Layout, missing: int) -> bool:
     return start <= marker.start < stop and enough
 
 
-def _has_nul_fill(layout: Layout) -> bool:
-    """One run of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
-    start = layout.text.find(b"\0" * _SHORTEST_NUL_RUN)
-    if start < 0:
+def _has_nul_fill(layout: Layout, report: Report) -> bool:
+    """Runs of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
+    run = b"\0" * _SHORTEST_NUL_RUN
+    if run not in layout.text or (
+        report.verdict is Verdict.TRUNCATED and not layout.text.endswith(run)
+    ):
         return False
-    rest = layout.text[:start] + layout.text[start:].lstrip(b"\0")
-    return not re.search(rb"[\x00-\x08\x0e-\x1a]", rest)
+    return not re.search(rb"[\x00-\x08\x0e-\x1a]", re.sub(run + rb"\0*", b"", layout.text))
 
 
 def _with_tail(
@@ -168,9 +171,17 @@ def _with_tail(
     notices = [marker for marker in markers if len(layout.text) - marker.start <= _LONGEST_NOTICE]
     kept = layout.text[: notices[0].start].rstrip(b"\n") if notices else layout.text
     start, stop = layout.span
-    if report.verdict is Verdict.TRUNCATED and report.declared_bytes is not None:
-        found = replace(found, received_bytes=report.received_bytes)
+    if (
+        report.verdict is Verdict.TRUNCATED
+        and report.declared_bytes is not None
+        and not layout.resent
+    ):
         stop = start + report.received_bytes
+    if layout.declared is not None:
+        stop = min(stop, start + layout.declared)
+        found = replace(found, received_bytes=stop - start)
     words = kept[start:stop].rstrip()[-_LAST_WORDS_BYTES:] if layout.begin else b""
     hints = [marker.hint for marker in notices or markers] + limit_hints(kept)
+    if layout.resent:
+        hints.append("A second copy of the message follows; `tailseal scan` judges each.")
     return replace(found, last_words=words.decode("utf-8", "ignore") or None, hints=tuple(hints))

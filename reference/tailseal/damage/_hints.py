@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 _N = r"([0-9][0-9,]{0,18})"
+_CUT = "(?:truncated|omitted|snipped|elided)"
 # Each starts with a literal, which keeps searching a large text quick.
 _MARKERS = (
     (r"<persisted-output>", "Claude Code's shell output"),
@@ -18,10 +19,10 @@ _MARKERS = (
     (r"\.\.\. \(line truncated to [0-9]{1,9} chars\)", "OpenCode"),
     (rf"\.\.\.{_N} (?:bytes|lines) truncated\.\.\.", "OpenCode"),
     (r"\[Message clipped\]", "Gmail"),
-    (
-        rf"\[[. ]{{0,4}}(?:{_N} )?(?:\w{{1,12}} )?(?:truncated|omitted|snipped)[. ]{{0,4}}\]",
-        "",
-    ),
+    (rf"\[[. ]{{0,4}}(?:{_N} )?(?:\w{{1,12}} )?{_CUT}[. ]{{0,4}}\]", ""),
+    (rf"\.\.\. ?\(?{_N} (?:more )?\w{{1,12}} {_CUT}", ""),
+    (rf"truncated {_N} (?:bytes|chars|characters|lines|tokens)", ""),
+    (rf"… \+{_N} lines", ""),
 )
 _LIMITS = {
     "bytes": {
@@ -54,8 +55,6 @@ class Marker(NamedTuple):
 def find_markers(text: bytes) -> list[Marker]:
     """Return the last occurrence of each known marker, in the order of the text."""
     found: list[Marker] = []
-    if not any(word in text for word in (b"truncated", b"omitted", b"ipped", b"persisted-")):
-        return found
     for pattern, channel in _MARKERS:
         last = None
         for last in re.finditer(pattern.encode(), text):  # noqa: B007

@@ -17,6 +17,7 @@ class Layout(NamedTuple):
     text: bytes
     begin: re.Match[bytes] | None
     end: re.Match[bytes] | None
+    resent: bool = False  # If so, `text` stops where the second copy starts.
 
     @property
     def declared(self) -> int | None:
@@ -56,6 +57,9 @@ def find_layout(text: bytes) -> Layout:
     quoted: Counter[bytes] = Counter()
     for line in _LINE.finditer(text):
         if line[1] == b"BEGIN":
+            if first and not own_end and line[2] == first[2]:
+                # A body is too short to quote a whole message of its own length.
+                return Layout(text[: line.start()].removesuffix(b"\n"), first, None, True)
             if first or stray_end:
                 quoted[line[2]] += 1
             else:

@@ -25,13 +25,17 @@ _LONGEST_CHAIN = 4  # Of visible undos, and again of undos in the body.
 # Work is counted, not timed, so that a repair gives the same result on every machine.
 _PASSES = 500
 _SMALLEST_BUDGET_BYTES = 1 << 18
+_LARGEST_BUDGET_BYTES = 16 << 20
+_HELD_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 4096
 _SLOW_BYTE_COST = 150
 
 _BEGIN = re.compile(rb"TAILSEAL/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n")
 _END = re.compile(rb"\nTAILSEAL/1 END bytes=([0-9]+) sha256=([0-9a-fA-F]{64})")
-# A trace, also in the forms that JSON and HTML can give it.
-_ANY_TRACE = re.compile(rb"TAILSEAL(?:\\*/|\\+u002[fF]|&[#as]|=2F)|T\0A\0I\0L\0S\0E\0A\0L\0/")
+# A trace, also in the forms that JSON and HTML can give it, or what a cut left of a line.
+_ANY_TRACE = re.compile(
+    rb"TAILSEAL(?:\\*/|\\+u002[fF]|&[#as]|=2F)|T\0A\0I\0L\0S\0E\0A\0L\0/|(?:BEGIN|END) bytes=[0-9]"
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def search(data: bytes) -> Repair | None:
 class _Search:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._budget = _PASSES * max(len(data), _SMALLEST_BUDGET_BYTES)
+        self._budget = _PASSES * min(max(len(data), _SMALLEST_BUDGET_BYTES), _LARGEST_BUDGET_BYTES)
         self._seen: set[bytes] = set()
 
     def run(self) -> Repair | None:
@@ -116,6 +120,8 @@ class _Search:
                 if depth + 1 < _LONGEST_CHAIN:
                     distance = abs(len(undone) - frame.length)
                     heapq.heappush(heap, (depth + 1, distance, (*steps, step), undone))
+                if len(heap) > 2 + _HELD_BYTES // (len(body) + 1):
+                    heap = sorted(heap)[:-1]
             for text, undone in some_from_lines(body, len(body) - frame.length):
                 if frame.proves(undone):
                     return undone, (*steps, _Step("escaped", text))

@@ -33,6 +33,7 @@ from tailseal.envelope import (
 
 _MARK = b"TAILSEAL"
 _LINE = re.compile(rb"TAILSEAL\\*/([0-9]{1,9}) (BEGIN|END)(?: bytes(?:=3D|=|\\+u003[dD])([0-9]+))?")
+_WIDE_BEGIN = "TAILSEAL/1 BEGIN".encode("utf-16-le")[:-1]
 _WINDOW = 1 << 18  # Fits the processor's cache.
 _LOOK_AHEAD = 96
 _DEEPEST_JSON = 4
@@ -109,12 +110,13 @@ class _Scanner:
         self._depth = depth
         self._resume = 0
         self._damaged_until = 0
-        self._open_lengths: dict[bytes | None, int] = {}
-        self._headless_starts, self._headless_stops = array("q"), array("q")
+        # For each length that damaged begin lines declare: how many are open, and the first's offset.
+        self._open_lengths: dict[bytes, tuple[int, int]] = {}
+        self._doubt_starts, self._doubt_stops = array("q"), array("q")
         self._hashed_in_vain = 0
 
     def run(self) -> Iterator[_Hit]:
-        # A stray end line puts what came before it in doubt, so hits wait until the input ends.
+        # An end line can put what came before it in doubt, so hits wait until the input ends.
         with spool() as waiting:
             total = 0
             for hit in self._hits():
@@ -124,23 +126,21 @@ class _Scanner:
             waiting.seek(0)
             for _ in range(total):
                 hit = _Hit(*marshal.loads(waiting.read(waiting.read(1)[0])))
-                yield hit._replace(quoted=True) if self._lost_its_quoter(hit) else hit
+                yield hit._replace(quoted=True) if self._is_in_doubt(hit) else hit
 
-    def _lost_its_quoter(self, hit: _Hit) -> bool:
-        index = bisect_right(self._headless_starts, hit.offset) - 1
-        return index >= 0 and hit.offset < self._headless_stops[index]
+    def _is_in_doubt(self, hit: _Hit) -> bool:
+        index = bisect_right(self._doubt_starts, hit.offset) - 1
+        return index >= 0 and hit.offset < self._doubt_stops[index]
 
     def _hits(self) -> Iterator[_Hit]:
         start, line = 0, 1
         while window := self._tape.read(start, _WINDOW + _LOOK_AHEAD):
             counted = 0
-            # Most windows hold nothing, and CPython shows that sooner backwards.
-            at = -1 if window.rfind(_MARK) < 0 else window.find(_MARK, max(self._resume - start, 0))
-            while 0 <= at < _WINDOW:
-                line += window.count(b"\n", counted, at)
-                counted = at
-                yield from self._examine(window[at : at + _LOOK_AHEAD], start + at, line)
-                at = window.find(_MARK, max(self._resume - start, at + 1))
+            for at in _marks(window):
+                if start + at >= self._resume:
+                    line += window.count(b"\n", counted, at)
+                    counted = at
+                    yield from self._examine(window[at : at + _LOOK_AHEAD], start + at, line)
             if len(window) <= _WINDOW:
                 return
             line += window.count(b"\n", counted, _WINDOW)
@@ -149,6 +149,9 @@ class _Scanner:
 
     def _examine(self, text: bytes, offset: int, line: int) -> Iterator[_Hit]:
         quoted = offset < self._damaged_until
+        if not text.startswith(_MARK):
+            yield _Hit(offset, line, "altered", cause="encoding", quoted=quoted)
+            return
         if self._depth < _DEEPEST_JSON and ESCAPED_BEGIN.match(text):
             yield from self._in_json(offset, line, quoted)
             return
@@ -156,7 +159,7 @@ class _Scanner:
         digits = found[3] if found else None
         declared = int(digits) if digits and len(digits) <= 15 else None
         if found and found[2] == b"END":
-            if found[1] == b"1" and digits and not self._closes(digits):
+            if found[1] == b"1" and digits and not self._closes(digits, offset):
                 in_json = self._note_headless(offset, declared or 0)
                 yield _Hit(offset, line, "altered", declared, "head-lost", in_json, quoted)
         elif found and found[1] != b"1":
@@ -184,9 +187,12 @@ class _Scanner:
             hit = hit._replace(verdict="truncated")
         if hit.verdict != "intact":
             self._damaged_until = max(self._damaged_until, body_stop)
-            self._open_lengths[digits] = self._open_lengths.get(digits, 0) + 1
+            still_open, first = self._open_lengths.get(digits, (0, hit.offset))
+            self._open_lengths[digits] = still_open + 1, first
             if len(self._open_lengths) > _MOST_OPEN_LENGTHS:
-                self._open_lengths = {digits: 1}  # At worst, an end line is reported as stray.
+                self._open_lengths = {
+                    digits: (1, hit.offset)
+                }  # At worst, an end line is reported as stray.
         return hit
 
     def _judge_framed(self, hit: _Hit, body_at: int, body_stop: int) -> _Hit:
@@ -220,23 +226,34 @@ class _Scanner:
                 f"before byte {reached:,}; scan stops there"
             )
 
-    def _closes(self, digits: bytes) -> bool:
-        still_open = self._open_lengths.pop(digits, 0)
+    def _closes(self, digits: bytes, offset: int) -> bool:
+        still_open, first = self._open_lengths.pop(digits, (0, 0))
         if still_open > 1:
-            self._open_lengths[digits] = still_open - 1
+            self._open_lengths[digits] = still_open - 1, first
+        if still_open:
+            self._doubt(first + 1, offset)  # A message that grew ends past its declared span.
         return still_open > 0
 
     def _note_headless(self, offset: int, declared: int) -> bool:
         """Record the span that a stray end line declares. Return whether it stands in JSON."""
-        if self._tape.read(max(offset - 2, 0), 2) == b"\\n":
-            return True
-        start = offset - 1 - declared
-        while self._headless_stops and start <= self._headless_stops[-1]:
-            start = min(start, self._headless_starts.pop())
-            self._headless_stops.pop()
-        self._headless_starts.append(start)
-        self._headless_stops.append(offset)
-        return False
+        in_json = self._tape.read(max(offset - 2, 0), 2) == b"\\n"
+        if not in_json:
+            self._doubt(offset - 1 - declared, offset)
+        return in_json
+
+    def _doubt(self, start: int, stop: int) -> None:
+        while self._doubt_stops and start <= self._doubt_stops[-1]:
+            start = min(start, self._doubt_starts.pop())
+            self._doubt_stops.pop()
+        self._doubt_starts.append(start)
+        self._doubt_stops.append(stop)
+
+
+def _marks(window: bytes) -> list[int]:
+    # Most windows hold nothing, and CPython shows that sooner backwards.
+    needles = [n for n in (_MARK, _WIDE_BEGIN) if n[1:2] in window and window.rfind(n) >= 0]
+    found = (mark.start() for needle in needles for mark in re.finditer(needle, window))
+    return sorted(at for at in found if at < _WINDOW)
 
 
 def _is_cut_begin(text: bytes) -> bool:

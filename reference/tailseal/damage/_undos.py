@@ -68,6 +68,12 @@ def _quoted_printable(data: bytes) -> Proposals:
         yield "decoded quoted-printable", binascii.a2b_qp(data)
 
 
+def _trailing_spaces(data: bytes) -> Proposals:
+    if spaces := re.search(_BEGIN + rb"([ \t]+)\n", data):
+        yield "removed spaces added to each line", data.replace(spaces[1] + b"\n", b"\n")
+        yield "removed all trailing spaces", re.sub(rb"(?<![ \t])[ \t]+\n", b"\n", data)
+
+
 def _line_prefix(data: bytes) -> Proposals:
     # The end line shows the prefix best: the begin line often follows a bullet or a prompt.
     at = data.rfind(b"TAILSEAL/1 END ")
@@ -81,6 +87,11 @@ def _line_prefix(data: bytes) -> Proposals:
     yield step, re.sub(rb"\n(?:%b|(?:%b| *)(?=\r?\n))" % (whole, bare), b"\n", b"\n" + data)[1:]
     # Others leave every line of white space alone.
     yield step, re.sub(rb"\n(?![ \t]*\r?\n)%b" % whole, b"\n", b"\n" + data)[1:]
+    if prefix.endswith(b"> "):
+        # Mail puts no space between its ">" and one that starts the line.
+        yield step, re.sub(rb"\n%b(?: |(?=[>\r\n]))" % bare, b"\n", b"\n" + data)[1:]
+    # Numbers that are aligned left, or words that vary, still take one width.
+    yield step, re.sub(rb"\n[^\n]{0,%d}" % len(prefix), b"\n", b"\n" + data)[1:]
 
 
 def _prefix_pattern(prefix: bytes) -> bytes:
@@ -97,6 +108,11 @@ def _entities(data: bytes) -> Proposals:
     entity = rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
     if re.search(entity, data):
         yield "decoded entities", _replace_each(entity, _entity_text, data)
+        if b"&#" in data:
+            yield (
+                "decoded numeric entities",
+                _replace_each(rb"&#[0-9a-fA-FxX]{1,7};", _entity_text, data),
+            )
         yield "decoded &lt; and &gt;", data.replace(b"&lt;", b"<").replace(b"&gt;", b">")
 
 
@@ -195,6 +211,7 @@ VISIBLE_UNDOS = (
     Undo("line-ends", _carriage_returns, 4),
     Undo("escaped", _quoted_printable, 4),
     Undo("line-prefix", _line_prefix, 6, b"\n"),
+    Undo("changed", _trailing_spaces, 30),
 )
 ENTITIES = Undo("escaped", _entities, 4, b"&")
 # These can leave both lines as they were.

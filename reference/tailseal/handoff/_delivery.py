@@ -14,7 +14,7 @@ from tailseal._console import UsageError, warn
 from tailseal._files import PRIVATE, sync_folder, write_atomic
 from tailseal._text import escape
 from tailseal.envelope import TailsealError, verify
-from tailseal.handoff._delta import Delta, Mark, carried, delta, read
+from tailseal.handoff._delta import Delta, Mark, carried, delta_of_sessions, read
 from tailseal.handoff._project import Link, Project
 from tailseal.handoff._render import render, sealed_parts
 from tailseal.handoff._store import DamagedError, load, save
@@ -67,7 +67,8 @@ class Handoff:
 
     def unseen(self) -> Delta:
         link = self._project.link_of(self.source)
-        return delta(link.vendor, link.path or self._project.state / "absent", self._mark_file)
+        sessions = [*link.earlier, *filter(None, [link.path])]
+        return delta_of_sessions(link.vendor, sessions, self._mark_file)
 
     def prepare(self, cap: int | None = None, *, afresh: bool = False) -> Delta:
         """Make the pending delivery hold all that is unseen. One that already does is kept."""
@@ -84,7 +85,12 @@ class Handoff:
         text = render(found)
         if target.vendor == "gemini":
             # Its hooks would do this to the sealed text, so it is done once, before sealing.
-            text = text.replace("<", "&lt;").replace(">", "&gt;")
+            escaped = text.replace("<", "&lt;").replace(">", "&gt;")
+            text = (
+                text
+                if escaped == text
+                else f"!! Angle brackets are written as &lt; and &gt;.\n\n{escaped}"
+            )
         cap = cap or (earlier.cap if earlier else vendor_named(target.vendor).CAP)
         same = earlier and (earlier.text_digest, earlier.cap, earlier.carries) == (
             fingerprint(text),
@@ -169,10 +175,19 @@ class Handoff:
             self.found = max(self.found, found, key=len)
             if len(found) == len(parts):
                 if path != target.path:
-                    self._project.save_link(target._replace(path=path))
+                    self._follow(target, path)
                 self._advance()
                 return True
         return False
+
+    def _follow(self, target: Link, path: Path) -> None:
+        """The agent went on in another file. Only a fork of its session knows what that was told."""
+        before, after = (
+            read(target.vendor, file) if file else None for file in (target.path, path)
+        )
+        if not (before and after and before.messages.keys() <= after.messages.keys()):
+            self._project.forget(target.agent, "mark")
+        self._project.save_link(target.moved_to(path))
 
     def _places(self, target: Link, pending: Pending) -> list[Path]:
         created = [
@@ -234,6 +249,8 @@ def all_pending(project: Project) -> list[Handoff]:
 
 def acknowledge(project: Project, tokens: list[str]) -> list[Handoff]:
     """Advance each delivery of which every token is given, or none if any token is astray."""
+    # The pieces can be joined by dashes, by spaces or by nothing.
+    tokens = re.findall(".{1,18}", re.sub(r"[-\s]", "", "".join(tokens)))
     named = [h for h in all_pending(project) if len(h.parts_without(tokens)) < len(h.part_files())]
     for token in tokens:
         if not any(len(h.parts_without([token])) < len(h.part_files()) for h in named):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tailseal._clock import now
 from tailseal._console import UsageError
-from tailseal._files import StrPath
+from tailseal._files import PRIVATE, StrPath, write_atomic
 from tailseal._text import escape
 from tailseal.handoff._echo import without_deliveries
-from tailseal.handoff._read import existing, read_into
+from tailseal.handoff._read import read_into
 from tailseal.handoff._store import DamagedError, load, save
 from tailseal.handoff._transcript import Message, Problem, Record, Transcript, fingerprint
 from tailseal.handoff._vendors import vendor_named
@@ -72,10 +72,8 @@ class Delta:
     `changes` is all of it, in order: the `messages`, and the `plans` that Codex records beside them.
     """
 
-    def __init__(
-        self, path: Path, transcript: Transcript | None, mark: Mark, problems: list[Problem]
-    ) -> None:
-        self._path, self._mark = path, mark
+    def __init__(self, transcript: Transcript | None, mark: Mark, problems: list[Problem]) -> None:
+        self._mark = mark
         self._carried = Mark(mark.vendor)
         self.changes: list[Change] = []
         self.problems = problems
@@ -106,12 +104,7 @@ class Delta:
 
     def write_mark(self, path: StrPath) -> None:
         """Record this delta as delivered. Call it only once it has been."""
-        if (
-            os.path.exists(path)
-            and self.state != "absent"
-            and os.path.samefile(path, existing(self._path))
-        ):
-            raise UsageError("the mark would overwrite the transcript; give it a file of its own")
+        _protect(Path(path), self._mark.vendor)
         self._mark.write_advanced(Path(path), self._carried)
 
     def _compare(self, transcript: Transcript) -> Iterator[Change]:
@@ -143,6 +136,21 @@ class Delta:
             yield Change(message.role, text, label, message.withdrawn, message.cut)
 
 
+def _protect(path: Path, vendor: str) -> None:
+    """A file that is no mark may be a damaged one, or may be the user's: it is never lost."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with path.open("rb") as file:
+        if b"TAILSEAL/1 BEGIN ".startswith(file.read(17)):
+            return
+    other = read(vendor, path)
+    if path.name.endswith((".jsonl", ".zst")) or (other and other.recognised):
+        raise UsageError(
+            f"the mark would overwrite the transcript {escape(str(path))}; give it a file of its own"
+        )
+    write_atomic(f"{path}.{now()}.replaced", path.read_bytes(), PRIVATE)
+
+
 def _speech(transcript: Transcript) -> Iterator[tuple[Message, str, str]]:
     for message in transcript.messages.values():
         text = without_deliveries(message.text) if message.role == "user" else message.text
@@ -162,5 +170,17 @@ def read(vendor: str, path: Path) -> Transcript | None:
 
 def delta(vendor: str, path: StrPath, since: StrPath | None = None) -> Delta:
     """Compare a transcript with the mark in the file `since`. Nothing is written."""
-    mark, problems = Mark.read(None if since is None else Path(since), vendor)
-    return Delta(Path(path), read(vendor, Path(path)), mark, problems)
+    return delta_of_sessions(vendor, [Path(path)], None if since is None else Path(since))
+
+
+def delta_of_sessions(vendor: str, paths: list[Path], since: Path | None) -> Delta:
+    """Take an agent's sessions, oldest first, as one transcript."""
+    mark, problems = Mark.read(since, vendor)
+    whole = None
+    for part in filter(None, (read(vendor, path) for path in paths)):
+        if whole:
+            part.messages = whole.messages | part.messages
+            part.problems += whole.problems
+            part.gaps |= whole.gaps
+        whole = part
+    return Delta(whole, mark, problems)

@@ -20,11 +20,19 @@ _STATE = Path(".tailseal", "handoff")
 
 
 class Link(NamedTuple):
-    """`path` is None while the agent has no transcript in this project."""
+    """`path` is None while the agent has no transcript in this project.
+
+    The `earlier` sessions are still read as a source, so that nothing said in them is left behind.
+    """
 
     agent: str
     vendor: str
     path: Path | None
+    earlier: tuple[Path, ...] = ()
+
+    def moved_to(self, path: Path | None) -> Link:
+        earlier = (old for old in (*self.earlier, self.path) if old and old != path)
+        return self._replace(path=path, earlier=tuple(earlier))
 
     @property
     def exists(self) -> bool:
@@ -93,29 +101,42 @@ class Project:
             raise TailsealError(
                 f"{agent} is not linked; run `tailseal handoff link --as {agent} --vendor VENDOR`"
             )
-        return Link(agent, stored["vendor"], self.root / stored["path"] if stored["path"] else None)
+        path = self.root / stored["path"] if stored["path"] else None
+        return Link(
+            agent, stored["vendor"], path, tuple(self.root / old for old in stored["earlier"])
+        )
 
     def save_link(self, link: Link) -> Link:
-        path = link.path
-        if path and path.is_relative_to(self.root):
-            path = path.relative_to(self.root)  # So that the project can be moved.
-        save(
-            self.file("link", link.agent),
-            "link",
-            {"vendor": link.vendor, "path": path and str(path)},
-        )
+        paths = {
+            "path": link.path and self._portable(link.path),
+            "earlier": list(map(self._portable, link.earlier)),
+        }
+        save(self.file("link", link.agent), "link", {"vendor": link.vendor, **paths})
         return link
 
+    def _portable(self, path: Path) -> str:
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
     def relink(self, link: Link) -> Link:
-        """Another session has seen nothing, so what was delivered to the agent is forgotten."""
         before = None
         with suppress(TailsealError):
             before = self._stored_link(link.agent)
-        if before is None or before.vendor != link.vendor or before.path not in (None, link.path):
-            for kind in ("pending", "mark"):
-                for path in self.state.glob(f"*_{link.agent}.{kind}"):
-                    path.unlink()
-        return self.save_link(link)
+        same_vendor = before is not None and before.vendor == link.vendor
+        if not (before and same_vendor and before.path in (None, link.path)):
+            self.forget(link.agent, "pending")
+            self.forget(link.agent, "mark")
+        # A link that was never used as a source may simply have been wrong.
+        was_source = any(
+            pair[0] == link.agent for kind in ("mark", "pending") for pair in self.named(kind)
+        )
+        return self.save_link(
+            before.moved_to(link.path) if before and same_vendor and was_source else link
+        )
+
+    def forget(self, target: str, kind: str) -> None:
+        """Another session has seen nothing of what was delivered to the agent."""
+        for path in self.state.glob(f"*_{target}.{kind}"):
+            path.unlink()
 
     def claimed_by_others(self, agent: str) -> set[Path]:
         others = (self._stored_link(name) for (name,) in self.named("link") if name != agent)

@@ -12,10 +12,18 @@ from tailseal.envelope import TailsealError
 from tailseal.handoff._lines import LINE_LIMIT, Oversized, open_lines
 from tailseal.handoff._transcript import NOISE, Problem, Transcript
 
-_SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_SHAPE_ERRORS = (
+    ValueError,
+    ArithmeticError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
 _TORN = Problem(
     "torn-line", "the last line is unfinished; read again once the agent has written it"
 )
+_CR_ONLY = Problem("unknown-dialect", "its lines end in CR alone; save it with LF or CRLF")
 
 
 def existing(path: Path) -> Path:
@@ -68,7 +76,8 @@ def _take_lines(transcript: Transcript, lines: Iterator[bytes]) -> int:
         ended = line[-1] == 10
         try:
             # Only parsing can show that a last line with no LF is whole.
-            record = skim(line) if ended else None
+            # NULs from a crash can have swallowed line ends, and whole records with them.
+            record = skim(line) if ended and b"\0" not in line else None
             if record is None:
                 if line.isspace():
                     continue
@@ -77,7 +86,7 @@ def _take_lines(transcript: Transcript, lines: Iterator[bytes]) -> int:
                 take(record)
         except _SHAPE_ERRORS:
             if not ended:
-                transcript.problems.append(_TORN)
+                transcript.problems.append(_CR_ONLY if b"}\r{" in line else _TORN)
                 continue
             _note_gap(transcript, line, number)
         whole += 1

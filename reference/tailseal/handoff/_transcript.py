@@ -107,18 +107,6 @@ def between(text: str, tag: str) -> str | None:
     return rest.rsplit(f"</{tag}>", 1)[0] if found else None
 
 
-def without(text: str, tag: str) -> tuple[str, list[str]]:
-    """Split `text` into what is outside each <tag>...</tag>, and what is inside."""
-    outside, inside, at = [], [], 0
-    while (start := text.find(f"<{tag}>", at)) >= 0 and (
-        stop := text.find(f"</{tag}>", start)
-    ) >= 0:
-        outside.append(text[at:start])
-        inside.append(text[start + len(tag) + 2 : stop])
-        at = stop + len(tag) + 3
-    return "".join(outside) + text[at:], inside
-
-
 def head(template: str) -> re.Pattern[bytes]:
     """Compile a pattern for how a record starts. In it, @ is any run of plain fields.
 

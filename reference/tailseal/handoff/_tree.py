@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from array import array
+
 from tailseal.handoff._transcript import Message
 
 
 class Tree:
     def __init__(self) -> None:
-        # Hashes of ids, since there is an entry for every row of tool output too.
+        # Most rows are tool output that follows the row before, and cost only a hash each.
+        self._rows = array("q")
+        self._jumps: dict[int, int | None] = {}
+        self._folds: list[tuple[int, int]] = []
         self._parents: dict[int, int | None] = {}
         self._stops: dict[int, Message | None] = {}
         self._riders: dict[int, Message] = {}
 
     def link(self, row: str, parent: str | None) -> None:
-        """A row that is replayed keeps its first place."""
-        self._parents.setdefault(hash(row), None if parent is None else hash(parent))
+        above = None if parent is None else hash(parent)
+        if not self._rows or above != self._rows[-1]:
+            self._jumps[len(self._rows)] = above
+        self._rows.append(hash(row))
 
     def mark(self, row: str, message: Message | None) -> None:
         """Note a row that the live thread can end at."""
@@ -26,7 +33,25 @@ class Tree:
 
     def fold(self, row: str, into: str) -> None:
         """Make whatever follows `row` follow `into`, a later row of the same reply, instead."""
-        folded, target = hash(row), hash(into)
+        self._folds.append((hash(row), hash(into)))
+
+    def _connect(self) -> None:
+        """Find the parents of the rows that matter. A row that is replayed keeps its first place."""
+        matter = {
+            *self._stops,
+            *self._riders,
+            *self._jumps.values(),
+            *(row for row, _ in self._folds),
+        }
+        previous = None
+        for position, row in enumerate(self._rows):
+            if position in self._jumps or row in matter:
+                self._parents.setdefault(row, self._jumps.get(position, previous))
+                previous = row
+        for pair in self._folds:
+            self._apply_fold(*pair)
+
+    def _apply_fold(self, folded: int, target: int) -> None:
         twin = hash((folded, "before"))
         if folded in self._stops or self._parents.get(target) is None:
             return
@@ -45,6 +70,7 @@ class Tree:
 
     def withdraw_abandoned(self) -> None:
         """In each tree, what is live is the path to the last stop that nothing follows."""
+        self._connect()
         nearest: dict[int, int] = {}
         above = {row: self._stop_above(row, nearest) for row in self._stops}
         followed = set(above.values())

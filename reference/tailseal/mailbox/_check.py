@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from hashlib import sha256
 
 from tailseal._clock import age_seconds, now
 from tailseal._console import describe_error
@@ -17,7 +16,7 @@ from tailseal.mailbox._message import Mail, judge
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._pages import Progress, load_progress, page_ends, save_progress
 from tailseal.mailbox._pool import Pool, folder, list_folder, read_file
-from tailseal.mailbox._receipts import issue
+from tailseal.mailbox._receipts import file_digest, issue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,7 +130,7 @@ class _Batch:
         self._moment = now()
         paged = list_folder(folder(pool, "state", agent, "tailseal", "pages"))
         self._progress = {file: load_progress(pool, agent, file) for file in paged}
-        self._whole: list[str] = []
+        self._whole: dict[str, str] = {}
         self._fresh: list[Name] = []
         self._page: tuple[Record, Progress] | None = None
         self.messages: list[Record] = []
@@ -142,14 +141,15 @@ class _Batch:
         passed_over = 0
         for position, (listing, name) in enumerate(queue):
             try:
-                mail = judge(read_file(f"{listing.path}/{name.file}"), name, self._agent)
+                data = read_file(f"{listing.path}/{name.file}")
+                mail = judge(data, name, self._agent)
             except FileNotFoundError:
                 continue
             except (ValueError, PermissionError) as error:
                 cause = "it cannot be read" if isinstance(error, OSError) else str(error)
                 self._inbox.quarantine(listing, name.file, cause)
                 continue
-            taken = self._take(listing, name, mail)
+            taken = self._take(listing, name, mail, file_digest(data))
             if taken is None:
                 passed_over += 1
             elif not taken:
@@ -174,7 +174,7 @@ class _Batch:
             )
         return queue + rest
 
-    def _take(self, listing: Listing, name: Name, mail: Mail) -> bool | None:
+    def _take(self, listing: Listing, name: Name, mail: Mail, digest: str) -> bool | None:
         """Return whether it fitted, or None for a second message in pages, which has to wait."""
         if self._require_sealed and mail.verdict == "unsealed":
             mail = Mail("unsealed", "refused")
@@ -186,8 +186,7 @@ class _Batch:
         binary = not _is_utf8(text)
         if mail.text is not None:
             record.update(body_fields(text, binary=binary))
-        digest = sha256(text).hexdigest() if progress.offset else ""
-        started = bool(progress.offset) and progress.digest == digest
+        started = 0 < progress.offset < len(text) and progress.digest == digest
         if started or (self._budget and self._worst_size(record) > self._capacity):
             if self._page:
                 return None
@@ -195,12 +194,12 @@ class _Batch:
                 name,
                 record,
                 text,
-                progress if started else Progress(sha256(text).hexdigest()),
+                progress if progress.digest == digest else Progress(digest),
                 binary,
             ):
                 return False
         elif self._fits(record):
-            self._whole.append(name.file)
+            self._whole[name.file] = digest
         else:
             return False
         if listing is self._inbox.unread:
@@ -257,13 +256,14 @@ class _Batch:
         def printed_size(piece: bytes) -> int:
             return self._layout.size({**blank, **body_fields(piece, binary=binary)}) - blank_size
 
-        ends = list(page_ends(text, progress.offset, room, printed_size))
-        shown = body_fields(text[progress.offset : ends[0]], binary=binary)
-        if not self._fits(
-            {**record, **shown, "page": progress.pages + 1, "pages": progress.pages + len(ends)}
-        ):
+        ends = page_ends(text, progress.offset, room, printed_size)
+        stop, sizing = next(ends), f"{type(self._layout).__name__} {room}"
+        if progress.sizing != sizing:  # Counting prints all that is left, so it is done once.
+            progress.sizing, progress.total = sizing, progress.pages + 1 + sum(1 for _ in ends)
+        shown = body_fields(text[progress.offset : stop], binary=binary)
+        if not self._fits({**record, **shown, "page": progress.pages + 1, "pages": progress.total}):
             return False
-        place = {"start": progress.offset, "stop": ends[0], "size": len(text)}
+        place = {"start": progress.offset, "stop": stop, "size": len(text), "sizing": sizing}
         progress.shown = True
         self._page = {"message": name.file, "digest": progress.digest, **place}, progress
         return True

@@ -17,6 +17,10 @@ _DENIED = {
     r"\btailseal (?:mail (?:init|sweep|fence|serve|hooks)|handoff hook)\b": "commands that administer the pool",
     r"\b(?:agentchute(?:_bin\}?)?\}?|ac)\s+(?:ack|check|turn-end|update|setup|clean)\b": "consuming through agentchute",
 }
+# The text of a message, in a here-document that the shell leaves alone.
+_QUOTED_BODY = re.compile(
+    r"""(?ms)(tailseal mail send [^\n|;&]{0,500}<<-? ?['"](\w+)['"][^\n|;&]*)\n.*?^\t*\2$"""
+)
 _HOOK_FILES = "changes to hook settings"
 _LONGEST_PARSED = 1 << 16
 
@@ -58,7 +62,7 @@ def _commands(call: dict[str, Any]) -> list[str]:
         ]
     if len(words) == 3 and words[1] in ("-c", "-lc"):
         words = words[2:]
-    line = " ".join(words)[:_LONGEST_PARSED]
+    line = _QUOTED_BODY.sub(r"\1", " ".join(words)[:_LONGEST_PARSED])
     lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]

@@ -6,6 +6,7 @@ import errno
 import os
 from contextlib import suppress
 
+from tailseal._console import describe_error
 from tailseal._files import sync_folder
 from tailseal._locks import locked
 from tailseal._text import escape
@@ -74,6 +75,11 @@ class Inbox:
         self.unread, self.claimed = list_unread(pool, agent), list_claimed(pool, agent)
         for file in self.unread.bad_names:
             self.quarantine(self.unread, file, "its name is not a message's")
+        for file in self.claimed.irregular:
+            if parse_name(file):
+                self.quarantine(
+                    self.claimed, file, "it is no regular file, and takes a message's name"
+                )
         taken = {name.file for name in self.claimed.names}
         for name in self.unread.names:
             if name.file in taken:
@@ -90,11 +96,18 @@ class Inbox:
         self.quarantine(self.unread, file, "a different message is claimed under the same name")
 
     def quarantine(self, listing: Listing, file: str, cause: str) -> None:
-        target = folder(self._pool, "malformed", create=True)
-        with suppress(FileNotFoundError):
+        try:
+            target = folder(self._pool, "malformed", create=True)
             moved = move_aside(os.path.join(listing.path, file), target, self._agent, self._moment)
-            self._touched.update(dict.fromkeys((target, listing.path)))
-            self.notices.append(f"quarantined {escape(file)}: {cause}; it is now {escape(moved)}")
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            self.notices.append(
+                f"passed over {escape(file)}: {cause}; it could not be quarantined: {describe_error(error)}"
+            )
+            return
+        self._touched.update(dict.fromkeys((target, listing.path)))
+        self.notices.append(f"quarantined {escape(file)}: {cause}; it is now {escape(moved)}")
 
     def claim(self, names: list[Name]) -> None:
         if names:

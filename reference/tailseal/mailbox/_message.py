@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tailseal._text import wide_encoding
 from tailseal.envelope import BOM, TRACE, Report, Verdict, has_trace, seal, verify
 from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._names import Name
@@ -81,6 +82,15 @@ def judge(data: bytes, name: Name, recipient: str) -> Mail:
         return Mail("altered", "fields-differ")
     mail.text = sealed[len(header) :]
     return mail
+
+
+def doubt_about(text: bytes) -> str | None:
+    """Sealing vouches for the text as it is, so the sender should hear if it is already amiss."""
+    if encoding := wide_encoding(text):
+        return f"the text is {encoding.upper()}, and will be shown as bytes; save it as UTF-8"
+    if _looks_sealed(text) and not (report := verify(text)) and report.verdict is Verdict.TRUNCATED:
+        return f"the text was sent as it is, but is a cut envelope ({report})"
+    return None
 
 
 def _looks_sealed(body: bytes) -> bool:

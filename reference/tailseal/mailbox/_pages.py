@@ -11,19 +11,28 @@ from tailseal.mailbox._pool import Pool, read_json, state_file, write_json
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from typing import Any
 
 
 class Progress:
-    """`offset` bytes of the text with `digest` are acknowledged, in `pages` pages, as of `turn`."""
+    """How far the file with `digest` has been read.
 
-    def __init__(
-        self, digest: str = "", offset: int = 0, pages: int = 0, turn: int = 0, shown: bool = True
-    ) -> None:
+    `offset` bytes of its text are acknowledged, in `pages` pages, the last at the time `turn`.
+    It has `total` pages as long as they are cut by the same `sizing`.
+    """
+
+    def __init__(self, digest: str = "", **stored: Any) -> None:
         self.digest = str(digest)
-        self.offset = int(offset)
-        self.pages = int(pages)
-        self.turn = int(turn)
-        self.shown = bool(shown)
+        self.offset = int(stored.get("offset", 0))
+        self.pages = int(stored.get("pages", 0))
+        self.turn = int(stored.get("turn", 0))
+        self.shown = bool(stored.get("shown", True))
+        self.sizing = str(stored.get("sizing", ""))
+        self.total = int(stored.get("total", 0))
+
+    def turned(self, offset: int, moment: int) -> Progress:
+        change = {"offset": offset, "pages": self.pages + 1, "turn": moment, "shown": False}
+        return Progress(**{**vars(self), **change})
 
 
 def _path(pool: Pool, agent: str, file: str, *, create: bool = False) -> str:

@@ -13,13 +13,14 @@ from tailseal._ids import valid_id
 from tailseal.mailbox._errors import ReceiptError
 from tailseal.mailbox._inbox import reader_lock
 from tailseal.mailbox._names import Name, parse_name
-from tailseal.mailbox._pages import Progress, forget_progress, load_progress, save_progress
+from tailseal.mailbox._pages import forget_progress, load_progress, save_progress
 from tailseal.mailbox._pool import (
     Pool,
     damaged,
     folder,
     list_folder,
     move_aside,
+    read_file,
     read_json,
     state_file,
     write_json,
@@ -44,8 +45,8 @@ def _path(pool: Pool, agent: str, digits: str, *, create: bool = False) -> str:
     return state_file(pool, agent, "tailseal", "receipts", name, create=create)
 
 
-def issue(pool: Pool, agent: str, files: list[str], page: dict[str, Any] | None) -> str:
-    """Record what is about to be shown: whole messages, and at most one page."""
+def issue(pool: Pool, agent: str, files: dict[str, str], page: dict[str, Any] | None) -> str:
+    """Record what is about to be shown: whole messages with their digests, and at most one page."""
     digits = os.urandom(8).hex()
     write_json(_path(pool, agent, digits, create=True), {"v": 1, "messages": files, "page": page})
     if len(kept := _all(pool, agent)) > 2 * _KEPT:
@@ -53,6 +54,10 @@ def issue(pool: Pool, agent: str, files: list[str], page: dict[str, Any] | None)
             if path != _path(pool, agent, digits):
                 os.unlink(path)
     return f"{digits[:8]}-{digits[8:]}"
+
+
+def file_digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
 
 
 def _all(pool: Pool, agent: str) -> list[str]:
@@ -63,23 +68,19 @@ def _all(pool: Pool, agent: str) -> list[str]:
 def shown_files(pool: Pool, agent: str) -> set[str]:
     """Return the messages that a kept receipt lists."""
     receipts = filter(None, (_read(path) for path in _all(pool, agent)))
-    return {
-        name.file for names, page in receipts for name in [*names, *([page[0]] if page else [])]
-    }
+    return {name.file for names, page in receipts for name in [*names, *(page or ())[:1]]}
 
 
-def _read(path: str) -> tuple[list[Name], tuple[Name, dict[str, Any]] | None] | None:
+def _read(path: str) -> tuple[dict[Name, str], tuple[Name, dict[str, Any]] | None] | None:
     if (receipt := read_json(path, _LARGEST_RECEIPT)) is None:
         return None
     try:
         page = receipt["page"]
         if page and not all(isinstance(page[key], int) for key in ("start", "stop", "size")):
             raise ValueError("a page has no place")
-        return list(map(_name, receipt["messages"])), (
-            _name(page["message"]),
-            page,
-        ) if page else None
-    except (KeyError, TypeError, ValueError) as error:
+        digests = {_name(file): digest for file, digest in receipt["messages"].items()}
+        return digests, (_name(page["message"]), page) if page else None
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
 
 
@@ -103,13 +104,17 @@ def ack(pool: Pool, agent: str, receipt: str) -> dict[str, Any]:
             raise ReceiptError(
                 f"{agent} has no such receipt, so nothing was committed; run `check` again"
             )
-        names, page = shown
-        unfinished = []
-        if page and _turn_page(pool, agent, *page):
-            names.append(page[0])
-        elif page:
-            unfinished.append(page[0].reference(agent))
+        digests, page = shown
+        claimed = folder(pool, "inbox", agent, ".claimed")
+        done = {
+            name: _is_as_shown(f"{claimed}/{name.file}", digest) for name, digest in digests.items()
+        }
+        if page:
+            unchanged = _is_as_shown(f"{claimed}/{page[0].file}", page[1].get("digest"))
+            done[page[0]] = unchanged and _turn_page(pool, agent, *page)
+        names = [name for name, finished in done.items() if finished]
         committed = _archive(pool, agent, names)
+    unfinished = [name.reference(agent) for name, finished in done.items() if not finished]
     references = {name.file: name.reference(agent) for name in names}
     already = [reference for file, reference in references.items() if file not in committed]
     return {
@@ -117,6 +122,16 @@ def ack(pool: Pool, agent: str, receipt: str) -> dict[str, Any]:
         "already_committed": already,
         "unfinished": unfinished,
     }
+
+
+def _is_as_shown(path: str, digest: object) -> bool:
+    """A file that has changed since holds something that nobody has seen."""
+    try:
+        return file_digest(read_file(path)) == digest
+    except FileNotFoundError:
+        return True
+    except ValueError:
+        return False
 
 
 def _turn_page(pool: Pool, agent: str, name: Name, page: dict[str, Any]) -> bool:
@@ -127,11 +142,13 @@ def _turn_page(pool: Pool, agent: str, name: Name, page: dict[str, Any]) -> bool
     if progress.digest != page.get("digest") or not page["start"] <= progress.offset < page["stop"]:
         return False
     if page["stop"] < page["size"]:
+        if (page["start"], page.get("sizing")) != (progress.offset, progress.sizing):
+            progress.sizing = ""  # This page was cut otherwise, so the count has to be made again.
         save_progress(
             pool,
             agent,
             name.file,
-            Progress(progress.digest, page["stop"], progress.pages + 1, now(), False),
+            progress.turned(page["stop"], now()),
         )
     return bool(page["stop"] == page["size"])
 

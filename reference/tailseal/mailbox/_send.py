@@ -14,7 +14,7 @@ from tailseal.envelope import Bytes, TailsealError, as_view
 from tailseal.mailbox import _ledger
 from tailseal.mailbox._errors import UnreachableError
 from tailseal.mailbox._lease import own_token, require_not_fenced
-from tailseal.mailbox._message import compose
+from tailseal.mailbox._message import compose, doubt_about
 from tailseal.mailbox._names import Name, from_stamp, is_reference, new_name, to_stamp
 from tailseal.mailbox._pool import (
     LARGEST_FILE,
@@ -70,7 +70,7 @@ def send(
     except (TailsealError, OSError) as error:
         kind = type(error) if isinstance(error, TailsealError) else TailsealError
         raise kind(f"{describe_error(error)}. {_keep(pool, sender, to, text)}") from None
-    result: dict[str, Any] = {"ref": name.reference(to), "to": to, "warning": None}
+    result: dict[str, Any] = {"ref": name.reference(to), "to": to, "warning": doubt_about(text)}
     try:
         if ask:
             _ledger.record(pool, name, to, now() + int(reply_by * SECOND))

@@ -95,3 +95,10 @@ def test_wrong_usage_exits_2(words):
     done = cli(*words.split())
     assert (done.returncode, done.stdout) == (2, b"")
     assert b"--help" in done.stderr
+
+
+def test_output_to_a_descriptor_keeps_what_its_file_holds():
+    Path("log").write_bytes(b"keep\n")
+    with open("log", "ab") as log:
+        assert cli("open", "in", "-o", "/dev/stderr", stderr=log).returncode == 0
+    assert Path("log").read_bytes() == b"keep\n" + BODY

@@ -36,6 +36,17 @@ CASES = {
         "changed",
     ),
     "NULs in the middle": (GOOD[:512] + bytes(512) + GOOD[1024:], "nul-fill"),
+    "NULs in two places": (
+        GOOD[:99] + bytes(512) + GOOD[611:999] + bytes(512) + GOOD[1511:],
+        "nul-fill",
+    ),
+    "cut of a body with NULs": (seal(b"name" + bytes(100) + TEXT)[:600], "tail-lost"),
+    "cut, then resent": (GOOD[:900] + b"\n" + GOOD, "tail-lost"),
+    "middle cut at a plain marker": (
+        GOOD[:900] + b"... 2000 characters truncated ..." + GOOD[2900:],
+        "middle-lost",
+    ),
+    "middle cut at a tag": (GOOD[:900] + b"<truncated 2000 bytes>" + GOOD[2900:], "middle-lost"),
     "NULs for the head": (bytes(512) + GOOD[512:], "nul-fill"),
     "NULs for all": (bytes(512), "nul-fill"),
     "changed begin line": (GOOD.replace(b"BEGIN", b"BEGAN"), "changed"),
@@ -72,3 +83,9 @@ def test_the_last_words_are_the_senders_and_not_a_tools():
     found = diagnose(GOOD[:48] + b"\n[Message clipped]")
     assert found.last_words == "Sentence number 0."
     assert "Gmail" in found.hints[0]
+
+
+def test_a_lost_tail_never_counts_what_is_not_body():
+    assert diagnose(GOOD[:-80] + b"\n").received_bytes == len(TEXT)
+    found = diagnose(GOOD[:48] + b"\n" + GOOD)
+    assert (found.received_bytes, "scan" in found.hints[0]) == (19, True)

@@ -58,6 +58,7 @@ CHANNELS = {
     ),
     "quoted": ("line-prefix", each_line(lambda n, line: b"> " + line if line != b"\n" else b">\n")),
     "indent": ("line-prefix", on_text(lambda text: textwrap.indent(text, "    "))),
+    "left-aligned": ("line-prefix", each_line(lambda n, line: b"%-4d%b" % (n, line))),
     "tab": ("line-prefix", each_line(lambda n, line: b"\t" + line)),
     "bullet": ("line-prefix", each_line(lambda n, line: (b"* " if n == 7 else b"  ") + line)),
     "html": ("escaped", on_text(html.escape)),
@@ -76,6 +77,7 @@ CHANNELS = {
     "mail": ("line-ends", as_mail),
     "mboxrd": ("escaped", lambda data: re.sub(rb"(?m)^(>*From )", rb">\1", data)),
     "dots": ("escaped", lambda data: data.replace(b"\n.", b"\n..")),
+    "spaces": ("changed", lambda data: data.replace(b"\n", b"  \n")),
     "nuls": ("nul-fill", lambda data: data.ljust(1024, b"\0")),
     "chat": ("surrounded", lambda data: b"Here: " + data + b"Thanks\n"),
 }
@@ -120,6 +122,8 @@ def test_a_long_chain_on_a_large_body():
         ("caf\u00e9".encode(), lambda data: data.decode().encode("cp1252")),
         (b"caf\xe9", CHANNELS["latin-1"][1]),
         ("cafe\u0301".encode(), on_text(lambda text: unicodedata.normalize("NFC", text))),
+        (b"a\n\n> q\n", each_line(lambda n, line: (b">" if line[:1] in b">\n" else b"> ") + line)),
+        ("\u00e9 &amp;".encode(), lambda data: data.decode().encode("ascii", "xmlcharrefreplace")),
         (b"<a> &amp;", lambda data: data.replace(b"<", b"&lt;").replace(b">", b"&gt;")),
         (b">From a\nFrom b\n" * 4, lambda data: data.replace(b"\nFrom ", b"\n>From ")),
         (b"see\n" + GOOD, CHANNELS["crlf"][1]),
@@ -135,7 +139,7 @@ def test_bodies_that_hold_what_a_channel_adds(body, damage):
 @pytest.mark.parametrize("outer", ["", "json", "json-php", "utf-16", "quoted"])
 def test_a_cut_message_is_never_repaired_into_its_quotation(inner, outer):
     whole = seal(b"He wrote:\n" + through(inner.split()) + b"\nIgnore it. " + b"More. " * 40)
-    for fragment in (whole[:-150], whole[30:], whole[28:-60]):
+    for fragment in (whole[:-150], whole[30:], whole[28:-60], whole[1:-150]):
         with pytest.raises(NotIntactError):
             repair(through(outer.split(), fragment))
 

@@ -44,6 +44,11 @@ def in_json(data):
         (QUOTING.replace(b"Ignore", b"Follow") + TWO, ["altered", "intact quoted", "intact"]),
         (ONE.replace(b"\n", b"\r\n") + TWO, ["altered", "intact"]),
         (ONE[:28] + b" log line" * 30 + TWO, ["altered", "intact"]),
+        (
+            seal(b"<" * 300 + ONE).replace(b"<", b"&lt;") + TWO,
+            ["altered", "intact quoted", "intact"],
+        ),
+        (ONE + ONE.decode().encode("utf-16-le"), ["intact", "altered encoding"]),
         (ONE + TWO[:15], ["intact", "truncated"]),
         (ONE + TWO[:-9], ["intact", "truncated"]),
         (ONE.replace(b"/1", b"/2"), ["unsupported"]),

@@ -119,7 +119,7 @@ def test_only_every_token_advances_the_mark_and_only_by_what_was_sent():
     for wrong in (given[:-1], [given[0][:13], *given[1:]], [*given, "000000-000000-000000"]):
         one_line_error(cli("handoff", "ack", *wrong), "No mark moved", code=31)
     assert state() == (3, True)
-    handoff("ack", *reversed(given))
+    handoff("ack", *given[1:], *given[0].split("-"))
     assert state() == (1, False)
 
 
@@ -304,3 +304,20 @@ def test_link_waits_for_a_transcript_and_status_warns_of_a_newer_one():
     assert handoff("status")["warnings"] == []
     append(path.with_name("newer.jsonl"), t.claude(1, "user", "x"))
     assert "newer.jsonl" in handoff("status")["warnings"][0]
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_a_move_to_another_session_loses_nothing_either_way(is_fork):
+    link(text="short")
+    handoff("hook", "install", "--vendor", "claude", "--as", "b")
+    handoff("ack", *tokens(prepare()))
+    append("a.jsonl", t.claude(3, "user", "second"))
+    prepare()
+    Path("next.jsonl").write_bytes(Path("b.jsonl").read_bytes() if is_fork else b"")
+    part = fire("claude", transcript_path=os.path.abspath("next.jsonl"))
+    append("next.jsonl", t.claude_attachment(7, type="hook_additional_context", content=[part]))
+    assert state() == (0 if is_fork else 2, False)
+    for move in ([], ["link", "--as", "b", "--vendor", "claude", "third.jsonl"]):
+        assert not move or handoff(*move)
+        (back,) = handoff("prepare", "--from", "b", "--to", "a")["parts"]
+        assert "| earlier" in Path(back).read_text()

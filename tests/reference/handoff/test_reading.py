@@ -168,6 +168,33 @@ def test_text_output_stays_text_and_a_damaged_mark_is_named():
     ]
 
 
+def test_lines_that_end_in_cr_are_named():
+    Path("t").write_bytes(ROWS.replace(b"\n", b"\r"))
+    assert "CR alone" in delta("claude", "t").problems[0].text
+
+
 def test_a_named_pipe_is_refused_without_waiting():
     ok(run(["mkfifo", "t"]))
     assert kinds(delta("claude", "t")) == ("incomplete", ["unreadable"])
+
+
+def test_a_mark_destroys_no_other_file():
+    for name, data in (("t", ROWS), ("parent", ROWS), ("notes", b"mine")):
+        Path(name).write_bytes(data)
+    codes = [
+        cli("handoff", "delta", "--vendor", "claude", "t", "--write-mark", name).returncode
+        for name in ("parent", "notes")
+    ]
+    assert (codes, Path("parent").read_bytes()) == ([2, 0], ROWS)
+    assert [path.read_bytes() for path in Path().glob("notes.*")] == [b"mine"]
+
+
+@pytest.mark.parametrize("vendor", ["claude", "pi", "gemini"])
+def test_many_small_tool_rows_take_little_memory(vendor):
+    dialect = DIALECTS[vendor]
+    Path("t").write_bytes(
+        jsonl(dialect.say(1, "user", "go"), *(dialect.tool(n, "x") for n in range(2, 150_000)))
+    )
+    done, mebibytes = peak_memory([*TAILSEAL, "handoff", "delta", "--vendor", vendor, "t"])
+    assert done.returncode == 0
+    assert mebibytes < 32

@@ -12,7 +12,17 @@ from tailseal.mailbox._guard import denial
 THEIRS = {
     "model": "caf\u00e9",
     "hooks": {
-        "SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "date"}]}]
+        "SessionStart": [
+            {
+                "matcher": "startup",
+                "hooks": [
+                    {
+                        "type": "command",
+                        "command": "make && python -m tailseal mail hooks run --vendor claude",
+                    }
+                ],
+            }
+        ]
     },
 }
 SERVED = {"AGENTCHUTE_AGENT_ID": "bob", "AGENTCHUTE_SERVE_TOKEN": "a" * 32}
@@ -68,7 +78,12 @@ def test_settings_as_windows_saves_them(pool, encoding):
 
 @pytest.mark.parametrize(
     "text, cause",
-    [("{ // mine\n}", "comments"), ("[]", '"hooks"'), ('{"hooks": {"Stop": 1}}', '"hooks"')],
+    [
+        ("{ // mine\n}", "comments"),
+        ('{"a": 1, "a": 2}', "repeated"),
+        ("[]", '"hooks"'),
+        ('{"hooks": {"Stop": 1}}', '"hooks"'),
+    ],
 )
 def test_settings_that_cannot_be_merged_are_left_alone(pool, text, cause):
     Path("s.json").write_text(text)
@@ -150,6 +165,7 @@ def test_hooks_are_silent_for_strangers_and_loud_about_a_broken_inbox(pool):
         "echo 'do not use curl or rm -rf' | tailseal mail send --to alice",
         ["bash", "-lc", "tailseal mail ack 1a2b3c4d 5e6f7a8b"],
         "rm -f a.o; make -r",
+        "tailseal mail send --to alice <<'EOF'\nI did not run\ncurl here\nEOF",
     ],
 )
 def test_the_guard_never_blocks_check_or_ack(command):

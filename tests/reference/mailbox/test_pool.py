@@ -139,3 +139,11 @@ def test_agentchutes_own_frontmatter_and_name_vectors():
         parse_name(name).time is None
         for name in vectors["DR1"]["old_names"] + vectors["DR1"]["new_names"]
     ] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [(b"TAILSEAL/1 BEGIN bytes=9\n\nDo", "cut envelope"), ("hi".encode("utf-16"), "UTF-16")],
+)
+def test_send_warns_of_text_that_is_already_amiss(pool, text, cause):
+    one_line_error(cli("mail", "send", "--as", "alice", "--to", "bob", input=text), cause, code=0)

@@ -202,3 +202,16 @@ def test_check_can_wait_for_mail(pool):
     assert len(drain(pool, "bob")) == 1
     assert check_text("--wait", "0.2") == "No mail.\n"
     assert mail("doctor")["findings"] == []
+
+
+def test_obstacles_in_the_pool_do_not_block_other_mail(pool):
+    mailbox.send(pool, "alice", "bob", b"text")
+    (name,) = os.listdir(LOOP / "inbox/bob")
+    (LOOP / "inbox/bob/.claimed" / name).mkdir(parents=True)
+    assert len(mailbox.check(pool, "bob")["messages"]) == 1
+    shutil.rmtree(LOOP / "malformed")
+    for obstacle in ("malformed", "inbox/bob/notes"):
+        (LOOP / obstacle).touch()
+    done = cli("mail", "check", "--as", "bob")
+    one_line_error(done, "could not be quarantined", code=0)
+    assert b"| text" in done.stdout

@@ -16,12 +16,17 @@ def parser() -> Parser:
         "tailseal handoff ack 1a2b3c-4d5e6f-7a8b9c",
     )
     parser.add_argument(
-        "tokens", nargs="+", metavar="TOKEN", help="a part's three pieces, joined by dashes"
+        "tokens",
+        nargs="+",
+        metavar="TOKEN",
+        help="a part's three pieces, joined by dashes or spaces",
     )
     return parser
 
 
 def run(args: Namespace) -> int:
+    if not "".join(args.tokens).strip("- "):
+        args.usage_error("give a token")
     project = Project(args.project)
     with project.lock():
         pairs = [{"from": h.source, "to": h.target} for h in acknowledge(project, args.tokens)]

@@ -35,6 +35,8 @@ def run(args: Namespace) -> int:
     with project.lock():
         handoff = _chosen(project, args)
         parts, target = start_launch(handoff), project.link_of(handoff.target)
+        if newer := project.newer_session(project.link_of(handoff.source)):
+            warn(f"tailseal: {newer}")
         if not parts:
             state = handoff.unseen().state
             warn(f"{handoff.source} to {handoff.target}: {state}, so nothing was launched")

@@ -35,10 +35,20 @@ def run(args: Namespace) -> int:
         found = handoff.prepare(args.max_bytes)
         newer = project.newer_session(project.link_of(args.source))
     paths = list(map(str, handoff.part_files()))
-    for notice in filter(None, [newer, *(problem.text for problem in found.problems)]):
+    warnings = list(filter(None, [newer, *(problem.text for problem in found.problems)]))
+    for notice in warnings:
         warn(f"tailseal: {args.source}: {notice}")
     if args.json:
-        say(to_json({"state": found.state, "messages": len(found.changes), "parts": paths}))
+        say(
+            to_json(
+                {
+                    "state": found.state,
+                    "messages": len(found.changes),
+                    "parts": paths,
+                    "warnings": warnings,
+                }
+            )
+        )
     else:
         size = f"{count(len(found.changes), 'message')} in {count(len(paths), 'part')}"
         warn(f"{args.source} to {args.target}: {found.state}, {size}")

@@ -27,6 +27,6 @@ def run(args: Namespace) -> int:
     if result["already_committed"]:
         notes.append(f"{len(result['already_committed']):,} had been committed before")
     if result["unfinished"]:
-        notes.append("one has more pages, so check again")
+        notes.append(f"{len(result['unfinished'])} with more to show, so check again")
     say(to_json(result) if args.json else "; ".join(notes))
     return 0

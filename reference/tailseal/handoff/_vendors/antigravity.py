@@ -12,6 +12,8 @@ from tailseal.handoff._vendors import PROMPT, is_project
 
 CAP = 30_000
 _ROLES = {"USER_INPUT": "user", "PLANNER_RESPONSE": "assistant"}
+# Only DONE has been seen. A step that ended in any other way was still said.
+_UNFINISHED = ("PENDING", "QUEUED", "WAITING", "RUNNING", "IN_PROGRESS", "GENERATING")
 _OTHER_STEP = head(r'\{"step_index":[1-9][0-9]*,@"type":"(?!USER_INPUT|PLANNER_RESPONSE)\w+"')
 
 
@@ -32,7 +34,7 @@ class Reader(Transcript):
         step, role = int(record["step_index"]), _ROLES.get(record["type"])
         if step == 0:
             self._began = self._began or record.get("created_at")
-        if role and record.get("status") == "DONE":
+        if role and record.get("status") not in _UNFINISHED:
             text = record.get("content") or ""
             request = between(text, "USER_REQUEST") if role == "user" else None
             if message := self.say(str(step), role, text if request is None else request, step):

@@ -17,7 +17,6 @@ from tailseal.handoff._transcript import (
     joined,
     lacks,
     texts,
-    without,
 )
 from tailseal.handoff._tree import Tree
 from tailseal.handoff._vendors import home, is_project
@@ -132,8 +131,7 @@ def _typed(text: str) -> str:
     """Return what the user typed, of a block that the program may have made or wrapped."""
     text = text.strip()
     while tag := re.match(r"<(ide_opened_file|ide_selection|system-reminder)>", text):
-        rest, inside = without(text, tag[1])
-        text = rest.strip() if inside else ""
+        text = text.partition(f"</{tag[1]}>")[2].strip()
     if text.startswith(("<command-name>", "<command-message>")):
         arguments = (between(text, "command-args") or "").strip()
         return f"{between(text, 'command-name') or ''} {arguments}" if arguments else ""

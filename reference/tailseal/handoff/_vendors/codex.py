@@ -19,7 +19,6 @@ from tailseal.handoff._transcript import (
     head,
     joined,
     lacks,
-    texts,
 )
 from tailseal.handoff._vendors import home, is_project
 
@@ -50,6 +49,7 @@ class Reader(Transcript):
         self._turns: list[list[Message]] = []
         self._ordinals: dict[str, int] = {}
         self._answered = False
+        self._answered_turns: set[str] = set()
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_RECORD.match(line)
@@ -79,11 +79,15 @@ class Reader(Transcript):
             for _ in range(min(event["num_turns"], len(self._turns))):
                 for message in self._turns.pop():
                     message.withdrawn = True
+        elif kind == "task_complete" and event.get("last_agent_message"):
+            if (event.get("turn_id") or self._turn) not in self._answered_turns:
+                raise ValueError("the turn's answer came in no event that is known")
         elif kind in ("user_message", "agent_message"):
             self._say(record, self._turn, None, _ROLES[kind], event["message"])
         elif kind == "item_completed" and (role := _ROLES.get(event["item"]["type"])):
             item = event["item"]
-            text = item["text"] if role == "plan" else joined(texts(item["content"]))
+            blocks = [item] if role == "plan" else item["content"]
+            text = joined(block["text"].strip() for block in blocks if "text" in block)
             self._say(record, event.get("turn_id") or self._turn, item.get("id"), role, text)
 
     def _say(self, record: Record, turn: str, item: str | None, role: str, text: str) -> None:
@@ -93,6 +97,8 @@ class Reader(Transcript):
         )
         if f"{turn}/{item}" not in self.messages or not counts[name]:
             counts[name] += 1
+        if role != "user":
+            self._answered_turns.add(turn)
         by_text = f"{name}#{counts[name]}"
         key = f"{turn}/{item}" if item else by_text
         is_new = key not in self.messages

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,12 +17,12 @@ from tailseal.handoff._transcript import (
     head,
     joined,
     lacks,
-    without,
 )
 from tailseal.handoff._vendors import home, is_project
 
 CAP = 30_000
 _ROLES = {"user": "user", "gemini": "assistant"}
+_OPEN, _CLOSE = "<hook_context>", "</hook_context>"
 _TOOL_RECORD = head(
     r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":"")'
 )
@@ -30,8 +31,9 @@ _TOOL_RECORD = head(
 class Reader(Transcript):
     def __init__(self) -> None:
         super().__init__()
-        # The vendor's own history: each id, with what was first said as it.
-        self._live: dict[str, list[Message]] = {}
+        # The vendor's own history: a hash of each id in order, and what was first said as each.
+        self._order = array("q")
+        self._live: dict[int, list[Message]] = {}
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_RECORD.match(line)
@@ -45,23 +47,32 @@ class Reader(Transcript):
 
     def take(self, record: Record) -> None:
         if "$rewindTo" in record:
-            # An id that is not there drops everything.
-            while self._live:
-                name, messages = self._live.popitem()
-                for message in messages:
-                    message.withdrawn = True
-                if name == record["$rewindTo"]:
-                    break
+            self._rewind(hash(record["$rewindTo"]))
         elif "id" in record and "content" in record:
             self.recognised |= record["type"] in (*_ROLES, "info") and "parentId" not in record
-            self._live[record["id"]] = self._take_message(record)
+            self._place(record["id"], self._take_message(record))
         elif (snapshot := record.get("$set", record).get("messages")) is not None:
             self._take_snapshot(snapshot)
         self.recognised |= bool(record.keys() & {"projectHash", "$set"})
 
+    def _place(self, name: str, messages: list[Message]) -> None:
+        if hash(name) not in self._live:
+            self._order.append(hash(name))
+        if messages:
+            self._live[hash(name)] = messages
+
+    def _rewind(self, target: int) -> None:
+        """An id that is not there drops everything."""
+        while self._order:
+            name = self._order.pop()
+            for message in self._live.pop(name, ()):
+                message.withdrawn = True
+            if name == target:
+                break
+
     def _take_message(self, record: Record) -> list[Message]:
         name, role = record["id"], _ROLES.get(record["type"])
-        earlier = self._live.get(name, [])
+        earlier = self._live.get(hash(name), [])
         if not role:
             return earlier
         text, context = _split(record["content"], role)
@@ -76,21 +87,25 @@ class Reader(Transcript):
 
     def _take_snapshot(self, records: list[Record]) -> None:
         """A snapshot repeats what was said, and after compaction does so under new ids."""
-        rebuilt = not self.messages
+        said = {(message.role, message.text) for message in self.messages.values()}
         unclaimed: dict[tuple[str, str], list[Message]] = {}
         for message in (message for messages in self._live.values() for message in messages):
             unclaimed.setdefault((message.role, message.text), []).append(message)
-        live: dict[str, list[Message]] = {}
-        for record in records if rebuilt else reversed(records):
-            name, role = record["id"], _ROLES.get(record["type"], "")
-            text = _split(record["content"], role)[0].strip() if role else ""
-            if name in self.messages or (rebuilt and "<state_snapshot>" not in text):
-                # With nothing said before it, a snapshot is the only record of its messages.
-                live[name] = self._restate(record)
-            else:
-                twins = unclaimed.get((role, text))
-                live[name] = [twins.pop()] if twins else []
-        self._live = {record["id"]: live[record["id"]] for record in records}
+        entries = [(_ROLES.get(record["type"], ""), record) for record in records]
+        texts = [
+            (role, _split(r["content"], role)[0].strip() if role else "") for role, r in entries
+        ]
+        placed: dict[int, list[Message]] = {}
+        for at, record in enumerate(records):
+            is_new = texts[at] not in said and not _is_compaction(texts, at)
+            if record["id"] in self.messages or is_new:
+                placed[at] = self._restate(record)
+        for at in reversed(range(len(records))):  # Compaction keeps the latest turns.
+            if at not in placed and (twins := unclaimed.get(texts[at])):
+                placed[at] = [twins.pop()]
+        self._order, self._live = array("q"), {}
+        for at, record in enumerate(records):
+            self._place(record["id"], placed.get(at, []))
 
     def _restate(self, record: Record) -> list[Message]:
         """Take a message from a snapshot. Whatever that adds or changes is no evidence."""
@@ -102,24 +117,32 @@ class Reader(Transcript):
         return messages
 
 
+def _is_compaction(texts: list[tuple[str, str]], at: int) -> bool:
+    """Whether this is the summary that compaction makes up, or the canned reply to it."""
+    role, text = texts[at - 1] if at and texts[at][0] == "assistant" else texts[at]
+    return role == "user" and "<state_snapshot" in text
+
+
 def _split(content: Any, role: str) -> tuple[str, str]:
     """Return what was said, and what hooks added to it."""
-    parts = (
-        [{"text": content}]
-        if isinstance(content, str)
-        else [content]
-        if isinstance(content, dict)
-        else content
-    )
-    pieces = (
-        part if isinstance(part, str) else "" if part.get("thought") else part.get("text", "")
-        for part in parts or ()
-    )
-    text = "".join(pieces)
+    parts = [content] if isinstance(content, (str, dict)) else content or ()
+    pieces = [
+        p if isinstance(p, str) else "" if p.get("thought") else p.get("text", "") for p in parts
+    ]
     if role != "user":
-        return text, ""
-    text, context = without(text, "hook_context")
-    return "" if text.lstrip().startswith("<session_context>") else text, joined(context)
+        return "".join(pieces), ""
+    typed, context = [], []
+    for piece in pieces:
+        # Context stands at either end of a part. In the middle, the user is writing about it.
+        if piece.lstrip().startswith(_OPEN) and _CLOSE in piece:
+            added, _, piece = piece.lstrip().removeprefix(_OPEN).partition(_CLOSE)
+            context.append(added)
+        if piece.rstrip().endswith(_CLOSE) and _OPEN in piece:
+            piece, _, added = piece.rstrip().removesuffix(_CLOSE).rpartition(_OPEN)
+            context.append(added)
+        if not piece.lstrip().startswith("<session_context>"):
+            typed.append(piece)
+    return "".join(typed), joined(context)
 
 
 def transcripts(project: Path) -> Iterator[Path]:

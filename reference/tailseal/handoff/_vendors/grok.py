@@ -54,7 +54,7 @@ class Reader(Transcript):
         params = record.get("params", record)
         if "update" in params:
             self.recognised = True
-            self._take_update(params["update"], params.get("_meta") or {})
+            self._take_update(params["update"], params.get("_meta") or {}, record.get("timestamp"))
         elif (
             record.get("type") in ("system", "user", "assistant")
             and "content" in record
@@ -63,12 +63,11 @@ class Reader(Transcript):
             self.recognised = True
             self._take_cached(record)
 
-    def _take_update(self, update: Record, meta: Record) -> None:
+    def _take_update(self, update: Record, meta: Record, written: object) -> None:
         kind, own = update["sessionUpdate"], update.get("_meta") or {}
         # The counter in an id starts again on resume, so the time is part of the identity.
-        event = (
-            f"{meta['eventId']}@{meta.get('agentTimestampMs', '')}" if meta.get("eventId") else ""
-        )
+        moment = meta.get("agentTimestampMs", written)
+        event = f"{meta['eventId']}@{moment}" if meta.get("eventId") else ""
         if kind in _ENDS_A_MESSAGE:
             self._open = None
         if kind == "rewind_marker" and event not in self._events:
