@@ -49,6 +49,9 @@ def fails(*words, options=()):
     "old, new, words",
     [
         ("## Writers\n", "## Writers\n\nA writer MUST sing.\n", ["has no id", "MUST sing"]),
+        ("## Writers\n", "## Writers\n\n<div>A writer MUST sing.</div>\n", ["has no id"]),
+        ("`truncated` | 20", "`truncated` | 25", ["gives truncated the exit code 25"]),
+        ("or the 17 bytes", "or the 18 bytes", ["goes with ENV-ORDER changed"]),
         (
             "One body thus has one encoding.",
             "It SHOULD NOT sing.",

@@ -1,22 +1,18 @@
-"""The spec's examples, its grammar and the reference each agree with the vectors."""
+"""The spec's examples and its grammar agree with the vectors."""
 
 from __future__ import annotations
 
 import ast
 import json
 import re
-import sys
 from collections.abc import Iterator
 from hashlib import sha256
-from pathlib import Path
 
 from abnf import GrammarError, Node, ParseError, Rule
 
 from tailseal_conformance._catalog import Vector
 from tailseal_conformance._gate import Problem, place
 from tailseal_conformance._recipes.book import sealed
-from tailseal_conformance._reports import failures
-from tailseal_conformance._runner import REFERENCE, choose, run_batches
 from tailseal_conformance._spec import Fence, Spec
 from tailseal_conformance._table import verdict_of
 
@@ -130,24 +126,3 @@ def _values(node: Node, name: str) -> Iterator[str]:
     else:
         for child in node.children:
             yield from _values(child, name)
-
-
-def reference(root: Path, suite: str) -> Iterator[Problem]:
-    command, batches = list(REFERENCE), choose(suite, "all")
-    if suite == "envelope":
-        # Alone it starts far sooner, and `open` shows all that `verify` would.
-        command = [
-            sys.executable,
-            "-I",
-            "-S",
-            str(root / "reference/tailseal/envelope.py"),
-            "{role}",
-        ]
-        batches = [batch for batch in batches if batch.role != "verify"]
-    for run in run_batches(command, batches)["runs"]:
-        failed = failures(run)
-        for result in failed[:_SHOWN]:
-            fault = "the reference disagrees with {0}/{1}: got {got}; wanted {wanted}"
-            fault = fault.format(run["role"], result["id"], **result["failure"])
-            remedy = f"correct reference/ or the recipe; `conformance/run --suite {suite}` shows all {len(failed)}"
-            yield Problem(f"vectors/{suite}", fault, remedy)

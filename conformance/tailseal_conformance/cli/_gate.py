@@ -8,7 +8,7 @@ from tailseal._console import say
 from tailseal._text import count, escape
 from tailseal_conformance._catalog import CannotScore, Vector, load_vectors
 from tailseal_conformance._checkout import find_checkout, rerun_with_its_code
-from tailseal_conformance._gate import Problem, agreement
+from tailseal_conformance._gate import Problem, agreement, reference
 from tailseal_conformance._gate.requirements import Coverage
 from tailseal_conformance._gate.vectors import against_base, against_recipes
 from tailseal_conformance._spec import Spec
@@ -55,7 +55,7 @@ def run(args: Namespace) -> int:
         if not problems:
             problems = _check_spec(root, {suite: load_vectors(suite) for suite in ROLES}, args)
         if not problems:
-            problems = [problem for suite in ROLES for problem in agreement.reference(root, suite)]
+            problems = list(reference.problems())
     shown = problems if args.verbose else problems[:_SHOWN]
     for problem in shown:
         say(f"\n{problem}")

@@ -69,8 +69,6 @@ def _readable(data: bytes) -> tuple[bytes, str | None]:
     for undo in VISIBLE_UNDOS:
         if undo.cause == "line-prefix" and not _has_prefixed_lines(data):
             continue
-        if undo.cause == "encoding" and b"TAILSEAL/" in data:
-            continue
         if (undone := next(undo.propose(data), ("", data))[1]) != data:
             data, first_cause = undone, first_cause or undo.cause
     return data, first_cause

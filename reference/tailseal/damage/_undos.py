@@ -32,6 +32,8 @@ class Undo(NamedTuple):
 
 
 def _wide_characters(data: bytes) -> Proposals:
+    if b" bytes=" in data:
+        return  # Decoding would garble what is left of a plain envelope around the wide one.
     if wide_encoding(data) == "utf-32":
         yield "decoded UTF-32", data.decode("utf-32", "replace").encode()
     elif (at := data.find(UTF16_TRACE)) >= 0:

@@ -1,0 +1,85 @@
+"""What release 0.1 stored opens, whole. Never regenerate tests/data/release-0.1."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import DATA, cli, drain, ok
+from tailseal import mailbox
+from tailseal.handoff import delta
+from tailseal.handoff._vendors import VENDORS
+
+
+def lines(numbers):
+    return "".join(f"{number}\n" for number in numbers)
+
+
+@pytest.fixture(autouse=True)
+def stored(scratch_folder, monkeypatch):
+    shutil.copytree(DATA / "release-0.1", ".", dirs_exist_ok=True)
+    monkeypatch.setenv("TAILSEAL_NOW", "2026-12-25T16:30:00Z")
+
+
+def test_an_envelope_and_parts():
+    assert (
+        ok(cli("open", "message.sealed"))
+        == ok(cli("join", *Path("parts").iterdir()))
+        == lines(range(1, 301)).encode()
+    )
+
+
+def test_a_pool():
+    pool = mailbox.Pool("pool")
+    alice, bob, carol = mailbox.status(pool)["agents"]
+    assert (alice["state"], bob["claimed"], carol["state"], carol["last_seen"]) == (
+        "reachable",
+        1,
+        "gone",
+        "2026-12-25T12:00:00Z",
+    )
+    (ask,) = drain(pool, "carol")
+    assert (ask["verdict"], ask["body"], [owed["ref"] for owed in alice["owed"]]) == (
+        "intact",
+        "Is the build green?\n",
+        [ask["ref"]],
+    )
+    assert len(mailbox.ack(pool, "alice", Path("receipt").read_text())["committed"]) == 1
+    pages = drain(pool, "bob", max_bytes=2000)
+    rest = "".join(page["body"] for page in pages)
+    assert (pages[0]["page"], rest) == (2, lines(range(int(rest.split()[0]), 600)))
+    assert json.loads(ok(cli("mail", "doctor", "--pool", "pool", "--json")))["findings"] == []
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_a_mark(vendor):
+    found = delta(vendor, f"handoff/{vendor}.jsonl", f"handoff/{vendor}.mark")
+    assert (
+        found.state,
+        found.problems,
+        len(delta(vendor, f"handoff/{vendor}.jsonl").messages),
+    ) == ("quiet", [], 2)
+
+
+def test_handoff_state():
+    def handoffs():
+        return json.loads(ok(cli("handoff", "status", "--json", cwd="handoff")))["handoffs"]
+
+    delivered, waiting = handoffs()
+    assert (delivered["state"], waiting["unseen"], waiting["pending"]["age_seconds"]) == (
+        "quiet",
+        2,
+        5400,
+    )
+    (part,) = waiting["pending"]["parts"]
+    ok(
+        cli(
+            "handoff",
+            "ack",
+            *re.findall(r"(?m)^token \w+: (\w+)", Path(part).read_text()),
+            cwd="handoff",
+        )
+    )
+    assert [(found["state"], found["pending"]) for found in handoffs()] == [("quiet", None)] * 2
