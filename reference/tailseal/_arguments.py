@@ -66,6 +66,19 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def _command_first(words: list[str]) -> list[str]:
+    """Let the options that a group's commands share also stand before the command."""
+    at = 0
+    while at < len(words) and words[at].partition("=")[0] in (
+        "--as",
+        "--json",
+        "--pool",
+        "--project",
+    ):
+        at += 1 if words[at] == "--json" or "=" in words[at] else 2
+    return words[at : at + 1] + words[:at] + words[at + 1 :]
+
+
 class Group:
     """Commands that each live in a module, imported only when that command runs.
 
@@ -86,6 +99,7 @@ class Group:
         return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
 
     def _dispatch(self, words: Sequence[str]) -> int:
+        words = _command_first(list(words))
         first = words[0] if words else ""
         if first in self.commands:
             module = __import__(f"{self.package}._{first}", fromlist=["run"])

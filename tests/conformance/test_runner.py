@@ -251,3 +251,30 @@ def test_without_the_extra_it_says_how_to_install_it():
 )
 def test_wrong_joiners_and_splitters_fail(role, script):
     assert not score(["sh", "-c", script, sys.executable], suite="parts", role=role)["passed"]
+
+
+@pytest.mark.parametrize(
+    "suite, script, vector, got",
+    [
+        ("mailbox", "true", "read-plain", "not JSON"),
+        ("mailbox", "true", "send-sealed", "the newest file is absent"),
+        (
+            "mailbox",
+            '"$0" -m tailseal mail "$@" --max-bytes 0',
+            "budget-default",
+            "at step 1 (check)",
+        ),
+        ("mailbox", '"$0" -m tailseal mail "$@" | sed s/Step/Stop/', "budget-no-starving", "Stop"),
+        (
+            "handoff",
+            '"$0" -m tailseal handoff "$@" --since absent',
+            "pi-revision",
+            "at step 2 (delta)",
+        ),
+    ],
+)
+def test_wrong_implementations_of_the_profiles_fail(suite, script, vector, got):
+    (result,) = score(["sh", "-c", script, sys.executable], suite=suite, only=[vector])["runs"][0][
+        "results"
+    ]
+    assert got in result["failure"]["got"]

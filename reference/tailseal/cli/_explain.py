@@ -55,6 +55,8 @@ def _details(found: Diagnosis) -> list[str]:
         reason = f"it is, or declares, over {SEARCH_LIMIT >> 20} MiB, or could not be read again"
         return [f"Tailseal did not look for a cause: {reason}.", _CUT]
     what, remedy = _CAUSES[found.cause]
+    if found.cause == "changed" and found.verdict is Verdict.TRUNCATED:
+        remedy = _CUT  # So much is missing that a cap is likelier than tidying.
     lines = [f"{what} {_size_difference(found)}".rstrip()]
     if found.last_words:
         lines.append(f'The last words that arrived: "{escape(found.last_words)}"')

@@ -31,7 +31,6 @@ class Pending:
     """A delivery that is not yet proved. `old_keys` and `old_files` are what the target had before."""
 
     id: str
-    prepared_at: int
     waiting_since: int
     messages: int
     text_digest: str
@@ -114,7 +113,6 @@ class Handoff:
         before = read(target.vendor, target.path) if target.path else None
         self.pending = Pending(
             id=name,
-            prepared_at=moment,
             waiting_since=self.pending.waiting_since if self.pending else moment,
             messages=len(found.changes),
             text_digest=fingerprint(text),

@@ -147,3 +147,8 @@ def test_agentchutes_own_frontmatter_and_name_vectors():
 )
 def test_send_warns_of_text_that_is_already_amiss(pool, text, cause):
     one_line_error(cli("mail", "send", "--as", "alice", "--to", "bob", input=text), cause, code=0)
+
+
+def test_common_options_can_stand_before_the_command(pool, tmp_path):
+    done = cli("mail", "--pool", tmp_path, "--as=carol", "--json", "register", cwd="/")
+    assert json.loads(done.stdout)["id"] == "carol"
