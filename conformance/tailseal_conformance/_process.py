@@ -169,6 +169,7 @@ class _Child:
                 seen += len(chunk)
                 if seen > flood:
                     self._abort(process, "a flood of output")
+                    del kept[_KEPT_STDERR:]
                     return
 
 

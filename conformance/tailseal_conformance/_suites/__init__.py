@@ -79,7 +79,7 @@ def compare(
         return None
     got = outcome.fault or _describe_exit(outcome.exit_code, verdicts)
     wanted = _describe_exit(exit_code, verdicts)
-    if stdout is not None and stdout != outcome.stdout:
+    if stdout is not None and stdout != outcome.stdout and not outcome.fault:
         got += (
             f", and {_describe_output(outcome.stdout)}{_first_difference(outcome.stdout, stdout)}"
         )
