@@ -23,12 +23,12 @@ from tailseal.envelope import BOM, TRACE, Bytes, NotIntactError, seal, unseal, v
 
 _LONGEST_CHAIN = 4  # Of visible undos, and again of undos in the body.
 # Work is counted, not timed, so that a repair gives the same result on every machine.
-_PASSES = 500
-_SMALLEST_BUDGET_BYTES = 1 << 18
+_PASSES = 330
+_SMALLEST_BUDGET_BYTES = 1 << 19
 _LARGEST_BUDGET_BYTES = 16 << 20
 _HELD_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 4096
-_SLOW_BYTE_COST = 150
+_SLOW_BYTE_COST = 200
 
 _BEGIN = re.compile(rb"TAILSEAL/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n")
 _END = re.compile(rb"\nTAILSEAL/1 END bytes=([0-9]+) sha256=([0-9a-fA-F]{64})")
