@@ -64,20 +64,18 @@ def change_settings(
     if args.dry_run:
         say(to_json(settings, indent=2))
         return
-    if settings != before:
+    changed = settings != before
+    if changed:
         _write_settings(path, settings, text)
-    done = {"install": "installed in", "uninstall": "removed from"}[args.action]
-    trust = "; trust them with /hooks in Codex" * (
-        args.vendor == "codex" and args.action == "install"
-    )
-    as_json = to_json({"settings": path, "changed": settings != before})
-    say(
-        as_json
-        if args.json
-        else f"{profile} hooks {done} {name}{trust}"
-        if settings != before
-        else f"{name} needs no change"
-    )
+    if args.json:
+        say(to_json({"settings": path, "changed": changed}))
+    elif not changed:
+        say(f"{name} needs no change")
+    elif args.action == "uninstall":
+        say(f"{profile} hooks removed from {name}")
+    else:
+        trust = "; trust them with /hooks in Codex" if args.vendor == "codex" else ""
+        say(f"{profile} hooks installed in {name}{trust}")
 
 
 def _read_settings(path: str) -> str:

@@ -8,6 +8,7 @@ import tempfile
 from hashlib import sha256
 from pathlib import Path
 
+from tailseal._text import is_utf8
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._process import Adapter
 from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
@@ -52,12 +53,8 @@ def _fault_in_split(parts: list[bytes], whole: bytes, cap: int) -> str | None:
     ordered = [slices[number] for number in sorted(slices)]
     if b"".join(ordered) != whole:
         return "slices that are not the whole"
-    if _is_utf8(whole) and not all(map(_is_utf8, ordered)):
+    if is_utf8(whole) and not all(map(is_utf8, ordered)):
         return "a cut inside a character"
     if any(b"\n" in piece[-_NEAR:] and not piece.endswith(b"\n") for piece in ordered[:-1]):
         return "a cut that passes over a near line end"
     return None
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data

@@ -76,11 +76,11 @@ class Handoff:
         if not (found.changes or carried(found).notices):
             if earlier and found.state == "quiet":
                 self._close()
-            if not (earlier and afresh and found.state != "quiet"):
-                return found
-            raise TailsealError(
-                f"the transcript of {self.source} is {found.state}, so the delivery cannot be made again"
-            )
+            elif earlier and afresh:
+                raise TailsealError(
+                    f"the transcript of {self.source} is {found.state}, so the delivery cannot be made again"
+                )
+            return found
         text = render(found)
         if target.vendor == "gemini":
             # Its hooks would do this to the sealed text, so it is done once, before sealing.

@@ -7,6 +7,7 @@ import time
 from tailseal._clock import age_seconds, now
 from tailseal._console import describe_error
 from tailseal._ids import valid_id
+from tailseal._text import is_utf8
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _ledger
 from tailseal.mailbox._inbox import Inbox, Listing, list_claimed, list_unread, reader_lock
@@ -183,7 +184,7 @@ class _Batch:
             listing, name, mail, redelivered=listing is self._inbox.claimed and progress.shown
         )
         text = mail.text or b""
-        binary = not _is_utf8(text)
+        binary = not is_utf8(text)
         if mail.text is not None:
             record.update(body_fields(text, binary=binary))
         started = 0 < progress.offset < len(text) and progress.digest == digest
@@ -281,11 +282,3 @@ class _Batch:
             save_progress(self._pool, self._agent, self._page[0]["message"], self._page[1])
         page = self._page[0] if self._page else None
         return issue(self._pool, self._agent, self._whole, page) if self.messages else None
-
-
-def _is_utf8(text: bytes) -> bool:
-    try:
-        text.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
