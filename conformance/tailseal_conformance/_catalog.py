@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tailseal._text import decode_saved, escape
+from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
 
 _PACKAGE = Path(__file__).resolve().parent

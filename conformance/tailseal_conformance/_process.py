@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 from tailseal.envelope import write_all
 from tailseal_conformance._catalog import CannotScore
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tailseal._text import escape, excerpt
+from tailseal._support.text import escape, excerpt
 from tailseal_conformance._catalog import ROOT, CannotScore, load_vectors, read_json
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Adapter, in_role

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tailseal._text import decode_saved, escape
+from tailseal._support.text import decode_saved, escape
 from tailseal_conformance._catalog import CannotScore
 
 

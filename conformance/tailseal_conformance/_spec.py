@@ -9,7 +9,7 @@ from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 
-from tailseal._text import decode_saved
+from tailseal._support.text import decode_saved
 
 _ID = re.compile(r"\[([A-Z]+(?:-[A-Z0-9]+)+)\] ")
 _KEYWORD = re.compile(r"\b(?:MUST|SHALL|SHOULD|MAY|REQUIRED|RECOMMENDED|OPTIONAL)\b")

@@ -11,10 +11,11 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json
-from tailseal._streams import read_limited, reading, writing
-from tailseal._text import decode_saved, escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._command.streams import reading, writing
+from tailseal._support.reading import read_limited
+from tailseal._support.text import decode_saved, escape, to_json
 from tailseal.envelope import BOM, TailsealError, write_all
 
 SETTINGS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from measure import BARE_PYTHON, TAILSEAL, command, compare, row, seconds, skipped
 
 from tailseal import mailbox
-from tailseal._clock import now
+from tailseal._support.clock import now
 from tailseal.mailbox._message import compose
 from tailseal.mailbox._names import new_name
 

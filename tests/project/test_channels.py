@@ -11,7 +11,7 @@ import pytest
 
 from support import DATA, eventually, git, need, ok, run
 from tailseal import seal
-from tailseal._tidy import tidy
+from tailseal._support.tidy import tidy
 from tailseal.damage import diagnose
 
 AWKWARD = (DATA / "damaged/original.txt").read_bytes()

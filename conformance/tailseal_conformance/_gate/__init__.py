@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal._console import to_json
-from tailseal._files import write_atomic
-from tailseal._text import escape
+from tailseal._support.files import write_atomic
+from tailseal._support.text import escape, to_json
 from tailseal_conformance._catalog import CannotScore, Vector, read_json
 from tailseal_conformance._gate import Problem, place
 from tailseal_conformance._spec import Requirement, Spec

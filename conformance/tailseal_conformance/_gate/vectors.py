@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 from tailseal_conformance._catalog import CannotScore, Vector, read_json, schema_problems
 from tailseal_conformance._gate import Problem, place
 from tailseal_conformance._recipes import generate

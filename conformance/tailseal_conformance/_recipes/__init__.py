@@ -8,7 +8,7 @@ from __future__ import annotations
 from hashlib import sha256
 from importlib import import_module
 
-from tailseal._console import to_json
+from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError
 from tailseal_conformance._recipes.book import Book, Draft
 

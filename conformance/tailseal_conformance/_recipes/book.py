@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
 
-from tailseal._console import to_json
+from tailseal._support.text import to_json
 from tailseal_conformance._table import EXIT_CODES
 
 BODY = b"Do not publish.\n"

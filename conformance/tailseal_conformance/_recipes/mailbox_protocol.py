@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tailseal._console import to_json
+from tailseal._support.text import to_json
 from tailseal_conformance._recipes.book import Book
 from tailseal_conformance._recipes.mail import (
     IDENTITY,

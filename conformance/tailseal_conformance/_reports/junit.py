@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.etree import ElementTree
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 from tailseal_conformance._reports import UNEXPECTED_PASS, details, failures
 from tailseal_conformance._runner import FAILING, Report
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 from tailseal_conformance._reports import details, failures, tally
 from tailseal_conformance._runner import Report
 

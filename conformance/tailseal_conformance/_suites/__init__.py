@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from tailseal._text import excerpt
+from tailseal._support.text import excerpt
 from tailseal_conformance._catalog import Vector
 from tailseal_conformance._process import Adapter, Outcome
 from tailseal_conformance._table import EXIT_CODES

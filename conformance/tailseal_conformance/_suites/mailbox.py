@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal._text import excerpt
+from tailseal._support.text import excerpt
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._recipes.mail import LOOP, letter
 from tailseal_conformance._suites import scenario_cases

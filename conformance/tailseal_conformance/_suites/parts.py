@@ -8,7 +8,7 @@ import tempfile
 from hashlib import sha256
 from pathlib import Path
 
-from tailseal._text import is_utf8
+from tailseal._support.text import is_utf8
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._process import Adapter
 from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases

@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tailseal._console import to_json
-from tailseal._text import escape, excerpt
+from tailseal._support.text import escape, excerpt, to_json
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._process import Adapter, Outcome
 from tailseal_conformance._suites import Case, Mismatch, compare

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from tailseal._arguments import Group
-from tailseal._console import interrupt_on_sigterm, warn
+from tailseal._command.arguments import Group
+from tailseal._command.console import interrupt_on_sigterm, warn
 
 GROUP = Group(
     "tailseal-conformance",

@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from tailseal._arguments import Parser, seconds, whole_number
-from tailseal._console import say
-from tailseal._text import count, excerpt
+from tailseal._command.arguments import Parser, seconds, whole_number
+from tailseal._command.console import say
+from tailseal._support.text import count, excerpt
 from tailseal_conformance._catalog import CannotScore
 from tailseal_conformance._fuzz import Fuzzer
 from tailseal_conformance._process import Adapter, in_role

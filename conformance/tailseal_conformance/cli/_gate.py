@@ -3,9 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._arguments import Parser
-from tailseal._console import say
-from tailseal._text import count, escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.text import count, escape
 from tailseal_conformance._catalog import CannotScore, Vector, load_vectors
 from tailseal_conformance._checkout import find_checkout, rerun_with_its_code
 from tailseal_conformance._gate import Problem, agreement, reference

@@ -4,10 +4,10 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._arguments import Parser
-from tailseal._console import say
-from tailseal._files import write_atomic
-from tailseal._text import count
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.files import write_atomic
+from tailseal._support.text import count
 from tailseal.envelope import TailsealError
 from tailseal_conformance._catalog import read_json, schema_problems
 from tailseal_conformance._checkout import find_checkout, rerun_with_its_code

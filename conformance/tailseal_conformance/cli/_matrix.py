@@ -4,9 +4,9 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from tailseal._arguments import Parser, whole_number
-from tailseal._console import say, warn
-from tailseal._text import escape
+from tailseal._command.arguments import Parser, whole_number
+from tailseal._command.console import say, warn
+from tailseal._support.text import escape
 from tailseal_conformance._catalog import ROOT
 from tailseal_conformance._checkout import nearest_checkout
 from tailseal_conformance._matrix import Crossing, cross

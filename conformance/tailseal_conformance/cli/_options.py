@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from tailseal._arguments import Parser, seconds, whole_number
-from tailseal._console import describe_error, say, to_json, warn
-from tailseal._streams import writing
+from tailseal._command.arguments import Parser, seconds, whole_number
+from tailseal._command.console import say, warn
+from tailseal._command.streams import writing
+from tailseal._support.errors import describe_error
+from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError, write_all
 from tailseal_conformance._catalog import CannotScore
 from tailseal_conformance._reports import text

@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._arguments import Parser
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._support.text import escape
 from tailseal_conformance._catalog import CannotScore, read_json, schema_problems
 from tailseal_conformance._runner import merged
 from tailseal_conformance.cli._options import add_reports, errors_are_not_failures, publish

@@ -5,8 +5,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.text import to_json
 from tailseal_conformance._runner import REFERENCE, Batch, choose, run_batches
 from tailseal_conformance._selection import read_patterns
 from tailseal_conformance._suites import ROLES

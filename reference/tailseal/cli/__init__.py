@@ -1,6 +1,6 @@
 """The `tailseal` command."""
 
-from tailseal._arguments import Group
+from tailseal._command.arguments import Group
 
 GROUP = Group(
     "tailseal",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tailseal._limits import SEARCH_LIMIT
-from tailseal._text import count, escape
+from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.text import count, escape
 from tailseal.damage._diagnose import Diagnosis, diagnose, from_report
 from tailseal.envelope import Report, Verdict
 

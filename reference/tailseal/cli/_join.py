@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import describe_error, warn
-from tailseal._streams import add_output, input_name, reading, writing
+from tailseal._command.arguments import Parser
+from tailseal._command.console import warn
+from tailseal._command.streams import add_output, input_name, reading, writing
+from tailseal._support.errors import describe_error
 from tailseal.envelope import spool
 from tailseal.parts import Joiner
 

@@ -3,9 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 from contextlib import closing
 
-from tailseal._arguments import Parser
-from tailseal._console import warn
-from tailseal._streams import add_input, add_output, input_name, reading, writing
+from tailseal._command.arguments import Parser
+from tailseal._command.console import warn
+from tailseal._command.streams import add_input, add_output, input_name, reading, writing
 from tailseal.cli._recording import Recording
 from tailseal.envelope import NotIntactError, Sink, unseal_stream, write_all
 

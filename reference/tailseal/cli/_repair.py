@@ -4,10 +4,10 @@ import os
 from argparse import Namespace
 from contextlib import closing
 
-from tailseal._arguments import Parser
-from tailseal._console import warn
-from tailseal._streams import add_input, add_output, input_name, reading, writing
-from tailseal._text import count, excerpt
+from tailseal._command.arguments import Parser
+from tailseal._command.console import warn
+from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.text import count, excerpt
 from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable

@@ -3,10 +3,10 @@ from __future__ import annotations
 from argparse import Namespace
 from itertools import islice
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json, warn
-from tailseal._streams import add_input, input_name, reading
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say, warn
+from tailseal._command.streams import add_input, input_name, reading
+from tailseal._support.text import escape, to_json
 from tailseal.damage._scan import Finding, scan
 from tailseal.envelope import Verdict
 

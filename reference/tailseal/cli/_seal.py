@@ -4,11 +4,12 @@ import io
 from argparse import Namespace
 from contextlib import contextmanager
 
-from tailseal._arguments import Parser
-from tailseal._console import warn
-from tailseal._limits import SEARCH_LIMIT
-from tailseal._streams import add_input, add_output, input_name, read_limited, reading, writing
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import warn
+from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.reading import read_limited
+from tailseal._support.text import escape
 from tailseal.envelope import Source, TailsealError, seal_stream, spool
 
 TYPE_CHECKING = False
@@ -50,7 +51,7 @@ def run(args: Namespace) -> int:
 
 
 def _tidied(source: Source, name: str) -> Source:
-    from tailseal._tidy import tidy
+    from tailseal._support.tidy import tidy
 
     too_large = f"--text takes at most {SEARCH_LIMIT >> 20} MiB, and {name} is larger"
     text, changes = tidy(read_limited(source, SEARCH_LIMIT, too_large), name)

@@ -4,11 +4,11 @@ import os
 from argparse import Namespace
 from contextlib import suppress
 
-from tailseal._arguments import Parser, whole_number
-from tailseal._console import interrupt_on_sigterm, say
-from tailseal._files import write_atomic
-from tailseal._streams import add_input, reading
-from tailseal._text import escape
+from tailseal._command.arguments import Parser, whole_number
+from tailseal._command.console import interrupt_on_sigterm, say
+from tailseal._command.streams import add_input, reading
+from tailseal._support.files import write_atomic
+from tailseal._support.text import escape
 from tailseal.parts import split_stream
 
 

@@ -4,9 +4,10 @@ import os
 import sys
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import describe_error, say, to_json, warn
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say, warn
+from tailseal._support.errors import describe_error
+from tailseal._support.text import escape, to_json
 from tailseal.envelope import Report, verify, verify_stream
 
 TYPE_CHECKING = False
@@ -61,7 +62,7 @@ def run(args: Namespace) -> int:
 def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None]:
     """Return the report and, for a diagnosis, the input of a failure if it can be had."""
     if path == "-":
-        from tailseal._streams import reading
+        from tailseal._command.streams import reading
 
         with reading(path) as stdin:
             return _check_stream(stdin, stdin.read(_SMALL_FILE_BYTES), keep=keep)

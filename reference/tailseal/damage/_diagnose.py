@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from tailseal._limits import SEARCH_LIMIT
+from tailseal._support.limits import SEARCH_LIMIT
 from tailseal.damage._hints import Marker, find_markers, limit_hints
 from tailseal.damage._layout import Layout, find_layout
 from tailseal.damage._repair import search

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
-from tailseal._limits import SEARCH_LIMIT
+from tailseal._support.limits import SEARCH_LIMIT
 from tailseal.damage._undos import (
     BODY_UNDOS,
     ENTITIES,

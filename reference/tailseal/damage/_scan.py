@@ -13,8 +13,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tailseal._files import StrPath, atomic_writer
-from tailseal._text import wide_encoding
+from tailseal._support.files import StrPath, atomic_writer
+from tailseal._support.text import wide_encoding
 from tailseal.damage._json_string import ESCAPED_BEGIN
 from tailseal.damage._tape import FileTape, JsonString, StreamTape, Tape
 from tailseal.envelope import (

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import combinations, islice
 from typing import Any, NamedTuple
 
-from tailseal._text import excerpt, normalize, wide_encoding
+from tailseal._support.text import excerpt, normalize, wide_encoding
 from tailseal.damage._json_string import ESCAPE, ESCAPED_BEGIN, unescape
 from tailseal.envelope import TRACE, UTF16_TRACE
 

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tailseal._clock import now
-from tailseal._console import UsageError, warn
-from tailseal._files import PRIVATE, sync_folder, write_atomic
-from tailseal._text import escape
+from tailseal._command.console import warn
+from tailseal._support.clock import now
+from tailseal._support.errors import UsageError
+from tailseal._support.files import PRIVATE, sync_folder, write_atomic
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError, verify
 from tailseal.handoff._delta import Delta, Mark, carried, delta_of_sessions, read
 from tailseal.handoff._project import Link, Project

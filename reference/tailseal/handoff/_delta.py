@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tailseal._clock import now
-from tailseal._console import UsageError
-from tailseal._files import PRIVATE, StrPath, write_atomic
-from tailseal._text import escape
+from tailseal._support.clock import now
+from tailseal._support.errors import UsageError
+from tailseal._support.files import PRIVATE, StrPath, write_atomic
+from tailseal._support.text import escape
 from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._read import read_into
 from tailseal.handoff._store import DamagedError, load, save

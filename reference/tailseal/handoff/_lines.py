@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from tailseal._text import wide_encoding
+from tailseal._support.text import wide_encoding
 from tailseal.envelope import BOM, CHUNK_BYTES, TailsealError, spool
 
 LINE_LIMIT = 64 << 20

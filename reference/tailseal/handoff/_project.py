@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal._files import PRIVATE, write_atomic
-from tailseal._ids import valid_id
-from tailseal._locks import locked
-from tailseal._text import escape
+from tailseal._support.files import PRIVATE, write_atomic
+from tailseal._support.ids import valid_id
+from tailseal._support.locks import locked
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.handoff._read import existing
 from tailseal.handoff._store import DamagedError, load, save

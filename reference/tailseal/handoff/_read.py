@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from tailseal._console import describe_error
+from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
 from tailseal.handoff._lines import LINE_LIMIT, Oversized, open_lines
 from tailseal.handoff._transcript import NOISE, Problem, Transcript

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from hashlib import sha256
 
-from tailseal._text import quote_lines
+from tailseal._support.text import quote_lines
 from tailseal.envelope import TailsealError
 from tailseal.handoff._delta import Change, Delta
 from tailseal.handoff._echo import SLICE_START

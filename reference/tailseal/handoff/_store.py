@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from tailseal._console import to_json
-from tailseal._files import PRIVATE, write_atomic
-from tailseal._text import escape
+from tailseal._support.files import PRIVATE, write_atomic
+from tailseal._support.text import escape, to_json
 from tailseal.envelope import NotIntactError, TailsealError, seal, unseal
 from tailseal.handoff._transcript import Record
 

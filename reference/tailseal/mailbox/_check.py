@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from tailseal._clock import age_seconds, now
-from tailseal._console import describe_error
-from tailseal._ids import valid_id
-from tailseal._text import is_utf8
+from tailseal._support.clock import age_seconds, now
+from tailseal._support.errors import describe_error
+from tailseal._support.ids import valid_id
+from tailseal._support.text import is_utf8
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _ledger
 from tailseal.mailbox._inbox import Inbox, Listing, list_claimed, list_unread, reader_lock

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tailseal._clock import describe_seconds
-from tailseal._text import count, escape
+from tailseal._support.clock import describe_seconds
+from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._inbox import list_claimed, list_unread
 from tailseal.mailbox._pool import Pool, folder, list_folder, read_file, read_json, state_file

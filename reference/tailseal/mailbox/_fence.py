@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import suppress
 
-from tailseal._files import sync_folder
+from tailseal._support.files import sync_folder
 from tailseal.mailbox._lease import lease_path
 from tailseal.mailbox._pool import Pool, agent_lock, ids_in
 from tailseal.mailbox._rows import row_path

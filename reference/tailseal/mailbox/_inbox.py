@@ -6,10 +6,10 @@ import errno
 import os
 from contextlib import suppress
 
-from tailseal._console import describe_error
-from tailseal._files import sync_folder
-from tailseal._locks import locked
-from tailseal._text import escape
+from tailseal._support.errors import describe_error
+from tailseal._support.files import sync_folder
+from tailseal._support.locks import locked
+from tailseal._support.text import escape
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._pool import Pool, folder, move_aside, read_file, state_file
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from tailseal._clock import format_time, now
+from tailseal._support.clock import format_time, now
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._lease import own_token
 from tailseal.mailbox._pool import Pool, agent_lock, read_json, state_file, write_json

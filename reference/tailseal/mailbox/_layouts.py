@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from tailseal._clock import describe_seconds
-from tailseal._console import to_json
-from tailseal._text import count, escape, quote_lines
+from tailseal._support.clock import describe_seconds
+from tailseal._support.text import count, escape, quote_lines, to_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

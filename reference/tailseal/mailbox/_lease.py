@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from tailseal._clock import SECOND, format_time, now, parse_time
-from tailseal._text import escape
+from tailseal._support.clock import SECOND, format_time, now, parse_time
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import LeaseError
 from tailseal.mailbox._pool import Pool, damaged, read_json, state_file, write_json

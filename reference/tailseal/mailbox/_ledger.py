@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tailseal._clock import format_time, now, parse_time
-from tailseal._console import to_json
+from tailseal._support.clock import format_time, now, parse_time
+from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._names import Name, is_reference
 from tailseal.mailbox._pool import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal._text import wide_encoding
+from tailseal._support.text import wide_encoding
 from tailseal.envelope import BOM, TRACE, Report, Verdict, has_trace, seal, verify
 from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._names import Name

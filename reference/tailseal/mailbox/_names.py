@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tailseal._clock import format_time, from_iso
-from tailseal._ids import ID
+from tailseal._support.clock import format_time, from_iso
+from tailseal._support.ids import ID
 
 _STAMP = "[0-9]{8}T[0-9]{12}Z"
 _NAME = re.compile(rf"({_STAMP})_from-({ID})_r([0-9a-f]{{32}})\.md")

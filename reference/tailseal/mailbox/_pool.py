@@ -9,12 +9,12 @@ import re
 import stat
 from contextlib import suppress
 
-from tailseal._clock import HOUR, MINUTE, SECOND, format_time, now
-from tailseal._console import UsageError, to_json
-from tailseal._files import PRIVATE, StrPath, sync_folder, write_atomic
-from tailseal._ids import is_id
-from tailseal._locks import locked
-from tailseal._text import decode_saved, escape
+from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time, now
+from tailseal._support.errors import UsageError
+from tailseal._support.files import PRIVATE, StrPath, sync_folder, write_atomic
+from tailseal._support.ids import is_id
+from tailseal._support.locks import locked
+from tailseal._support.text import decode_saved, escape, to_json
 from tailseal.envelope import TailsealError
 
 TYPE_CHECKING = False

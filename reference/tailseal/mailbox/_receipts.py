@@ -7,9 +7,9 @@ import re
 from contextlib import suppress
 from hashlib import sha256
 
-from tailseal._clock import now
-from tailseal._files import sync_folder
-from tailseal._ids import valid_id
+from tailseal._support.clock import now
+from tailseal._support.files import sync_folder
+from tailseal._support.ids import valid_id
 from tailseal.mailbox._errors import ReceiptError
 from tailseal.mailbox._inbox import reader_lock
 from tailseal.mailbox._names import Name, parse_name

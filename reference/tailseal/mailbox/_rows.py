@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from tailseal._clock import HOUR, SECOND, format_time, now, parse_time
-from tailseal._files import PRIVATE, sync_folder, write_atomic
-from tailseal._ids import is_id, valid_id
+from tailseal._support.clock import HOUR, SECOND, format_time, now, parse_time
+from tailseal._support.files import PRIVATE, sync_folder, write_atomic
+from tailseal._support.ids import is_id, valid_id
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._lease import may_be_served, own_token, require_no_other_holder

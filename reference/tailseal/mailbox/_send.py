@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 
-from tailseal._clock import SECOND, age_seconds, describe_seconds, format_time, now
-from tailseal._console import UsageError, describe_error
-from tailseal._files import PRIVATE, write_atomic
-from tailseal._ids import valid_id
-from tailseal._text import escape
+from tailseal._support.clock import SECOND, age_seconds, describe_seconds, format_time, now
+from tailseal._support.errors import UsageError, describe_error
+from tailseal._support.files import PRIVATE, write_atomic
+from tailseal._support.ids import valid_id
+from tailseal._support.text import escape
 from tailseal.envelope import Bytes, TailsealError, as_view
 from tailseal.mailbox import _ledger
 from tailseal.mailbox._errors import UnreachableError

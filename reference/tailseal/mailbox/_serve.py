@@ -8,7 +8,8 @@ import threading
 import time
 from collections.abc import Sequence
 
-from tailseal._console import describe_error, warn
+from tailseal._command.console import warn
+from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _lease
 from tailseal.mailbox._errors import LeaseError

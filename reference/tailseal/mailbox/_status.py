@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from tailseal._clock import SECOND, age_seconds, format_time, now
-from tailseal._console import describe_error
+from tailseal._support.clock import SECOND, age_seconds, format_time, now
+from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _ledger
 from tailseal.mailbox._inbox import list_claimed, list_unread

@@ -13,7 +13,7 @@ import tty
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from tailseal._console import write_stdout
+from tailseal._command.console import write_stdout
 
 _GRACE_SECONDS = 5
 _MOST_PENDING = 1 << 16

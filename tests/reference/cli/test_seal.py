@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from support import cli, ok, one_line_error
 from tailseal import seal
-from tailseal._tidy import tidy
+from tailseal._support.tidy import tidy
 
 UNTIDY = "cafe\u0301  \r\nnext\t\rlast"
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from support import cli, drain, limited, one_line_error, with_fault
 from tailseal import mailbox
-from tailseal._clock import MINUTE, SECOND, format_time, parse_time
+from tailseal._support.clock import MINUTE, SECOND, format_time, parse_time
 
 SENDER = """
 import sys

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tailseal._arguments import Group, Parser
+from tailseal._command.arguments import Group, Parser
 
 GROUP = Group(
     "tailseal handoff",

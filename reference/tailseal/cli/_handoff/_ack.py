@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.text import to_json
 from tailseal.cli._handoff import project_parser
 from tailseal.handoff._delivery import acknowledge
 from tailseal.handoff._project import Project

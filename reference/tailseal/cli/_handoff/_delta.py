@@ -3,9 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json, warn
-from tailseal._text import count, escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say, warn
+from tailseal._support.text import count, escape, to_json
 from tailseal.handoff._delta import EXIT_CODES, delta
 from tailseal.handoff._render import render
 from tailseal.handoff._vendors import VENDORS

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import describe_error, warn
+from tailseal._command.arguments import Parser
+from tailseal._command.console import warn
 from tailseal._hooks import (
     PROMPT_EVENT,
     add_hook_options,
@@ -11,7 +11,8 @@ from tailseal._hooks import (
     print_context,
     read_payload,
 )
-from tailseal._ids import valid_id
+from tailseal._support.errors import describe_error
+from tailseal._support.ids import valid_id
 from tailseal.cli._handoff import project_parser
 from tailseal.envelope import TailsealError
 from tailseal.handoff._project import Project

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json, warn
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say, warn
+from tailseal._support.text import escape, to_json
 from tailseal.cli._handoff import add_pair, project_parser
 from tailseal.envelope import TailsealError
 from tailseal.handoff._delivery import Handoff, all_pending

@@ -4,9 +4,10 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._arguments import Parser, seconds
-from tailseal._console import say, to_json
-from tailseal._ids import valid_id
+from tailseal._command.arguments import Parser, seconds
+from tailseal._command.console import say
+from tailseal._support.ids import valid_id
+from tailseal._support.text import to_json
 from tailseal.cli._handoff import project_parser
 from tailseal.handoff._delta import EXIT_CODES
 from tailseal.handoff._project import Link, Project

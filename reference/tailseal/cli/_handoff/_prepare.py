@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser, whole_number
-from tailseal._console import say, to_json, warn
-from tailseal._text import count, escape
+from tailseal._command.arguments import Parser, whole_number
+from tailseal._command.console import say, warn
+from tailseal._support.text import count, escape, to_json
 from tailseal.cli._handoff import add_pair, project_parser
 from tailseal.handoff._delivery import Handoff
 from tailseal.handoff._delta import EXIT_CODES

@@ -3,10 +3,10 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from tailseal._arguments import Parser
-from tailseal._clock import age_seconds, describe_seconds, now
-from tailseal._console import say, to_json
-from tailseal._text import count
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.clock import age_seconds, describe_seconds, now
+from tailseal._support.text import count, to_json
 from tailseal.cli._handoff import project_parser
 from tailseal.handoff._delivery import Handoff
 from tailseal.handoff._project import Project

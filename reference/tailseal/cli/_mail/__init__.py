@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 
-from tailseal._arguments import Group, Parser
-from tailseal._console import UsageError
-from tailseal._ids import valid_id
+from tailseal._command.arguments import Group, Parser
+from tailseal._support.errors import UsageError
+from tailseal._support.ids import valid_id
 
 GROUP = Group(
     "tailseal mail",

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser, seconds, whole_number
-from tailseal._console import say, warn
+from tailseal._command.arguments import Parser, seconds, whole_number
+from tailseal._command.console import say, warn
 from tailseal.cli._mail import identity, mail_parser
 from tailseal.mailbox import Pool
 from tailseal.mailbox._check import DEFAULT_BUDGET, check_for

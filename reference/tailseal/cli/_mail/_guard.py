@@ -3,9 +3,10 @@ from __future__ import annotations
 from argparse import Namespace
 from contextlib import suppress
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
 from tailseal._hooks import SETTINGS, read_payload
+from tailseal._support.text import to_json
 from tailseal.cli._mail import identity, mail_parser
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import Pool

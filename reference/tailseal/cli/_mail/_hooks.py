@@ -4,9 +4,8 @@ import shlex
 from argparse import Namespace
 from typing import Any
 
-from tailseal._arguments import Parser
-from tailseal._clock import describe_seconds
-from tailseal._console import describe_error, say, to_json, warn
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say, warn
 from tailseal._hooks import (
     PROMPT_EVENT,
     add_hook_options,
@@ -14,7 +13,9 @@ from tailseal._hooks import (
     print_context,
     read_payload,
 )
-from tailseal._text import count
+from tailseal._support.clock import describe_seconds
+from tailseal._support.errors import describe_error
+from tailseal._support.text import count, to_json
 from tailseal.cli._mail import identity, mail_parser, named_agent
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import Pool, register

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
-from tailseal._console import say, to_json
-from tailseal._text import escape
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.text import escape, to_json
 from tailseal.cli._mail import mail_parser
 from tailseal.mailbox import Pool
 

@@ -2,9 +2,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser, seconds
-from tailseal._console import say, to_json, warn
-from tailseal._streams import add_input, read_limited, reading
+from tailseal._command.arguments import Parser, seconds
+from tailseal._command.console import say, warn
+from tailseal._command.streams import add_input, reading
+from tailseal._support.reading import read_limited
+from tailseal._support.text import to_json
 from tailseal.cli._mail import identity, mail_parser
 from tailseal.mailbox import Pool
 from tailseal.mailbox._pool import LARGEST_FILE

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from tailseal._arguments import Parser
+from tailseal._command.arguments import Parser
 from tailseal.cli._mail import identity, mail_parser
 from tailseal.mailbox import Pool
 from tailseal.mailbox._serve import serve

@@ -3,10 +3,10 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from tailseal._arguments import Parser
-from tailseal._clock import describe_seconds
-from tailseal._console import say, to_json
-from tailseal._text import count
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._support.clock import describe_seconds
+from tailseal._support.text import count, to_json
 from tailseal.cli._mail import mail_parser
 from tailseal.mailbox import Pool, status
 

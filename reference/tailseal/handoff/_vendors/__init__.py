@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from tailseal._console import UsageError
-from tailseal._text import escape
+from tailseal._support.errors import UsageError
+from tailseal._support.text import escape
 from tailseal.handoff._transcript import Transcript
 
 VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini")

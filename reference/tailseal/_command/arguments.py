@@ -6,8 +6,8 @@ import argparse
 import sys
 
 from tailseal import __version__
-from tailseal._console import run_reporting_errors, say, warn
-from tailseal._text import escape
+from tailseal._command.console import run_reporting_errors, say, warn
+from tailseal._support.text import escape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

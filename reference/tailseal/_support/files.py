@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 PRIVATE = 0o600
+_DESCRIPTORS = ("/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 @contextmanager
@@ -48,6 +49,18 @@ def atomic_writer(path: StrPath, mode: int = 0o666, *, replace: bool = True) -> 
 def write_atomic(path: StrPath, data: bytes, mode: int = 0o666, *, replace: bool = True) -> None:
     with atomic_writer(path, mode, replace=replace) as file:
         file.write(data)
+
+
+@contextmanager
+def user_output(path: str) -> Iterator[BinaryIO]:
+    """Yield the file for a path that a user named, which can be a link, a device or a pipe."""
+    if path.startswith(_DESCRIPTORS) or (os.path.exists(path) and not os.path.isfile(path)):
+        # A device, a pipe or an open descriptor is written to; renaming over it would destroy it.
+        with open(path, "ab", buffering=0) as device:
+            yield device
+    else:
+        with atomic_writer(os.path.realpath(path) if os.path.islink(path) else path) as file:
+            yield file
 
 
 def sync_folder(folder: StrPath) -> None:

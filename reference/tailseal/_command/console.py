@@ -5,17 +5,14 @@ from __future__ import annotations
 import errno
 import sys
 
-from tailseal._text import escape
+from tailseal._support.errors import describe_error
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import BinaryIO, TextIO
-
-
-class UsageError(TailsealError, ValueError):
-    exit_code = 2
 
 
 def raw(stream: TextIO | None, name: str) -> BinaryIO:
@@ -43,21 +40,6 @@ def warn(text: str) -> None:
         write_all(raw(sys.stderr, "standard error"), escape(text, multiline=True).encode() + b"\n")
     except OSError:
         pass
-
-
-def to_json(value: object, *, indent: int | None = None) -> str:
-    """Encode as ASCII, which no terminal or locale can misread."""
-    import json
-
-    return json.dumps(value, indent=indent).replace("\x7f", "\\u007f")
-
-
-def describe_error(error: OSError | TailsealError) -> str:
-    if not isinstance(error, OSError) or not error.strerror:
-        return str(error)
-    if isinstance(error.filename, str):
-        return f"{escape(error.filename)}: {error.strerror}"
-    return error.strerror
 
 
 def run_reporting_errors(program: str, job: Callable[[], int]) -> int:

@@ -2,8 +2,8 @@
 
 import re
 
-from tailseal._console import UsageError
-from tailseal._text import escape
+from tailseal._support.errors import UsageError
+from tailseal._support.text import escape
 
 ID = "[a-z0-9][a-z0-9-]*"
 _LONGEST = 64

@@ -94,3 +94,10 @@ def normalize(form: Literal["NFC", "NFD"], text: str) -> str:
     if marks and re.search(f"(?<![{marks}])[{marks}]{{100}}", text):
         raise ValueError("holds a run of 100 or more combining marks")
     return unicodedata.normalize(form, text)
+
+
+def to_json(value: object, *, indent: int | None = None) -> str:
+    """Encode as ASCII, which no terminal or locale can misread."""
+    import json
+
+    return json.dumps(value, indent=indent).replace("\x7f", "\\u007f")

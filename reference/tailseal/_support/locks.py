@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import contextmanager
 
-from tailseal._text import escape
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 
 TYPE_CHECKING = False

@@ -7,7 +7,7 @@ import re
 import time
 from datetime import datetime, timedelta
 
-from tailseal._text import count, escape
+from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 
 SECOND = 1_000_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal._text import count, decode_saved, normalize, wide_encoding
+from tailseal._support.text import count, decode_saved, normalize, wide_encoding
 from tailseal.envelope import BOM, TailsealError
 
 
