@@ -30,19 +30,34 @@ else:
 
 Bytes = bytes | bytearray | memoryview
 
-BOM = b"\xef\xbb\xbf"
-TRACE = b"TAILSEAL/"
-UTF16_TRACE = b"T\0A\0I\0L\0S\0E\0A\0L\0/"
 CHUNK_BYTES = 1 << 20
 
+# The grammar of spec/envelope.md. The rest of the package builds on these names, and never
+# spells a begin line or an end line itself.
+NAME = b"TAILSEAL"
+TRACE = NAME + b"/"
+UTF16_TRACE = b"T\0A\0I\0L\0S\0E\0A\0L\0/"
+VERSION_WORD = TRACE + b"1 "
+BEGIN_KIND, END_KIND = b"BEGIN", b"END"
+LENGTH_KEY, DIGEST_KEY = b" bytes=", b" sha256="
+LONGEST_LENGTH, DIGEST_DIGITS = 15, 64
+LENGTH_PATTERN = rb"(0|[1-9][0-9]{0,%d})" % (LONGEST_LENGTH - 1)
+DIGEST_PATTERN = rb"([0-9a-fA-F]{%d})" % DIGEST_DIGITS
+BOM = b"\xef\xbb\xbf"
+PAD_BYTES = b" \t\r\n"
+
 # begin = %s"TAILSEAL/1 BEGIN bytes=" length, then LF LF
-_BEGIN_WORDS = b"TAILSEAL/1 BEGIN bytes="
-_BEGIN = re.compile(_BEGIN_WORDS + rb"(0|[1-9][0-9]{0,14})\n\n")
-_LONGEST_BEGIN = len(_BEGIN_WORDS) + 15 + 2
+BEGIN_WORDS = VERSION_WORD + BEGIN_KIND + LENGTH_KEY
+BEGIN_FORMAT = BEGIN_WORDS + b"%b\n\n"
+BEGIN_PATTERN = BEGIN_FORMAT % LENGTH_PATTERN
 # LF, then end = %s"TAILSEAL/1 END bytes=" length %s" sha256=" digest
-_END = b"\nTAILSEAL/1 END bytes=%b sha256=%b"
-_DIGEST_DIGITS = 64
-_PAD = re.compile(rb"[ \t\r\n]*")
+END_WORDS = VERSION_WORD + END_KIND + LENGTH_KEY
+END_FORMAT = b"\n" + END_WORDS + b"%b" + DIGEST_KEY + b"%b"
+END_PATTERN = END_FORMAT % (LENGTH_PATTERN, DIGEST_PATTERN)
+
+_BEGIN = re.compile(BEGIN_PATTERN)
+_LONGEST_BEGIN = len(BEGIN_FORMAT % (b"9" * LONGEST_LENGTH))
+_PAD = re.compile(b"[%b]*" % PAD_BYTES)
 _NOTHING = memoryview(b"")
 
 
@@ -189,7 +204,7 @@ class Reader:
         if _could_become_begin(head):
             self._held = head
             return _NOTHING
-        if re.match(rb"TAILSEAL/(?:[02-9]|1[0-9])", head):
+        if re.match(TRACE + rb"(?:[02-9]|1[0-9])", head):
             self._verdict_at_end = Verdict.UNSUPPORTED
         self._step = self._find_trace
         return view
@@ -200,14 +215,14 @@ class Reader:
         self._missing -= len(body)
         self._received += len(body)
         if not self._missing:
-            self._held = _END % (b"%d" % self._received, self._hash.hexdigest().encode())
+            self._held = END_FORMAT % (b"%d" % self._received, self._hash.hexdigest().encode())
             self._step = self._read_end
         return view[len(body) :]
 
     def _read_end(self, view: memoryview) -> memoryview:
         wanted = self._held
         got = bytes(view[: len(wanted)])
-        digest_at = max(len(wanted) - _DIGEST_DIGITS, 0)
+        digest_at = max(len(wanted) - DIGEST_DIGITS, 0)
         self._held = wanted[len(got) :]
         if not wanted.startswith(got[:digest_at] + got[digest_at:].lower()):
             self._verdict_at_end = Verdict.ALTERED
@@ -233,7 +248,7 @@ def has_trace(data: bytes) -> bool:
 
 
 def _could_become_begin(head: bytes) -> bool:
-    if _BEGIN_WORDS.startswith(head):
+    if BEGIN_WORDS.startswith(head):
         return True
     return any(_BEGIN.fullmatch(head + ending) for ending in (b"\n", b"\n\n"))
 
@@ -252,7 +267,7 @@ def as_view(data: Bytes) -> memoryview:
 
 def _frame(length: int, digest: str) -> tuple[bytes, bytes]:
     digits = b"%d" % length
-    return _BEGIN_WORDS + digits + b"\n\n", _END % (digits, digest.encode()) + b"\n"
+    return BEGIN_FORMAT % digits, END_FORMAT % (digits, digest.encode()) + b"\n"
 
 
 def seal(body: Bytes) -> bytes:
@@ -270,7 +285,7 @@ def verify(data: Bytes) -> Report:
         start, length = begin.end(), int(digits)
         stop = start + length
         digest = sha256(memoryview(data)[start:stop]).hexdigest().encode()
-        if data[stop:] == _END % (digits, digest) + b"\n":
+        if data[stop:] == END_FORMAT % (digits, digest) + b"\n":
             return Report(_INTACT, length, length, start)
     reader = Reader()
     reader.feed(data)

@@ -12,6 +12,8 @@ from typing import IO, NamedTuple
 
 from tailseal.envelope import (
     CHUNK_BYTES,
+    DIGEST_PATTERN,
+    LENGTH_PATTERN,
     Bytes,
     NotIntactError,
     Sink,
@@ -27,10 +29,11 @@ from tailseal.envelope import (
 
 __all__ = ["JoinError", "join", "split"]
 
-_HEADER = b"TAILSEAL-PART/1 number=%d count=%d bytes=%d sha256=%b\n\n"
+HEADER_NAME = b"TAILSEAL-PART/"
+_HEADER = HEADER_NAME + b"1 number=%d count=%d bytes=%d sha256=%b\n\n"
+_COUNT_PATTERN = rb"([1-9][0-9]{0,14})"
 _HEADER_PATTERN = re.compile(
-    rb"TAILSEAL-PART/1 number=([1-9][0-9]{0,14}) count=([1-9][0-9]{0,14}) "
-    rb"bytes=(0|[1-9][0-9]{0,14}) sha256=([0-9a-fA-F]{64})\n\n"
+    _HEADER.replace(b"%d", b"%b") % (_COUNT_PATTERN, _COUNT_PATTERN, LENGTH_PATTERN, DIGEST_PATTERN)
 )
 LONGEST_HEADER = 256
 _SMALLEST_SLICE = 64

@@ -7,7 +7,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
 from tailseal.cli._recording import Recording
-from tailseal.envelope import NotIntactError, Sink, unseal_stream, write_all
+from tailseal.envelope import NAME, NotIntactError, Sink, unseal_stream, write_all
 
 
 def parser() -> Parser:
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
 
             warn(explain(name, examine(error.report, recording.replay(error.report))))
             return error.exit_code
-    if watched.first.startswith(b"TAILSEAL-PART/"):
+    if watched.first.startswith(NAME):  # Few bodies do, so most runs skip the import.
         from tailseal.parts import read_header
 
         if header := read_header(watched.first):

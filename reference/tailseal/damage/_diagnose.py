@@ -10,7 +10,18 @@ from tailseal.damage._hints import Marker, find_markers, limit_hints
 from tailseal.damage._layout import Layout, find_layout
 from tailseal.damage._repair import search
 from tailseal.damage._undos import VISIBLE_UNDOS
-from tailseal.envelope import Bytes, Report, Verdict, verify
+from tailseal.envelope import (
+    BEGIN_FORMAT,
+    BEGIN_WORDS,
+    BOM,
+    DIGEST_DIGITS,
+    DIGEST_KEY,
+    DIGEST_PATTERN,
+    Bytes,
+    Report,
+    Verdict,
+    verify,
+)
 
 _LAST_WORDS_BYTES = 60
 _SHORTEST_NUL_RUN = 8
@@ -75,7 +86,7 @@ def _readable(data: bytes) -> tuple[bytes, str | None]:
 
 
 def _has_prefixed_lines(text: bytes) -> bool:
-    return bool(re.search(rb"[^\n]TAILSEAL/1 BEGIN bytes=[0-9]+\n[^\n]*\n[^\n]", text))
+    return bool(re.search(rb"[^\n]%b[0-9]+\n[^\n]*\n[^\n]" % BEGIN_WORDS, text))
 
 
 def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
@@ -100,7 +111,7 @@ def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
 
 def _lead(data: bytes) -> bytes:
     """Return the padding and the begin line that open `data`, if they do."""
-    lead = re.match(rb"(?:\xef\xbb\xbf)?[\r\n]*TAILSEAL/1 BEGIN bytes=[0-9]+\n\n", data)
+    lead = re.match(rb"(?:%b)?[\r\n]*%b" % (BOM, BEGIN_FORMAT % b"[0-9]+"), data)
     return lead[0] if lead else b""
 
 
@@ -125,12 +136,13 @@ def _cause(layout: Layout, report: Report, markers: list[Marker]) -> str | None:
 
 def _end_line_is_cut(after_length: bytes) -> bool:
     rest = after_length.rstrip()
-    return b" sha256=".startswith(rest) or bool(re.fullmatch(rb" sha256=[0-9a-fA-F]{1,63}", rest))
+    short_digest = DIGEST_KEY + b"[0-9a-fA-F]{1,%d}" % (DIGEST_DIGITS - 1)
+    return DIGEST_KEY.startswith(rest) or bool(re.fullmatch(short_digest, rest))
 
 
 def _own_text(layout: Layout) -> bytes:
     assert layout.begin and layout.end
-    return layout.text[layout.begin.start() : layout.end.end() + len(b" sha256=") + 64]
+    return layout.text[layout.begin.start() : layout.end.end() + len(DIGEST_KEY) + DIGEST_DIGITS]
 
 
 def _ends_early(layout: Layout, report: Report) -> bool:
@@ -140,7 +152,7 @@ def _ends_early(layout: Layout, report: Report) -> bool:
         return False
     # A digest about where the end line belongs means that the line came, but was changed.
     due = layout.span[0] + int(layout.begin[2])
-    return not re.search(rb"[0-9a-fA-F]{64}", layout.text[due : due + 200])
+    return not re.search(DIGEST_PATTERN, layout.text[due : due + 200])
 
 
 def _shows_cut(marker: Marker, layout: Layout, missing: int) -> bool:

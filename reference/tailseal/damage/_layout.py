@@ -7,8 +7,10 @@ from collections import Counter
 from hashlib import sha256
 from typing import NamedTuple
 
-_LINE = re.compile(rb"TAILSEAL/1 (BEGIN|END) bytes=(?:3D)?([0-9]{1,15})")
-_DIGEST = re.compile(rb" sha256=([0-9a-fA-F]{64})")
+from tailseal.damage._disguises import LOOSE_LINE
+from tailseal.envelope import BEGIN_KIND, DIGEST_KEY, DIGEST_PATTERN
+
+_DIGEST = re.compile(DIGEST_KEY + DIGEST_PATTERN)
 # What channels make of the two LFs after the begin line.
 _GAP = re.compile(rb"(?:\r?\n|\r| |\\n){0,2}")
 
@@ -55,8 +57,8 @@ def find_layout(text: bytes) -> Layout:
     """Find the outermost message's lines, passing over the envelopes that it quotes."""
     first = own_end = stray_end = None
     quoted: Counter[bytes] = Counter()
-    for line in _LINE.finditer(text):
-        if line[1] == b"BEGIN":
+    for line in LOOSE_LINE.finditer(text):
+        if line[1] == BEGIN_KIND:
             if first and not own_end and line[2] == first[2]:
                 # A body is too short to quote a whole message of its own length.
                 return Layout(text[: line.start()].removesuffix(b"\n"), first, None, True)

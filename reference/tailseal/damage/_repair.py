@@ -11,6 +11,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from tailseal._support.limits import SEARCH_LIMIT
+from tailseal.damage._disguises import ANY_TRACE
 from tailseal.damage._undos import (
     BODY_UNDOS,
     ENTITIES,
@@ -19,7 +20,18 @@ from tailseal.damage._undos import (
     count_traces,
     some_from_lines,
 )
-from tailseal.envelope import BOM, TRACE, Bytes, NotIntactError, seal, unseal, verify
+from tailseal.envelope import (
+    BEGIN_PATTERN,
+    BOM,
+    END_PATTERN,
+    PAD_BYTES,
+    TRACE,
+    Bytes,
+    NotIntactError,
+    seal,
+    unseal,
+    verify,
+)
 
 _LONGEST_CHAIN = 4  # Of visible undos, and again of undos in the body.
 # Work is counted, not timed, so that a repair gives the same result on every machine.
@@ -30,12 +42,8 @@ _HELD_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 4096
 _SLOW_BYTE_COST = 200
 
-_BEGIN = re.compile(rb"TAILSEAL/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n")
-_END = re.compile(rb"\nTAILSEAL/1 END bytes=([0-9]+) sha256=([0-9a-fA-F]{64})")
-# A trace, also in the forms that JSON and HTML can give it, or what a cut left of a line.
-_ANY_TRACE = re.compile(
-    rb"TAILSEAL(?:\\*/|\\+u002[fF]|&[#as]|=2F)|T\0A\0I\0L\0S\0E\0A\0L\0/|(?:BEGIN|END) bytes=[0-9]"
-)
+_BEGIN = re.compile(BEGIN_PATTERN)
+_END = re.compile(END_PATTERN)
 
 
 @dataclass(frozen=True)
@@ -152,7 +160,7 @@ def _find_frame(text: bytes) -> _Frame | None:
     if not (begin and end and begin[1] == end[1] and begin.end() <= end.start()):
         return None
     before, after = text[: begin.start()], text[end.end() :]
-    if _ANY_TRACE.search(before) or _ANY_TRACE.search(after):
+    if ANY_TRACE.search(before) or ANY_TRACE.search(after):
         return None
     body = text[begin.end() : end.start()]
     return _Frame(before, body, after, int(begin[1]), bytes.fromhex(end[2].decode()))
@@ -160,7 +168,7 @@ def _find_frame(text: bytes) -> _Frame | None:
 
 def _finish(frame: _Frame, body: bytes, steps: tuple[_Step, ...]) -> Repair:
     outside = frame.before.removeprefix(BOM), frame.after
-    before, after = (side if side.strip(b" \t\r\n\0") else b"" for side in outside)
+    before, after = (side if side.strip(PAD_BYTES + b"\0") else b"" for side in outside)
     if before or after:
         steps += (_Step("surrounded", "dropped the text around the envelope"),)
     elif any(b"\0" in side for side in outside):

@@ -15,12 +15,19 @@ from typing import IO, NamedTuple
 
 from tailseal._support.files import StrPath, atomic_writer
 from tailseal._support.text import wide_encoding
-from tailseal.damage._json_string import ESCAPED_BEGIN
+from tailseal.damage._disguises import ANY_LINE, ESCAPED_BEGIN, WIDE_BEGIN
 from tailseal.damage._tape import FileTape, JsonString, StreamTape, Tape
 from tailseal.envelope import (
+    BEGIN_FORMAT,
     CHUNK_BYTES,
+    DIGEST_DIGITS,
+    END_FORMAT,
+    END_KIND,
+    LONGEST_LENGTH,
+    NAME,
     TRACE,
     UTF16_TRACE,
+    VERSION_WORD,
     Reader,
     Source,
     TailsealError,
@@ -31,9 +38,6 @@ from tailseal.envelope import (
     verify,
 )
 
-_MARK = b"TAILSEAL"
-_LINE = re.compile(rb"TAILSEAL\\*/([0-9]{1,9}) (BEGIN|END)(?: bytes(?:=3D|=|\\+u003[dD])([0-9]+))?")
-_WIDE_BEGIN = "TAILSEAL/1 BEGIN".encode("utf-16-le")[:-1]
 _WINDOW = 1 << 18  # Fits the processor's cache.
 _LOOK_AHEAD = 96
 _DEEPEST_JSON = 4
@@ -149,16 +153,16 @@ class _Scanner:
 
     def _examine(self, text: bytes, offset: int, line: int) -> Iterator[_Hit]:
         quoted = offset < self._damaged_until
-        if not text.startswith(_MARK):
+        if not text.startswith(NAME):
             yield _Hit(offset, line, "altered", cause="encoding", quoted=quoted)
             return
         if self._depth < _DEEPEST_JSON and ESCAPED_BEGIN.match(text):
             yield from self._in_json(offset, line, quoted)
             return
-        found = _LINE.match(text)
+        found = ANY_LINE.match(text)
         digits = found[3] if found else None
-        declared = int(digits) if digits and len(digits) <= 15 else None
-        if found and found[2] == b"END":
+        declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
+        if found and found[2] == END_KIND:
             if found[1] == b"1" and digits and not self._closes(digits, offset):
                 in_json = self._note_headless(offset, declared or 0)
                 yield _Hit(offset, line, "altered", declared, "head-lost", in_json, quoted)
@@ -181,7 +185,7 @@ class _Scanner:
     def _judge(self, hit: _Hit, text: bytes, begin_bytes: int, digits: bytes) -> _Hit:
         body_at = hit.offset + begin_bytes + 2
         body_stop = body_at + (hit.declared or 0)
-        if text[: begin_bytes + 2] == b"TAILSEAL/1 BEGIN bytes=%d\n\n" % (hit.declared or 0):
+        if text[: begin_bytes + 2] == BEGIN_FORMAT % (b"%d" % (hit.declared or 0)):
             hit = self._judge_framed(hit, body_at, body_stop)
         elif _is_cut_begin(text):
             hit = hit._replace(verdict="truncated")
@@ -197,8 +201,8 @@ class _Scanner:
 
     def _judge_framed(self, hit: _Hit, body_at: int, body_stop: int) -> _Hit:
         # Looking for the end line before hashing keeps false begin lines cheap.
-        words = b"\nTAILSEAL/1 END bytes=%d sha256=" % (body_stop - body_at)
-        end = self._tape.read(body_stop, len(words) + 64)
+        words = END_FORMAT % (b"%d" % (body_stop - body_at), b"")
+        end = self._tape.read(body_stop, len(words) + DIGEST_DIGITS)
         if len(end) <= len(words) or not end.startswith(words):
             return hit._replace(verdict="truncated") if words.startswith(end) else hit
         reader, stop = Reader(), body_stop + len(end)
@@ -208,7 +212,7 @@ class _Scanner:
             self._limit_rehashing(stop - hit.offset, stop)
             return hit._replace(verdict=report.verdict.value)
         self._resume = stop
-        hit = hit._replace(verdict="intact", digest=end[-64:].decode().lower())
+        hit = hit._replace(verdict="intact", digest=end[-DIGEST_DIGITS:].decode().lower())
         if self._bodies:
             hit = hit._replace(body_at=self._bodies.tell())
             self._bodies.writelines(self._span(body_at, body_stop))
@@ -251,11 +255,11 @@ class _Scanner:
 
 def _marks(window: bytes) -> list[int]:
     # Most windows hold nothing, and CPython shows that sooner backwards.
-    needles = [n for n in (_MARK, _WIDE_BEGIN) if n[1:2] in window and window.rfind(n) >= 0]
+    needles = [n for n in (NAME, WIDE_BEGIN) if n[1:2] in window and window.rfind(n) >= 0]
     found = (mark.start() for needle in needles for mark in re.finditer(needle, window))
     return sorted(at for at in found if at < _WINDOW)
 
 
 def _is_cut_begin(text: bytes) -> bool:
     """Whether the input ends inside this begin line. `text` runs to the end if it is that short."""
-    return text.startswith(b"TAILSEAL/1 ") and verify(text).verdict is Verdict.TRUNCATED
+    return text.startswith(VERSION_WORD) and verify(text).verdict is Verdict.TRUNCATED

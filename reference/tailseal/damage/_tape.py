@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO, Protocol
 
 from tailseal.damage._json_string import ESCAPE, LONGEST_ESCAPE, unescape
-from tailseal.envelope import CHUNK_BYTES, spool
+from tailseal.envelope import CHUNK_BYTES, NAME, spool
 
 
 class Tape(Protocol):
@@ -65,7 +65,7 @@ class StreamTape:
 class JsonString:
     """The decoded text of a JSON string, from `start` to its closing quote or the line's end."""
 
-    _TOKEN = re.compile(ESCAPE + rb'|["\n]|TAILSEAL')
+    _TOKEN = re.compile(ESCAPE + rb'|["\n]|' + NAME)
 
     def __init__(self, tape: Tape, start: int) -> None:
         self._tape = tape
@@ -98,7 +98,7 @@ class JsonString:
             if token[0] in b'"\n':
                 self.stop += token.start()
                 return bytes(text), True
-            if token[0] == b"TAILSEAL":
+            if token[0] == NAME:
                 self._decoded_marks.append(decoded + len(text))
                 self._raw_marks.append(self.stop + token.start())
             text += unescape(token[0])

@@ -12,12 +12,12 @@ from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 from tailseal._support.text import excerpt, normalize, wide_encoding
-from tailseal.damage._json_string import ESCAPE, ESCAPED_BEGIN, unescape
-from tailseal.envelope import TRACE, UTF16_TRACE
+from tailseal.damage._disguises import ESCAPED_BEGIN, LOOSE_BEGIN, QUOTED_PRINTABLE_BEGIN
+from tailseal.damage._json_string import ESCAPE, unescape
+from tailseal.envelope import BEGIN_KIND, END_KIND, LENGTH_KEY, TRACE, UTF16_TRACE, VERSION_WORD
 
 Proposals = Iterator[tuple[str, bytes]]
 
-_BEGIN = rb"TAILSEAL/1 BEGIN bytes=(?:3D)?[0-9]{1,15}"
 _CODE_PAGES = ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
 _LONGEST_PREFIX = 200
 _MOST_FROM_CHOICES = 2000
@@ -32,7 +32,7 @@ class Undo(NamedTuple):
 
 
 def _wide_characters(data: bytes) -> Proposals:
-    if b" bytes=" in data:
+    if LENGTH_KEY in data:
         return  # Decoding would garble what is left of a plain envelope around the wide one.
     if wide_encoding(data) == "utf-32":
         yield "decoded UTF-32", data.decode("utf-32", "replace").encode()
@@ -46,7 +46,7 @@ def _wide_characters(data: bytes) -> Proposals:
 
 
 def _carriage_returns(data: bytes) -> Proposals:
-    if begin := re.search(_BEGIN + rb"(\r+\n|\r)", data):
+    if begin := re.search(LOOSE_BEGIN + rb"(\r+\n|\r)", data):
         if begin[1] == b"\r":
             yield "turned CR into LF", data.replace(b"\r", b"\n")
         else:
@@ -66,20 +66,20 @@ def _json_string(data: bytes) -> Proposals:
 
 
 def _quoted_printable(data: bytes) -> Proposals:
-    if b"TAILSEAL/1 BEGIN bytes=3D" in data:
+    if QUOTED_PRINTABLE_BEGIN in data:
         yield "decoded quoted-printable", binascii.a2b_qp(data)
 
 
 def _trailing_spaces(data: bytes) -> Proposals:
-    if spaces := re.search(_BEGIN + rb"([ \t]+)\n", data):
+    if spaces := re.search(LOOSE_BEGIN + rb"([ \t]+)\n", data):
         yield "removed spaces added to each line", data.replace(spaces[1] + b"\n", b"\n")
         yield "removed all trailing spaces", re.sub(rb"(?<![ \t])[ \t]+\n", b"\n", data)
 
 
 def _line_prefix(data: bytes) -> Proposals:
     # The end line shows the prefix best: the begin line often follows a bullet or a prompt.
-    at = data.rfind(b"TAILSEAL/1 END ")
-    at = at if at >= 0 else data.find(b"TAILSEAL/1 BEGIN ")
+    at = data.rfind(VERSION_WORD + END_KIND + b" ")
+    at = at if at >= 0 else data.find(VERSION_WORD + BEGIN_KIND + b" ")
     prefix = data[data.rfind(b"\n", 0, max(at, 0)) + 1 : max(at, 0)]
     if not 0 < len(prefix) <= _LONGEST_PREFIX:
         return

@@ -10,6 +10,7 @@ from tailseal._support.clock import now
 from tailseal._support.errors import UsageError
 from tailseal._support.files import PRIVATE, StrPath, write_atomic
 from tailseal._support.text import escape
+from tailseal.envelope import BEGIN_KIND, VERSION_WORD
 from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._read import read_into
 from tailseal.handoff._store import DamagedError, load, save
@@ -18,6 +19,7 @@ from tailseal.handoff._vendors import vendor_named
 
 EXIT_CODES = {"new": 0, "quiet": 40, "absent": 41, "incomplete": 42}
 _NAMED_GAPS = 10
+_START_OF_A_MARK = VERSION_WORD + BEGIN_KIND + b" "
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def _protect(path: Path, vendor: str) -> None:
     if not (path.is_file() and path.stat().st_size):
         return
     with path.open("rb") as file:
-        if b"TAILSEAL/1 BEGIN ".startswith(file.read(17)):
+        if _START_OF_A_MARK.startswith(file.read(len(_START_OF_A_MARK))):
             return
     other = read(vendor, path)
     if path.name.endswith((".jsonl", ".zst")) or (other and other.recognised):

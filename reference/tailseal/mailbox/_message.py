@@ -5,13 +5,30 @@ from __future__ import annotations
 import re
 
 from tailseal._support.text import wide_encoding
-from tailseal.envelope import BOM, TRACE, Report, Verdict, has_trace, seal, verify
+from tailseal.envelope import (
+    BEGIN_KIND,
+    BOM,
+    DIGEST_KEY,
+    DIGEST_PATTERN,
+    END_KIND,
+    LENGTH_KEY,
+    PAD_BYTES,
+    TRACE,
+    Report,
+    Verdict,
+    has_trace,
+    seal,
+    verify,
+)
 from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._names import Name
 
 _HEADER_START = b"TAILSEAL-MAIL/"
 _ASK_PREFIX = b"## ASK\n\n"
-_PAD = b" \t\r\n"
+_BEGIN_OR_ITS_START = TRACE + rb"(?:[0-9]+ %b|[0-9]*(?: B?E?G?I?)?\Z)" % BEGIN_KIND
+_FINAL_END_LINE = (
+    TRACE + b"[0-9]+ " + END_KIND + LENGTH_KEY + b"[0-9]+" + DIGEST_KEY + DIGEST_PATTERN + rb"\Z"
+)
 
 
 def compose(name: Name, recipient: str, text: bytes, in_reply_to: str, *, ask: bool) -> bytes:
@@ -94,14 +111,11 @@ def doubt_about(text: bytes) -> str | None:
 
 
 def _looks_sealed(body: bytes) -> bool:
-    text = body.removeprefix(BOM).strip(_PAD)
-    if text.startswith(TRACE) and re.match(
-        rb"TAILSEAL/(?:[0-9]+ BEGIN|[0-9]*(?: B?E?G?I?)?\Z)", text
-    ):
+    """Whether it starts or ends as an envelope of any version does, even one that was cut."""
+    text = body.removeprefix(BOM).strip(PAD_BYTES)
+    if text.startswith(TRACE) and re.match(_BEGIN_OR_ITS_START, text):
         return True
-    return bool(
-        re.search(rb"TAILSEAL/[0-9]+ END bytes=[0-9]+ sha256=[0-9a-fA-F]{64}\Z", text[-200:])
-    )
+    return bool(re.search(_FINAL_END_LINE, text[-200:]))
 
 
 def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | None) -> Mail:

@@ -1,0 +1,60 @@
+"""How the envelope's two lines look after a channel has disguised them.
+
+The reader in envelope.py accepts one spelling. To say what happened to a damaged message, its lines
+must be found in other spellings too:
+
+    quoted-printable    TAILSEAL/1 BEGIN bytes=3D12
+    a JSON string       TAILSEAL\\/1 BEGIN bytes\\u003d12\\n\\n
+
+Each further level of JSON doubles the backslashes. A match here only says where to look. It is never
+a verdict.
+"""
+
+from __future__ import annotations
+
+import re
+
+from tailseal.envelope import (
+    BEGIN_KIND,
+    BEGIN_WORDS,
+    END_KIND,
+    LENGTH_KEY,
+    LONGEST_LENGTH,
+    NAME,
+    UTF16_TRACE,
+    VERSION_WORD,
+)
+
+QUOTED_PRINTABLE_BEGIN = BEGIN_WORDS + b"3D"  # That encoding writes "=" as "=3D".
+# UTF-16 without its first or last NUL, which is how both byte orders look from the inside.
+WIDE_BEGIN = (VERSION_WORD + BEGIN_KIND).decode().encode("utf-16-le")[:-1]
+
+_KIND = b"%b|%b" % (BEGIN_KIND, END_KIND)
+_KEY_NAME = LENGTH_KEY.removesuffix(b"=")
+_DIGITS = b"[0-9]{1,%d}" % LONGEST_LENGTH
+_JSON_EQUALS = rb"\\+u003[dD]"
+_JSON_LINE_END = rb"\\+(?:[nr]|u000[aAdD])"
+
+# A begin line, whatever has become of its line end.
+LOOSE_BEGIN = BEGIN_WORDS + b"(?:3D)?" + _DIGITS
+
+# Either line of version 1. The groups are its kind and its length.
+LOOSE_LINE = re.compile(VERSION_WORD + b"(%b)%b(?:3D)?(%b)" % (_KIND, LENGTH_KEY, _DIGITS))
+
+# Either line of any version, also inside JSON. The groups are its version, kind and length.
+ANY_LINE = re.compile(
+    NAME + rb"\\*/([0-9]{1,9}) (%b)(?:%b(?:=3D|=|%b)([0-9]+))?" % (_KIND, _KEY_NAME, _JSON_EQUALS)
+)
+
+# A begin line that is surely inside a JSON string, since its "/", "=" or line end is escaped.
+_AFTER_NAME = (VERSION_WORD + BEGIN_KIND).removeprefix(NAME)
+ESCAPED_BEGIN = re.compile(
+    NAME
+    + rb"(?:\\+%b|%b%b(?:%b|=(?:3D)?%b%b))"
+    % (_AFTER_NAME, _AFTER_NAME, _KEY_NAME, _JSON_EQUALS, _DIGITS, _JSON_LINE_END)
+)
+
+# A trace, also in the forms that JSON and HTML can give it, or what a cut left of a line.
+ANY_TRACE = re.compile(
+    NAME + rb"(?:\\*/|\\+u002[fF]|&[#as]|=2F)|%b|(?:%b)%b[0-9]" % (UTF16_TRACE, _KIND, LENGTH_KEY)
+)
