@@ -1,0 +1,39 @@
+"""All that Tailseal knows about coding agents, for both profiles.
+
+A *vendor* is one agent program, and has one module here. That module is the only place that knows
+where the program keeps its sessions, how to read and resume one, and how its hooks work. The
+profiles see only the `Vendor` interface. To add a vendor, write a module whose `VENDOR` is one, and
+list its name below.
+
+This package serves the profiles, and is not part of the promised surface.
+"""
+
+from __future__ import annotations
+
+from tailseal._support.errors import UsageError
+from tailseal._support.text import escape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tailseal.agents.hooks import Hooks
+    from tailseal.agents.vendor import Vendor
+
+# Only names, so that a command imports no vendor but the one that it uses.
+VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini")
+VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")
+
+
+def vendor_named(name: str) -> Vendor:
+    if name not in VENDORS:
+        raise UsageError(f"'{escape(name)}' is not a vendor: choose from {', '.join(VENDORS)}")
+    vendor: Vendor = __import__(f"{__name__}.{name}", fromlist=["VENDOR"]).VENDOR
+    return vendor
+
+
+def hooks_of(name: str) -> Hooks:
+    hooks = vendor_named(name).hooks
+    if hooks is None:
+        raise UsageError(
+            f"{name} has no hooks that Tailseal can use: choose from {', '.join(VENDORS_WITH_HOOKS)}"
+        )
+    return hooks

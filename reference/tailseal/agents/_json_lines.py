@@ -1,0 +1,225 @@
+"""The shared reader for vendors that keep each session in a file of JSON Lines.
+
+Each line is one *record*. A vendor's `RecordReader` turns records into messages, and this module
+does the rest: it opens the file, and notes every way in which the reading fell short.
+
+Nearly all of a transcript's bytes are tool output, and parsing that would take most of the time.
+So each line is first *skimmed*: if it starts as a tool's record does, and a search shows no sign of
+speech in the rest, it is not parsed.
+
+    {"type":"tool_result","text":"...40 kB..."}     skimmed
+    {"type":"user","text":"Fix the build."}         parsed: a message
+    {"type":"user","te                              broken, in the middle: a gap
+    {"type":"assistant","text":"Do                  last, with no line end: torn, so read again
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from tailseal._support.errors import describe_error
+from tailseal.agents._lines import LINE_LIMIT, Oversized, open_lines
+from tailseal.agents.transcript import Problem, Transcript
+from tailseal.agents.vendor import SessionId, Vendor
+from tailseal.envelope import TailsealError
+
+Record = dict[str, Any]
+# What `skim` returns for a line that the reader has no use for at all.
+IGNORE: Record = {}
+
+# What parsing a line raises, or taking a record whose fields are not as its vendor writes them.
+_SHAPE_ERRORS = (
+    ValueError,
+    ArithmeticError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
+_LINE_FEED = ord("\n")
+
+_TORN = Problem(
+    "torn-line", "the last line is unfinished; read again once the agent has written it"
+)
+_TORN_FRAME = Problem("torn-line", "the compressed data is cut or damaged")
+_CHANGED = Problem("changed", "it was rewritten during the read, so no mark moves; read again")
+_CR_ONLY = Problem("unknown-dialect", "its lines end in CR alone; save it with LF or CRLF")
+_NOT_THIS_VENDOR = Problem(
+    "unknown-dialect", "no line is a record that this vendor is known to write"
+)
+
+
+class RecordReader(ABC):
+    """Turns the records of one file into a transcript."""
+
+    def __init__(self) -> None:
+        self.transcript = Transcript()
+        # Set on seeing a record that is surely this vendor's. Without that, another program's
+        # file would read as a session in which nothing was said.
+        self.recognised = False
+
+    @abstractmethod
+    def skim(self, line: bytes) -> Record | None:
+        """Return None to have the line parsed.
+
+        For a line that surely holds no speech, return IGNORE, or a small record to take in its place.
+        """
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Take the next record. An error of shape, such as KeyError, makes its line a gap."""
+
+    def finish(self, path: Path) -> None:  # noqa: B027 (not every vendor needs it)
+        """Work out what depends on the whole file."""
+
+
+class JsonLinesVendor(Vendor):
+    """A vendor whose session ids are the paths of its transcripts."""
+
+    Reader: type[RecordReader]
+
+    @abstractmethod
+    def transcript_files(self, project: Path) -> Iterable[Path]:
+        """Return the file of each session that was held in `project`."""
+
+    def sessions(self, project: Path) -> Iterable[SessionId]:
+        return (str(path.resolve()) for path in self.transcript_files(project))
+
+    def identify(self, name: str) -> SessionId:
+        return str(Path(name).resolve())
+
+    def to_stored(self, session: SessionId, project: Path) -> str:
+        if Path(session).is_relative_to(project):
+            return str(Path(session).relative_to(project))
+        return session
+
+    def from_stored(self, stored: str, project: Path) -> SessionId:
+        return str(project / stored)
+
+    def modified(self, session: SessionId) -> int | None:
+        try:
+            return os.stat(_plain_or_packed(Path(session))).st_mtime_ns
+        except OSError:
+            return None
+
+    def read(self, session: SessionId) -> Transcript | None:
+        reader = self.Reader()
+        return reader.transcript if read_file(reader, Path(session)) else None
+
+    def keeps_sessions_in(self, file: Path) -> bool:
+        if file.name.endswith((".jsonl", ".zst")):
+            return True
+        reader = self.Reader()
+        return read_file(reader, file) and reader.recognised
+
+
+def read_file(reader: RecordReader, path: Path) -> bool:
+    """Give the reader every record of a file. Return False if the file does not exist."""
+    transcript, whole_lines = reader.transcript, 0
+    try:
+        with open_lines(_plain_or_packed(path)) as (snapshot, lines):
+            whole_lines = _take_lines(reader, lines)
+            if snapshot.torn:
+                transcript.problems.append(_TORN_FRAME)
+            if snapshot.changed():
+                transcript.problems.append(_CHANGED)
+    except FileNotFoundError:
+        return False
+    except (OSError, TailsealError) as error:
+        cause = describe_error(error)
+        transcript.problems.append(Problem("unreadable", f"it could not be read: {cause}"))
+    if whole_lines and not reader.recognised:
+        transcript.gaps.clear()  # Its lines are not broken, but foreign.
+        transcript.problems.append(_NOT_THIS_VENDOR)
+    reader.finish(path)
+    return True
+
+
+def _plain_or_packed(path: Path) -> Path:
+    """A vendor can pack an idle transcript as `.zst`, and unpack it again. The plain file wins."""
+    if not path.name:
+        return path
+    plain = path.with_name(path.name.removesuffix(".zst"))
+    for form in (plain, Path(f"{plain}.zst")):
+        if form.exists():
+            return form
+    return path
+
+
+def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
+    """Return how many lines were whole and not blank."""
+    skim, take, transcript = reader.skim, reader.take, reader.transcript
+    whole_lines = 0
+    for number, line in enumerate(lines, 1):
+        if type(line) is Oversized:
+            too_long = f"line {number} is over {LINE_LIMIT >> 20} MiB, and was not read"
+            transcript.problems.append(Problem("line-too-long", too_long))
+            continue
+        has_line_end = line[-1] == _LINE_FEED
+        try:
+            # Two kinds of line are never skimmed. Only parsing can show that a line with no end
+            # is whole. And NULs left by a crash can cover line ends, so joining several records.
+            record = skim(line) if has_line_end and b"\0" not in line else None
+            if record is None:
+                if line.isspace():
+                    continue
+                record = json.loads(line.decode("utf-8", "replace"))
+            if record is not IGNORE:
+                take(record)
+        except _SHAPE_ERRORS:
+            if not has_line_end:
+                transcript.problems.append(_CR_ONLY if b"}\r{" in line else _TORN)
+                continue
+            _note_gap(transcript, line, number)
+        whole_lines += 1
+    return whole_lines
+
+
+def _note_gap(transcript: Transcript, line: bytes, number: int) -> None:
+    # The key counts occurrences: two broken lines can be alike, and each may hide something else.
+    key = transcript.key_by_text("gap", sha256(line).hexdigest())
+    transcript.gaps[key] = Problem("gap", f"line {number} is broken, and could have held speech")
+
+
+def record_start(template: str) -> re.Pattern[bytes]:
+    """Compile a pattern for how a record starts. In it, @ stands for any run of plain fields.
+
+    Speech that quotes a record cannot match, since inside a JSON string every quote is escaped.
+    """
+    plain_fields = r'(?:"\w+":(?:"[^"\\]*"|[\w.-]+),)*?'
+    pattern = template.replace("@", plain_fields)
+    with_optional_spaces = pattern.replace('":', '": ?').replace(",", ", ?")
+    return re.compile(with_optional_spaces.encode())
+
+
+def lacks(line: bytes, needle: bytes, start: int) -> bool:
+    """Whether `needle` is absent from `start` on."""
+    # For needles this short, CPython searches backwards three times as fast as forwards.
+    return line.rfind(needle, start) < 0
+
+
+def first_records(path: Path, most: int = 50) -> Iterator[Record]:
+    """Yield the first few records of a file, to learn whose it is."""
+    try:
+        with path.open("rb") as file:
+            lines = [file.readline(1 << 20) for _ in range(most)]
+    except OSError:
+        return
+    for line in lines:
+        try:
+            if isinstance(record := json.loads(line), dict):
+                yield record
+        except (ValueError, RecursionError):
+            continue
+
+
+def first_record(path: Path) -> Record:
+    """Return a file's header, which is empty if it cannot be read."""
+    return next(first_records(path, 1), {})

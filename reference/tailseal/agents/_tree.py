@@ -1,0 +1,185 @@
+"""Finds the messages that a rewind left behind, for vendors whose rows name their parents.
+
+When a user rewinds a conversation, such a vendor deletes nothing and writes no notice. The next
+row simply names an earlier row as its parent, so the rows form a tree:
+
+    1 user "Fix it"
+    └─ 2 assistant "Fixed"
+       ├─ 3 user "Publish"                  withdrawn
+       │  └─ 4 tool result
+       │     └─ 5 assistant "Published"     withdrawn
+       └─ 6 user "No, test it first"
+          ├─ 7 assistant "Tests pass"
+          └─ 8 tool result
+
+A *tip* is a message with no message below it: here, 5 and 7. The tip that was written last is the
+*live* one, and the messages on the way from it up to the root stand. All others are *withdrawn*.
+
+Only messages can be tips. Tools that run side by side make branches too, such as row 8, and if
+that counted as the live tip then 7 would be withdrawn with no rewind at all.
+
+A file can hold several trees, since compaction starts again from a row with no parent. Each tree
+has a live tip of its own, so compaction withdraws nothing.
+"""
+
+from __future__ import annotations
+
+from array import array
+
+from tailseal.agents.transcript import Message
+
+# A row is known by the hash of its id: there can be millions, and an id takes ten times the memory.
+Row = int
+
+_LONGEST_REPLY = 100  # In rows. It bounds a walk that a loop of parents would make endless.
+_SHORTCUT_EVERY = 16
+
+
+class Tree:
+    def __init__(self) -> None:
+        self._rows = array("q")  # In the order of the file.
+        # Most rows are children of the row before them. Only the others' parents are kept, each
+        # under its child's position in `_rows`.
+        self._other_parents: dict[int, Row | None] = {}
+        self._messages: dict[Row, Message | None] = {}
+        self._contexts: dict[Row, Message] = {}
+        self._moves: list[tuple[Row, Row]] = []
+
+    def add_row(self, row: str, parent: str | None) -> None:
+        """Call this for every row, whatever it holds."""
+        above = None if parent is None else hash(parent)
+        if not self._rows or above != self._rows[-1]:
+            self._other_parents[len(self._rows)] = above
+        self._rows.append(hash(row))
+
+    def add_message(self, row: str, message: Message | None) -> None:
+        """Note that a row can be a tip. None is for one that shows a rewind, but says nothing."""
+        self._messages.setdefault(hash(row), message)
+
+    def add_context(self, row: str, context: Message) -> None:
+        """Note a row of hook context. A rewind can withdraw it, but it is never a tip."""
+        self._contexts[hash(row)] = context
+
+    def move_below(self, row: str, descendant: str) -> None:
+        """Take `row` out of its place, and hang it and its other children below `descendant`."""
+        self._moves.append((hash(row), hash(descendant)))
+
+    def mark_withdrawn(self) -> None:
+        """Set `withdrawn` on every message and context. Call it once all rows are added."""
+        ancestry = _Ancestry(self._parents(), set(self._messages))
+        for row, descendant in self._moves:
+            ancestry.move_below(row, descendant)
+        live_tips, standing, reached = self._walk_up_from_tips(ancestry)
+        for row, message in self._messages.items():
+            if message:
+                # No walk reaches a message in a loop of parents. In doubt, it stands.
+                message.withdrawn = row in reached and row not in standing
+        if not self._contexts:
+            return
+        live_rows = ancestry.rows_up_from(live_tips)
+        for row, context in self._contexts.items():
+            above = ancestry.message_above(row)
+            is_after_live_tip = above in live_tips
+            is_in_tree_with_messages = above in reached
+            context.withdrawn = (
+                is_in_tree_with_messages and row not in live_rows and not is_after_live_tip
+            )
+
+    def _parents(self) -> dict[Row, Row | None]:
+        """Map each row that is needed to the nearest such row above it.
+
+        A straight run of tool rows cannot change any answer, and is left out to save memory.
+        """
+        needed = {
+            *self._messages,
+            *self._contexts,
+            *self._other_parents.values(),
+            *(row for row, _ in self._moves),
+        }
+        parents: dict[Row, Row | None] = {}
+        previous = None
+        for position, row in enumerate(self._rows):
+            if position in self._other_parents or row in needed:
+                # A row that the vendor writes a second time keeps its first place.
+                parents.setdefault(row, self._other_parents.get(position, previous))
+                previous = row
+        return parents
+
+    def _walk_up_from_tips(self, ancestry: _Ancestry) -> tuple[set[Row], set[Row], set[Row]]:
+        """Return the live tips, the messages that stand, and all that any walk reached.
+
+        The latest tip goes first. A walk that arrives at its root is the first in its tree, so its
+        tip is the live one. A walk that runs into an earlier walk was on an abandoned branch.
+        """
+        above = {row: ancestry.message_above(row) for row in self._messages}
+        followed = set(above.values())
+        latest_tips_first = [row for row in reversed(self._messages) if row not in followed]
+        live_tips: set[Row] = set()
+        standing: set[Row] = set()
+        reached: set[Row] = set()
+        for tip in latest_tips_first:
+            walked, row = [], tip
+            while row in self._messages and row not in reached:
+                walked.append(row)
+                reached.add(row)
+                row = above[row]
+            arrived_at_root = row not in reached
+            if arrived_at_root:
+                reached.add(row)
+                live_tips.add(tip)
+                standing.update(walked)
+        return live_tips, standing, reached
+
+
+class _Ancestry:
+    """Answers what is above a row. A file can be damaged, so parents may form loops."""
+
+    def __init__(self, parents: dict[Row, Row | None], messages: set[Row]) -> None:
+        self._parents = parents
+        self._messages = messages
+        self._known_answers: dict[Row, Row] = {}
+
+    def move_below(self, row: Row, descendant: Row) -> None:
+        if row in self._messages:
+            return
+        child = descendant
+        for _ in range(_LONGEST_REPLY):
+            parent = self._parents.get(child)
+            if parent is None:
+                return
+            if parent == row:
+                self._parents[child] = self._parents[row]
+                self._parents[row] = descendant
+                return
+            child = parent
+
+    def message_above(self, row: Row) -> Row:
+        """Return the nearest message above `row`, or else a number that stands for its tree's root."""
+        passed: dict[Row, None] = {}  # A set that keeps its order.
+        while True:
+            parent = self._parents.get(row)
+            if parent is None or parent in passed:
+                answer = hash((row, "root"))
+                break
+            if parent in self._messages:
+                answer = parent
+                break
+            if parent in self._known_answers:
+                answer = self._known_answers[parent]
+                break
+            passed[parent] = None
+            row = parent
+        # Remembering some of the rows passed keeps later walks short, at little cost in memory.
+        for shortcut in list(passed)[::_SHORTCUT_EVERY]:
+            self._known_answers[shortcut] = answer
+        return answer
+
+    def rows_up_from(self, tips: set[Row]) -> set[Row]:
+        """Return every row, message or not, on the way from any of `tips` to its root."""
+        found: set[Row] = set()
+        for tip in tips:
+            row: Row | None = tip
+            while row is not None and row not in found:
+                found.add(row)
+                row = self._parents.get(row)
+        return found

@@ -1,0 +1,100 @@
+"""Antigravity CLI. Its source is closed, so this rests on recordings alone.
+
+A session is in `~/.gemini/antigravity-cli/brain/<conversation>/.system_generated/logs/`. Each
+record is a numbered *step*. Steps can be written out of order, and again as they progress. No
+recording shows a rewind.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tailseal.agents._content import inside_tag
+from tailseal.agents._json_lines import (
+    IGNORE,
+    JsonLinesVendor,
+    Record,
+    RecordReader,
+    lacks,
+    record_start,
+)
+from tailseal.agents.vendor import PROMPT, SessionId, is_project
+
+_ROLES = {"USER_INPUT": "user", "PLANNER_RESPONSE": "assistant"}
+# Only DONE has been seen. A step that ended in any other way was still said.
+_UNFINISHED = ("PENDING", "QUEUED", "WAITING", "RUNNING", "IN_PROGRESS", "GENERATING")
+_SILENT_STEP = record_start(
+    r'\{"step_index":[1-9][0-9]*,@"type":"(?!USER_INPUT|PLANNER_RESPONSE)\w+"'
+)
+_FILES_BEST_FIRST = ("transcript_full.jsonl", "transcript.jsonl")  # The second cuts long answers.
+
+
+class Reader(RecordReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._began_at: object = None
+
+    def skim(self, line: bytes) -> Record | None:
+        start = _SILENT_STEP.match(line)
+        if not start:
+            return None
+        self.recognised = True
+        return IGNORE if lacks(line, b'"step_index"', start.end()) else None
+
+    def take(self, record: Record) -> None:
+        if "step_index" not in record.keys():  # noqa: SIM118 (a line that is a list has to fail)
+            return
+        self.recognised = True
+        step, role = int(record["step_index"]), _ROLES.get(record["type"])
+        if step == 0:
+            self._began_at = self._began_at or record.get("created_at")
+        if not role or record.get("status") in _UNFINISHED:
+            return
+        text = record.get("content") or ""
+        if role == "user" and (request := inside_tag(text, "USER_REQUEST")) is not None:
+            text = request
+        if message := self.transcript.say(str(step), role, text, step):
+            message.cut = "content" in (record.get("truncated_fields") or ())
+
+    def finish(self, path: Path) -> None:
+        # Every conversation numbers from 0, so a number alone would pass for another's message.
+        in_order = sorted(self.transcript.messages.values(), key=lambda message: message.order)
+        for message in in_order:
+            message.key = f"{self._began_at}/{message.key}"
+        self.transcript.messages = {message.key: message for message in in_order}
+
+
+class Antigravity(JsonLinesVendor):
+    Reader = Reader
+
+    def transcript_files(self, project: Path) -> Iterator[Path]:
+        store = Path.home() / ".gemini" / "antigravity-cli"
+        conversations = _conversations_in(project, store)
+        for logs in store.glob("brain/*/.system_generated/logs"):
+            if logs.parents[1].name in conversations:
+                present = [logs / name for name in _FILES_BEST_FIRST if (logs / name).exists()]
+                yield from present[:1]
+
+    def resume_command(self, session: SessionId | None) -> list[str]:
+        if session is None:
+            return ["agy", "--prompt-interactive", PROMPT]
+        conversation = Path(session).parent.parent.parent.name
+        return ["agy", "--conversation", conversation, "--prompt-interactive", PROMPT]
+
+
+def _conversations_in(project: Path, store: Path) -> set[str]:
+    """A transcript does not name its project. Only the history of prompts does."""
+    conversations = set()
+    with suppress(FileNotFoundError), (store / "history.jsonl").open("rb") as history:
+        for line in history:
+            with suppress(ValueError, KeyError, TypeError):
+                entry = json.loads(line)
+                if is_project(entry["workspace"], project):
+                    conversations.add(entry["conversationId"])
+    return conversations
+
+
+VENDOR = Antigravity()

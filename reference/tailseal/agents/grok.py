@@ -1,0 +1,175 @@
+"""Grok CLI.
+
+A session is the folder `~/.grok/sessions/<the project's path, URL-encoded>/<session>/`. Either of
+two files in it can be read:
+
+    updates.jsonl        the authority: every event, with speech streamed in *chunks*
+    chat_history.jsonl   a cache of whole messages, which has no ids
+
+Neighbouring chunks of one speaker make one message. Prompts are numbered, and a `rewind_marker`
+drops the prompt that it names and all that came after it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from tailseal.agents._content import as_paragraphs, inside_tag, text_blocks
+from tailseal.agents._json_lines import (
+    IGNORE,
+    JsonLinesVendor,
+    Record,
+    RecordReader,
+    lacks,
+    record_start,
+)
+from tailseal.agents.transcript import fingerprint
+from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project
+
+_ROLES = {"user_message_chunk": "user", "agent_message_chunk": "assistant"}
+_ENDS_A_MESSAGE = ("tool_call", "turn_completed", "rewind_marker")
+_TOOL_UPDATE = record_start(
+    r'\{@"params":\{@"update":\{"sessionUpdate":"(?:tool_call_update|agent_thought_chunk)"'
+)
+
+
+class _Speech:
+    """Neighbouring chunks, which will make one message."""
+
+    def __init__(self, key: str, role: str, prompt: int, time: object) -> None:
+        self.key = key
+        self.role = role
+        self.prompt = prompt  # The number of the prompt that it is, or answers.
+        self.time = time
+        self.chunks: dict[str, str] = {}  # By event, so that a replayed chunk replaces itself.
+        self.withdrawn = False
+
+
+class Reader(RecordReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._speeches: list[_Speech] = []
+        self._standing: list[_Speech] = []
+        self._growing: _Speech | None = None  # The one that the next chunk may belong to.
+        self._seen_events: dict[str, _Speech | None] = {}
+        self._prompt = -1
+        self._digest_of_cache = ""
+
+    def skim(self, line: bytes) -> Record | None:
+        start = _TOOL_UPDATE.match(line)
+        if start and lacks(line, b'"sessionUpdate"', start.end()):
+            return IGNORE
+        return None
+
+    def take(self, record: Record) -> None:
+        params = record.get("params", record)
+        if "update" in params:
+            self.recognised = True
+            self._take_update(params["update"], params.get("_meta") or {}, record.get("timestamp"))
+        elif _is_cached_message(record):
+            self.recognised = True
+            self._take_cached(record)
+
+    def _take_update(self, update: Record, meta: Record, written_at: object) -> None:
+        kind, update_meta = update["sessionUpdate"], update.get("_meta") or {}
+        event = _event_identity(meta, written_at)
+        if kind in _ENDS_A_MESSAGE:
+            self._growing = None
+        if kind == "rewind_marker" and event not in self._seen_events:
+            self._rewind_to(update["target_prompt_index"])
+            if event:
+                self._seen_events[event] = None
+        if kind not in _ROLES or update["content"].get("type") != "text":
+            return
+        if update_meta.get("hostTurn") or meta.get("hostTurn"):
+            self._growing = None  # The program made this turn up.
+        elif replayed := self._seen_events.get(event):
+            replayed.chunks[event] = str(update["content"]["text"])
+            self._growing = None
+        else:
+            text = update["content"]["text"]
+            if not isinstance(text, str):
+                raise TypeError("a chunk's text is not text")
+            self._add_chunk(_ROLES[kind], text, event, update_meta.get("promptIndex"), meta)
+
+    def _rewind_to(self, prompt: int) -> None:
+        while self._standing and self._standing[-1].prompt >= prompt:
+            self._standing.pop().withdrawn = True
+        self._prompt = prompt - 1
+
+    def _add_chunk(
+        self, role: str, text: str, event: str, prompt: int | None, meta: Record
+    ) -> None:
+        speech = self._growing
+        if not speech or speech.role != role or prompt not in (None, speech.prompt):
+            if prompt is not None:
+                self._prompt = int(prompt)
+            elif role == "user":
+                self._prompt += 1
+            key = event or self.transcript.key_by_text(role, text)
+            speech = self._growing = _Speech(key, role, self._prompt, meta.get("agentTimestampMs"))
+            self._speeches.append(speech)
+            self._standing.append(speech)
+        speech.chunks[event or str(len(speech.chunks))] = text
+        if event:
+            self._seen_events[event] = speech
+
+    def _take_cached(self, record: Record) -> None:
+        role = record["type"]
+        if role == "system" or record.get("synthetic_reason") not in (None, "interjection"):
+            return
+        text = as_paragraphs(text_blocks(record["content"] or ""))
+        if role == "user":
+            text = inside_tag(text, "user_query") or text
+        if not text.strip():
+            return
+        # The cache is replaced whole, so a message is only the same if all before it is too.
+        self._digest_of_cache = fingerprint(self._digest_of_cache, role, text)
+        if message := self.transcript.say(self._digest_of_cache, role, text):
+            message.copied = True
+
+    def finish(self, path: Path) -> None:
+        for speech in self._speeches:
+            text = "".join(speech.chunks.values())
+            if message := self.transcript.say(speech.key, speech.role, text, speech.time):
+                message.withdrawn = speech.withdrawn
+
+
+def _is_cached_message(record: Record) -> bool:
+    has_speaker = record.get("type") in ("system", "user", "assistant")
+    return has_speaker and "content" in record and not record.keys() & {"id", "uuid"}
+
+
+def _event_identity(meta: Record, written_at: object) -> str:
+    """The counter in an event's id starts again on resume, so its time is needed too."""
+    if not meta.get("eventId"):
+        return ""
+    return f"{meta['eventId']}@{meta.get('agentTimestampMs', written_at)}"
+
+
+class Grok(JsonLinesVendor):
+    """It has no hooks here, since it ignores what a hook prints."""
+
+    Reader = Reader
+
+    def transcript_files(self, project: Path) -> Iterator[Path]:
+        for folder in (home_folder("GROK_HOME", ".grok") / "sessions").glob("*/"):
+            if is_project(_project_of(folder), project):
+                yield from folder.glob("*/updates.jsonl")
+
+    def resume_command(self, session: SessionId | None) -> list[str]:
+        if session is None:
+            return ["grok", "--prompt-file", PROMPT_FILE]
+        return ["grok", "-r", Path(session).parent.name, "--prompt-file", PROMPT_FILE]
+
+
+def _project_of(folder: Path) -> str:
+    note = folder / ".cwd"  # It is there if the encoded path would be too long for a name.
+    if note.is_file():
+        return note.read_text("utf-8", "replace").strip()
+    return unquote(folder.name)
+
+
+VENDOR = Grok()

@@ -1,0 +1,94 @@
+"""How a vendor's hooks work.
+
+A *hook* is a command that an agent runs when some event happens, such as a prompt. The agent
+gives it a JSON *payload* on standard input, and acts on the JSON *answer* that it prints.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+Payload = Mapping[str, Any]
+Answer = dict[str, Any]
+
+
+class Event(enum.Enum):
+    SESSION_START = enum.auto()
+    PROMPT = enum.auto()
+    TURN_END = enum.auto()
+    TOOL_CALL = enum.auto()
+
+
+class HookResult(TypedDict):
+    answer: Answer | None  # To be printed as JSON. None if the hook has nothing to say.
+    notices: list[str]
+
+
+class SettingsResult(TypedDict):
+    """A settings file as it now is or, after a dry run, as it would be."""
+
+    settings: str  # Its path.
+    content: dict[str, Any]
+    changed: bool
+    next_step: str | None  # What the user still has to do.
+
+
+class Hooks:
+    """The form of hooks that several vendors share. Each overrides what it does otherwise."""
+
+    # Where a project's hooks are configured, relative to its folder.
+    settings_file: str
+    # The vendor's name for each event that it has.
+    event_names: Mapping[Event, str] = {
+        Event.SESSION_START: "SessionStart",
+        Event.PROMPT: "UserPromptSubmit",
+        Event.TURN_END: "Stop",
+        Event.TOOL_CALL: "PreToolUse",
+    }
+    timeout_units_per_second = 1
+    # What the user still has to do once hooks are installed, if anything.
+    step_after_install: str | None = None
+
+    def event_of(self, payload: Payload) -> Event | None:
+        if not self.is_own(payload):
+            return None
+        for event, name in self.event_names.items():
+            if payload.get("hook_event_name") == name:
+                return event
+        return None
+
+    def is_own(self, payload: Payload) -> bool:
+        """Some agents run the hooks in another vendor's settings, and ignore what they print.
+
+        Their payloads are told apart by having keys in camelCase.
+        """
+        return "hookEventName" not in payload
+
+    def session_named(self, payload: Payload) -> str | None:
+        name = payload.get("transcript_path")
+        if isinstance(name, str) and name and "\0" not in name:
+            return name
+        return None
+
+    def was_kept_going(self, payload: Payload) -> bool:
+        """At the end of a turn: whether a hook has already refused to let this turn end."""
+        return bool(payload.get("stop_hook_active"))
+
+    def add_context(self, event: Event, text: str) -> Answer:
+        """The answer that puts `text` before the model."""
+        output = {"hookEventName": self.event_names[event], "additionalContext": text}
+        return {"hookSpecificOutput": output}
+
+    def keep_going(self, reason: str) -> Answer:
+        """The answer that refuses to let a turn end."""
+        return {"decision": "block", "reason": reason}
+
+    def deny_tool_call(self, reason: str) -> Answer:
+        output = {
+            "hookEventName": self.event_names[Event.TOOL_CALL],
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+        return {"hookSpecificOutput": output}

@@ -1,0 +1,95 @@
+"""Pi.
+
+A session is `~/.pi/agent/sessions/--<the project's path, with dashes>--/*.jsonl`. After a header,
+each entry has an `id` and a `parentId`, so rewinds are found by `_tree.py`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tailseal.agents._content import as_paragraphs, text_blocks
+from tailseal.agents._json_lines import (
+    JsonLinesVendor,
+    Record,
+    RecordReader,
+    first_record,
+    lacks,
+    record_start,
+)
+from tailseal.agents._tree import Tree
+from tailseal.agents.transcript import Message, Problem
+from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
+
+_NEWEST_VERSION = 3
+_TOO_NEW = Problem("unknown-dialect", f"its version is later than {_NEWEST_VERSION}")
+_TOOL_RESULT = record_start(
+    r'\{"type":"message","id":"(\w+)","parentId":"(\w+)",@"message":\{"role":"(?:toolResult|bashExecution)"'
+)
+
+
+class Reader(RecordReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._tree = Tree()
+        self._header_id = ""
+
+    def skim(self, line: bytes) -> Record | None:
+        """Of a tool's result, only its place in the tree is needed."""
+        start = _TOOL_RESULT.match(line)
+        if start and lacks(line, b'"parentId"', start.end()):
+            return {"type": "tool", "id": start[1].decode(), "parentId": start[2].decode()}
+        return None
+
+    def take(self, record: Record) -> None:
+        kind = record.get("type")
+        if kind == "session":
+            self._take_header(record)
+            return
+        is_in_tree = "parentId" in record  # Entries of version 1 are not.
+        if is_in_tree:
+            self.recognised = True
+            # Starting again from nothing is a rewind too, so all roots are children of the header.
+            self._tree.add_row(record["id"], record["parentId"] or self._header_id)
+        message = self._say(record) if kind == "message" else None
+        # A branch summary is written where the user went back to, even if nothing is said there.
+        if is_in_tree and (message or kind == "branch_summary"):
+            self._tree.add_message(record["id"], message)
+
+    def _take_header(self, header: Record) -> None:
+        self.recognised = True
+        self._header_id = str(header.get("id"))
+        if header.get("version", 1) > _NEWEST_VERSION:
+            self.transcript.problems.append(_TOO_NEW)
+
+    def _say(self, record: Record) -> Message | None:
+        role, time = record["message"]["role"], record.get("timestamp")
+        if role not in ("user", "assistant"):
+            return None
+        text = as_paragraphs(text_blocks(record["message"]["content"]))
+        key = record.get("id") or self.transcript.key_by_text(role, text, time)
+        return self.transcript.say(key, role, text, time)
+
+    def finish(self, path: Path) -> None:
+        self._tree.mark_withdrawn()
+
+
+class Pi(JsonLinesVendor):
+    Reader = Reader
+
+    def transcript_files(self, project: Path) -> Iterator[Path]:
+        name = re.sub(r"[/\\:]", "-", str(project).lstrip("/\\"))
+        folder = home_folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
+        for path in folder.glob("*.jsonl"):
+            if is_project(first_record(path).get("cwd"), project):
+                yield path
+
+    def resume_command(self, session: SessionId | None) -> list[str]:
+        if session is None:
+            return ["pi", "-p", PROMPT]
+        return ["pi", "--session", session, "-p", PROMPT]
+
+
+VENDOR = Pi()
