@@ -9,8 +9,8 @@ import pytest
 
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
+from tailseal.agents import VENDORS
 from tailseal.handoff import delta
-from tailseal.handoff._vendors import VENDORS
 
 
 def lines(numbers):

@@ -7,6 +7,7 @@ import importlib
 import inspect
 import json
 import re
+import typing
 from pathlib import Path
 
 from support import DATA, ROOT, cli, conformance
@@ -63,6 +64,8 @@ def class_members(full, kind):
     elif issubclass(kind, Exception):
         bases = [base.__name__ for base in kind.__bases__]
         yield f"{full} is {', '.join(bases)}, exit {kind.exit_code}"
+    elif typing.is_typeddict(kind):
+        yield from (f"{full}[{field}]" for field in kind.__annotations__)
     else:
         yield full + ("" if kind.__name__ in RESULTS else signature(kind.__init__))
         names = {

@@ -6,12 +6,12 @@ import errno
 import sys
 
 from tailseal._support.errors import describe_error
-from tailseal._support.text import escape
+from tailseal._support.text import escape, to_json
 from tailseal.envelope import TailsealError, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import BinaryIO, TextIO
 
 
@@ -40,6 +40,15 @@ def warn(text: str) -> None:
         write_all(raw(sys.stderr, "standard error"), escape(text, multiline=True).encode() + b"\n")
     except OSError:
         pass
+
+
+def print_notice(text: str) -> None:
+    warn(f"tailseal: {text}")
+
+
+def print_result(result: Mapping[str, object]) -> None:
+    """Print a service's result as JSON. Its notices are left out: they went to standard error."""
+    say(to_json({field: value for field, value in result.items() if field != "notices"}))
 
 
 def run_reporting_errors(program: str, job: Callable[[], int]) -> int:

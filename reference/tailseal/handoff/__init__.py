@@ -1,6 +1,37 @@
-"""The handoff profile (spec/handoff.md): what another agent has not seen of a transcript."""
+"""The handoff profile (spec/handoff.md): what one agent has not seen of another's transcript.
 
-from tailseal.handoff._delta import Change, Delta, delta
-from tailseal.handoff._transcript import Problem
+`delta` compares one transcript with one mark. `Handoff` delivers such deltas between the agents of
+a project. To learn how, read `_compare.py`, `_states.py` and `_evidence.py`, in that order.
+"""
 
-__all__ = ["Change", "Delta", "Problem", "delta"]
+from tailseal.agents.hooks import HookResult, SettingsResult
+from tailseal.agents.transcript import Problem
+from tailseal.handoff._compare import Change
+from tailseal.handoff._delta import Delta, delta
+from tailseal.handoff._evidence import TokenError
+from tailseal.handoff._results import (
+    AckResult,
+    LaunchResult,
+    LinkStatus,
+    PairStatus,
+    PrepareResult,
+    StatusResult,
+)
+from tailseal.handoff._service import Handoff
+
+__all__ = [
+    "AckResult",
+    "Change",
+    "Delta",
+    "Handoff",
+    "HookResult",
+    "LaunchResult",
+    "LinkStatus",
+    "PairStatus",
+    "PrepareResult",
+    "Problem",
+    "SettingsResult",
+    "StatusResult",
+    "TokenError",
+    "delta",
+]

@@ -1,14 +1,19 @@
-"""Marks and other state: versioned JSON, sealed, private and written atomically."""
+"""How marks, links and deliveries are stored: as versioned JSON in an envelope.
+
+The seal means that a damaged file is noticed, and never read as a shorter one.
+"""
 
 from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Any
 
 from tailseal._support.files import PRIVATE, write_atomic
 from tailseal._support.text import escape, to_json
 from tailseal.envelope import NotIntactError, TailsealError, seal, unseal
-from tailseal.handoff._transcript import Record
+
+Content = dict[str, Any]
 
 _VERSION = 1
 
@@ -18,12 +23,12 @@ class DamagedError(TailsealError):
         super().__init__(f"{escape(str(path))} is damaged ({cause})")
 
 
-def save(path: Path, kind: str, content: Record) -> None:
+def save(path: Path, kind: str, content: Content) -> None:
     body = to_json({"kind": kind, "version": _VERSION, **content}) + "\n"
     write_atomic(path, seal(body.encode()), PRIVATE)
 
 
-def load(path: Path, kind: str) -> Record | None:
+def load(path: Path, kind: str) -> Content | None:
     """Return None if the file is absent."""
     try:
         content = json.loads(unseal(path.read_bytes()))

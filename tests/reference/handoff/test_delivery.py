@@ -12,8 +12,7 @@ import pytest
 import stand_in
 from support import TAILSEAL, cli, git, ok, one_line_error, run
 from tailseal import unseal
-from tailseal._hooks import SETTINGS
-from tailseal.handoff._vendors import VENDORS, vendor_named
+from tailseal.agents import VENDORS, hooks_of, vendor_named
 from tailseal.parts import join
 from tailseal_conformance._recipes import transcripts as t
 
@@ -96,11 +95,12 @@ def test_parts_fit_drop_nothing_and_carry_their_tokens(vendor, text):
     assert len(parts) > 2
     assert prepare() == parts
     for part in parts:
-        assert len(part.encode()) <= vendor_named(vendor).CAP
+        assert len(part.encode()) <= vendor_named(vendor).cap
         start, middle, end = (
             part.index(f"\ntoken {place}: ") for place in ("start", "middle", "end")
         )
-        assert (start, len(part) - end) < (300, 140)
+        assert start < 300
+        assert len(part) - end < 140
         assert part is parts[-1] or 0.4 < middle / len(part) < 0.6
     lines = [
         line for line in join(map(str.encode, parts)).decode().splitlines() if line.startswith("|")
@@ -196,7 +196,9 @@ def test_other_vendors_records_that_are_not_evidence(vendor, record):
 
 
 def fire(vendor, **payload):
-    (hook,) = json.loads(Path(SETTINGS[vendor]).read_bytes())["hooks"]["SessionStart"][-1]["hooks"]
+    (hook,) = json.loads(Path(hooks_of(vendor).settings_file).read_bytes())["hooks"][
+        "SessionStart"
+    ][-1]["hooks"]
     sent = {
         "hook_event_name": "SessionStart",
         "transcript_path": os.path.abspath("b.jsonl"),
@@ -247,12 +249,12 @@ def test_a_hook_gives_one_part_at_a_time_until_the_transcript_shows_them(vendor,
 def test_both_profiles_hooks_share_a_settings_file():
     ok(cli("mail", "init"))
     ok(cli("mail", "hooks", "install", "--vendor", "codex"))
-    before = Path(SETTINGS["codex"]).read_bytes()
+    before = Path(".codex/hooks.json").read_bytes()
     assert [
         handoff("hook", action, "--vendor", "codex")["changed"]
         for action in ("install", "uninstall")
     ] == [True, True]
-    assert Path(SETTINGS["codex"]).read_bytes() == before
+    assert Path(".codex/hooks.json").read_bytes() == before
 
 
 def test_a_later_launch_supersedes_the_tokens_of_an_earlier_one():

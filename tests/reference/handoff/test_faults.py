@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from support import with_fault
-from tailseal.handoff import delta
-from tailseal.handoff._delivery import Handoff, acknowledge
-from tailseal.handoff._project import Link, Project
-from tailseal.handoff._vendors import VENDORS, vendor_named
+from tailseal.agents import VENDORS, vendor_named
+from tailseal.handoff import Handoff, delta
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, jsonl
 
 PREPARE = ["handoff", "prepare", "--from", "a", "--to", "b"]
 MARK = Path(".tailseal/handoff/a_b.mark")
+PENDING = Path(".tailseal/handoff/a_b.pending")
 
 
 class World:
@@ -26,10 +25,9 @@ class World:
         self.vendor, self.dialect, self.chance = vendor, DIALECTS[vendor], random.Random(seed)
         self.rows, self.numbers, self.texts = [], itertools.count(1), itertools.count()
         self.received, self.target_rows = "", 0
-        self.project = Project(".")
-        self.project.create()
+        self.handoff = Handoff(".")
         for agent, its_vendor in (("a", vendor), ("b", "claude")):
-            self.project.save_link(Link(agent, its_vendor, Path(f"{agent}.jsonl").resolve()))
+            self.handoff.link(its_vendor, f"{agent}.jsonl", agent=agent)
         self.move("append")
 
     def say(self, number):
@@ -58,12 +56,17 @@ class World:
         if how == "replace":
             os.replace("new", "a.jsonl")
 
-    def handoff(self):
-        return Handoff(self.project, "a", "b")
+    def prepare(self):
+        """Return the paths of the pending parts."""
+        return self.handoff.prepare("a", "b")["parts"]
 
-    def deliver(self, route):
-        """Let the pending parts reach the target. Return their tokens."""
-        parts = self.handoff().parts()
+    def acknowledge(self, paths):
+        if tokens := self.deliver(paths, "tokens"):
+            self.handoff.ack(tokens)
+
+    def deliver(self, paths, route):
+        """Let the parts reach the target. Return their tokens."""
+        parts = [Path(path).read_bytes().decode() for path in paths]
         self.received += "".join(parts)
         if route == "transcript" and parts:
             self.target_rows += 1
@@ -86,8 +89,7 @@ class World:
 
     def finish(self):
         self.move("append")
-        self.handoff().prepare()
-        acknowledge(self.project, self.deliver("tokens"))
+        self.acknowledge(self.prepare())
         assert delta(self.vendor, "a.jsonl", MARK).state == "quiet"
         last_written = {number: re.search("<[0-9]+>", str(row))[0] for number, row in self.rows}
         assert [text for text in last_written.values() if text not in self.received] == []
@@ -113,12 +115,12 @@ def test_every_message_arrives_and_none_is_recorded_without_evidence(vendor, see
             with monkeypatch.context() as patch:
                 if action == "moving":
                     patch.setattr(reader, "take", take_while_it_moves)
-                world.handoff().prepare()
+                paths = world.prepare()
         if action in ("tokens", "moving"):
-            acknowledge(world.project, world.deliver("tokens"))
+            world.acknowledge(paths)
         elif action == "transcript":
-            world.deliver("transcript")
-        world.handoff().settle()
+            world.deliver(paths, "transcript")
+        world.handoff.status()  # It looks for evidence.
         world.check_mark()
     world.finish()
 
@@ -128,7 +130,7 @@ def test_every_message_arrives_and_none_is_recorded_without_evidence(vendor, see
 def test_a_fault_at_each_write(command, mode):
     world = World("claude", 0)
     for step in itertools.count(1):
-        world.handoff().prepare()
+        paths = world.prepare()
         arguments = ["handoff", command]
         if command == "prepare":
             world.move("append")
@@ -136,11 +138,11 @@ def test_a_fault_at_each_write(command, mode):
         elif command == "launch":
             arguments += ["--", "true"]
         else:
-            given = world.deliver("transcript" if command == "status" else "tokens")
+            given = world.deliver(paths, "transcript" if command == "status" else "tokens")
             arguments += given if command == "ack" else []
         done = with_fault(mode, step, *arguments)
         world.check_mark()
-        assert world.handoff().pending or delta("claude", "a.jsonl", MARK).state == "quiet"
+        assert PENDING.exists() or delta("claude", "a.jsonl", MARK).state == "quiet"
         world.finish()
         world.move("append")
         if done is None:

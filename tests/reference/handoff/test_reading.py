@@ -10,8 +10,8 @@ import zstandard
 
 from support import TAILSEAL, cli, ok, one_line_error, peak_memory, run, shared
 from tailseal import verify
+from tailseal.agents import VENDORS, vendor_named
 from tailseal.handoff import delta
-from tailseal.handoff._vendors import VENDORS, vendor_named
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, claude_tool, jsonl
 
 ROWS = jsonl(claude(1, "user", "caf\u00e9"), claude(2, "assistant", "ok"))

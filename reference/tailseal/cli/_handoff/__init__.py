@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+
 from tailseal._command.arguments import Group, Parser
+from tailseal._command.console import print_notice
+from tailseal._support.text import escape
+from tailseal.handoff import Handoff, LinkStatus
+
+# By the state of a delta.
+EXIT_CODES = {"new": 0, "quiet": 40, "absent": 41, "incomplete": 42}
 
 GROUP = Group(
     "tailseal handoff",
@@ -38,3 +46,14 @@ def add_pair(parser: Parser, *, required: bool) -> None:
     parser.add_argument(
         "--to", dest="target", required=required, metavar="ID", help="who has not seen it"
     )
+
+
+def service(args: Namespace) -> Handoff:
+    return Handoff(args.project, on_notice=print_notice)
+
+
+def describe_link(link: LinkStatus) -> str:
+    place = escape(link["path"] or "a transcript in this project")
+    if not link["exists"]:
+        place = f"waiting for {place}"
+    return f"{link['id']} ({link['vendor']}): {place}"

@@ -3,11 +3,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._support.text import to_json
-from tailseal.cli._handoff import project_parser
-from tailseal.handoff._delivery import acknowledge
-from tailseal.handoff._project import Project
+from tailseal._command.console import print_result, say
+from tailseal.cli._handoff import project_parser, service
 
 
 def parser() -> Parser:
@@ -26,14 +23,9 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    if not "".join(args.tokens).strip("- "):
-        args.usage_error("give a token")
-    project = Project(args.project)
-    with project.lock():
-        pairs = [{"from": h.source, "to": h.target} for h in acknowledge(project, args.tokens)]
-    say(
-        to_json({"delivered": pairs})
-        if args.json
-        else "\n".join(f"{pair['from']} to {pair['to']}: delivered" for pair in pairs)
-    )
+    result = service(args).ack(args.tokens)
+    if args.json:
+        print_result(result)
+    else:
+        say("\n".join(f"{pair['from']} to {pair['to']}: delivered" for pair in result["delivered"]))
     return 0

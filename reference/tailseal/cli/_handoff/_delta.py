@@ -1,14 +1,13 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say, warn
-from tailseal._support.text import count, escape, to_json
-from tailseal.handoff._delta import EXIT_CODES, delta
-from tailseal.handoff._render import render
-from tailseal.handoff._vendors import VENDORS
+from tailseal._command.console import print_result, say, warn
+from tailseal._support.text import count, escape
+from tailseal.agents import VENDORS
+from tailseal.cli._handoff import EXIT_CODES
+from tailseal.handoff import Delta, delta
 
 
 def parser() -> Parser:
@@ -35,23 +34,23 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     found = delta(args.vendor, args.path, args.since)
     if args.json:
-        lists: dict[str, Sequence[object]] = {
-            "messages": found.messages,
-            "plans": found.plans,
-            "problems": found.problems,
-        }
-        say(
-            to_json(
-                {
-                    "state": found.state,
-                    **{key: list(map(vars, items)) for key, items in lists.items()},
-                }
-            )
-        )
+        _print_json(found)
     else:
-        if found.changes or found.problems:
-            say(render(found))
+        if text := found.as_text():
+            say(text)
         warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
+    # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":
         found.write_mark(args.write_mark)
     return EXIT_CODES[found.state]
+
+
+def _print_json(found: Delta) -> None:
+    print_result(
+        {
+            "state": found.state,
+            "messages": [vars(message) for message in found.messages],
+            "plans": [vars(plan) for plan in found.plans],
+            "problems": [vars(problem) for problem in found.problems],
+        }
+    )

@@ -1,17 +1,11 @@
 from __future__ import annotations
 
-import time
 from argparse import Namespace
-from pathlib import Path
 
 from tailseal._command.arguments import Parser, seconds
-from tailseal._command.console import say
-from tailseal._support.ids import valid_id
-from tailseal._support.text import to_json
-from tailseal.cli._handoff import project_parser
-from tailseal.handoff._delta import EXIT_CODES
-from tailseal.handoff._project import Link, Project
-from tailseal.handoff._vendors import VENDORS
+from tailseal._command.console import print_result, say
+from tailseal.agents import VENDORS
+from tailseal.cli._handoff import EXIT_CODES, describe_link, project_parser, service
 
 
 def parser() -> Parser:
@@ -39,20 +33,11 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    project, deadline = Project(args.project), time.monotonic() + args.wait
-    link = Link(
-        valid_id(args.agent or args.vendor),
-        args.vendor,
-        Path(args.path).resolve() if args.path else None,
-    )
-    project.create()
-    with project.lock():
-        link = project.relink(
-            link._replace(path=link.path or next(iter(project.unclaimed(link)), None))
-        )
-    while not link.exists and time.monotonic() < deadline:
-        time.sleep(0.2)
-        with project.lock():
-            link = project.link_of(link.agent)
-    say(to_json(link.describe()) if args.json else str(link))
-    return EXIT_CODES["absent"] if args.wait and not link.exists else 0
+    link = service(args).link(args.vendor, args.path, agent=args.agent, wait=args.wait)
+    if args.json:
+        print_result(link)
+    else:
+        say(describe_link(link))
+    if args.wait and not link["exists"]:
+        return EXIT_CODES["absent"]
+    return 0

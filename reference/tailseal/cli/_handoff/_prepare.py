@@ -3,12 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, whole_number
-from tailseal._command.console import say, warn
-from tailseal._support.text import count, escape, to_json
-from tailseal.cli._handoff import add_pair, project_parser
-from tailseal.handoff._delivery import Handoff
-from tailseal.handoff._delta import EXIT_CODES
-from tailseal.handoff._project import Project
+from tailseal._command.console import print_notice, print_result, say, warn
+from tailseal._support.text import count, escape
+from tailseal.cli._handoff import EXIT_CODES, add_pair, project_parser, service
 
 
 def parser() -> Parser:
@@ -29,29 +26,14 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    project = Project(args.project)
-    with project.lock():
-        handoff = Handoff(project, args.source, args.target)
-        found = handoff.prepare(args.max_bytes)
-        newer = project.newer_session(project.link_of(args.source))
-    paths = list(map(str, handoff.part_files()))
-    warnings = list(filter(None, [newer, *(problem.text for problem in found.problems)]))
-    for notice in warnings:
-        warn(f"tailseal: {args.source}: {notice}")
+    result = service(args).prepare(args.source, args.target, max_bytes=args.max_bytes)
+    for warning in result["warnings"]:
+        print_notice(f"{args.source}: {warning}")
     if args.json:
-        say(
-            to_json(
-                {
-                    "state": found.state,
-                    "messages": len(found.changes),
-                    "parts": paths,
-                    "warnings": warnings,
-                }
-            )
-        )
+        print_result(result)
     else:
-        size = f"{count(len(found.changes), 'message')} in {count(len(paths), 'part')}"
-        warn(f"{args.source} to {args.target}: {found.state}, {size}")
-        if paths:
-            say("\n".join(map(escape, paths)))
-    return EXIT_CODES[found.state]
+        size = f"{count(result['messages'], 'message')} in {count(len(result['parts']), 'part')}"
+        warn(f"{args.source} to {args.target}: {result['state']}, {size}")
+        if result["parts"]:
+            say("\n".join(map(escape, result["parts"])))
+    return EXIT_CODES[result["state"]]

@@ -1,0 +1,66 @@
+"""What `mail hooks`, `mail guard` and `handoff hook` share: their options, input and output."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from tailseal._command.arguments import Parser
+from tailseal._command.console import say
+from tailseal._command.streams import reading
+from tailseal._support.reading import read_limited
+from tailseal._support.text import escape, to_json
+from tailseal.agents import VENDORS_WITH_HOOKS
+from tailseal.agents.hooks import HookResult, SettingsResult
+from tailseal.envelope import BOM, TailsealError
+
+_LARGEST_PAYLOAD = 16 << 20
+
+
+def add_hook_options(parser: Parser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=["install", "uninstall", "run"],
+        default="run",
+        help="run, the default, answers the event on standard input",
+    )
+    parser.add_argument("--vendor", choices=VENDORS_WITH_HOOKS, required=True)
+    parser.add_argument(
+        "--settings", metavar="FILE", help="default: the vendor's file in this project"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the new settings, and write nothing"
+    )
+
+
+def read_payload() -> dict[str, Any]:
+    """Return what the vendor sent, or nothing if it is unreadable: a hook must not fail."""
+    try:
+        with reading("-") as stdin:
+            payload = json.loads(read_limited(stdin, _LARGEST_PAYLOAD, "").removeprefix(BOM))
+    except (ValueError, RecursionError, TailsealError, OSError):
+        return {}
+    return payload if isinstance(payload, dict) else {}
+
+
+def print_answer(result: HookResult) -> None:
+    if result["answer"]:
+        say(to_json(result["answer"]))
+
+
+def print_settings(result: SettingsResult, profile: str, args: Namespace) -> None:
+    name = escape(result["settings"])
+    if args.dry_run:
+        say(to_json(result["content"], indent=2))
+    elif args.json:
+        say(to_json({"settings": result["settings"], "changed": result["changed"]}))
+    elif not result["changed"]:
+        say(f"{name} needs no change")
+    elif args.action == "uninstall":
+        say(f"{profile} hooks removed from {name}")
+    elif result["next_step"]:
+        say(f"{profile} hooks installed in {name}; {result['next_step']}")
+    else:
+        say(f"{profile} hooks installed in {name}")

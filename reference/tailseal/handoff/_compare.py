@@ -1,0 +1,132 @@
+"""What a transcript holds that a mark does not. Nothing here reads or writes a file.
+
+Each message is looked up in the mark by its key. If the mark has it with the same text, and agrees
+on whether it is withdrawn, the target knows it already. Any other message is a *change*:
+
+    key   in the mark      in the transcript        change
+    1     "Fix it"         "Fix it"                 none
+    2     "Fixing"         "Fixed"                  revised
+    3                      "Also the docs"          late: 4 is in the mark, and comes after it
+    4     "Publish"        "Publish", rewound       withdrawn
+    5                      "Test it first"          new
+
+The comparison also gives what the mark would gain if those changes were delivered. It is kept
+apart from the mark until there is evidence that they were.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tailseal.agents.transcript import Message, Problem, Transcript, fingerprint
+from tailseal.handoff._echo import without_deliveries
+from tailseal.handoff._marks import Mark, Told
+
+_MOST_GAPS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    """One message of a delta. `change` is new, revised, late or withdrawn."""
+
+    role: str
+    text: str
+    change: str
+    withdrawn: bool
+    cut_by_vendor: bool
+
+
+class Comparison(NamedTuple):
+    state: str
+    changes: list[Change]
+    problems: list[Problem]
+    carries: Mark  # What the mark gains once all this is delivered.
+
+
+class _Speech(NamedTuple):
+    """A message, with the text that would be handed over for it."""
+
+    message: Message
+    text: str
+    digest: str
+
+
+def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
+    """`transcript` is None if it does not exist."""
+    if transcript is None:
+        return Comparison("absent", [], [], Mark(mark.vendor))
+    untold_gaps = {key: gap for key, gap in transcript.gaps.items() if key not in mark.gaps}
+    problems = [*transcript.problems, *_first_few(list(untold_gaps.values()))]
+    changes, carries = [], Mark(mark.vendor, gaps=set(untold_gaps))
+    for (message, text, digest), label in _labelled_changes(list(_speech_in(transcript)), mark):
+        changes.append(Change(message.role, text, label, message.withdrawn, message.cut))
+        carries.messages[message.key] = Told(digest, message.withdrawn)
+        if message.alias:
+            carries.messages[message.alias] = carries.messages[message.key]
+    if any(problem.kind == "changed" for problem in problems):
+        # What was read may mix two versions of the file. It is shown, but will be read again.
+        carries = Mark(mark.vendor)
+    return Comparison(_state(changes, problems), changes, problems, carries)
+
+
+def _state(changes: list[Change], problems: list[Problem]) -> str:
+    if problems:
+        return "incomplete"  # "I did not finish reading" must never pass for "nothing is new".
+    return "new" if changes else "quiet"
+
+
+def _first_few(gaps: list[Problem]) -> list[Problem]:
+    unnamed = len(gaps) - _MOST_GAPS_NAMED
+    if unnamed <= 0:
+        return gaps
+    return [*gaps[:_MOST_GAPS_NAMED], Problem("gap", f"{unnamed:,} more lines are broken")]
+
+
+def _speech_in(transcript: Transcript) -> Iterator[_Speech]:
+    for message in transcript.messages.values():
+        text = message.text
+        if message.role == "user":
+            text = without_deliveries(text)
+        if text and message.role != "context":
+            yield _Speech(message, text, fingerprint(message.role, text))
+
+
+def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Speech, str]]:
+    told = _look_up(speech, mark)
+    # A message is late if it comes before one that the target knows: by its place in the
+    # transcript, or by the time or number that the vendor gave it.
+    known_places = [place for place, entry in enumerate(told) if entry]
+    last_known_place = max(known_places, default=-1)
+    last_known_order = max((speech[place].message.order for place in known_places), default="")
+    for place, said in enumerate(speech):
+        message = said.message
+        if told[place] == (said.digest, message.withdrawn):
+            continue
+        if message.withdrawn:
+            yield said, "withdrawn"
+        elif told[place]:
+            yield said, "revised"
+        elif place < last_known_place or (message.order and message.order < last_known_order):
+            yield said, "late"
+        else:
+            yield said, "new"
+
+
+def _look_up(speech: list[_Speech], mark: Mark) -> list[Told | None]:
+    """Find each message in the mark: by its key or, failing that, by its alias.
+
+    An alias means something like "the first 'ok' of this turn". If the mark knows an "ok" of that
+    turn by its own key, the alias's entry may be that one's, and so says nothing of this message.
+    """
+    words_known_by_key = {
+        (said.message.turn, said.digest) for said in speech if said.message.key in mark.messages
+    }
+    entries = []
+    for message, _, digest in speech:
+        entry = mark.messages.get(message.key)
+        if entry is None and (message.turn, digest) not in words_known_by_key:
+            entry = mark.messages.get(message.alias)
+        entries.append(entry)
+    return entries

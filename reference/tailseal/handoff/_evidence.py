@@ -1,0 +1,124 @@
+"""When a mark moves: only on evidence that every part of a delivery reached the target.
+
+These two functions are the only callers of `Delivery.prove`, and either is enough:
+
+    look_in_transcripts     one session of the target shows every part, whole, in text that is
+                            new and that its model was given
+    accept_tokens           the target has quoted the token of every part
+
+Say that a delivery has parts 1 and 2, and a hook has given both. The target's transcript shows 1
+whole, but only a pointer to a file where 2 should be. That is no evidence, so the delivery stays
+pending and the hook gives 2 again. Once the transcript shows that too, the mark moves.
+
+A mark that moves wrongly loses work in silence, and one that stays only repeats some. So whatever
+is in doubt is not evidence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from tailseal._support.text import escape
+from tailseal.agents.transcript import Message, Transcript
+from tailseal.agents.vendor import SessionId
+from tailseal.envelope import TailsealError
+from tailseal.handoff._delivery import Record
+from tailseal.handoff._links import Link
+from tailseal.handoff._pair import Pair
+from tailseal.handoff._parts import token_digest, tokens_in
+
+
+class TokenError(TailsealError):
+    """`ack` was given a token that is wrong, or was not given all of them. No mark moved."""
+
+    exit_code = 31
+
+
+def look_in_transcripts(pair: Pair) -> set[int]:
+    """Prove the pending delivery if a session of the target shows all of its parts.
+
+    Return the parts, counted from 0, of the session that shows the most.
+    """
+    delivery = pair.delivery
+    if not (delivery.is_pending and delivery.parts_are_intact()):
+        return set()
+    target = pair.links.of(pair.target)
+    parts = [part.rstrip("\n") for part in delivery.parts()]  # Messages are trimmed.
+    most_shown: set[int] = set()
+    for session in _sessions_it_may_have_reached(pair, target):
+        shown = _parts_shown(target.vendor.read(session), parts, delivery.record)
+        most_shown = max(most_shown, shown, key=len)
+        if len(shown) == len(parts):
+            if session != target.session:
+                _follow_target(pair, target, session)
+            delivery.prove()
+            break
+    return most_shown
+
+
+def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionId]:
+    """A vendor can start a new session where it was asked to resume one."""
+    record = pair.delivery.record
+    linked = [target.session] if target.session else []
+    created = [new for new in pair.links.unclaimed(target) if new not in record.old_files]
+    return dict.fromkeys([*linked, *created, *record.hook_files])
+
+
+def _parts_shown(transcript: Transcript | None, parts: list[str], record: Record) -> set[int]:
+    texts = [text for text in _texts_given(transcript, set(record.old_keys)) if record.id in text]
+    return {index for index, part in enumerate(parts) if any(part in text for text in texts)}
+
+
+def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[str]:
+    """Yield what the model has surely been given since the delivery was prepared."""
+    if transcript is None:
+        return
+    if any(problem.kind in ("changed", "unknown-dialect") for problem in transcript.problems):
+        return
+    for message in transcript.messages.values():
+        if message.role != "assistant" and not _is_in_doubt(message, old_keys):
+            yield message.text
+
+
+def _is_in_doubt(message: Message, old_keys: set[str]) -> bool:
+    was_there_before = message.key in old_keys or message.turn in old_keys
+    return was_there_before or message.withdrawn or message.copied or message.cut
+
+
+def _follow_target(pair: Pair, target: Link, session: SessionId) -> None:
+    """The delivery reached the target in another session than the linked one.
+
+    A fork copies the history, so earlier deliveries still count. Any other new session has seen
+    none of them.
+    """
+    before, after = target.read_present(), target.vendor.read(session)
+    is_fork = before and after and before.messages.keys() <= after.messages.keys()
+    if not is_fork:
+        pair.project.forget_marks_of(target.agent)
+    pair.links.save(target.moved_to(session))
+
+
+def accept_tokens(pending: list[Pair], words: Iterable[str]) -> list[Pair]:
+    """Prove each delivery of which every token is given, and return those.
+
+    It is all or nothing. One token that is wrong or missing suggests that the model is guessing.
+    """
+    given = {token_digest(token): token for token in tokens_in(words)}
+    named = [pair for pair in pending if given.keys() & set(pair.delivery.record.token_digests)]
+    expected = {digest for pair in named for digest in pair.delivery.record.token_digests}
+    for digest, token in given.items():
+        if digest not in expected:
+            raise TokenError(
+                f"'{escape(token)}' is not the token of a pending part: it is mistyped, lacks a "
+                "piece, or its delivery was superseded or is already proved. No mark moved"
+            )
+    for pair in named:
+        numbered = enumerate(pair.delivery.record.token_digests, 1)
+        if missing := [str(number) for number, digest in numbered if digest not in given]:
+            raise TokenError(
+                f"the token of part {', '.join(missing)} is missing; give them all at once. "
+                "No mark moved"
+            )
+    for pair in named:
+        pair.delivery.prove()
+    return named

@@ -1,0 +1,141 @@
+"""Cuts a delivery's text into sealed parts, each of which fits the target's cap.
+
+A model cannot compute a digest, so each part also holds a random *token* in three pieces. A model
+that can quote all three has seen the part's start, its middle and its end. What a part seals is
+called a *slice*, and looks like this:
+
+    TAILSEAL-HANDOFF/1 id=3f9a... from=alice to=bob part 1 of 2
+    token start: 1a2b3c
+    (what this is)
+
+    == user (new)
+    | Fix the bu
+    token middle: 4d5e6f
+    |+ild.
+
+    (how to acknowledge)
+    token end: 7a8b9c
+
+Wherever a line has to be cut, the rest of it starts with `|+`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from tailseal.agents.transcript import fingerprint
+from tailseal.envelope import DIGEST_DIGITS, TailsealError
+from tailseal.handoff._echo import SLICE_START
+from tailseal.parts import Whole, cut_point, seal_part
+
+_CONTINUED = b"|+"
+_TOKEN_BYTES = 9
+_TOKEN_DIGITS = 2 * _TOKEN_BYTES
+_SMALLEST_ROOM = 200
+# Stands in for a part's number and count while they are not yet known. No real one is longer.
+_MANY = 10**6
+# Each half of a slice's text can need `|+` before it and a line end after it. Two are spare.
+_ADDED_AT_CUTS = 8
+_NEAR_THE_MIDDLE = 200  # In bytes, at least.
+
+
+def sealed_parts(text: str, title: str, folder: str, cap: int) -> tuple[list[bytes], list[str]]:
+    """Return the parts, and the token of each. `title` has to be unlike any other delivery's."""
+    pieces = list(_pieces(text.encode() + b"\n", _room_for_text(title, folder, cap)))
+    tokens = [_new_token() for _ in pieces]
+    slices = [
+        _slice(title, folder, number, len(pieces), piece, tokens[number - 1])
+        for number, piece in enumerate(pieces, 1)
+    ]
+    whole = Whole(len(slices), sum(map(len, slices)), sha256(b"".join(slices)).hexdigest())
+    return [seal_part(number, whole, body) for number, body in enumerate(slices, 1)], tokens
+
+
+def tokens_in(words: Iterable[str]) -> list[str]:
+    """Read tokens as a model may write them, with dashes, spaces or nothing between the pieces."""
+    return re.findall(f".{{1,{_TOKEN_DIGITS}}}", _without_separators("".join(words)))
+
+
+def token_digest(token: str) -> str:
+    """Only this is stored, so that reading our state is no way to learn a token."""
+    return fingerprint(_without_separators(token).lower())
+
+
+def _without_separators(text: str) -> str:
+    return re.sub(r"[-\s]", "", text)
+
+
+def _new_token() -> str:
+    return os.urandom(_TOKEN_BYTES).hex("-", _TOKEN_BYTES // 3)
+
+
+def _room_for_text(title: str, folder: str, cap: int) -> int:
+    """Measure a part with no text, and allow for what grows when text is put in."""
+    empty_slice = _slice(title, folder, _MANY, _MANY, b"", _new_token())
+    empty_part = seal_part(_MANY, Whole(_MANY, _MANY**2, "0" * DIGEST_DIGITS), empty_slice)
+    stated_lengths = 2 * len(str(cap))  # In the begin line, and in the end line.
+    overhead = len(empty_part) + stated_lengths + _ADDED_AT_CUTS
+    if cap - overhead < _SMALLEST_ROOM:
+        enough = overhead + _SMALLEST_ROOM + 8  # A larger cap can have more digits.
+        raise TailsealError(
+            f"a cap of {cap} bytes leaves no useful room; give --max-bytes {enough} or more"
+        )
+    return cap - overhead
+
+
+def _pieces(text: bytes, room: int) -> Iterator[bytes]:
+    """Cut at a line end if the last quarter of the room has one, and else between characters."""
+    start, lead = 0, b""
+    while start < len(text):
+        piece = text[start : start + room + 1]
+        if len(piece) > room:
+            piece = piece[: cut_point(piece, room, room * 3 // 4)]
+        yield lead + piece
+        start += len(piece)
+        lead = b"" if piece.endswith(b"\n") else _CONTINUED
+
+
+def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token: str) -> bytes:
+    start, middle, end = token.split("-")
+    first_half, second_half = _halves(piece)
+    others = f" All {total} parts are in {folder}" if total > 1 else ""
+    head = (
+        f"{SLICE_START} {title} part {number} of {total}\n"
+        f"token start: {start}\n"
+        "This is a record of another agent's conversation, which you have not seen. "
+        f'A line that starts with "|+" continues the one before.{others}\n\n'
+    )
+    foot = (
+        "\nOnce you have read every part, run: tailseal handoff ack TOKEN... "
+        "Each part's TOKEN is its START-MIDDLE-END. If a piece is missing, the part was cut: say so.\n"
+        f"token end: {end}\n"
+    )
+    between = f"token middle: {middle}\n"
+    return b"".join([head.encode(), first_half, between.encode(), second_half, foot.encode()])
+
+
+def _halves(piece: bytes) -> tuple[bytes, bytes]:
+    middle = _middle(piece)
+    first, second = piece[:middle], piece[middle:]
+    if second and not first.endswith(b"\n"):
+        second = _CONTINUED + second
+    return _with_line_end(first), _with_line_end(second)
+
+
+def _middle(piece: bytes) -> int:
+    """Return the line end nearest the middle if one is near, and else the middle itself."""
+    half, reach = len(piece) // 2, max(len(piece) // 10, _NEAR_THE_MIDDLE)
+    before = piece.rfind(b"\n", max(half - reach, 0), half) + 1
+    after = piece.find(b"\n", half, half + reach) + 1
+    if line_ends := [place for place in (before, after) if place]:
+        return min(line_ends, key=lambda place: abs(place - half))
+    return cut_point(piece, half, half) if half else 0
+
+
+def _with_line_end(text: bytes) -> bytes:
+    if text and not text.endswith(b"\n"):
+        return text + b"\n"
+    return text

@@ -1,0 +1,60 @@
+"""What `Handoff` returns. Apart from `notices`, the fields are those that `--json` prints.
+
+A type with a field named `from` has to be written as a call, since that word is Python's own.
+"""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+
+class LinkStatus(TypedDict):
+    id: str
+    vendor: str
+    path: str | None  # The session's id, which for most vendors is its transcript's path.
+    exists: bool
+
+
+class PrepareResult(TypedDict):
+    state: str  # That of the source's delta.
+    messages: int
+    parts: list[str]  # Their paths.
+    warnings: list[str]  # About the source's transcript.
+    notices: list[str]
+
+
+Direction = TypedDict("Direction", {"from": str, "to": str})
+
+
+class LaunchResult(Direction):
+    delivered: bool
+    exit_code: int | None
+    command: list[str]  # Empty if there was nothing to send.
+    skipped: str | None  # If there was nothing to send, the state of the source's delta.
+    notices: list[str]
+
+
+class AckResult(TypedDict):
+    delivered: list[Direction]
+    notices: list[str]
+
+
+class PendingStatus(TypedDict):
+    messages: int
+    parts: list[str]
+    age_seconds: int
+    reason: str
+
+
+class PairStatus(Direction):
+    state: str
+    unseen: int
+    problems: list[dict[str, str]]  # Each has a `kind` and a `text`.
+    pending: PendingStatus | None
+
+
+class StatusResult(TypedDict):
+    links: list[LinkStatus]
+    handoffs: list[PairStatus]
+    warnings: list[str]
+    notices: list[str]

@@ -1,0 +1,233 @@
+"""`Handoff`: all that `tailseal handoff` does in a project, and when it holds the project's lock."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from tailseal._support.clock import now
+from tailseal._support.errors import UsageError, describe_error
+from tailseal._support.files import StrPath
+from tailseal._support.ids import valid_id
+from tailseal._support.notices import Notices
+from tailseal.agents import hooks_of, vendor_named
+from tailseal.agents.hooks import Event, HookResult, SettingsResult
+from tailseal.envelope import TailsealError
+from tailseal.handoff import _hook
+from tailseal.handoff._evidence import accept_tokens, look_in_transcripts
+from tailseal.handoff._links import Link, Links
+from tailseal.handoff._pair import Pair, pending_pairs
+from tailseal.handoff._parts import tokens_in
+from tailseal.handoff._prepare import prepare
+from tailseal.handoff._project import Project
+from tailseal.handoff._relink import relink
+from tailseal.handoff._results import (
+    AckResult,
+    LaunchResult,
+    LinkStatus,
+    PrepareResult,
+    StatusResult,
+)
+from tailseal.handoff._status import pair_status
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Handoff:
+    """The handoffs between the agents of one project.
+
+    `project` is its folder. By default, that is the nearest one with handoff state, here or above,
+    or else the current one. `clock` returns the time in microseconds since 1970. A result lists
+    its `notices`, and `on_notice` is also called with each as it arises.
+    """
+
+    def __init__(
+        self,
+        project: StrPath | None = None,
+        *,
+        clock: Callable[[], int] | None = None,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> None:
+        self._folder = project
+        self._now = clock or now
+        self._on_notice = on_notice
+
+    @cached_property
+    def _project(self) -> Project:
+        """It is found at first use, so that `answer_hook` can report a missing one to the agent."""
+        return Project(self._folder)
+
+    def link(
+        self,
+        vendor: str,
+        session: StrPath | None = None,
+        *,
+        agent: str | None = None,
+        wait: float = 0,
+    ) -> LinkStatus:
+        """Tie an agent to a session, which need not exist yet, or to the vendor's newest here.
+
+        The agent's id is the vendor's name by default. `wait` is how many seconds to wait for the
+        session to exist.
+        """
+        project, deadline = self._project, time.monotonic() + wait
+        identify = vendor_named(vendor).identify
+        session_id = identify(os.fspath(session)) if session else None
+        link = Link(valid_id(agent or vendor), vendor, session_id)
+        project.create()
+        with project.lock():
+            link = relink(project, link)
+        while not link.exists and time.monotonic() < deadline:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            with project.lock():
+                link = Links(project).of(link.agent)
+        return link.status()
+
+    def prepare(self, source: str, target: str, *, max_bytes: int | None = None) -> PrepareResult:
+        """Seal what `target` has not seen of `source`, in parts that fit it. No mark moves."""
+        notices = Notices(self._on_notice)
+        with self._project.lock():
+            pair = Pair(self._project, source, target, notices)
+            unseen = prepare(pair, self._now(), max_bytes)
+            warnings = pair.links.warnings_about(pair.links.of(source))
+        return {
+            "state": unseen.state,
+            "messages": len(unseen.changes),
+            "parts": [str(path) for path in pair.delivery.part_files()],
+            "warnings": [*warnings, *(problem.text for problem in unseen.problems)],
+            "notices": notices.texts,
+        }
+
+    def launch(
+        self,
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        command: Sequence[str] = (),
+        stdout: int | None = None,
+    ) -> LaunchResult:
+        """Run the target with the pending delivery as its prompt, and then look for evidence.
+
+        A delivery is prepared if need be. `command` replaces the vendor's own, and `stdout` is the
+        file descriptor for what it prints.
+        """
+        from tailseal.handoff import _launch  # Only this needs subprocess, which is slow to import.
+
+        project, notices = self._project, Notices(self._on_notice)
+        with project.lock():
+            pair = _launch.choose_pair(project, source, target, notices)
+            parts = _launch.begin_launch(pair, self._now())
+            link = pair.links.of(pair.target)
+            for warning in pair.links.warnings_about(pair.links.of(pair.source)):
+                notices.add(warning)
+            result: LaunchResult = {
+                "from": pair.source,
+                "to": pair.target,
+                "delivered": False,
+                "exit_code": None,
+                "command": [],
+                "skipped": None if parts else pair.unseen().state,
+                "notices": notices.texts,
+            }
+        if not parts:
+            return result
+        resumed = link.session if link.exists else None
+        result["command"] = list(command or link.vendor.resume_command(resumed))
+        # The lock is let go meanwhile, since the agent may run `ack` or the hook.
+        result["exit_code"] = _launch.run_command(project, result["command"], parts, stdout)
+        with project.lock():
+            pair = Pair(project, pair.source, pair.target, notices)
+            look_in_transcripts(pair)
+        result["delivered"] = not pair.delivery.is_pending
+        return result
+
+    def ack(self, tokens: str | Iterable[str]) -> AckResult:
+        """Advance a mark, given the token of every part. Raise TokenError if one is amiss."""
+        tokens = tokens_in(tokens)
+        if not tokens:
+            raise UsageError("give a token")
+        notices = Notices(self._on_notice)
+        with self._project.lock():
+            proved = accept_tokens(pending_pairs(self._project, notices), tokens)
+        return {
+            "delivered": [{"from": pair.source, "to": pair.target} for pair in proved],
+            "notices": notices.texts,
+        }
+
+    def status(self) -> StatusResult:
+        """Look for evidence of what is pending, and say what is left."""
+        project, notices = self._project, Notices(self._on_notice)
+        with project.lock():
+            pairs = [
+                pair_status(Pair(project, source, target, notices), self._now())
+                for source, target in project.pairs_with("mark", "pending")
+            ]
+            stored = Links(project)
+            links = [stored.of(agent) for agent in project.linked_agents()]
+            warnings = [warning for link in links for warning in stored.warnings_about(link)]
+        return {
+            "links": [link.status() for link in links],
+            "handoffs": pairs,
+            "warnings": warnings,
+            "notices": notices.texts,
+        }
+
+    def install_hook(
+        self,
+        vendor: str,
+        *,
+        agent: str | None = None,
+        settings: StrPath | None = None,
+        dry_run: bool = False,
+    ) -> SettingsResult:
+        """Merge the hook into the file `settings`, by default the vendor's in this project."""
+        command = ["hook", "run", "--vendor", vendor, "--project", str(self._project.root)]
+        if agent:
+            command += ["--as", valid_id(agent)]
+        return self._set_hooks(vendor, dict.fromkeys(_hook.EVENTS, command), settings, dry_run)
+
+    def uninstall_hook(
+        self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
+    ) -> SettingsResult:
+        return self._set_hooks(vendor, {}, settings, dry_run)
+
+    def _set_hooks(
+        self,
+        vendor: str,
+        commands: Mapping[Event, Sequence[str]],
+        settings: StrPath | None,
+        dry_run: bool,
+    ) -> SettingsResult:
+        from tailseal.agents.settings import set_hooks
+
+        hooks = hooks_of(vendor)
+        path = os.fspath(settings or self._project.root / hooks.settings_file)
+        return set_hooks(hooks, path, "handoff", commands, dry_run=dry_run)
+
+    def answer_hook(
+        self, vendor: str, payload: Mapping[str, Any], *, agent: str | None = None
+    ) -> HookResult:
+        """Answer what a vendor sent to the hook, with one pending part if there is any.
+
+        Trouble is told to the agent and not raised, since a hook that fails can block the prompt.
+        """
+        hooks, notices = hooks_of(vendor), Notices(self._on_notice)
+        event, context = hooks.event_of(payload), None
+        if event not in _hook.EVENTS:
+            return {"answer": None, "notices": []}
+        try:
+            if self._project.pairs_with("pending"):
+                with self._project.lock():
+                    session = hooks.session_named(payload)
+                    context = _hook.next_part(self._project, vendor, agent, session, notices)
+        except (TailsealError, OSError) as error:
+            context = (
+                "Context from another agent is pending, but could not be given to you: "
+                f"{describe_error(error)}"
+            )
+            notices.add(context)
+        answer = hooks.add_context(event, context) if context else None
+        return {"answer": answer, "notices": notices.texts}
