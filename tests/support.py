@@ -70,6 +70,8 @@ def limited(**limits):
     """Return a preexec_fn that sets resource limits, such as FSIZE=100."""
 
     def apply():
+        # Under a limit on file size, Python would leave cut bytecode for every later test.
+        os.putenv("PYTHONDONTWRITEBYTECODE", "1")
         for name, value in limits.items():
             resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
 
