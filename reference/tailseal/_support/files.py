@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 PRIVATE = 0o600
+SCRATCH_PREFIX = (
+    ".tmp_"  # agentchute skips such names in an inbox, and shells hide them everywhere.
+)
 _DESCRIPTORS = ("/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
@@ -25,8 +28,7 @@ def atomic_writer(path: StrPath, mode: int = 0o666, *, replace: bool = True) -> 
     """
     path = os.fspath(path)
     folder = os.path.dirname(path) or "."
-    # The name that agentchute skips in an inbox, and that shells hide everywhere.
-    scratch = os.path.join(folder, f".tmp_{int.from_bytes(os.urandom(8), 'big')}")
+    scratch = os.path.join(folder, f"{SCRATCH_PREFIX}{int.from_bytes(os.urandom(8), 'big')}")
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             with suppress(FileNotFoundError):

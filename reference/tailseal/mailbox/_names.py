@@ -1,4 +1,12 @@
-"""Ids, stamps, message names and references."""
+"""How a message is named.
+
+    stamp       20260102T030405000000Z                  when it was sent, to the microsecond
+    name        STAMP_from-alice_rRANDOM.md             within one inbox
+    reference   to-bob_from-alice_STAMP_rRANDOM         within the whole pool
+
+An *old* name, `from-alice_seq-NUMBER.md`, has a number in place of the stamp and the random digits.
+agentchute once wrote those. They are read, and never made.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +15,15 @@ import re
 from tailseal._support.clock import format_time, from_iso
 from tailseal._support.ids import ID
 
-_STAMP = "[0-9]{8}T[0-9]{12}Z"
-_NAME = re.compile(rf"({_STAMP})_from-({ID})_r([0-9a-f]{{32}})\.md")
+STAMP = "[0-9]{8}T[0-9]{12}Z"
+_NAME = re.compile(rf"({STAMP})_from-({ID})_r([0-9a-f]{{32}})\.md")
 _OLD_NAME = rf"from-({ID})_seq-([0-9]{{20}})\.md"
-_REFERENCE = rf"to-{ID}_from-{ID}_(?:{_STAMP}_r[0-9a-f]{{32}}|seq-[0-9]{{20}})"
+_REFERENCE = rf"to-{ID}_from-{ID}_(?:{STAMP}_r[0-9a-f]{{32}}|seq-[0-9]{{20}})"
+_LONGEST_REFERENCE = 599  # Each of its two ids has to fit in a file's name.
 
 
 def is_reference(text: str) -> bool:
-    return len(text) < 600 and re.fullmatch(_REFERENCE, text) is not None
+    return len(text) <= _LONGEST_REFERENCE and re.fullmatch(_REFERENCE, text) is not None
 
 
 def to_stamp(moment: int) -> str:
@@ -22,36 +31,43 @@ def to_stamp(moment: int) -> str:
 
 
 def from_stamp(stamp: str) -> int:
+    """Raise ValueError if it is no real time."""
     date = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}"
     return from_iso(f"{date}T{stamp[9:11]}:{stamp[11:13]}:{stamp[13:15]}.{stamp[15:21]}")
 
 
 class Name:
-    """A message's file name. An old one has no time."""
-
     __slots__ = ("file", "identity", "sender", "time")
 
     def __init__(self, file: str, sender: str, identity: str, time: int | None) -> None:
-        self.file = file
+        self.file = file  # The whole name.
         self.sender = sender
-        self.identity = identity
-        self.time = time
+        self.identity = identity  # What tells it from its sender's other messages.
+        self.time = time  # That of its stamp. An old name has none.
 
     def reference(self, recipient: str) -> str:
         return f"to-{recipient}_from-{self.sender}_{self.identity}"
 
+    def order(self) -> tuple[bool, str]:
+        """Sorting by this keeps each sender's order: old names by number, then new ones by stamp."""
+        return self.time is not None, self.file
 
-def new_name(sender: str, moment: int, suffix: str) -> Name:
+
+def new_name(sender: str, moment: int, random_digits: str) -> Name:
     stamp = to_stamp(moment)
-    return Name(f"{stamp}_from-{sender}_r{suffix}.md", sender, f"{stamp}_r{suffix}", moment)
+    file = f"{stamp}_from-{sender}_r{random_digits}.md"
+    return Name(file, sender, f"{stamp}_r{random_digits}", moment)
 
 
 def parse_name(file: str) -> Name | None:
     if found := _NAME.fullmatch(file):
+        stamp, sender, random_digits = found.groups()
         try:
-            return Name(file, found[2], f"{found[1]}_r{found[3]}", from_stamp(found[1]))
+            return Name(file, sender, f"{stamp}_r{random_digits}", from_stamp(stamp))
         except ValueError:
             return None
-    if (found := re.fullmatch(_OLD_NAME, file)) and int(found[2]) < 1 << 64:
-        return Name(file, found[1], f"seq-{found[2]}", None)
+    if found := re.fullmatch(_OLD_NAME, file):
+        sender, number = found.groups()
+        if int(number) < 1 << 64:
+            return Name(file, sender, f"seq-{number}", None)
     return None

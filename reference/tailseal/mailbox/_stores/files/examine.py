@@ -1,0 +1,85 @@
+"""For `doctor`: the faults that only a pool of files can have."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tailseal._support.text import count, escape
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._errors import damaged
+from tailseal.mailbox._results import Finding, finding
+from tailseal.mailbox._stores.files.inbox import FileInbox
+from tailseal.mailbox._stores.files.tree import Tree, read_file
+
+_NO_LIMIT = 1 << 40
+_LARGEST_RUNNER_FILE = 4 << 20
+_SHARED_ID = (
+    "agentchute, or another tool, consumes under this id too: seals and receipts protect nothing "
+    "while it does; give each tool its own id"
+)
+
+
+class _Archived(NamedTuple):
+    when: str
+    file: str
+
+
+def examine(
+    tree: Tree, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int
+) -> Iterator[Finding]:
+    archive = _archive_by_agent(tree)
+    for agent in agents:
+        contents = FileInbox(tree, agent).unread_contents()
+        if strays := [*contents.irregular, *contents.misnamed]:
+            what = f"{count(len(strays), 'file')} that cannot be mail, such as {escape(strays[0])}"
+            yield finding("stray", agent, f"its inbox holds {what}")
+        try:
+            if _another_tool_consumes(tree, agent, archive[agent], shown_to):
+                yield finding("shared-id", agent, _SHARED_ID)
+        except (TailsealError, OSError) as error:
+            yield finding("unreadable", agent, escape(str(error)))
+    if quarantined := tree.entries("malformed"):
+        place = escape(tree.folder("malformed"))
+        yield finding("quarantined", None, f"{count(len(quarantined), 'file')} in {place}")
+    inboxes = (FileInbox(tree, agent) for agent in tree.ids_in("inbox"))
+    if abandoned := sum(len(inbox.abandoned_files(now)) for inbox in inboxes):
+        text = f"{count(abandoned, 'file')} left by a crashed send; run `tailseal mail sweep`"
+        yield finding("abandoned", None, text)
+
+
+def _archive_by_agent(tree: Tree) -> defaultdict[str, list[_Archived]]:
+    archive = defaultdict(list)
+    for entry in tree.entries("archive"):
+        if entry.count("_") >= 2:
+            when, recipient, file = entry.split("_", 2)
+            archive[recipient.removeprefix("to-")].append(_Archived(when, file))
+    return archive
+
+
+def _another_tool_consumes(
+    tree: Tree, agent: str, archived: list[_Archived], shown_to: Callable[[str], set[str]]
+) -> bool:
+    try:
+        log = read_file(tree.file("state", agent, "tailseal", "committed.log"), _NO_LIMIT)
+        began, *ours = log.decode().splitlines()
+    except (FileNotFoundError, ValueError):
+        return False  # We have never acted under this id, so it is the other tool's alone.
+    archived_since = {file for when, file in archived if when >= began.replace(":", "-")}
+    if archived_since.difference(ours) or _agentchute_serves(tree, agent):
+        return True
+    claimed = {name.file for name in FileInbox(tree, agent).listing().claimed}
+    return bool(claimed - shown_to(agent))
+
+
+def _agentchute_serves(tree: Tree, agent: str) -> bool:
+    path = tree.file("state", agent, "runner.json")
+    try:
+        runner = json.loads(read_file(path, _LARGEST_RUNNER_FILE).strip() or b"{}")
+    except FileNotFoundError:
+        return False
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, error) from None
+    return isinstance(runner, dict) and runner.get("status") == "active"

@@ -1,0 +1,106 @@
+"""Reaching the files below a pool's `loop/` without following a link, which could lead out of it."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from contextlib import suppress
+
+from tailseal._support.clock import SECOND, format_time
+from tailseal._support.files import sync_folder
+from tailseal._support.ids import is_id
+from tailseal._support.locks import locked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+_AGENT_LOCK_SECONDS = 5
+_LONGEST_FILE_NAME = 255
+
+
+class Tree:
+    def __init__(self, loop: str) -> None:
+        self.loop = loop
+
+    def folder(self, *names: str, create: bool = False) -> str:
+        """Return a folder's path, refusing a link or a file on the way to it."""
+        path = self.loop
+        for name in names:
+            parent, path = path, os.path.join(path, name)
+            try:
+                mode = os.lstat(path).st_mode
+            except FileNotFoundError:
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(path, 0o700)
+                    sync_folder(parent)
+                continue
+            if not stat.S_ISDIR(mode):
+                raise NotADirectoryError(
+                    errno.ENOTDIR, "is a link or a file, and not a folder", path
+                )
+        return path
+
+    def file(self, *names: str, create_folders: bool = False) -> str:
+        return os.path.join(self.folder(*names[:-1], create=create_folders), names[-1])
+
+    def entries(self, *names: str) -> list[str]:
+        """List a folder that is made on demand, and so is empty if it is absent."""
+        try:
+            return os.listdir(self.folder(*names))
+        except FileNotFoundError:
+            return []
+
+    def ids_in(self, folder: str, suffix: str = "") -> list[str]:
+        entries = (entry for entry in self.entries(folder) if entry.endswith(suffix))
+        return sorted(filter(is_id, (entry.removesuffix(suffix) for entry in entries)))
+
+    def agent_lock(self, agent: str) -> AbstractContextManager[None]:
+        """Never take a second one meanwhile: two agents could each wait for the other's."""
+        return locked(self.file("state", agent, ".lock", create_folders=True), _AGENT_LOCK_SECONDS)
+
+
+def read_file(path: str, limit: int) -> bytes:
+    """Read a regular file. Raise ValueError, at once, for a larger or another kind of one."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe would wait for ever.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise ValueError("it is a symbolic link") from None
+        raise
+    try:
+        facts = os.fstat(descriptor)
+        if not stat.S_ISREG(facts.st_mode):
+            raise ValueError("it is not a regular file")
+        if facts.st_size > limit:
+            raise ValueError(f"it has {facts.st_size:,} bytes, over the limit of {limit:,}")
+        data = os.read(descriptor, facts.st_size)
+        while len(data) < facts.st_size and (
+            more := os.read(descriptor, facts.st_size - len(data))
+        ):
+            data += more
+        return data
+    finally:
+        os.close(descriptor)
+
+
+def modified_at(facts: os.stat_result) -> int:
+    return facts.st_mtime_ns // 1000
+
+
+def move_aside(source: str, target_folder: str, agent: str, moment: int) -> str:
+    """Move a file into archive/ or malformed/, under a name that is free. The caller syncs."""
+    while True:
+        name = f"{time_in_name(moment)}_to-{agent}_{os.path.basename(source)}"
+        target = os.path.join(target_folder, os.fsdecode(os.fsencode(name)[:_LONGEST_FILE_NAME]))
+        if not os.path.lexists(target):
+            os.rename(source, target)
+            return target
+        moment += SECOND
+
+
+def time_in_name(moment: int) -> str:
+    return format_time(moment).replace(":", "-")

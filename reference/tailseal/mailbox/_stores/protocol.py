@@ -1,0 +1,226 @@
+"""What a store has to do. It keeps bytes, and knows none of the mailbox's rules.
+
+A store holds two kinds of thing:
+
+    records     small values, each under a key: an agent's row, its lease, a receipt
+    inboxes     each agent's messages, which go from unread to claimed to archived
+
+Many processes use a store at once, and a network store has no lock to lend them. So no rule says
+"lock, read, write". It hands `update` a function that reads, and returns what to write:
+
+    def take_the_lease():
+        if store.read(key) is None:
+            return Edit(b"mine")
+        return None
+
+    store.update(key, take_the_lease)
+
+The file store calls that function once, under a lock. A network store notes the record's revision,
+calls it, writes only if the revision is still the same, and otherwise starts again. Either way, two
+processes cannot both find the lease free.
+
+A store raises OSError or TailsealError when it fails. It never answers "nothing" for "I do not know".
+"""
+
+from __future__ import annotations
+
+import enum
+from abc import ABC, abstractmethod
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from contextlib import AbstractContextManager
+
+    from tailseal.mailbox._names import Name
+    from tailseal.mailbox._results import Finding
+
+LARGEST_MESSAGE = 4 << 20
+
+
+class Kind(enum.Enum):
+    """The kinds of record. spec/mailbox.md defines these terms."""
+
+    SETUP = enum.auto()  # The pool's own, so its key has no agent.
+    ROW = enum.auto()
+    SWEPT = enum.auto()  # When an agent was last seen, kept once its row has gone.
+    LEASE = enum.auto()
+    FLOOR = enum.auto()
+    LEDGER = enum.auto()
+    LATCH = enum.auto()
+    # An agent has many of these two, so their keys have names. Only the reader whose turn it is
+    # changes them.
+    RECEIPT = enum.auto()
+    PROGRESS = enum.auto()  # How far a message has been read in pages.
+
+
+class Key:
+    def __init__(self, kind: Kind, agent: str = "", name: str = "") -> None:
+        self.kind = kind
+        self.agent = agent
+        self.name = name
+
+
+class Edit:
+    """A record's new value, or None to remove it. The old one can be kept in quarantine."""
+
+    def __init__(self, value: bytes | None, *, quarantine_old_at: int | None = None) -> None:
+        self.value = value
+        self.quarantine_old_at = quarantine_old_at
+
+
+class Revision:
+    """`tag` differs after every write, even of the same value."""
+
+    def __init__(self, tag: object, written_at: int) -> None:
+        self.tag = tag
+        self.written_at = written_at
+
+
+class Stray:
+    """Something in an inbox that cannot be a message, and why not."""
+
+    def __init__(self, file: str, cause: str, *, claimed: bool) -> None:
+        self.file = file
+        self.cause = cause
+        self.claimed = claimed
+
+
+class Listing:
+    """An inbox's messages, each list sorted by `Name.order`."""
+
+    def __init__(
+        self, unread: Sequence[Name], claimed: Sequence[Name], strays: Sequence[Stray] = ()
+    ) -> None:
+        self.unread = unread
+        self.claimed = claimed
+        self.strays = strays
+
+
+class Inbox(ABC):
+    """One agent's messages. Whatever a method changes is durable when it returns."""
+
+    @abstractmethod
+    def create(self, now: int) -> None:
+        """Make it ready for mail, if it is not."""
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def deliver(self, name: Name, message: bytes, require: Callable[[], None]) -> bool:
+        """Add a message, whole or not at all. Return False if its name is taken.
+
+        Call `require` as late as possible before that. It raises if the delivery must not happen.
+        """
+
+    @abstractmethod
+    def listing(self) -> Listing:
+        """Look, and change nothing. An inbox that does not exist is an error."""
+
+    @abstractmethod
+    def arrived_at(self, name: Name, *, claimed: bool) -> int | None:
+        """Return the store's own time for a message, or None if it has moved on."""
+
+    @abstractmethod
+    def wait_for_mail(self, seconds: float) -> None:
+        """Return once there is something for a reader to do, or the time is up."""
+
+    @abstractmethod
+    def reader_turn(self) -> AbstractContextManager[None]:
+        """Keep other readers of this inbox out, but no sender. The methods below need it."""
+
+    @abstractmethod
+    def queue(self) -> Listing:
+        """List the messages for a reader. No name is both unread and claimed."""
+
+    @abstractmethod
+    def read(self, name: Name, *, claimed: bool) -> bytes | None:
+        """Return None if it has moved on. Raise ValueError, with the cause, if it cannot be mail."""
+
+    @abstractmethod
+    def claim(self, names: Sequence[Name]) -> None: ...
+
+    @abstractmethod
+    def archive(self, names: Sequence[Name], now: int) -> list[Name]:
+        """Archive those that are still claimed, and return them."""
+
+    @abstractmethod
+    def quarantine(self, stray: Stray, now: int) -> str | None:
+        """Move it out of the inbox, and say where it is now. Return None if it had gone."""
+
+
+class Store(ABC):
+    """Times are microseconds since 1970."""
+
+    address: str  # What a user gives as --pool.
+
+    @abstractmethod
+    def now(self) -> int:
+        """Return the time by which all users of the pool judge ages and leases."""
+
+    # Records.
+
+    @abstractmethod
+    def read(self, key: Key) -> bytes | None:
+        """Return None if it is absent. Raise ValueError, with the cause, if it cannot be a record."""
+
+    @abstractmethod
+    def update(self, key: Key, decide: Callable[[], Edit | None]) -> bool:
+        """Make the edit that `decide` returns, with no other write to `key` in between.
+
+        Return whether there was an edit. `decide` may be called again, so it only reads. If it
+        raises, nothing is written.
+        """
+
+    @abstractmethod
+    def revision(self, key: Key) -> Revision | None: ...
+
+    @abstractmethod
+    def agents_with(self, kind: Kind) -> list[str]:
+        """Return, sorted, the agents that have a record of this kind."""
+
+    @abstractmethod
+    def names(self, kind: Kind, agent: str) -> list[str]:
+        """Return the names of an agent's records of this kind."""
+
+    @abstractmethod
+    def describe(self, key: Key) -> str:
+        """Say where a record is, so that a user can mend it."""
+
+    # Messages.
+
+    @abstractmethod
+    def inbox(self, agent: str) -> Inbox: ...
+
+    @abstractmethod
+    def agents_with_inbox(self) -> list[str]: ...
+
+    @abstractmethod
+    def count_quarantined(self) -> int: ...
+
+    @abstractmethod
+    def keep_unsent(self, sender: str, to: str, text: bytes, now: int) -> str:
+        """Keep the text of a send that failed, and return the path of its file."""
+
+    # What only some stores need.
+
+    def examine(
+        self, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int
+    ) -> Iterable[Finding]:
+        """Return faults that only this kind of store can have, in the pool and for `agents`.
+
+        `shown_to` names the messages that `check` is known to have shown to an agent.
+        """
+        return ()
+
+    def blank_setup(self) -> dict[str, object]:
+        """Return the fields that other tools expect in a new SETUP record."""
+        return {}
+
+    def tidy(self, now: int) -> None:  # noqa: B027
+        """Remove what crashed processes have left half-written."""
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables by which a child process finds this pool."""
+        return {}
