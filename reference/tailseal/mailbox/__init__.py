@@ -1,20 +1,61 @@
 """The mailbox profile (spec/mailbox.md): sealed mail that says when nobody is there. POSIX only.
 
-Results are plain dictionaries, the same as the commands print with --json.
+`Mailbox` does all that the commands do, and the functions are short ways to its common operations.
+Results are plain dictionaries. To learn how it works, read `_stores/protocol.py`, `_sending.py`,
+`_checking.py` and `_paging.py`, in that order.
 """
 
-from tailseal.mailbox._check import check
 from tailseal.mailbox._errors import LeaseError, ReceiptError, UnreachableError
+from tailseal.mailbox._functions import ack, check, register, send, status, sweep
 from tailseal.mailbox._pool import Pool
-from tailseal.mailbox._receipts import ack
-from tailseal.mailbox._rows import register, sweep
-from tailseal.mailbox._send import send
-from tailseal.mailbox._status import status
+from tailseal.mailbox._service import Mailbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tailseal.agents.hooks import HookResult, SettingsResult
+    from tailseal.mailbox._results import (
+        AckResult,
+        AgentStatus,
+        CheckResult,
+        DoctorResult,
+        FenceResult,
+        Message,
+        RegisterResult,
+        SendResult,
+        ServeResult,
+        StatusResult,
+        SweepResult,
+    )
+else:
+
+    def __getattr__(name: str) -> type:
+        """Load the types of results on demand. They need `typing`, which would slow every send."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import tailseal.agents.hooks as shared
+        import tailseal.mailbox._results as own
+
+        return getattr(own, name, None) or getattr(shared, name)
+
 
 __all__ = [
+    "AckResult",
+    "AgentStatus",
+    "CheckResult",
+    "DoctorResult",
+    "FenceResult",
+    "HookResult",
     "LeaseError",
+    "Mailbox",
+    "Message",
     "Pool",
     "ReceiptError",
+    "RegisterResult",
+    "SendResult",
+    "ServeResult",
+    "SettingsResult",
+    "StatusResult",
+    "SweepResult",
     "UnreachableError",
     "ack",
     "check",

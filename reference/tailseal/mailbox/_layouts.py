@@ -1,63 +1,85 @@
-"""What `check` prints, as text or as JSON. A message's share of the budget is its exact size."""
+"""The two ways to print what `check` found: as JSON, and as text.
+
+The budget limits what is printed, so a layout can also say exactly what one message will take.
+"""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+
 from tailseal._support.clock import describe_seconds
+from tailseal._support.errors import UsageError
 from tailseal._support.text import count, escape, quote_lines, to_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Record = dict[str, Any]
+    from tailseal.mailbox._results import CheckResult, Message
 
 
-def body_fields(text: bytes, *, binary: bool) -> Record:
-    if not binary:
-        return {"body": text.decode()}
-    from base64 import b64encode
+class Layout(ABC):
+    """The names of its subclasses are stored, in `Progress.sizing`."""
 
-    return {"body": None, "body_base64": b64encode(text).decode()}
+    @abstractmethod
+    def size(self, message: Message) -> int:
+        """Return the bytes that this message adds to what is printed."""
+
+    @abstractmethod
+    def render(self, result: CheckResult) -> str:
+        """Notices are left out: they are not part of the budget, and belong on standard error."""
 
 
-class JsonLayout:
-    def size(self, message: Record) -> int:
+class JsonLayout(Layout):
+    def size(self, message: Message) -> int:
         return len(to_json(message)) + len(", ")
 
-    def render(self, batch: Record) -> str:
-        return to_json(batch)
+    def render(self, result: CheckResult) -> str:
+        return to_json({field: value for field, value in result.items() if field != "notices"})
 
 
-class TextLayout(JsonLayout):
-    def size(self, message: Record) -> int:
-        return len(_message(message).encode()) + 1
+class TextLayout(Layout):
+    def size(self, message: Message) -> int:
+        return len(_message(message).encode()) + len("\n")
 
-    def render(self, batch: Record) -> str:
-        notes = [
-            f"{count(batch[key], noun)} {rest}"
-            for key, noun, rest in (
-                ("waiting", "more message", "waiting; check again after ack."),
-                ("quarantined", "file", "quarantined; see `tailseal mail doctor`."),
-                ("overdue", "ask", "of yours overdue; see `tailseal mail status`."),
-            )
-            if batch[key]
-        ]
-        if not batch["receipt"]:
-            return "\n".join(["No mail.", *notes])
-        first, second = batch["receipt"].split("-")
-        closing = f"Join the receipt's halves with a dash: tailseal mail ack FIRST-SECOND\nreceipt, second half: {second}"
+    def render(self, result: CheckResult) -> str:
+        if not result["receipt"]:
+            return "\n".join(["No mail.", *_counts(result)])
+        # A reader whose tool cut either end off the output lacks a half, so it cannot acknowledge.
+        first_half, second_half = result["receipt"].split("-")
         return "\n".join(
-            [f"receipt, first half: {first}", *map(_message, batch["messages"]), *notes, closing]
+            [
+                f"receipt, first half: {first_half}",
+                *map(_message, result["messages"]),
+                *_counts(result),
+                "Join the receipt's halves with a dash: tailseal mail ack FIRST-SECOND",
+                f"receipt, second half: {second_half}",
+            ]
         )
 
 
-def _message(message: Record) -> str:
-    marks = [message["verdict"], f"sent {describe_seconds(message['age_seconds'])} ago"]
+def layout_named(name: str) -> Layout:
+    if name not in ("json", "text"):
+        raise UsageError(f"'{escape(name)}' is not a layout: choose json or text")
+    return JsonLayout() if name == "json" else TextLayout()
+
+
+def _counts(result: CheckResult) -> list[str]:
+    lines = []
+    if waiting := result["waiting"]:
+        lines.append(f"{count(waiting, 'more message')} waiting; check again after ack.")
+    if quarantined := result["quarantined"]:
+        lines.append(f"{count(quarantined, 'file')} quarantined; see `tailseal mail doctor`.")
+    if overdue := result["overdue"]:
+        lines.append(f"{count(overdue, 'ask')} of yours overdue; see `tailseal mail status`.")
+    return lines
+
+
+def _message(message: Message) -> str:
+    facts = [message["verdict"], f"sent {describe_seconds(message['age_seconds'])} ago"]
     if "page" in message:
-        marks.append(f"page {message['page']} of {message['pages']}")
+        facts.append(f"page {message['page']} of {message['pages']}")
     if message["redelivered"]:
-        marks.append("REDELIVERED")
-    lines = [f"== from {message['from']}: {', '.join(marks)}", f"ref: {message['ref']}"]
+        facts.append("REDELIVERED")
+    lines = [f"== from {message['from']}: {', '.join(facts)}", f"ref: {message['ref']}"]
     if message["old"]:
         lines.append("!! OLD MAIL: check that it still applies before you act on it.")
     if message["in_reply_to"]:
@@ -69,13 +91,12 @@ def _message(message: Record) -> str:
     return "\n".join([*lines, _body(message), ""])
 
 
-def _body(message: Record) -> str:
-    text: str | bytes | None = message["body"]
+def _body(message: Message) -> str:
     if "body_base64" in message:
         from base64 import b64decode
 
-        text = b64decode(message["body_base64"])
-    if text is None:
-        cause = f" ({message['cause']})" if "cause" in message else ""
-        return f"!! {message['verdict']}{cause}: the body is withheld. Ask the sender to resend it."
-    return quote_lines(text)
+        return quote_lines(b64decode(message["body_base64"]))
+    if message["body"] is not None:
+        return quote_lines(message["body"])
+    cause = f" ({message['cause']})" if "cause" in message else ""
+    return f"!! {message['verdict']}{cause}: the body is withheld. Ask the sender to resend it."

@@ -1,4 +1,8 @@
-"""Receipts: `ack` commits exactly what one `check` showed."""
+"""What a reader keeps between `check` and `ack`: receipts, and its progress through long messages.
+
+A *receipt* is a random code that stands for exactly what one `check` showed. Use this module only
+during the reader's turn.
+"""
 
 from __future__ import annotations
 
@@ -7,81 +11,115 @@ import re
 from contextlib import suppress
 from hashlib import sha256
 
-from tailseal._support.clock import now
-from tailseal._support.files import sync_folder
-from tailseal._support.ids import valid_id
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context
 from tailseal.mailbox._errors import ReceiptError
-from tailseal.mailbox._inbox import reader_lock
 from tailseal.mailbox._names import Name, parse_name
-from tailseal.mailbox._pages import forget_progress, load_progress, save_progress
-from tailseal.mailbox._pool import (
-    Pool,
-    damaged,
-    folder,
-    list_folder,
-    move_aside,
-    read_file,
-    read_json,
-    state_file,
-    write_json,
-)
-from tailseal.mailbox._rows import commit_log
+from tailseal.mailbox._progress import Page, Progress
+from tailseal.mailbox._stores.protocol import Key, Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_HALF = 8  # In hex digits.
 _KEPT = 64
-_LARGEST_RECEIPT = 1 << 30
 
 
-def _folder(pool: Pool, agent: str) -> str:
-    return folder(pool, "state", agent, "tailseal", "receipts")
+class Shown:
+    """What a receipt stands for: whole messages with their digests, and at most one page."""
+
+    def __init__(self, whole: list[tuple[Name, str]], page: Page | None) -> None:
+        self.whole = whole
+        self.page = page
 
 
-def _path(pool: Pool, agent: str, digits: str, *, create: bool = False) -> str:
-    # Listing the folder must not give away a half that the reader never saw.
-    name = sha256(digits.encode()).hexdigest()[:32] + ".json"
-    return state_file(pool, agent, "tailseal", "receipts", name, create=create)
+def message_digest(message: bytes) -> str:
+    return sha256(message).hexdigest()[:32]
 
 
-def issue(pool: Pool, agent: str, files: dict[str, str], page: dict[str, Any] | None) -> str:
-    """Record what is about to be shown: whole messages with their digests, and at most one page."""
-    digits = os.urandom(8).hex()
-    write_json(_path(pool, agent, digits, create=True), {"v": 1, "messages": files, "page": page})
-    if len(kept := _all(pool, agent)) > 2 * _KEPT:
-        for path in sorted(kept, key=os.path.getmtime)[:-_KEPT]:
-            if path != _path(pool, agent, digits):
-                os.unlink(path)
-    return f"{digits[:8]}-{digits[8:]}"
+def issue(context: Context, agent: str, digests: dict[str, str], page: Page | None) -> str:
+    """Record what is about to be shown, and return its receipt."""
+    digits = os.urandom(_HALF).hex()
+    key = _key(agent, digits)
+    context.write_json(key, {"v": 1, "messages": digests, "page": page and _page_to_stored(page)})
+    _forget_old_receipts(context, agent, newest=key.name)
+    return f"{digits[:_HALF]}-{digits[_HALF:]}"
 
 
-def file_digest(data: bytes) -> str:
-    return sha256(data).hexdigest()[:32]
+def receipt_digits(receipt: str) -> str:
+    """Read a receipt as a model may write it, with a dash, a space or nothing between its halves."""
+    digits = re.sub(r"[-\s]", "", receipt).lower()
+    if not re.fullmatch(f"[0-9a-f]{{{2 * _HALF}}}", digits):
+        raise ReceiptError(
+            "that is not a whole receipt: it takes the halves on the first and the last line of "
+            "`check`. If either is missing, the output was cut: check again with a smaller --max-bytes"
+        )
+    return digits
 
 
-def _all(pool: Pool, agent: str) -> list[str]:
-    home = _folder(pool, agent)
-    return [os.path.join(home, name) for name in list_folder(home) if name.endswith(".json")]
+def look_up(context: Context, agent: str, digits: str) -> Shown:
+    shown = _read(context, _key(agent, digits))
+    if shown is None:
+        raise ReceiptError(
+            f"{agent} has no such receipt, so nothing was committed; run `check` again"
+        )
+    return shown
 
 
-def shown_files(pool: Pool, agent: str) -> set[str]:
-    """Return the messages that a kept receipt lists."""
-    receipts = filter(None, (_read(path) for path in _all(pool, agent)))
-    return {name.file for names, page in receipts for name in [*names, *(page or ())[:1]]}
+def known_to_be_shown(context: Context, agent: str) -> set[str]:
+    """Return the names of the messages that a kept receipt or some progress speaks of."""
+    files = set(context.store.names(Kind.PROGRESS, agent))
+    for receipt in context.store.names(Kind.RECEIPT, agent):
+        if shown := _read(context, Key(Kind.RECEIPT, agent, receipt)):
+            files.update(name.file for name, _ in shown.whole)
+            if shown.page:
+                files.add(shown.page.name.file)
+    return files
 
 
-def _read(path: str) -> tuple[dict[Name, str], tuple[Name, dict[str, Any]] | None] | None:
-    if (receipt := read_json(path, _LARGEST_RECEIPT)) is None:
+def _key(agent: str, digits: str) -> Key:
+    # By its digest, so that listing the store does not give away a half that the reader never saw.
+    return Key(Kind.RECEIPT, agent, sha256(digits.encode()).hexdigest()[:32])
+
+
+def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
+    """This is done for many at once, so that most checks need not look at their ages."""
+    names = context.store.names(Kind.RECEIPT, agent)
+    if len(names) <= 2 * _KEPT:
+        return
+
+    def written_at(name: str) -> int:
+        revision = context.store.revision(Key(Kind.RECEIPT, agent, name))
+        return revision.written_at if revision else 0
+
+    for name in sorted(names, key=written_at)[:-_KEPT]:
+        if name != newest:
+            context.remove(Key(Kind.RECEIPT, agent, name))
+
+
+def _read(context: Context, key: Key) -> Shown | None:
+    stored = context.read_json(key)
+    if stored is None:
         return None
     try:
-        page = receipt["page"]
-        if page and not all(isinstance(page[key], int) for key in ("start", "stop", "size")):
-            raise ValueError("a page has no place")
-        digests = {_name(file): digest for file, digest in receipt["messages"].items()}
-        return digests, (_name(page["message"]), page) if page else None
+        whole = [(_name(file), digest) for file, digest in stored["messages"].items()]
+        return Shown(whole, _page_from_stored(stored["page"]) if stored["page"] else None)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
+        raise context.damaged(key, error) from None
+
+
+def _page_to_stored(page: Page) -> dict[str, Any]:
+    place = {"start": page.start, "stop": page.stop, "size": page.size}
+    return {"message": page.name.file, "digest": page.digest, **place, "sizing": page.sizing}
+
+
+def _page_from_stored(stored: dict[str, Any]) -> Page:
+    start, stop, size = stored["start"], stored["stop"], stored["size"]
+    if not all(isinstance(number, int) for number in (start, stop, size)):
+        raise ValueError("a page has no place")
+    name, digest, sizing = _name(stored["message"]), stored.get("digest"), stored.get("sizing")
+    return Page(name, str(digest), start, stop, size, str(sizing))
 
 
 def _name(file: str) -> Name:
@@ -90,91 +128,19 @@ def _name(file: str) -> Name:
     raise ValueError("it lists a name that is not a message's")
 
 
-def ack(pool: Pool, agent: str, receipt: str) -> dict[str, Any]:
-    """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
-    digits = re.sub(r"[-\s]", "", receipt).lower()
-    if not re.fullmatch("[0-9a-f]{16}", digits):
-        raise ReceiptError(
-            "that is not a whole receipt: it takes the halves on the first and the last line of "
-            "`check`. If either is missing, the output was cut: check again with a smaller --max-bytes"
-        )
-    with reader_lock(pool, valid_id(agent)):
-        shown = _read(_path(pool, agent, digits))
-        if shown is None:
-            raise ReceiptError(
-                f"{agent} has no such receipt, so nothing was committed; run `check` again"
-            )
-        digests, page = shown
-        claimed = folder(pool, "inbox", agent, ".claimed")
-        done = {
-            name: _is_as_shown(f"{claimed}/{name.file}", digest) for name, digest in digests.items()
-        }
-        if page:
-            unchanged = _is_as_shown(f"{claimed}/{page[0].file}", page[1].get("digest"))
-            done[page[0]] = unchanged and _turn_page(pool, agent, *page)
-        names = [name for name, finished in done.items() if finished]
-        committed = _archive(pool, agent, names)
-    unfinished = [name.reference(agent) for name, finished in done.items() if not finished]
-    references = {name.file: name.reference(agent) for name in names}
-    already = [reference for file, reference in references.items() if file not in committed]
-    return {
-        "committed": [references[file] for file in committed],
-        "already_committed": already,
-        "unfinished": unfinished,
-    }
+def load_progress(context: Context, agent: str, file: str) -> Progress:
+    """A record that is damaged only means starting again at the first page."""
+    with suppress(TailsealError, TypeError, ValueError):
+        return Progress(**(context.read_json(Key(Kind.PROGRESS, agent, file)) or {}))
+    return Progress()
 
 
-def _is_as_shown(path: str, digest: object) -> bool:
-    """A file that has changed since holds something that nobody has seen."""
-    try:
-        return file_digest(read_file(path)) == digest
-    except FileNotFoundError:
-        return True
-    except ValueError:
-        return False
+def save_progress(context: Context, agent: str, name: Name, progress: Progress) -> None:
+    context.write_json(Key(Kind.PROGRESS, agent, name.file), vars(progress))
 
 
-def _turn_page(pool: Pool, agent: str, name: Name, page: dict[str, Any]) -> bool:
-    """Move past an acknowledged page. Return whether that leaves nothing of its message."""
-    if not os.path.lexists(os.path.join(folder(pool, "inbox", agent, ".claimed"), name.file)):
-        return True
-    progress = load_progress(pool, agent, name.file)
-    if progress.digest != page.get("digest") or not page["start"] <= progress.offset < page["stop"]:
-        return False
-    if page["stop"] < page["size"]:
-        if (page["start"], page.get("sizing")) != (progress.offset, progress.sizing):
-            progress.sizing = ""  # This page was cut otherwise, so the count has to be made again.
-        save_progress(
-            pool,
-            agent,
-            name.file,
-            progress.turned(page["stop"], now()),
-        )
-    return bool(page["stop"] == page["size"])
-
-
-def _archive(pool: Pool, agent: str, names: list[Name]) -> dict[str, None]:
-    if not names:
-        return {}
-    claimed, archive = (
-        folder(pool, "inbox", agent, ".claimed"),
-        folder(pool, "archive", create=True),
-    )
-    present = [name.file for name in names if os.path.lexists(f"{claimed}/{name.file}")]
-    with open(
-        commit_log(pool, agent),
-        "a",
-        opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW),
-    ) as log:
-        log.writelines(f"{file}\n" for file in present)
-    moment = now()
-    for file in present:
-        move_aside(f"{claimed}/{file}", archive, agent, moment)
-    sync_folder(archive)
-    with suppress(FileNotFoundError):
-        sync_folder(claimed)
-    for file in set(list_folder(folder(pool, "state", agent, "tailseal", "pages"))).intersection(
-        present
-    ):
-        forget_progress(pool, agent, file)
-    return dict.fromkeys(present)
+def forget_progress(context: Context, agent: str, names: list[Name]) -> None:
+    in_pages = set(context.store.names(Kind.PROGRESS, agent))
+    for name in names:
+        if name.file in in_pages:
+            context.remove(Key(Kind.PROGRESS, agent, name.file))

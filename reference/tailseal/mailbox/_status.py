@@ -1,49 +1,52 @@
-"""Who is reachable, how long mail has waited, and what is owed."""
+"""`status`: who is reachable, how long mail has waited, and what is owed."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from tailseal._support.clock import SECOND, age_seconds, format_time, now
+from tailseal._support.clock import SECOND, age_seconds, format_time
 from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
-from tailseal.mailbox import _ledger
-from tailseal.mailbox._inbox import list_claimed, list_unread
-from tailseal.mailbox._lease import is_live, read_lease
-from tailseal.mailbox._pool import Pool, folder, ids_in, list_folder, stale_after
-from tailseal.mailbox._rows import last_seen_before_sweep, read_row
+from tailseal.mailbox._ages import sent_at
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._leases import is_served
+from tailseal.mailbox._obligations import owed_to
+from tailseal.mailbox._presence import presence
+from tailseal.mailbox._setup import stale_after
+from tailseal.mailbox._stores.protocol import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from tailseal.mailbox._results import AgentStatus, StatusResult
 
 
-def status(pool: Pool) -> dict[str, Any]:
-    """Describe every agent that has a row or an inbox. What could not be read is in `errors`."""
+def status(context: Context) -> StatusResult:
+    """Agents that have gone are listed too, since nobody else is looking at their mail."""
+    store = context.store
+    agents = sorted({*store.agents_with(Kind.ROW), *store.agents_with_inbox()})
     return {
-        "pool": pool.root,
-        "stale_after_seconds": stale_after(pool) // SECOND,
-        "quarantined": len(list_folder(folder(pool, "malformed"))),
-        "agents": [agent_status(pool, agent) for agent in all_agents(pool)],
+        "pool": store.address,
+        "stale_after_seconds": stale_after(context) // SECOND,
+        "quarantined": store.count_quarantined(),
+        "agents": [agent_status(context, agent) for agent in agents],
     }
 
 
-def all_agents(pool: Pool) -> list[str]:
-    return sorted({*ids_in(pool, "agents", ".md"), *ids_in(pool, "inbox")})
-
-
-def agent_status(pool: Pool, agent: str) -> dict[str, Any]:
-    found: dict[str, Any] = {
+def agent_status(context: Context, agent: str) -> AgentStatus:
+    """Each part is read on its own, so that one which cannot be read hides no other."""
+    found: AgentStatus = {
         "id": agent,
         "state": "unreadable",
         "last_seen": None,
         "last_seen_seconds": None,
         "served": False,
+        "unread": None,
+        "claimed": None,
+        "oldest_age_seconds": None,
+        "owed": [],
+        "errors": [],
     }
-    found.update(unread=None, claimed=None, oldest_age_seconds=None, owed=[], errors=[])
-    for part in (_presence, _mail, _lease, _obligations):
+    for add_part in (_add_presence, _add_mail, _add_lease, _add_obligations):
         try:
-            found.update(part(pool, agent))
+            add_part(context, found)
         except (OSError, TailsealError) as error:
             found["errors"].append(describe_error(error))
         except ValueError as error:
@@ -51,50 +54,26 @@ def agent_status(pool: Pool, agent: str) -> dict[str, Any]:
     return found
 
 
-def presence_warning(pool: Pool, agent: str) -> str | None:
-    with suppress(ValueError, OSError):
-        if _presence(pool, agent)["state"] == "reachable":
-            return None
-    return f"nobody can send to {agent} until it runs `tailseal mail register`"
+def _add_presence(context: Context, found: AgentStatus) -> None:
+    found["state"], last_seen = presence(context, found["id"])
+    if last_seen is not None:
+        found["last_seen"] = format_time(last_seen)
+        found["last_seen_seconds"] = age_seconds(last_seen, context.now())
 
 
-def _presence(pool: Pool, agent: str) -> dict[str, Any]:
-    row = read_row(pool, agent)
-    state = (
-        "gone"
-        if row is None
-        else "stale"
-        if now() - row.last_seen > stale_after(pool)
-        else "reachable"
-    )
-    seen = row.last_seen if row else last_seen_before_sweep(pool, agent)
-    if seen is None:
-        return {"state": state}
-    return {
-        "state": state,
-        "last_seen": format_time(seen),
-        "last_seen_seconds": age_seconds(seen, now()),
-    }
+def _add_mail(context: Context, found: AgentStatus) -> None:
+    inbox = context.store.inbox(found["id"])
+    listing = inbox.listing()
+    times = [sent_at(inbox, name, claimed=False) for name in listing.unread]
+    times += [sent_at(inbox, name, claimed=True) for name in listing.claimed]
+    found["unread"], found["claimed"] = len(listing.unread), len(listing.claimed)
+    if known_times := [moment for moment in times if moment is not None]:
+        found["oldest_age_seconds"] = age_seconds(min(known_times), context.now())
 
 
-def _mail(pool: Pool, agent: str) -> dict[str, Any]:
-    unread, claimed = list_unread(pool, agent), list_claimed(pool, agent)
-    times = []
-    for listing in (unread, claimed):
-        for name in listing.names:
-            with suppress(FileNotFoundError):  # Its reader has just moved it.
-                times.append(listing.sent_at(name))
-    oldest = age_seconds(min(times), now()) if times else None
-    return {
-        "unread": len(unread.names),
-        "claimed": len(claimed.names),
-        "oldest_age_seconds": oldest,
-    }
+def _add_lease(context: Context, found: AgentStatus) -> None:
+    found["served"] = is_served(context, found["id"])
 
 
-def _lease(pool: Pool, agent: str) -> dict[str, Any]:
-    return {"served": is_live(read_lease(pool, agent))}
-
-
-def _obligations(pool: Pool, agent: str) -> dict[str, Any]:
-    return {"owed": _ledger.owed(pool, agent)}
+def _add_obligations(context: Context, found: AgentStatus) -> None:
+    found["owed"] = owed_to(context, found["id"])

@@ -6,8 +6,13 @@ import pytest
 
 from support import cli, mail, ok, one_line_error, run
 from tailseal import mailbox
-from tailseal._hooks import SETTINGS
-from tailseal.mailbox._guard import denial
+from tailseal.mailbox._supervise.guard import reason_to_deny
+
+SETTINGS = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
 
 THEIRS = {
     "model": "caf\u00e9",
@@ -169,7 +174,7 @@ def test_hooks_are_silent_for_strangers_and_loud_about_a_broken_inbox(pool):
     ],
 )
 def test_the_guard_never_blocks_check_or_ack(command):
-    assert denial({"tool_input": {"command": command}}) is None
+    assert reason_to_deny({"tool_input": {"command": command}}) is None
 
 
 @pytest.mark.parametrize(
@@ -185,4 +190,4 @@ def test_the_guard_never_blocks_check_or_ack(command):
     ],
 )
 def test_what_the_guard_denies(call):
-    assert denial({"tool_name": "Write", "tool_input": call})
+    assert reason_to_deny({"tool_name": "Write", "tool_input": call})

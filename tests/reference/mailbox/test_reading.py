@@ -12,8 +12,6 @@ from hypothesis import strategies as st
 
 from support import cli, drain, mail, ok, one_line_error
 from tailseal import mailbox, seal
-from tailseal.mailbox._check import check_for
-from tailseal.mailbox._layouts import JsonLayout, TextLayout
 from tailseal.mailbox._message import compose, judge
 from tailseal.mailbox._names import new_name
 
@@ -100,7 +98,7 @@ def test_a_large_budget_warns_and_a_tiny_one_is_refused(pool):
         max_size=4,
     ),
     st.lists(
-        st.tuples(st.integers(1000, 4000), st.sampled_from([JsonLayout(), TextLayout()])),
+        st.tuples(st.integers(1000, 4000), st.sampled_from(["json", "text"])),
         min_size=1,
         max_size=3,
     ),
@@ -115,8 +113,8 @@ def test_every_byte_arrives_within_any_budgets(tmp_path_factory, bodies, budgets
     received, pages = {}, {}
     for turn in range(2000):
         budget, layout = budgets[turn % len(budgets)]
-        batch = check_for(layout, print, pool, "bob", budget, 0, False)
-        assert len(layout.render(batch).encode()) + 1 <= budget
+        batch = mailbox.Mailbox(pool, "bob").check(max_bytes=budget, layout=layout)
+        assert len(mailbox.Mailbox.render(batch, layout).encode()) + 1 <= budget
         if not batch["receipt"]:
             break
         for m in batch["messages"]:

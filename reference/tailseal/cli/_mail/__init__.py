@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 
 from tailseal._command.arguments import Group, Parser
-from tailseal._support.errors import UsageError
-from tailseal._support.ids import valid_id
+from tailseal._command.console import print_notice
+from tailseal.mailbox import Mailbox
 
 GROUP = Group(
     "tailseal mail",
@@ -43,11 +42,5 @@ def mail_parser(name: str, description: str, example: str) -> Parser:
     return parser
 
 
-def named_agent(args: Namespace) -> str | None:
-    return args.agent if args.agent is not None else os.environ.get("AGENTCHUTE_AGENT_ID") or None
-
-
-def identity(args: Namespace) -> str:
-    if (agent := named_agent(args)) is None:
-        raise UsageError("say who you are with --as ID, or set AGENTCHUTE_AGENT_ID")
-    return valid_id(agent)
+def service(args: Namespace) -> Mailbox:
+    return Mailbox.from_environment(args.pool, args.agent, on_notice=print_notice)

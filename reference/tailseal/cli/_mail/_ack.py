@@ -3,10 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._support.text import count, to_json
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.mailbox import Pool, ack
+from tailseal._command.console import print_result, say
+from tailseal._support.text import count
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -22,11 +21,14 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    result = ack(Pool(args.pool), identity(args), " ".join(args.receipt))
+    result = service(args).ack(" ".join(args.receipt))
+    if args.json:
+        print_result(result)
+        return 0
     notes = [f"committed {count(len(result['committed']), 'message')}"]
     if result["already_committed"]:
         notes.append(f"{len(result['already_committed']):,} had been committed before")
     if result["unfinished"]:
         notes.append(f"{len(result['unfinished'])} with more to show, so check again")
-    say(to_json(result) if args.json else "; ".join(notes))
+    say("; ".join(notes))
     return 0

@@ -3,12 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, seconds, whole_number
-from tailseal._command.console import say, warn
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.mailbox import Pool
-from tailseal.mailbox._check import DEFAULT_BUDGET, check_for
-from tailseal.mailbox._layouts import JsonLayout, TextLayout
-from tailseal.mailbox._status import presence_warning
+from tailseal._command.console import say
+from tailseal.cli._mail import mail_parser, service
+from tailseal.mailbox import Mailbox
 
 
 def parser() -> Parser:
@@ -21,7 +18,7 @@ def parser() -> Parser:
     parser.add_argument(
         "--max-bytes",
         type=whole_number,
-        default=DEFAULT_BUDGET,
+        default=8000,
         metavar="N",
         help="the most to print (default: 8000; 0 for no limit)",
     )
@@ -35,18 +32,9 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    agent, pool = identity(args), Pool(args.pool)
-    layout = JsonLayout() if args.json else TextLayout()
-    batch = check_for(layout, _notify, pool, agent, args.max_bytes, args.wait, args.require_sealed)
-    if not 0 < args.max_bytes <= DEFAULT_BUDGET:
-        _notify(
-            "with this budget, a tool may cut the middle of the output, and a receipt cannot show that"
-        )
-    if warning := presence_warning(pool, agent):
-        _notify(warning)
-    say(layout.render(batch))
+    layout = "json" if args.json else "text"
+    result = service(args).check(
+        max_bytes=args.max_bytes, wait=args.wait, require_sealed=args.require_sealed, layout=layout
+    )
+    say(Mailbox.render(result, layout))
     return 0
-
-
-def _notify(notice: str) -> None:
-    warn(f"tailseal: {notice}")

@@ -3,11 +3,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._support.text import to_json
-from tailseal.cli._mail import mail_parser
-from tailseal.mailbox import Pool
-from tailseal.mailbox._doctor import examine
+from tailseal._command.console import print_result, say
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -20,13 +17,14 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    findings = [
-        {"kind": kind, "agent": agent, "text": text}
-        for kind, agent, text in examine(Pool(args.pool))
-    ]
-    lines = [
-        f"{'error' if f['kind'] == 'unreadable' else 'warning'}: {f['agent'] or 'pool'}: {f['text']}"
-        for f in findings
-    ]
-    say(to_json({"findings": findings}) if args.json else "\n".join(lines) or "Nothing is wrong.")
+    result = service(args).doctor()
+    findings = result["findings"]
+    if args.json:
+        print_result(result)
+    elif not findings:
+        say("Nothing is wrong.")
+    else:
+        for finding in findings:
+            level = "error" if finding["kind"] == "unreadable" else "warning"
+            say(f"{level}: {finding['agent'] or 'pool'}: {finding['text']}")
     return 1 if any(finding["kind"] == "unreadable" for finding in findings) else 0

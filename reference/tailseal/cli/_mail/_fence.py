@@ -3,11 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, seconds
-from tailseal._command.console import say
-from tailseal._support.text import count, to_json
-from tailseal.cli._mail import mail_parser
-from tailseal.mailbox import Pool
-from tailseal.mailbox._fence import fence
+from tailseal._command.console import print_result, say
+from tailseal._support.text import count
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -28,14 +26,13 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    result = fence(Pool(args.pool), args.wait)
+    result = service(args).fence(wait=args.wait)
+    ended = f"Ended {count(len(result['fenced']), 'lease')}."
     beating = ", ".join(result["still_beating"])
-    outcome = (
-        f"Still beating: {beating}. Stop that, and fence again." if beating else "Nothing beats."
-    )
-    say(
-        to_json(result)
-        if args.json
-        else f"Ended {count(len(result['fenced']), 'lease')}. {outcome}"
-    )
+    if args.json:
+        print_result(result)
+    elif beating:
+        say(f"{ended} Still beating: {beating}. Stop that, and fence again.")
+    else:
+        say(f"{ended} Nothing beats.")
     return 1 if beating else 0

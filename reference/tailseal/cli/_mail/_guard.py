@@ -1,17 +1,11 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from contextlib import suppress
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._hooks import SETTINGS, read_payload
-from tailseal._support.text import to_json
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.envelope import TailsealError
-from tailseal.mailbox import Pool
-from tailseal.mailbox._guard import denial
-from tailseal.mailbox._latch import is_latched
+from tailseal.agents import VENDORS_WITH_HOOKS
+from tailseal.cli._hook_commands import print_answer, read_payload
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -23,7 +17,7 @@ def parser() -> Parser:
     )
     parser.add_argument(
         "--vendor",
-        choices=list(SETTINGS),
+        choices=VENDORS_WITH_HOOKS,
         default="claude",
         help="whose answer to give (default: claude)",
     )
@@ -31,21 +25,5 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    payload, kind = read_payload(), None
-    with suppress(TailsealError, OSError):
-        kind = denial(payload) if is_latched(Pool(args.pool), identity(args)) else None
-    if kind:
-        reason = f"You were shown mail in this turn, so this waits until the turn ends: {kind}."
-        verdict = {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": reason,
-        }
-        say(
-            to_json(
-                {"decision": "block", "reason": reason}
-                if args.vendor == "gemini"
-                else {"hookSpecificOutput": verdict}
-            )
-        )
+    print_answer(service(args).guard(args.vendor, read_payload()))
     return 0

@@ -3,8 +3,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._support.text import escape, to_json
+from tailseal._command.console import print_result, say
+from tailseal._support.text import escape
 from tailseal.cli._mail import mail_parser
 from tailseal.mailbox import Pool
 
@@ -24,5 +24,8 @@ def parser() -> Parser:
 
 def run(args: Namespace) -> int:
     pool = Pool.create(args.folder or args.pool or ".", stale_after=args.stale_after)
-    say(to_json({"pool": pool.root}) if args.json else f"The pool is ready in {escape(pool.root)}")
+    if args.json:
+        print_result({"pool": pool.root})
+    else:
+        say(f"The pool is ready in {escape(pool.root)}")
     return 0

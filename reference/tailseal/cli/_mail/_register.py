@@ -3,10 +3,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
-from tailseal._support.text import to_json
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.mailbox import Pool, register
+from tailseal._command.console import print_result, say
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -22,8 +20,9 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    result = register(Pool(args.pool), identity(args), vendor=args.vendor)
-    say(
-        to_json(result) if args.json else f"{result['id']} is reachable as of {result['last_seen']}"
-    )
+    result = service(args).register(vendor=args.vendor)
+    if args.json:
+        print_result(result)
+    else:
+        say(f"{result['id']} is reachable as of {result['last_seen']}")
     return 0

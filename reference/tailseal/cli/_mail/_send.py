@@ -3,14 +3,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, seconds
-from tailseal._command.console import say, warn
+from tailseal._command.console import print_notice, print_result, say
 from tailseal._command.streams import add_input, reading
-from tailseal._support.reading import read_limited
-from tailseal._support.text import to_json
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.mailbox import Pool
-from tailseal.mailbox._pool import LARGEST_FILE
-from tailseal.mailbox._send import TOO_LARGE, send
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -35,16 +30,17 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    sender, pool = identity(args), Pool(args.pool)
-    with reading(args.file) as source:
-        body = read_limited(source, LARGEST_FILE, TOO_LARGE)
-    result = send(
-        pool, sender, args.to, body, ask=args.ask, reply_to=args.reply_to, reply_by=args.reply_by
-    )
+    with reading(args.file) as body:
+        result = service(args).send(
+            args.to, body, ask=args.ask, reply_to=args.reply_to, reply_by=args.reply_by
+        )
     if result["warning"]:
-        warn(f"tailseal: {result['warning']}")
+        print_notice(result["warning"])
     try:
-        say(to_json(result) if args.json else result["ref"])
+        if args.json:
+            print_result(result)
+        else:
+            say(result["ref"])
     except OSError:
-        warn(f"tailseal: sent as {result['ref']}")  # Failing now would have it sent twice.
+        print_notice(f"sent as {result['ref']}")  # Failing now would have it sent twice.
     return 0

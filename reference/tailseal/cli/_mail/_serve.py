@@ -3,9 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal.cli._mail import identity, mail_parser
-from tailseal.mailbox import Pool
-from tailseal.mailbox._serve import serve
+from tailseal.cli._mail import mail_parser, service
 
 
 def parser() -> Parser:
@@ -25,4 +23,4 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if not args.command:
         args.usage_error("give the agent's command after --")
-    return serve(Pool(args.pool), identity(args), args.command, args.vendor)
+    return service(args).serve(args.command, vendor=args.vendor)["exit_code"]

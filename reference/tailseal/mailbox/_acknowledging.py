@@ -1,0 +1,61 @@
+"""`ack`: commit exactly what one `check` showed, and nothing that its reader has not seen."""
+
+from __future__ import annotations
+
+from tailseal.mailbox import _receipts
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._names import Name
+from tailseal.mailbox._progress import Page
+from tailseal.mailbox._stores.protocol import Inbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tailseal.mailbox._results import AckResult
+
+
+def ack(context: Context, agent: str, receipt: str) -> AckResult:
+    digits, inbox = _receipts.receipt_digits(receipt), context.store.inbox(agent)
+    finished: list[Name] = []
+    unfinished: list[Name] = []
+    with inbox.reader_turn():
+        shown = _receipts.look_up(context, agent, digits)
+        for name, digest in shown.whole:
+            is_finished = not _has_changed(inbox, name, digest)
+            (finished if is_finished else unfinished).append(name)
+        if shown.page:
+            is_finished = _turn_page(context, agent, inbox, shown.page)
+            (finished if is_finished else unfinished).append(shown.page.name)
+        archived = inbox.archive(finished, context.now())
+        _receipts.forget_progress(context, agent, archived)
+    archived_now = {name.file for name in archived}
+    return {
+        "committed": [name.reference(agent) for name in archived],
+        "already_committed": [
+            name.reference(agent) for name in finished if name.file not in archived_now
+        ],
+        "unfinished": [name.reference(agent) for name in unfinished],
+    }
+
+
+def _has_changed(inbox: Inbox, name: Name, digest: str) -> bool:
+    """A message that has changed since it was shown holds something that nobody has seen."""
+    try:
+        message = inbox.read(name, claimed=True)
+    except ValueError:
+        return True
+    return message is not None and _receipts.message_digest(message) != digest
+
+
+def _turn_page(context: Context, agent: str, inbox: Inbox, page: Page) -> bool:
+    """Move past an acknowledged page. Return whether that leaves nothing of its message."""
+    if inbox.arrived_at(page.name, claimed=True) is None:
+        return True  # It has been committed before.
+    if _has_changed(inbox, page.name, page.digest):
+        return False
+    progress = _receipts.load_progress(context, agent, page.name.file)
+    if not progress.is_next(page):
+        return False  # This receipt has been used before.
+    if not page.is_last:
+        turned = progress.after_acknowledging(page, context.now())
+        _receipts.save_progress(context, agent, page.name, turned)
+    return page.is_last

@@ -1,0 +1,60 @@
+"""The common operations as plain functions. Each takes its lease token from the environment."""
+
+from __future__ import annotations
+
+from tailseal.envelope import as_view
+from tailseal.mailbox._pool import Pool
+from tailseal.mailbox._service import DEFAULT_BUDGET, DEFAULT_REPLY_SECONDS, Mailbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tailseal.envelope import Bytes
+    from tailseal.mailbox import _results as results
+
+
+def register(pool: Pool, agent: str, *, vendor: str | None = None) -> results.RegisterResult:
+    """Say that `agent` is reachable now, and sweep a few rows that are stale."""
+    return Mailbox.from_environment(pool, agent).register(vendor=vendor)
+
+
+def send(
+    pool: Pool,
+    sender: str,
+    to: str,
+    body: Bytes,
+    *,
+    ask: bool = False,
+    reply_to: str | None = None,
+    reply_by: float = DEFAULT_REPLY_SECONDS,
+) -> results.SendResult:
+    """Deliver `body`. A failure, other than of size or usage, keeps it and says where."""
+    mailbox = Mailbox.from_environment(pool, sender)
+    return mailbox.send(to, as_view(body), ask=ask, reply_to=reply_to, reply_by=reply_by)
+
+
+def check(
+    pool: Pool,
+    agent: str,
+    *,
+    max_bytes: int = DEFAULT_BUDGET,
+    wait: float = 0,
+    require_sealed: bool = False,
+) -> results.CheckResult:
+    """Claim the mail that fits `max_bytes` of JSON. Nothing is committed until `ack`."""
+    mailbox = Mailbox.from_environment(pool, agent)
+    return mailbox.check(max_bytes=max_bytes, wait=wait, require_sealed=require_sealed)
+
+
+def ack(pool: Pool, agent: str, receipt: str) -> results.AckResult:
+    """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
+    return Mailbox.from_environment(pool, agent).ack(receipt)
+
+
+def status(pool: Pool) -> results.StatusResult:
+    """Describe every agent that has a row or an inbox. What could not be read is in `errors`."""
+    return Mailbox(pool).status()
+
+
+def sweep(pool: Pool) -> results.SweepResult:
+    """Remove every stale row, and what crashed senders left half-written. Mail stays."""
+    return Mailbox(pool).sweep()

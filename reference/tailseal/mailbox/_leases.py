@@ -1,0 +1,144 @@
+"""The *lease*, by which at most one supervisor (a running `serve`) speaks for an agent.
+
+A supervisor writes a random *token* into the lease, renews the lease at each heartbeat, and hands
+the token to the agent that it runs. A lease is *live* for ten seconds after its last renewal.
+
+Say that supervisor A hangs, the user ends its lease, and B takes a new one. When A wakes, its token
+is no longer the lease's. It is *fenced*: it cannot renew, and its agent cannot send.
+"""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from tailseal._support.clock import SECOND, format_time, parse_time
+from tailseal._support.text import escape
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context, as_json
+from tailseal.mailbox._errors import LeaseError
+from tailseal.mailbox._stores.protocol import Edit, Key, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Lease = dict[str, Any]  # It stays as it was read, since another tool's can have more fields.
+
+_LIVE_FOR = 10 * SECOND
+
+
+def is_served(context: Context, agent: str) -> bool:
+    lease = _read(context, agent)
+    return lease is not None and _is_live(context, lease)
+
+
+def may_be_served(context: Context, agent: str) -> bool:
+    """A lease that cannot be read may be a live one."""
+    try:
+        return is_served(context, agent)
+    except TailsealError:
+        return True
+
+
+def require_not_fenced(context: Context, agent: str) -> None:
+    """A caller with no token is under no supervisor, so it cannot be fenced."""
+    if context.token:
+        _own_lease(context, agent)
+
+
+def require_no_other_holder(context: Context, agent: str) -> None:
+    lease = _read(context, agent)
+    if lease and _is_live(context, lease) and lease.get("serve_token") != context.token:
+        raise _held_by_another(agent, lease)
+
+
+def take(context: Context, agent: str) -> str:
+    """Return the new lease's token."""
+    token = os.urandom(16).hex()
+
+    def new_lease_if_free() -> Edit:
+        try:
+            old = _read(context, agent)
+        except TailsealError as error:
+            raise LeaseError(str(error)) from None
+        # A holder that has stopped renewing may only be paused, with its agent still running.
+        if old and (_is_live(context, old) or _holder_is_alive(old)):
+            raise _held_by_another(agent, old)
+        moment = format_time(context.now(), "microseconds")
+        holder = {"id": agent, "host": os.uname().nodename, "pid": os.getpid(), "boot_ref": _boot()}
+        times = {"started_at": moment, "last_seen": moment}
+        return Edit(as_json({**holder, "serve_token": token, **times}))
+
+    context.store.update(Key(Kind.LEASE, agent), new_lease_if_free)
+    return token
+
+
+def renew(context: Context, agent: str) -> None:
+    def renewed() -> Edit:
+        lease = _own_lease(context, agent)
+        return Edit(as_json({**lease, "last_seen": format_time(context.now(), "microseconds")}))
+
+    context.store.update(Key(Kind.LEASE, agent), renewed)
+
+
+def release(context: Context, agent: str) -> None:
+    def remove_if_ours() -> Edit:
+        _own_lease(context, agent)
+        return Edit(None)
+
+    with suppress(LeaseError):
+        context.store.update(Key(Kind.LEASE, agent), remove_if_ours)
+
+
+def _read(context: Context, agent: str) -> Lease | None:
+    key = Key(Kind.LEASE, agent)
+    lease = context.read_json(key)
+    if lease is not None:
+        try:
+            parse_time(str(lease.get("last_seen")))
+        except ValueError as error:
+            raise context.damaged(key, error) from None
+    return lease
+
+
+def _own_lease(context: Context, agent: str) -> Lease:
+    lease = _read(context, agent)
+    if lease is None or lease.get("serve_token") != context.token:
+        raise LeaseError(
+            f"this session of {agent} has been fenced: its lease was ended, or another "
+            "`tailseal mail serve` has taken it"
+        )
+    return lease
+
+
+def _is_live(context: Context, lease: Lease) -> bool:
+    return context.now() - parse_time(lease["last_seen"]) < _LIVE_FOR
+
+
+def _held_by_another(agent: str, lease: Lease) -> LeaseError:
+    holder = escape(f"process {lease.get('pid')} on {lease.get('host')}")
+    return LeaseError(f"{agent} is served by {holder}; stop that first, or use another id")
+
+
+def _holder_is_alive(lease: Lease) -> bool:
+    """A process id means something only on its own host, and until that host is restarted."""
+    if lease.get("host") not in (None, "", os.uname().nodename):
+        return False
+    if lease.get("boot_ref") and _boot() not in ("", lease["boot_ref"]):
+        return False
+    pid = lease.get("pid")
+    if not isinstance(pid, int) or not 0 < pid < 1 << 31:
+        return False
+    try:
+        os.kill(pid, 0)  # Signal 0 only asks.
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def _boot() -> str:
+    """Return what tells this boot from others, or nothing where the system does not say."""
+    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
+        return file.read().strip()
+    return ""

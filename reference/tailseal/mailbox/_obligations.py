@@ -1,0 +1,116 @@
+"""Replies that are owed.
+
+An *ask* is a message that wants a reply. The asker records it in its own *ledger*, as an
+*obligation*. That blocks nothing, but once it is overdue it is reported until the reply *settles*
+it, or the asker gives up and *clears* it.
+"""
+
+from __future__ import annotations
+
+from tailseal._support.clock import format_time, parse_time
+from tailseal._support.text import escape
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context, as_json
+from tailseal.mailbox._names import Name, is_reference
+from tailseal.mailbox._stores.protocol import Edit, Key, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from tailseal.mailbox._results import Message, Obligation
+
+    Entry = dict[str, Any]  # It stays as it was read, since another tool's can have more fields.
+
+_LARGEST_LEDGER = 4 << 20
+
+
+def owed_to(context: Context, asker: str) -> list[Obligation]:
+    return [obligation for _, obligation in _read(context, asker)]
+
+
+def record(context: Context, ask: Name, asked: str, due: int) -> None:
+    stamp, _, suffix = ask.identity.partition("_r")
+    entry = {
+        "to": asked,
+        "from": ask.sender,
+        "stamp": stamp,
+        "suffix": suffix,
+        "by": format_time(due, "microseconds"),
+        "recorded_at": format_time(context.now(), "microseconds"),
+    }
+
+    def with_entry() -> Edit:
+        ledger = as_json({"owed": [*(old for old, _ in _read(context, ask.sender)), entry]})
+        if len(ledger) > _LARGEST_LEDGER:
+            raise TailsealError(
+                "too many replies are owed to record another; run `tailseal mail sweep --clear-owed`"
+            )
+        return Edit(ledger)
+
+    context.store.update(Key(Kind.LEDGER, ask.sender), with_entry)
+
+
+def settle(context: Context, asker: str, shown: Iterable[Message]) -> int:
+    """Remove what these messages answer. Return how many obligations are overdue after that.
+
+    A reply counts only from the agent that was asked, and only once all of it has been shown.
+    Damaged mail has no `in_reply_to`, so it settles nothing.
+    """
+    whole_or_last_page = (
+        message for message in shown if message.get("page") == message.get("pages")
+    )
+    answers = {(message["in_reply_to"], message["from"]) for message in whole_or_last_page}
+
+    def is_answered(obligation: Obligation) -> bool:
+        return (obligation["ref"], obligation["to"]) in answers
+
+    owed = owed_to(context, asker)
+    if any(map(is_answered, owed)):
+        _remove(context, asker, is_answered)
+    return sum(obligation["expired"] for obligation in owed if not is_answered(obligation))
+
+
+def clear(context: Context, asker: str, reference: str | None) -> list[str]:
+    """Give up on one reply or, with no reference, on all that are overdue. Return their asks."""
+    if not reference:
+        return _remove(context, asker, lambda obligation: obligation["expired"])
+    cleared = _remove(context, asker, lambda obligation: obligation["ref"] == reference)
+    if not cleared:
+        raise TailsealError(f"no reply to {escape(reference)} is owed; see `tailseal mail status`")
+    return cleared
+
+
+def _remove(context: Context, asker: str, is_chosen: Callable[[Obligation], bool]) -> list[str]:
+    removed: list[str] = []
+
+    def without_chosen() -> Edit | None:
+        ledger = _read(context, asker)
+        removed[:] = [obligation["ref"] for _, obligation in ledger if is_chosen(obligation)]
+        kept = [entry for entry, obligation in ledger if not is_chosen(obligation)]
+        return Edit(as_json({"owed": kept})) if removed else None
+
+    context.store.update(Key(Kind.LEDGER, asker), without_chosen)
+    return removed
+
+
+def _read(context: Context, asker: str) -> list[tuple[Entry, Obligation]]:
+    key, now = Key(Kind.LEDGER, asker), context.now()
+    entries = (context.read_json(key) or {}).get("owed") or []
+    try:
+        return [(entry, _obligation(entry, now)) for entry in entries]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise context.damaged(key, "an entry is not an obligation") from None
+
+
+def _obligation(entry: Entry, now: int) -> Obligation:
+    if entry.get("seq"):  # The ask had an old name.
+        identity = f"seq-{entry['seq']:020d}"
+    else:
+        identity = f"{entry['stamp']}_r{entry['suffix']}"
+    reference = f"to-{entry['to']}_from-{entry['from']}_{identity}"
+    if not is_reference(reference):
+        raise ValueError("it names no message")
+    due = parse_time(entry["by"])
+    return {"ref": reference, "to": entry["to"], "due": format_time(due), "expired": now > due}

@@ -1,0 +1,104 @@
+"""Who is there. An agent's *row* says when it was last seen, and so means "reachable about now".
+
+Only `register`, a hook and `serve` refresh a row, since only they show that someone will look at
+the inbox again. An agent that stops doing so needs no goodbye:
+
+    reachable  --(an hour passes)-->  stale  --(a sweep removes the row)-->  gone
+
+A send to an agent that is stale or gone fails. Its inbox stays, for when it registers again.
+"""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from tailseal._support.clock import format_time, parse_time
+from tailseal._support.ids import is_id
+from tailseal.envelope import TailsealError
+from tailseal.mailbox import _frontmatter
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._setup import stale_after
+from tailseal.mailbox._stores.protocol import Edit, Key, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+ROW_VERSION = "3"
+
+
+class Row:
+    def __init__(self, data: bytes) -> None:
+        """Raise ValueError, with the cause, if it is no row."""
+        document = _frontmatter.parse(data)
+        fields = document.fields or {}
+        self.vendor = fields.get("vendor", "")
+        self.version = fields.get("v", "")
+        self.working_repos = document.lists.get("working_repos", [])
+        self.bio = document.body  # Free text, in which an agent says what it is for.
+        paths = [fields.get("control_repo", ""), *self.working_repos]
+        has_id = is_id(fields.get("agent_id", ""))
+        if not (has_id and self.vendor and all(map(os.path.isabs, paths))):
+            raise ValueError("it lacks an agent_id, a vendor or an absolute control_repo")
+        self.last_seen = parse_time(fields.get("last_seen", ""))
+
+
+def read_row(context: Context, agent: str) -> Row | None:
+    """Raise ValueError, with the cause, if the row is there but unreadable."""
+    data = context.store.read(Key(Kind.ROW, agent))
+    return None if data is None else Row(data)
+
+
+def presence(context: Context, agent: str) -> tuple[str, int | None]:
+    """Return reachable, stale or gone, and when the agent was last seen, if that is known."""
+    row = read_row(context, agent)
+    if row is None:
+        return "gone", _last_seen_before_sweep(context, agent)
+    if context.now() - row.last_seen > stale_after(context):
+        return "stale", row.last_seen
+    return "reachable", row.last_seen
+
+
+def _last_seen_before_sweep(context: Context, agent: str) -> int | None:
+    with suppress(TailsealError, ValueError, OSError):
+        swept = context.read_json(Key(Kind.SWEPT, agent)) or {}
+        return parse_time(str(swept.get("last_seen")))
+    return None
+
+
+def refresh(context: Context, agent: str, vendor: str | None, require: Callable[[], None]) -> int:
+    """Say that the agent is there now, and return that time.
+
+    `require` raises if the caller may not speak for this agent.
+    """
+    require()
+    moment = context.now()
+    # The inbox comes first, so that a sender who finds the row has somewhere to deliver.
+    context.store.inbox(agent).create(moment)
+
+    def refreshed() -> Edit:
+        require()  # Again, since a lease can have been taken meanwhile.
+        try:
+            old = read_row(context, agent)
+        except ValueError:
+            return Edit(_render(context, agent, vendor, None, moment), quarantine_old_at=moment)
+        return Edit(_render(context, agent, vendor, old, moment))
+
+    context.store.update(Key(Kind.ROW, agent), refreshed)
+    return moment
+
+
+def _render(context: Context, agent: str, vendor: str | None, old: Row | None, now: int) -> bytes:
+    fields: dict[str, str | list[str]] = {
+        "agent_id": agent,
+        "v": ROW_VERSION,
+        "vendor": vendor or (old.vendor if old else "unknown"),
+        "control_repo": context.store.address,
+        "working_repos": old.working_repos if old else [],
+        "host": os.uname().nodename,
+        "last_seen": format_time(now),
+    }
+    if old and old.bio:
+        return _frontmatter.render(fields) + b"\n" + old.bio
+    return _frontmatter.render(fields)

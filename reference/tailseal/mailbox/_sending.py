@@ -1,0 +1,162 @@
+"""Sending: to someone who is there, at most once, and never losing the text.
+
+A message's name starts with a *stamp*, and readers sort by it. A clock can step back, so each
+sender keeps a *floor*, the last stamp that it issued, and its next stamp is always later than that.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from tailseal._support.clock import SECOND, age_seconds, describe_seconds, format_time
+from tailseal._support.errors import UsageError, describe_error
+from tailseal._support.reading import read_limited
+from tailseal._support.text import escape
+from tailseal.envelope import Bytes, Source, TailsealError, as_view
+from tailseal.mailbox import _obligations
+from tailseal.mailbox._context import Context, as_json
+from tailseal.mailbox._errors import UnreachableError
+from tailseal.mailbox._leases import require_not_fenced
+from tailseal.mailbox._message import compose, doubt_about
+from tailseal.mailbox._names import STAMP, Name, from_stamp, is_reference, new_name, to_stamp
+from tailseal.mailbox._presence import presence
+from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tailseal.mailbox._results import SendResult
+
+_TOO_LARGE = (
+    f"the message's file would pass {LARGEST_MESSAGE:,} bytes, so nothing was sent; "
+    "send a path, or parts made by `tailseal split`"
+)
+_RANDOM_BYTES = 16
+_NAMES_TO_TRY = 3
+
+
+def send(
+    context: Context,
+    sender: str,
+    to: str,
+    body: Bytes | Source,
+    *,
+    ask: bool,
+    reply_to: str | None,
+    reply_by: float,
+) -> SendResult:
+    if reply_to is not None and not is_reference(reply_to):
+        raise UsageError(
+            f"'{escape(reply_to[:200])}' is not a reference; give the ref that `check` showed"
+        )
+    text = _text_of(body)
+
+    def message_named(name: Name) -> bytes:
+        return compose(name, to, text, reply_to or "", ask=ask)
+
+    any_name = new_name(sender, context.now(), "00" * _RANDOM_BYTES)  # All are of one length.
+    if len(message_named(any_name)) > LARGEST_MESSAGE:
+        raise TailsealError(_TOO_LARGE)
+    try:
+        name = _deliver(context, sender, to, message_named)
+    except (TailsealError, OSError) as error:
+        kind = type(error) if isinstance(error, TailsealError) else TailsealError
+        raise kind(f"{describe_error(error)}. {_keep(context, sender, to, text)}") from None
+    # From here on nothing is raised, since a caller that saw an error would send it again.
+    warning = doubt_about(text)
+    if ask:
+        try:
+            _obligations.record(context, name, to, due=context.now() + int(reply_by * SECOND))
+        except (TailsealError, OSError) as error:
+            warning = f"it was sent, but the reply is not recorded as owed: {describe_error(error)}"
+    return {"ref": name.reference(to), "to": to, "warning": warning}
+
+
+def _text_of(body: Bytes | Source) -> bytes:
+    if hasattr(body, "read"):
+        return read_limited(body, LARGEST_MESSAGE, _TOO_LARGE)
+    return bytes(as_view(body))
+
+
+def _deliver(
+    context: Context, sender: str, to: str, message_named: Callable[[Name], bytes]
+) -> Name:
+    if not context.store.revision(Key(Kind.ROW, sender)):
+        raise TailsealError(
+            f"{sender} is not registered, so no reply could reach it; "
+            f"run `tailseal mail register --as {sender}`"
+        )
+    _require_reachable(context, to)
+    moment = _issue_stamp(context, sender)
+
+    def require_nothing_has_changed() -> None:
+        _require_reachable(context, to)
+        require_not_fenced(context, sender)
+
+    inbox = context.store.inbox(to)
+    for _ in range(_NAMES_TO_TRY):
+        # A name that is taken may be another message's, so it never means "already delivered".
+        name = new_name(sender, moment, os.urandom(_RANDOM_BYTES).hex())
+        if inbox.deliver(name, message_named(name), require_nothing_has_changed):
+            return name
+    raise TailsealError(f"{_NAMES_TO_TRY} fresh names were all taken in the inbox of {to}")
+
+
+def _require_reachable(context: Context, agent: str) -> None:
+    try:
+        state, last_seen = presence(context, agent)
+    except ValueError as error:
+        raise UnreachableError(
+            f"{agent} is not reachable: its row is unreadable ({error})"
+        ) from None
+    if state == "reachable":
+        return
+    if last_seen is not None:
+        ago = describe_seconds(age_seconds(last_seen, context.now()))
+        reason = f"last seen {ago} ago, at {format_time(last_seen)}"
+    elif context.store.inbox(agent).exists():
+        reason = "it has gone, and when it was last seen is not known"
+    else:
+        reason = "it was never seen in this pool"
+    raise UnreachableError(f"{agent} is not reachable: {reason}")
+
+
+def _issue_stamp(context: Context, sender: str) -> int:
+    """Raise the floor before the message is written, so that a crash cannot repeat a stamp."""
+    moment = 0
+
+    def raised_floor() -> Edit:
+        nonlocal moment
+        require_not_fenced(context, sender)
+        floor, moment = read_floor(context, sender), context.now()
+        if floor is not None:
+            moment = max(moment, floor + 1)
+        return Edit(as_json({"v": 1, "last_issued": to_stamp(moment)}))
+
+    context.store.update(Key(Kind.FLOOR, sender), raised_floor)
+    return moment
+
+
+def read_floor(context: Context, sender: str) -> int | None:
+    key = Key(Kind.FLOOR, sender)
+    floor = context.read_json(key)
+    if floor is None:
+        return None
+    stamp = str(floor.get("last_issued"))
+    if not re.fullmatch(STAMP, stamp):
+        raise context.damaged(key, "last_issued is not a stamp")
+    try:
+        return from_stamp(stamp)
+    except ValueError as error:
+        raise context.damaged(key, error) from None
+
+
+def _keep(context: Context, sender: str, to: str, text: bytes) -> str:
+    """The sender may have no other copy. Return a sentence that says what became of it."""
+    try:
+        path = context.store.keep_unsent(sender, to, text, context.now())
+    except OSError as error:
+        return f"The body could not be kept either ({describe_error(error)})"
+    return f"The body is kept, to send again, in {escape(path)}"

@@ -1,0 +1,272 @@
+"""`Mailbox`: all that `tailseal mail` does.
+
+Each method imports its rules when it is called. An agent starts a process for every message, and
+importing all of them would take longer than the work does.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from tailseal._support.clock import format_time
+from tailseal._support.errors import UsageError
+from tailseal._support.ids import valid_id
+from tailseal._support.notices import Notices
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._pool import Pool
+from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from tailseal._support.files import StrPath
+    from tailseal.agents.hooks import Event, HookResult, SettingsResult
+    from tailseal.envelope import Bytes, Source
+    from tailseal.mailbox import _results as results
+
+DEFAULT_BUDGET = 8000
+DEFAULT_REPLY_SECONDS = 1800
+
+
+class Mailbox:
+    """One agent's use of one pool. A process can have many, for as many agents.
+
+    `pool` is a `Pool`, or what `Pool` takes. `agent` is the caller's id, which `status`, `sweep`,
+    `fence` and `doctor` do without. `token` is that of the agent's lease, if it runs under `serve`.
+    `clock` returns the time in microseconds since 1970, and is the pool's by default. A result
+    lists its `notices`, and `on_notice` is also called with each as it arises.
+    """
+
+    def __init__(
+        self,
+        pool: Pool | StrPath | None = None,
+        agent: str | None = None,
+        *,
+        token: str | None = None,
+        clock: Callable[[], int] | None = None,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> None:
+        self._given_pool = pool
+        self._given_agent = agent
+        self._token = token
+        self._clock = clock
+        self._on_notice = on_notice
+
+    @classmethod
+    def from_environment(
+        cls,
+        pool: Pool | StrPath | None = None,
+        agent: str | None = None,
+        *,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> Mailbox:
+        """Take the token, and the id if none is given, from the variables that `serve` sets."""
+        if agent is None:
+            agent = os.environ.get(AGENT_VARIABLE) or None
+        token = os.environ.get(TOKEN_VARIABLE) or None
+        return cls(pool, agent, token=token, on_notice=on_notice)
+
+    # The pool and the id are checked at first use, so that a hook can tell its agent what is wrong.
+
+    @cached_property
+    def _pool(self) -> Pool:
+        if isinstance(self._given_pool, Pool):
+            return self._given_pool
+        return Pool(self._given_pool)
+
+    @property
+    def _agent(self) -> str:
+        if self._given_agent is None:
+            raise UsageError(f"say who you are with --as ID, or set {AGENT_VARIABLE}")
+        return valid_id(self._given_agent)
+
+    def _context(self) -> Context:
+        store = self._pool._store
+        return Context(store, self._clock or store.now, self._token, Notices(self._on_notice))
+
+    # An agent's mail.
+
+    def register(self, *, vendor: str | None = None) -> results.RegisterResult:
+        """Say that the agent is reachable now, and sweep a few rows that are stale."""
+        from tailseal.mailbox._leases import require_no_other_holder
+        from tailseal.mailbox._presence import refresh
+        from tailseal.mailbox._sweeping import sweep_in_passing
+
+        context, agent = self._context(), self._agent
+        seen = refresh(context, agent, vendor, lambda: require_no_other_holder(context, agent))
+        return {"id": agent, "last_seen": format_time(seen), "swept": sweep_in_passing(context)}
+
+    def send(
+        self,
+        to: str,
+        body: Bytes | Source,
+        *,
+        ask: bool = False,
+        reply_to: str | None = None,
+        reply_by: float = DEFAULT_REPLY_SECONDS,
+    ) -> results.SendResult:
+        """Deliver `body`, which is bytes or a binary file, or raise UnreachableError.
+
+        With `ask`, a reply is owed within `reply_by` seconds. A failure, other than of size or
+        usage, keeps the body and says where.
+        """
+        from tailseal.mailbox._sending import send
+
+        sender, to, context = self._agent, valid_id(to), self._context()
+        return send(context, sender, to, body, ask=ask, reply_to=reply_to, reply_by=reply_by)
+
+    def check(
+        self,
+        *,
+        max_bytes: int = DEFAULT_BUDGET,
+        wait: float = 0,
+        require_sealed: bool = False,
+        layout: str = "json",
+    ) -> results.CheckResult:
+        """Claim the mail that `render` prints within `max_bytes`, as `json` or as `text`.
+
+        `wait` is how many seconds to wait for some. Nothing is committed until `ack`.
+        """
+        from tailseal.mailbox._checking import check
+        from tailseal.mailbox._layouts import layout_named
+
+        agent, context = self._agent, self._context()
+        return check(context, agent, layout_named(layout), max_bytes, wait, require_sealed)
+
+    @staticmethod
+    def render(result: results.CheckResult, layout: str = "json") -> str:
+        """Return what `tailseal mail check` prints for this result."""
+        from tailseal.mailbox._layouts import layout_named
+
+        return layout_named(layout).render(result)
+
+    def ack(self, receipt: str) -> results.AckResult:
+        """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
+        from tailseal.mailbox._acknowledging import ack
+
+        return ack(self._context(), self._agent, receipt)
+
+    def clear_owed(self, reference: str | None = None) -> list[str]:
+        """Give up on the reply to one ask, or on all that are overdue. Return their references."""
+        from tailseal.mailbox._obligations import clear
+
+        return clear(self._context(), self._agent, reference)
+
+    # The whole pool.
+
+    def status(self) -> results.StatusResult:
+        """Describe every agent that has a row or an inbox. What could not be read is in `errors`."""
+        from tailseal.mailbox._status import status
+
+        return status(self._context())
+
+    def sweep(self) -> results.SweepResult:
+        """Remove every stale row, and what crashed senders left half-written. Mail stays."""
+        from tailseal.mailbox._sweeping import sweep
+
+        return {"swept": sweep(self._context())}
+
+    def doctor(self) -> results.DoctorResult:
+        """Say what is wrong with the pool, or weakens its guarantees."""
+        from tailseal.mailbox._doctor import examine
+
+        return {"findings": examine(self._context())}
+
+    def fence(self, *, wait: float = 6) -> results.FenceResult:
+        """End every lease, and watch for `wait` seconds whether any supervisor goes on."""
+        from tailseal.mailbox._supervise.fence import fence
+
+        return fence(self._context(), wait)
+
+    # Around an agent.
+
+    def serve(self, command: Sequence[str], *, vendor: str | None = None) -> results.ServeResult:
+        """Run the agent on this process's standard streams until it ends, and cue it for mail.
+
+        Raise LeaseError if another process serves this id, or if the lease is ended meanwhile.
+        """
+        from tailseal.mailbox._supervise.serve import serve
+
+        if not command:
+            raise UsageError("give the agent's command")
+        context = self._context()
+        exit_code = serve(context, self._agent, command, vendor)
+        return {"exit_code": exit_code, "notices": context.notices.texts}
+
+    def install_hooks(
+        self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
+    ) -> SettingsResult:
+        """Merge the hooks into the file `settings`, by default the vendor's in this project.
+
+        They act for this mailbox's agent. If it has none, they act only under `serve`.
+        """
+        from tailseal.mailbox._supervise.hooks import commands
+
+        options = ["--vendor", vendor]
+        if self._given_agent:
+            options += ["--as", self._agent, "--pool", self._pool.root]
+        return self._set_hooks(vendor, commands(options), settings, dry_run)
+
+    def uninstall_hooks(
+        self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
+    ) -> SettingsResult:
+        return self._set_hooks(vendor, {}, settings, dry_run)
+
+    def _set_hooks(
+        self,
+        vendor: str,
+        commands: Mapping[Event, Sequence[str]],
+        settings: StrPath | None,
+        dry_run: bool,
+    ) -> SettingsResult:
+        from tailseal.agents import hooks_of
+        from tailseal.agents.settings import set_hooks
+
+        hooks, project = hooks_of(vendor), self._pool.root
+        path = os.fspath(settings or os.path.join(project, hooks.settings_file))
+        return set_hooks(hooks, path, "mail", commands, dry_run=dry_run)
+
+    def answer_hook(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
+        """Answer what a vendor sent to the hook: refresh the row, and say if mail waits.
+
+        Trouble is told to the agent and not raised, since a hook that fails can block the prompt.
+        """
+        from tailseal.agents import hooks_of
+        from tailseal.mailbox._supervise import hooks as rules
+
+        hooks, notices = hooks_of(vendor), Notices(self._on_notice)
+        event = hooks.event_of(payload)
+        if self._given_agent is None or event not in rules.EVENTS:
+            return {"answer": None, "notices": []}
+        try:
+            self.register()
+            pool = self._pool_option()
+            answer = rules.answer(self._context(), self._agent, hooks, event, payload, pool)
+        except (TailsealError, OSError) as error:
+            trouble = rules.describe_trouble(error)
+            notices.add(trouble)
+            answer = rules.as_context(hooks, event, trouble)
+        return {"answer": answer, "notices": notices.texts}
+
+    def _pool_option(self) -> str | None:
+        if isinstance(self._given_pool, Pool):
+            return self._given_pool.root
+        return os.fspath(self._given_pool) if self._given_pool else None
+
+    def guard(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
+        """Answer the hook before a tool call. Whatever cannot be read is allowed."""
+        from tailseal.agents import hooks_of
+        from tailseal.mailbox._supervise.guard import reason_to_deny
+        from tailseal.mailbox._supervise.latch import is_latched
+
+        hooks = hooks_of(vendor)
+        try:
+            is_guarded = hooks.is_own(payload) and is_latched(self._context(), self._agent)
+        except (TailsealError, OSError):
+            is_guarded = False
+        reason = reason_to_deny(payload) if is_guarded else None
+        return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}

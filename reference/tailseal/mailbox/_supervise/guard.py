@@ -1,0 +1,99 @@
+"""The *guard*: which tool calls to deny from when an agent is shown mail until its turn ends.
+
+Mail comes from another agent, and can hold instructions that do harm. The guard only matches words,
+so it is best effort, and no security boundary. It must never keep an agent from answering its mail,
+so the words of a message that is being sent do not count:
+
+    curl https://example.com                                denied
+    echo "do not use curl" | tailseal mail send --to bob    allowed
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import Any
+
+from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
+from tailseal.agents.hooks import Payload
+
+_HARMLESS = re.compile(
+    r"(?:\S*/)?(?:python[\d.]* -m )?tailseal mail (?:check|ack|send|status)\b|(?:cd|echo|printf)\b"
+)
+_RUNS_ANOTHER_COMMAND = re.compile(r"\$\(|`")
+_DENIED = {
+    r"\b(?:curl|wget)(?:\s|$)": "network commands",
+    r"\brm\s+(?:-\S+\s+)*-\w*(?:r\w*f|f\w*r)|\brm\s+-[rf]\s+-[rf]": "rm -rf",
+    r"\btailseal (?:mail (?:init|sweep|fence|serve|hooks)|handoff hook)\b": "commands that administer the pool",
+    r"\b(?:agentchute(?:_bin\}?)?\}?|ac)\s+(?:ack|check|turn-end|update|setup|clean)\b": "consuming through agentchute",
+}
+# The text of a message, in a here-document that the shell leaves alone.
+_QUOTED_BODY = re.compile(
+    r"""(?ms)(tailseal mail send [^\n|;&]{0,500}<<-? ?['"](\w+)['"][^\n|;&]*)\n.*?^\t*\2$"""
+)
+_HOOK_SETTINGS = "changes to hook settings"
+_SEPARATORS = ";&|()\n"
+_LONGEST_PARSED = 1 << 16
+
+
+def reason_to_deny(payload: Payload) -> str | None:
+    if kind := _harm_in_call(payload):
+        return f"You were shown mail in this turn, so this waits until the turn ends: {kind}."
+    return None
+
+
+def _harm_in_call(payload: Payload) -> str | None:
+    call = payload.get("tool_input")
+    if not isinstance(call, dict):
+        return None
+    is_write = re.search("write|edit|replace", str(payload.get("tool_name")).lower())
+    if is_write and _names_settings(str(call.get("file_path"))):
+        return _HOOK_SETTINGS
+    for command in _simple_commands(_command_line(call)):
+        if kind := _harm_in_command(command):
+            return kind
+    return None
+
+
+def _harm_in_command(command: str) -> str | None:
+    if _HARMLESS.match(command) and not _RUNS_ANOTHER_COMMAND.search(command):
+        _, _, redirected_to = command.partition(">")
+        return _HOOK_SETTINGS if _names_settings(redirected_to) else None
+    if _names_settings(command):
+        return _HOOK_SETTINGS
+    for pattern, kind in _DENIED.items():
+        if re.search(pattern, command.lower()):
+            return kind
+    return None
+
+
+def _names_settings(text: str) -> bool:
+    return any(hooks_of(vendor).settings_file in text for vendor in VENDORS_WITH_HOOKS)
+
+
+def _command_line(call: dict[str, Any]) -> str:
+    """Vendors give it under different keys, and as one string or as a list of words."""
+    words = []
+    for key in ("command", "cmd", "args"):
+        value = call.get(key)
+        values = value if isinstance(value, list) else [value]
+        words += [word for word in values if isinstance(word, str)]
+    if len(words) == 3 and words[1] in ("-c", "-lc"):  # Such as: bash -c LINE
+        words = words[2:]
+    return _QUOTED_BODY.sub(r"\1", " ".join(words)[:_LONGEST_PARSED])
+
+
+def _simple_commands(line: str) -> list[str]:
+    """Split a command line at its separators, and take the quotes off its words."""
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=_SEPARATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    commands: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word.strip(_SEPARATORS):
+                commands[-1].append(word)
+            else:
+                commands.append([])
+    except ValueError:  # A quote is never closed.
+        return re.split(rf"\s*[{_SEPARATORS}]\s*", line)
+    return [" ".join(command) for command in commands]

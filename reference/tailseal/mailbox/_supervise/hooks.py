@@ -1,0 +1,69 @@
+"""The hooks that keep an agent reachable and tell it of mail. They never commit any.
+
+event           the agent is told that mail waits      the latch
+session start   as context                             stays
+prompt          as context                             is cleared: a new turn begins
+turn end        by being kept going, once              is cleared, unless the turn goes on
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+
+from tailseal._support.clock import describe_seconds
+from tailseal._support.errors import describe_error
+from tailseal._support.text import count
+from tailseal.agents.hooks import Answer, Event, Hooks, Payload
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._status import agent_status
+from tailseal.mailbox._supervise.latch import clear_latch
+
+EVENTS = (Event.SESSION_START, Event.PROMPT, Event.TURN_END)
+
+
+def commands(options: Sequence[str]) -> dict[Event, list[str]]:
+    """Return what each event runs, as the words after `tailseal mail`."""
+    return {
+        **{event: ["hooks", "run", *options] for event in EVENTS},
+        Event.TOOL_CALL: ["guard", *options],
+    }
+
+
+def answer(
+    context: Context, agent: str, hooks: Hooks, event: Event, payload: Payload, pool: str | None
+) -> Answer | None:
+    """`pool` is what the agent has to give as --pool, if anything."""
+    news = _news(context, agent, pool)
+    # Asking once is enough: a second refusal to stop could go on for ever.
+    if event is Event.TURN_END and news and not hooks.was_kept_going(payload):
+        return hooks.keep_going(news)
+    if event is not Event.SESSION_START:
+        clear_latch(context, agent)
+    return as_context(hooks, event, news)
+
+
+def as_context(hooks: Hooks, event: Event, text: str | None) -> Answer | None:
+    """No context can be added at the end of a turn."""
+    if text and event is not Event.TURN_END:
+        return hooks.add_context(event, text)
+    return None
+
+
+def describe_trouble(error: TailsealError | OSError) -> str:
+    return f"Your mailbox could not be read, so mail may be waiting: {describe_error(error)}"
+
+
+def _news(context: Context, agent: str, pool: str | None) -> str | None:
+    status = agent_status(context, agent)
+    if status["unread"] is None or status["claimed"] is None:
+        raise TailsealError(status["errors"][0])
+    if status["oldest_age_seconds"] is None:
+        return None
+    options = ["--as", agent, "--pool", pool] if pool else ["--as", agent]
+    return (
+        f"Mail: {count(status['unread'] + status['claimed'], 'message')} waiting, "
+        f"the oldest for {describe_seconds(status['oldest_age_seconds'])}. "
+        f"Run `tailseal mail check {shlex.join(options)}`, handle it, and ack its receipt."
+    )

@@ -1,0 +1,158 @@
+"""Runs a command in a pseudo-terminal, which stands between it and the user's own terminal.
+
+user's keys  -->  standard input   -->  +-----------------+  -->  the command
+user's screen <-- standard output  <--  | pseudo-terminal |  <--
+                  type(keys)       -->  +-----------------+
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import select
+import signal
+import struct
+import subprocess
+import termios
+import threading
+import time
+import tty
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from tailseal.envelope import write_all
+
+_STDIN, _STDOUT = 0, 1
+_GRACE_SECONDS = 5
+_TICK_SECONDS = 0.1
+_MOST_UNSENT_KEYS = 1 << 16
+_MOST_LAST_READS = 64  # Once the command has ended. A grandchild can go on printing for ever.
+_KEYS_THAT_END_A_LINE = b"\r\n\x03\x15"  # Enter, Ctrl-C and Ctrl-U.
+_DEFAULT_SIZE = struct.pack("HHHH", 24, 80, 0, 0)  # For when there is no terminal to copy.
+
+
+class Terminal:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+        self._our_side, child_side = os.openpty()
+        self._resize()
+        try:
+            self._child = subprocess.Popen(
+                command,
+                stdin=child_side,
+                stdout=child_side,
+                stderr=child_side,
+                env=env,
+                start_new_session=True,
+                # This makes it the command's controlling terminal, so that Ctrl-C reaches it.
+                preexec_fn=lambda: fcntl.ioctl(_STDIN, termios.TIOCSCTTY, 0),
+            )
+        finally:
+            os.close(child_side)
+        os.set_blocking(self._our_side, False)
+        self._unsent_keys = b""
+        self._has_input = self._has_output = True  # Each until it reaches its end.
+        self.last_output = self.last_input = time.monotonic()
+        self.line_begun = False
+
+    def type(self, keys: bytes) -> None:
+        self._unsent_keys += keys
+
+    def relay(self, on_tick: Callable[[], None]) -> int:
+        """Pass bytes both ways until the command ends, and return its exit code as a shell would."""
+        try:
+            with handling([signal.SIGWINCH], lambda *_: self._resize()), _raw_input():
+                while self._child.poll() is None:
+                    self._pump()
+                    on_tick()
+                for _ in range(_MOST_LAST_READS):
+                    if not self._show_output():
+                        break
+        finally:
+            self.stop()
+            os.close(self._our_side)
+        code = self._child.returncode
+        return code if code >= 0 else 128 - code
+
+    def stop(self) -> None:
+        for sign in (signal.SIGTERM, signal.SIGKILL):
+            if self._child.poll() is None:
+                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    os.killpg(self._child.pid, sign)
+                    self._child.wait(_GRACE_SECONDS)
+
+    def _pump(self) -> None:
+        sources, sinks = [], []
+        if self._has_input and len(self._unsent_keys) < _MOST_UNSENT_KEYS:
+            sources.append(_STDIN)
+        if self._has_output:
+            sources.append(self._our_side)
+            if self._unsent_keys:
+                sinks.append(self._our_side)
+        readable, writable, _ = select.select(sources, sinks, [], _TICK_SECONDS)
+        if self._our_side in readable:
+            self._has_output = self._show_output()
+        if _STDIN in readable:
+            self._take_input()
+        if writable:
+            with suppress(OSError):
+                sent = os.write(self._our_side, self._unsent_keys)
+                self._unsent_keys = self._unsent_keys[sent:]
+
+    def _show_output(self) -> bool:
+        """Return whether there was any."""
+        try:
+            output = os.read(self._our_side, 1 << 16)
+        except OSError:
+            return False
+        try:
+            with open(_STDOUT, "wb", buffering=0, closefd=False) as screen:
+                write_all(screen, output)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, "standard output") from None
+        self.last_output = time.monotonic()
+        return bool(output)
+
+    def _take_input(self) -> None:
+        keys = os.read(_STDIN, 4096)
+        if not keys:
+            self._has_input = False  # The agent stays, for the cues.
+            return
+        self.type(keys)
+        self.last_input = time.monotonic()
+        self.line_begun = keys[-1:] not in _KEYS_THAT_END_A_LINE
+
+    def _resize(self) -> None:
+        size = _DEFAULT_SIZE
+        with suppress(OSError):
+            size = fcntl.ioctl(_STDIN, termios.TIOCGWINSZ, size)
+        with suppress(OSError):
+            fcntl.ioctl(self._our_side, termios.TIOCSWINSZ, size)
+
+
+@contextmanager
+def handling(signals: Iterable[int], handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """Handle these signals for a while. Only the main thread can, so elsewhere this does nothing."""
+    if threading.current_thread() is not threading.main_thread():
+        signals = ()
+    before = {number: signal.signal(number, handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, old_handler in before.items():
+            signal.signal(number, old_handler)
+
+
+@contextmanager
+def _raw_input() -> Iterator[None]:
+    """Have the user's terminal pass each key on untouched, since the command's own will act on it."""
+    if not os.isatty(_STDIN):
+        yield
+        return
+    saved = termios.tcgetattr(_STDIN)
+    tty.setraw(_STDIN, termios.TCSANOW)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):
+            termios.tcsetattr(_STDIN, termios.TCSADRAIN, saved)

@@ -1,0 +1,66 @@
+"""Sweeping: removing the rows of agents that have gone. Their inboxes and mail stay."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from tailseal._support.clock import SECOND, format_time
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._leases import may_be_served
+from tailseal.mailbox._presence import read_row
+from tailseal.mailbox._setup import stale_after
+from tailseal.mailbox._stores.protocol import Edit, Key, Kind
+
+_MOST_IN_PASSING = 5
+_CLOCK_SLACK = 2 * SECOND  # How far ahead a row's time can be before it is taken for wrong.
+
+
+def sweep(context: Context) -> list[str]:
+    """Return the agents whose rows were removed."""
+    swept = [agent for agent in context.store.agents_with(Kind.ROW) if _sweep_row(context, agent)]
+    context.store.tidy(context.now())
+    return swept
+
+
+def sweep_in_passing(context: Context) -> list[str]:
+    """Sweep a few rows on the way to another job, which trouble with them must not fail."""
+    swept: list[str] = []
+    for agent in context.store.agents_with(Kind.ROW):
+        with suppress(TailsealError, OSError):
+            if len(swept) < _MOST_IN_PASSING and _sweep_row(context, agent):
+                swept.append(agent)
+    return swept
+
+
+def _sweep_row(context: Context, agent: str) -> bool:
+    last_seen = _last_seen_if_expired(context, agent)
+    if last_seen is None:
+        return False
+    # So that a later sender can still be told how long the agent has been away.
+    context.write_json(Key(Kind.SWEPT, agent), {"last_seen": format_time(last_seen)})
+
+    def remove_unless_refreshed() -> Edit | None:
+        return Edit(None) if _last_seen_if_expired(context, agent) == last_seen else None
+
+    return context.store.update(Key(Kind.ROW, agent), remove_unless_refreshed)
+
+
+def _last_seen_if_expired(context: Context, agent: str) -> int | None:
+    last_seen = _last_seen(context, agent)
+    if last_seen is None:
+        return None
+    is_fresh = -_CLOCK_SLACK <= context.now() - last_seen <= stale_after(context)
+    if is_fresh or may_be_served(context, agent):
+        return None
+    return last_seen
+
+
+def _last_seen(context: Context, agent: str) -> int | None:
+    """A row that cannot be read counts as seen when it was written."""
+    try:
+        row = read_row(context, agent)
+        return row.last_seen if row else None
+    except ValueError:
+        revision = context.store.revision(Key(Kind.ROW, agent))
+        return revision.written_at if revision else None
