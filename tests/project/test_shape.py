@@ -4,7 +4,10 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 import tailseal
+from tailseal.agents import VENDORS, VENDORS_WITH_HOOKS, vendor_named
 
 PACKAGE = Path(tailseal.__file__).parent
 
@@ -31,3 +34,31 @@ def modules_that_spell(pattern):
 
 def test_only_the_envelope_spells_its_two_lines():
     assert modules_that_spell(r"TAILSEAL(?![-_])|BEGIN|\bEND bytes") == {"envelope.py"}
+
+
+def test_only_the_file_store_spells_the_pools_layout():
+    names = r"\.agentchute|\.claimed|malformed|\.lock|serve\.claim|send\.floor|owed\.json|\.latch"
+    assert {Path(module).parent.as_posix() for module in modules_that_spell(names)} == {
+        "mailbox/_stores/files"
+    }
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_no_rule_names_a_vendor(vendor):
+    spelling = modules_that_spell(rf"(?i)\b{vendor}\b") - {"agents/__init__.py"}
+    # A command's help gives examples, and a diagnosis says whose tool leaves which notice.
+    assert {module for module in spelling if not module.startswith(("cli/", "damage/"))} <= {
+        f"agents/{vendor}.py",
+        *(["agents/antigravity.py"] if vendor == "gemini" else []),  # It shares that folder.
+    }
+    assert (vendor in VENDORS_WITH_HOOKS) == bool(vendor_named(vendor).hooks)
+
+
+def test_the_library_never_prints():
+    """It cannot import `_command` either. `envelope.py` can also be run alone, as a script."""
+    printing = re.compile(r"\bprint\(|sys\.std(?:out|err)")
+    assert {
+        path.relative_to(PACKAGE).parts[0]
+        for path in PACKAGE.rglob("*.py")
+        if printing.search(path.read_text("utf-8"))
+    } == {"_command", "cli", "envelope.py"}

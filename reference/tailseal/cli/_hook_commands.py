@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import say
@@ -12,8 +12,10 @@ from tailseal._command.streams import reading
 from tailseal._support.reading import read_limited
 from tailseal._support.text import escape, to_json
 from tailseal.agents import VENDORS_WITH_HOOKS
-from tailseal.agents.hooks import HookResult, SettingsResult
 from tailseal.envelope import BOM, TailsealError
+
+if TYPE_CHECKING:
+    from tailseal.mailbox import HookResult, SettingsResult  # Both profiles have the same two.
 
 _LARGEST_PAYLOAD = 16 << 20
 

@@ -114,9 +114,7 @@ class _Filler:
     def offer(self, candidate: Candidate) -> Fit:
         text = candidate.text or b""
         is_binary = not is_utf8(text)
-        whole = candidate.heading
-        if candidate.text is not None:
-            whole = _with_body(whole, text, is_binary)
+        whole = _with_body(candidate, text, is_binary)
         if self._needs_pages(candidate, whole):
             if self.batch.page:
                 return Fit.WAITS_FOR_PAGES
@@ -134,8 +132,7 @@ class _Filler:
 
     def _offer_page(self, candidate: Candidate, text: bytes, is_binary: bool) -> Fit:
         def page_with(piece: bytes, number: int = _ANY_COUNT, total: int = _ANY_COUNT) -> Message:
-            heading = _with_body(candidate.heading, piece, is_binary) if text else candidate.heading
-            return {**heading, "page": number, "pages": total}
+            return {**_with_body(candidate, piece, is_binary), "page": number, "pages": total}
 
         room = self._room_for_text(page_with(b""))
         size_without_text = self._layout.size(page_with(b""))
@@ -222,8 +219,11 @@ def _frame_size(layout: Layout) -> int:
     return len(printed) + len("\n")
 
 
-def _with_body(heading: Message, text: bytes, is_binary: bool) -> Message:
+def _with_body(candidate: Candidate, text: bytes, is_binary: bool) -> Message:
     """`is_binary` is true of the whole message, so that all of its pages are in one form."""
+    heading = candidate.heading
+    if candidate.text is None:
+        return heading
     if not is_binary:
         return {**heading, "body": text.decode()}
     from base64 import b64encode
