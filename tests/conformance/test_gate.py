@@ -8,6 +8,8 @@ import pytest
 
 from support import conformance, git, ok, one_line_error, scratch_clone
 
+pytestmark = pytest.mark.slow
+
 SPEC = "spec/envelope.md"
 RECIPES = "conformance/tailseal_conformance/_recipes/envelope_foreign.py"
 LEDGER = "vectors/envelope/requirements.json"

@@ -9,7 +9,7 @@ from support import BUILD_ENV, ROOT, conformance, need, ok, peak_memory, run
 from tailseal import seal
 
 # One worker takes these, so that no two build the same port at once.
-pytestmark = pytest.mark.xdist_group("ports")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ports")]
 
 PORTS = ROOT / "conformance" / "ports"
 # The command's name: its folder, its make target, and what building and linting need.

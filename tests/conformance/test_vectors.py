@@ -8,12 +8,14 @@ from tailseal_conformance import load_vectors
 from tailseal_conformance._suites import ROLES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ROLES)
 def test_the_reference_passes_every_role(suite):
     report = json.loads(ok(conformance("run", "--suite", suite, "--deep", "--json")))
     assert tuple(run["role"] for run in report["runs"]) == ROLES[suite]
 
 
+@pytest.mark.slow
 def test_generating_again_gives_the_committed_bytes():
     ok(conformance("generate", "-o", "again"))
     files = [path for path in Path("again").rglob("*") if path.is_file()]

@@ -10,6 +10,8 @@ from tailseal_conformance._wrong import WRONG
 from tailseal_conformance._wrong.hints import symptoms
 from tailseal_conformance._wrong.plain import Plain
 
+pytestmark = pytest.mark.slow
+
 CASES = {batch.role: batch.cases for batch in choose("envelope", "all")}
 # The reference's file with one fault put in, so that it shares no code with the wrong readers.
 PATCHED = """

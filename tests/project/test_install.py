@@ -10,7 +10,7 @@ from support import BUILD_ENV, ok, one_line_error, run, scratch_clone
 from tailseal import __version__, seal
 from tailseal_conformance._suites import ROLES
 
-pytestmark = pytest.mark.xdist_group("install")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
 UV = Path(sys.executable).with_name("uv")
 SAMPLE = ["intact-spec-example", "split-empty", "read-spec-example", "claude-creation"]
 

@@ -139,6 +139,7 @@ def test_a_full_non_blocking_pipe_is_waited_on():
     assert received == [tailseal.seal(body)]
 
 
+@pytest.mark.slow
 def test_the_file_runs_alone(tmp_path):
     alone = [
         sys.executable,

@@ -125,6 +125,7 @@ def test_every_message_arrives_and_none_is_recorded_without_evidence(vendor, see
     world.finish()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["kill", "full"])
 @pytest.mark.parametrize("command", ["prepare", "ack", "status", "launch"])
 def test_a_fault_at_each_write(command, mode):

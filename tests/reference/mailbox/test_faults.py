@@ -65,6 +65,7 @@ def test_eight_senders_and_two_readers(pool):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["kill", "full"])
 def test_a_fault_at_each_step_of_send(pool, mode):
     for step in itertools.count(1):
@@ -85,6 +86,7 @@ def test_a_fault_at_each_step_of_send(pool, mode):
     assert not any(agent["errors"] for agent in mailbox.status(pool)["agents"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["kill", "full"])
 @pytest.mark.parametrize("command", ["check", "ack"])
 @pytest.mark.parametrize("large", [b"", TEXT * 5])
@@ -205,5 +207,5 @@ class Mailbox(stateful.RuleBasedStateMachine):
         assert bob["unread"] + bob["claimed"] == len(self.open)
 
 
-TestMailbox = Mailbox.TestCase
+TestMailbox = pytest.mark.slow(Mailbox.TestCase)
 TestMailbox.settings = settings(max_examples=25, stateful_step_count=25)

@@ -1,0 +1,62 @@
+# Sourced by .ci/run, since it can add to PATH. It needs apt-get only if something is missing.
+
+has() { command -v "$1" >/dev/null; }
+
+# Usage: at_least WANTED COMMAND..., where the command prints a version.
+at_least() {
+    local wanted=$1 found
+    shift
+    found=$("$@" 2>/dev/null | grep -oE '[0-9]+\.[0-9]+' | sed -n 1p) || return 1
+    printf '%s\n' "$wanted" "$found" | sort --version-sort --check=quiet
+}
+
+from_apt() {
+    local as_root=sudo
+    [ "$(id -u)" != 0 ] || as_root=
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" >/dev/null
+}
+
+node_is_ready() { at_least 20.0 node --version && has npm; }
+go_is_ready() { at_least 1.21 go version && has gofmt; }
+rust_is_ready() {
+    at_least 1.78 cargo --version && cargo clippy --version >/dev/null 2>&1 &&
+        cargo fmt --version >/dev/null 2>&1
+}
+
+# Usage: toolchain NAME CONDA_PACKAGE APT_PACKAGE...
+# A distribution's own compilers are often too old, so conda-forge's come first where they can.
+toolchain() {
+    local name=$1 conda_package=$2 place=${XDG_CACHE_HOME:-$HOME/.cache}/tailseal-ci/$1
+    shift 2
+    "${name}_is_ready" && return
+    if has micromamba; then
+        [ -d "$place/bin" ] || micromamba create -q -y -p "$place" -c conda-forge "$conda_package"
+        export PATH=$place/bin:$PATH
+    else
+        from_apt "$@"
+    fi
+    hash -r
+    "${name}_is_ready" || {
+        echo "The $name that was installed is too old. Install a newer one, or micromamba." >&2
+        exit 2
+    }
+}
+
+missing=()
+for program in clang-tidy tmux make; do
+    has "$program" || missing+=("$program")
+done
+has cc || missing+=(gcc)
+has javac || missing+=(default-jdk-headless)
+has mvn || missing+=(maven)
+has chromium || has google-chrome || missing+=(chromium)
+[ -e /usr/include/openssl/evp.h ] || missing+=(libssl-dev)
+[ ${#missing[@]} = 0 ] || from_apt "${missing[@]}"
+
+if has rustup && ! rust_is_ready; then
+    rustup component add clippy rustfmt || true # If that is not enough, the last line sees to it.
+fi
+toolchain node 'nodejs>=20' nodejs npm
+toolchain go 'go-nocgo>=1.21' golang-go
+toolchain rust 'rust>=1.78' cargo rust-clippy rustfmt
