@@ -18,15 +18,23 @@ from tailseal_conformance import load_vectors
 from tailseal_conformance._wrong import WRONG
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Where each command of an `sh` block is run instead, since it installs, recurses or needs a vendor.
+# The commands of `sh` blocks install, recurse or need a vendor, so each is run somewhere else: in
+# this file, by these words.
 RUN_ELSEWHERE = {
-    "conformance/run": "test_install.py",
-    "tests/run": ".ci/run",
-    "pip install": "test_install.py",
-    "tailseal-conformance matrix": "test_ports.py",
-    "tailseal handoff launch": "test_delivery.py",
-    "tailseal handoff hook install": "test_delivery.py",
+    "conformance/run": ("tests/project/test_install.py", '[clone / "conformance/run"'),
+    "tests/run": (".ci/run", "\ntests/run --all"),
+    "pip install": ("tests/project/test_install.py", '"pip", "--python", python, "install"'),
+    "tailseal-conformance matrix": ("tests/conformance/test_ports.py", 'conformance("matrix"'),
+    "tailseal handoff launch": ("tests/reference/handoff/test_delivery.py", 'handoff("launch"'),
+    "tailseal handoff hook install": (
+        "tests/reference/handoff/test_delivery.py",
+        'handoff("hook", "install"',
+    ),
 }
+
+
+def with_our_commands():
+    return {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def play_console(text, env):
@@ -44,15 +52,16 @@ def play_console(text, env):
         assert ("[exit " in shown) == bool(done.returncode), command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def as_test_case(page):
+    runs_the_gate = page.name == "changing-the-spec.md"
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if runs_the_gate else [])
+
+
+@pytest.mark.parametrize("page", [as_test_case(page) for page in PAGES])
 def test_the_examples_run(page, tmp_path_factory):
     text = page.read_text("utf-8")
     clone = scratch_clone(tmp_path_factory.mktemp("clone")) if "$CLONE" in text else ""
-    env = {
-        **os.environ,
-        "CLONE": str(clone),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    }
+    env = {**with_our_commands(), "CLONE": str(clone)}
     for block in (token for token in MarkdownIt().parse(text) if token.type == "fence"):
         if block.info == "console":
             play_console(block.content, env)
@@ -68,6 +77,35 @@ def test_the_examples_run(page, tmp_path_factory):
             assert block.info == "text" or all(
                 line.startswith(tuple(RUN_ELSEWHERE)) for line in block.content.splitlines()
             )
+
+
+@pytest.mark.parametrize("command", RUN_ELSEWHERE)
+def test_a_command_that_is_run_elsewhere_is_in_the_docs_and_is_run_there(command):
+    file, words = RUN_ELSEWHERE[command]
+    assert any(f"\n{command}" in page.read_text("utf-8") for page in PAGES)
+    assert words in (ROOT / file).read_text("utf-8")
+
+
+def test_the_example_of_the_handoff_spec_runs():
+    (example,) = re.findall(
+        r"(?s)```console\n(.*?)```", (ROOT / "spec/handoff.md").read_text("utf-8")
+    )
+    transcript, commands = example.partition("\n")[2].split("END\n")
+    Path("session.jsonl").write_text(transcript)
+    play_console(f"{commands}[exit 40]\n", with_our_commands())
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(
+        r"`([\w./]+\.py|[\w./]+/)`", (ROOT / "docs/architecture.md").read_text("utf-8")
+    )
+    homes = ROOT, ROOT / "reference/tailseal", ROOT / "tests"
+    assert len(named) > 20
+    assert [
+        name
+        for name in named
+        if "NAME" not in name and not any((home / name).exists() for home in homes)
+    ] == []
 
 
 def test_links_lead_somewhere():
