@@ -124,6 +124,14 @@ def cut_point(text: bytes, limit: int, earliest: int = 0) -> int:
     return next(starts, limit)
 
 
+def first_piece(text: bytes, start: int, most: int) -> bytes:
+    """Take up to `most` bytes from `start`, ending at a line end if their last quarter has one."""
+    piece = text[start : start + most + 1]  # One more shows whether a character would be cut.
+    if len(piece) <= most:
+        return piece
+    return piece[: cut_point(piece, most, earliest=most * 3 // 4)]
+
+
 def join(parts: Iterable[Bytes]) -> bytes:
     """Return the whole that `parts` prove, in any order and with repeats, or raise JoinError."""
     whole = io.BytesIO()

@@ -37,7 +37,9 @@ def test_only_the_envelope_spells_its_two_lines():
 
 
 def test_only_the_file_store_spells_the_pools_layout():
-    names = r"\.agentchute|\.claimed|malformed|\.lock|serve\.claim|send\.floor|owed\.json|\.latch"
+    names = (
+        r"\.agentchute(?!-)|\.claimed|malformed|\.lock|serve\.claim|send\.floor|owed\.json|\.latch"
+    )
     assert {Path(module).parent.as_posix() for module in modules_that_spell(names)} == {
         "mailbox/_stores/files"
     }

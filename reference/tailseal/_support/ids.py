@@ -13,9 +13,14 @@ def is_id(text: str) -> bool:
     return re.fullmatch(ID, text) is not None
 
 
+def is_valid_id(text: str) -> bool:
+    """Whether we would take it for a new agent. Two have to fit in one file name."""
+    return is_id(text) and len(text) <= _LONGEST
+
+
 def valid_id(text: str) -> str:
-    """For an id that a user gave. Two have to fit in one file name."""
-    if not is_id(text) or len(text) > _LONGEST:
+    """For an id that a user gave."""
+    if not is_valid_id(text):
         raise UsageError(
             f"'{escape(text[:80])}' is not an agent id: use up to {_LONGEST} of a-z, 0-9 and -, "
             "starting with a letter or a digit"

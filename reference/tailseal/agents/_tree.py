@@ -18,6 +18,9 @@ A *tip* is a message with no message below it: here, 5 and 7. The tip that was w
 Only messages can be tips. Tools that run side by side make branches too, such as row 8, and if
 that counted as the live tip then 7 would be withdrawn with no rewind at all.
 
+Text that a hook gave the model, its *context*, is not a message either. It stands if it is on the way
+up from the live tip, or comes after that tip. Anywhere else, a rewind has left it behind.
+
 A file can hold several trees, since compaction starts again from a row with no parent. Each tree
 has a live tip of its own, so compaction withdraws nothing.
 """
@@ -61,7 +64,12 @@ class Tree:
         self._contexts[hash(row)] = context
 
     def move_below(self, row: str, descendant: str) -> None:
-        """Take `row` out of its place, and hang it and its other children below `descendant`."""
+        """Take `row` out of its place, and hang it and its other children below `descendant`.
+
+        row                 descendant
+        ├─ descendant  -->  └─ row
+        └─ other               └─ other
+        """
         self._moves.append((hash(row), hash(descendant)))
 
     def mark_withdrawn(self) -> None:
@@ -125,7 +133,7 @@ class Tree:
                 row = above[row]
             arrived_at_root = row not in reached
             if arrived_at_root:
-                reached.add(row)
+                reached.add(row)  # No message, but the root's own number. Later walks stop at it.
                 live_tips.add(tip)
                 standing.update(walked)
         return live_tips, standing, reached
@@ -141,7 +149,7 @@ class _Ancestry:
 
     def move_below(self, row: Row, descendant: Row) -> None:
         if row in self._messages:
-            return
+            return  # Its id is a message's too, and messages keep their order.
         child = descendant
         for _ in range(_LONGEST_REPLY):
             parent = self._parents.get(child)

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from hashlib import sha256
 
+_ROLES = ("user", "assistant", "plan", "context")
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -50,8 +52,11 @@ class Transcript:
         self.gaps: dict[str, Problem] = {}
         self._occurrences: Counter[str] = Counter()
 
-    def say(self, key: str, role: str, text: str, order: object = "") -> Message | None:
+    def say(self, key: str | int, role: str, text: str, order: object = "") -> Message | None:
         """Add a message, or revise the one with this key. An empty text changes nothing."""
+        if role not in _ROLES:
+            raise ValueError(f"a message's role has to be one of {', '.join(_ROLES)}")
+        key = str(key)  # A mark is JSON, in which the number 7 would come back as "7".
         text = text.strip()
         if not text:
             return self.messages.get(key)

@@ -37,7 +37,7 @@ class Record:
     old_keys: list[str]  # its messages and turns,
     old_files: list[SessionId]  # and its sessions.
     hook_files: list[SessionId] = field(default_factory=list)  # The sessions that a hook ran in.
-    hook_runs: int = 0  # How many parts hooks have given or skipped, which says whose turn it is.
+    hook_runs: int = 0  # How many parts hooks have given or skipped, and so which is next.
     launches: int = 0
 
     @property

@@ -1,4 +1,4 @@
-"""When a mark moves: only on evidence that every part of a delivery reached the target.
+"""When a delivery advances its mark: only on evidence that every part reached the target.
 
 These two functions are the only callers of `Delivery.prove`, and either is enough:
 
@@ -76,7 +76,7 @@ def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[
     if any(problem.kind in ("changed", "unknown-dialect") for problem in transcript.problems):
         return
     for message in transcript.messages.values():
-        if message.role != "assistant" and not _is_in_doubt(message, old_keys):
+        if message.role in ("user", "context") and not _is_in_doubt(message, old_keys):
             yield message.text
 
 

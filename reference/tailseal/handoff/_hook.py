@@ -1,6 +1,6 @@
 """The hook: at each prompt, it gives the target one part of what is pending.
 
-Only one, because a vendor caps what a hook can add. The parts take turns, and those that the
+Only one, because a vendor caps what a hook can add. It goes round the parts, and those that the
 target's transcript already shows are passed over.
 """
 
@@ -32,13 +32,13 @@ def next_part(
                 waiting.append((pair.delivery, shown))
     if not waiting:
         return None
-    # Where several sources have something for this target, they take turns too.
+    # Where several sources have something for this target, the one that has had fewest goes first.
     delivery, shown = min(waiting, key=lambda candidate: candidate[0].record.hook_runs)
-    parts, turn = delivery.parts(), delivery.record.hook_runs
-    while turn % len(parts) in shown:
-        turn += 1
-    delivery.hook(session, runs=turn + 1)
-    return parts[turn % len(parts)]
+    parts, run = delivery.parts(), delivery.record.hook_runs
+    while run % len(parts) in shown:
+        run += 1
+    delivery.hook(session, runs=run + 1)
+    return parts[run % len(parts)]
 
 
 def _whose_session(

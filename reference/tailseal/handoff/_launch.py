@@ -27,8 +27,10 @@ def choose_pair(project: Project, source: str | None, target: str | None, notice
         for pair in pending_pairs(project, notices)
         if source in (None, pair.source) and target in (None, pair.target)
     ]
-    if len(fitting) != 1:
-        raise UsageError(f"{len(fitting)} deliveries are pending, so give --from and --to")
+    if not fitting:
+        raise UsageError("no such delivery is pending; give --from and --to, to have one prepared")
+    if len(fitting) > 1:
+        raise UsageError(f"{len(fitting)} deliveries are pending; choose one with --from and --to")
     return fitting[0]
 
 

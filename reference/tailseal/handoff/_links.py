@@ -77,7 +77,7 @@ class Links:
             stored = load(self._project.file("link", agent), "link")
         except DamagedError as error:
             raise TailsealError(
-                f"{error}; run `tailseal handoff link --as {agent}` again"
+                f"{error}; run `tailseal handoff link --as {agent} --vendor VENDOR` again"
             ) from None
         if stored is None:
             raise TailsealError(

@@ -1,7 +1,9 @@
 """A *mark*: the record of what a target has been told of one source.
 
 It has an entry for every message, and not a position such as "up to line 40", because a vendor can
-change or withdraw a message long after it was delivered. A mark only grows.
+change or withdraw a message long after it was delivered. It gains entries in two ways: when
+a delivery is proved (`_evidence.py`), and on the word of a caller who delivers a delta itself
+(`_delta.py`). It loses none, unless it is dropped whole because its target is in a new session.
 """
 
 from __future__ import annotations
@@ -33,6 +35,7 @@ class Mark:
 
     def to_stored(self) -> Content:
         messages = {key: list(told) for key, told in self.messages.items()}
+        # The spec calls what tells the target of a gap that gap's notice.
         return {"vendor": self.vendor, "messages": messages, "notices": sorted(self.gaps)}
 
     @classmethod

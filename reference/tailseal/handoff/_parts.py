@@ -29,7 +29,7 @@ from hashlib import sha256
 from tailseal.agents.transcript import fingerprint
 from tailseal.envelope import DIGEST_DIGITS, TailsealError
 from tailseal.handoff._echo import SLICE_START
-from tailseal.parts import Whole, cut_point, seal_part
+from tailseal.parts import Whole, cut_point, first_piece, seal_part
 
 _CONTINUED = b"|+"
 _TOKEN_BYTES = 9
@@ -87,12 +87,9 @@ def _room_for_text(title: str, folder: str, cap: int) -> int:
 
 
 def _pieces(text: bytes, room: int) -> Iterator[bytes]:
-    """Cut at a line end if the last quarter of the room has one, and else between characters."""
     start, lead = 0, b""
     while start < len(text):
-        piece = text[start : start + room + 1]
-        if len(piece) > room:
-            piece = piece[: cut_point(piece, room, room * 3 // 4)]
+        piece = first_piece(text, start, room)
         yield lead + piece
         start += len(piece)
         lead = b"" if piece.endswith(b"\n") else _CONTINUED

@@ -2,11 +2,11 @@
 
 It first looks for evidence of the delivery before, so as not to repeat what has arrived. Then:
 
-    what is unseen                  a pending delivery is
-    nothing, and the read is whole  abandoned: it has nothing left to tell
-    nothing, but the read is not    kept: it may be the only copy of what it holds
-    just what that delivery holds   kept: its parts may be on their way, so its tokens stay good
-    anything else                   superseded by a new one
+    the source's delta                      a pending delivery is
+    is empty, and its read was whole        abandoned: it has nothing left to tell
+    is empty, but its read fell short       kept: it may be the only copy of what it holds
+    has just what that delivery holds       kept: its parts may be on their way
+    has other messages, or an untold gap    superseded by a new one
 
 The mark does not move here.
 """
@@ -31,7 +31,9 @@ _ID_BYTES = 6
 def prepare(
     pair: Pair, now: int, cap: int | None = None, *, new_tokens: bool = False
 ) -> Comparison:
-    """Return what is unseen. With `new_tokens`, no pending delivery is kept."""
+    """Return what is unseen. With `new_tokens`, a pending delivery that would be kept
+    is made again or, if it cannot be, an error is raised.
+    """
     look_in_transcripts(pair)
     delivery = pair.delivery
     unseen, target = pair.unseen(), pair.links.of(pair.target)

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tailseal._support.files import PRIVATE, StrPath, write_atomic
-from tailseal._support.ids import valid_id
+from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.locks import locked
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
@@ -51,11 +51,11 @@ class Project:
         return self.state / f"{'_'.join(map(valid_id, agents))}.{kind}"
 
     def linked_agents(self) -> list[str]:
-        return [agent for (agent,) in self._ids_in_names("link")]
+        return [agent for (agent,) in self._ids_in_names("link", 1)]
 
     def pairs_with(self, *kinds: str) -> list[tuple[str, str]]:
         """Return each source and target that have a file of one of these kinds."""
-        names = (ids for kind in kinds for ids in self._ids_in_names(kind))
+        names = (ids for kind in kinds for ids in self._ids_in_names(kind, 2))
         return sorted({(source, target) for source, target in names})
 
     def forget_marks_of(self, target: str) -> None:
@@ -63,5 +63,11 @@ class Project:
         for path in self.state.glob(f"*_{target}.mark"):
             path.unlink()
 
-    def _ids_in_names(self, kind: str) -> list[list[str]]:
-        return sorted(path.stem.split("_") for path in self.state.glob(f"*.{kind}"))
+    def _ids_in_names(self, kind: str, how_many: int) -> list[list[str]]:
+        """A name that we could not have made, such as an editor's backup, is passed over."""
+        names = (path.stem.split("_") for path in self.state.glob(f"*.{kind}"))
+        return sorted(ids for ids in names if _are_different_ids(ids, how_many))
+
+
+def _are_different_ids(words: list[str], how_many: int) -> bool:
+    return len(words) == len(set(words)) == how_many and all(map(is_valid_id, words))

@@ -40,8 +40,8 @@ class Handoff:
     """The handoffs between the agents of one project.
 
     `project` is its folder. By default, that is the nearest one with handoff state, here or above,
-    or else the current one. `clock` returns the time in microseconds since 1970. A result lists
-    its `notices`, and `on_notice` is also called with each as it arises.
+    or else the current one. `clock` returns the time in microseconds since 1970. A result that
+    can have `notices` lists them, and `on_notice` is also called with each as it arises.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Handoff:
         clock: Callable[[], int] | None = None,
         on_notice: Callable[[str], object] | None = None,
     ) -> None:
-        self._folder = project
+        self._folder = project and os.path.abspath(project)
         self._now = clock or now
         self._on_notice = on_notice
 
@@ -116,6 +116,8 @@ class Handoff:
         """
         from tailseal.handoff import _launch  # Only this needs subprocess, which is slow to import.
 
+        if isinstance(command, str):
+            raise UsageError("give the command as a list of its words")
         project, notices = self._project, Notices(self._on_notice)
         with project.lock():
             pair = _launch.choose_pair(project, source, target, notices)

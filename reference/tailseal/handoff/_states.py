@@ -12,7 +12,8 @@ it stays *pending* until there is evidence (see `_evidence.py`), however often i
                         +---------------------------------------------+ ---------> ABANDONED
 
 **PROVE is the only move that changes the mark.** After any other, the same messages are still
-unseen, and the next delivery holds them again.
+unseen, and the next delivery holds them again. (A mark is also dropped when its target is in a new
+session: see `_relink.py`.)
 
 PREPARE can be made in any state. It starts a delivery with a new id and new tokens, which
 *supersedes* a pending one: evidence of the old one no longer counts.

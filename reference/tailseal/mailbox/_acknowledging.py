@@ -23,7 +23,7 @@ def ack(context: Context, agent: str, receipt: str) -> AckResult:
             is_finished = not _has_changed(inbox, name, digest)
             (finished if is_finished else unfinished).append(name)
         if shown.page:
-            is_finished = _turn_page(context, agent, inbox, shown.page)
+            is_finished = _acknowledge_page(context, agent, inbox, shown.page)
             (finished if is_finished else unfinished).append(shown.page.name)
         archived = inbox.archive(finished, context.now())
         _receipts.forget_progress(context, agent, archived)
@@ -46,7 +46,7 @@ def _has_changed(inbox: Inbox, name: Name, digest: str) -> bool:
     return message is not None and _receipts.message_digest(message) != digest
 
 
-def _turn_page(context: Context, agent: str, inbox: Inbox, page: Page) -> bool:
+def _acknowledge_page(context: Context, agent: str, inbox: Inbox, page: Page) -> bool:
     """Move past an acknowledged page. Return whether that leaves nothing of its message."""
     if inbox.arrived_at(page.name, claimed=True) is None:
         return True  # It has been committed before.
@@ -56,6 +56,6 @@ def _turn_page(context: Context, agent: str, inbox: Inbox, page: Page) -> bool:
     if not progress.is_next(page):
         return False  # This receipt has been used before.
     if not page.is_last:
-        turned = progress.after_acknowledging(page, context.now())
-        _receipts.save_progress(context, agent, page.name, turned)
+        after = progress.after_acknowledging(page, context.now())
+        _receipts.save_progress(context, agent, page.name, after)
     return page.is_last

@@ -50,10 +50,10 @@ def check(
         inbox = context.store.inbox(agent)
         inbox.wait_for_mail(deadline - time.monotonic())
         with inbox.reader_turn():
-            turn = _Turn(context, agent, inbox, require_sealed)
-            batch = fill(turn.candidates(), layout, budget)
-            receipt = turn.claim(batch)
-        quarantined += turn.quarantined
+            visit = _Visit(context, agent, inbox, require_sealed)
+            batch = fill(visit.candidates(), layout, budget)
+            receipt = visit.claim(batch)
+        quarantined += visit.quarantined
         # What ended the wait may have been no mail, or another reader may have been quicker.
         if receipt or time.monotonic() >= deadline:
             break
@@ -63,7 +63,7 @@ def check(
     _give_advice(context, agent, budget)
     return {
         "messages": batch.messages,
-        "waiting": turn.in_inbox - len(batch.messages),
+        "waiting": visit.in_inbox - len(batch.messages),
         "quarantined": quarantined,
         "overdue": overdue,
         "receipt": receipt,
@@ -71,7 +71,7 @@ def check(
     }
 
 
-class _Turn:
+class _Visit:
     """One look at the inbox, while no other reader has it."""
 
     def __init__(self, context: Context, agent: str, inbox: Inbox, require_sealed: bool) -> None:
@@ -159,7 +159,7 @@ class _Turn:
         problem = f"{escape(stray.file)}: {stray.cause}"
         try:
             place = self._inbox.quarantine(stray, self._now)
-        except OSError as error:
+        except (TailsealError, OSError) as error:
             notice = f"passed over {problem}; it could not be quarantined: {describe_error(error)}"
         else:
             if place is None:
@@ -192,7 +192,7 @@ def _give_advice(context: Context, agent: str, budget: int) -> None:
         context.notices.add(
             "with this budget, a tool may cut the middle of the output, and a receipt cannot show that"
         )
-    with suppress(ValueError, OSError):
+    with suppress(ValueError, TailsealError, OSError):
         state, _ = presence(context, agent)
         if state == "reachable":
             return

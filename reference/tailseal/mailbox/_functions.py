@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from tailseal.envelope import as_view
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._service import DEFAULT_BUDGET, DEFAULT_REPLY_SECONDS, Mailbox
+from tailseal.mailbox._supervise import TOKEN_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,9 +15,13 @@ if TYPE_CHECKING:
     from tailseal.mailbox import _results as results
 
 
+def _mailbox(pool: Pool, agent: str) -> Mailbox:
+    return Mailbox(pool, agent, token=os.environ.get(TOKEN_VARIABLE) or None)
+
+
 def register(pool: Pool, agent: str, *, vendor: str | None = None) -> results.RegisterResult:
     """Say that `agent` is reachable now, and sweep a few rows that are stale."""
-    return Mailbox.from_environment(pool, agent).register(vendor=vendor)
+    return _mailbox(pool, agent).register(vendor=vendor)
 
 
 def send(
@@ -28,7 +35,7 @@ def send(
     reply_by: float = DEFAULT_REPLY_SECONDS,
 ) -> results.SendResult:
     """Deliver `body`. A failure, other than of size or usage, keeps it and says where."""
-    mailbox = Mailbox.from_environment(pool, sender)
+    mailbox = _mailbox(pool, sender)
     return mailbox.send(to, as_view(body), ask=ask, reply_to=reply_to, reply_by=reply_by)
 
 
@@ -40,14 +47,14 @@ def check(
     wait: float = 0,
     require_sealed: bool = False,
 ) -> results.CheckResult:
-    """Claim the mail that fits `max_bytes` of JSON. Nothing is committed until `ack`."""
-    mailbox = Mailbox.from_environment(pool, agent)
+    """Claim the mail that fits `max_bytes` of JSON, `notices` aside. `ack` commits it."""
+    mailbox = _mailbox(pool, agent)
     return mailbox.check(max_bytes=max_bytes, wait=wait, require_sealed=require_sealed)
 
 
 def ack(pool: Pool, agent: str, receipt: str) -> results.AckResult:
     """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
-    return Mailbox.from_environment(pool, agent).ack(receipt)
+    return _mailbox(pool, agent).ack(receipt)
 
 
 def status(pool: Pool) -> results.StatusResult:

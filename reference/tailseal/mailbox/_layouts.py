@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Layout(ABC):
-    """The names of its subclasses are stored, in `Progress.sizing`."""
+    name: str  # It is stored, in `Progress.sizing`.
 
     @abstractmethod
     def size(self, message: Message) -> int:
@@ -29,6 +29,8 @@ class Layout(ABC):
 
 
 class JsonLayout(Layout):
+    name = "JsonLayout"
+
     def size(self, message: Message) -> int:
         return len(to_json(message)) + len(", ")
 
@@ -37,6 +39,8 @@ class JsonLayout(Layout):
 
 
 class TextLayout(Layout):
+    name = "TextLayout"
+
     def size(self, message: Message) -> int:
         return len(_message(message).encode()) + len("\n")
 

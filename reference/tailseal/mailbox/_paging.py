@@ -8,15 +8,16 @@ A message that is larger than the whole capacity is shown in *pages*, one in eac
 budget of 8,000 bytes, in JSON, a page is sized about like this:
 
     budget                                  8,000
-    the frame                              -  115
-    capacity                                7,885
-    the message's heading                  -  280    who sent it, its reference, its page number
+    the frame                              -  113
+    capacity                                7,887
+    the message's heading                  -  282    who sent it, its reference, its page number
     a quarter of the capacity              -1,971    left for other mail, so that it is not held up
     room for the page's text                5,634
 
-The page is the longest piece of the text that prints within that room, cut at a line end if one is
-near. Its size depends on the budget alone: not on other mail, and not on the message's age. So a
-page that was not acknowledged is the same when it is shown again.
+The page starts as that many bytes of the text, less a partial line at its end. If quoting or
+escaping makes it print longer than the room, it is shortened until it fits. Neither other mail nor
+the message's age has any part in this, so with the same budget and layout, a page that was not
+acknowledged is the same when it is shown again.
 """
 
 from __future__ import annotations
@@ -94,7 +95,7 @@ def fill(candidates: Iterable[Candidate], layout: Layout, budget: int) -> Batch:
         fit = filler.offer(candidate)
         if fit is Fit.WAITS_FOR_PAGES:
             passed_over += 1
-        # A smaller message further on might fit, but showing it would break its sender's order.
+        # A smaller message further on might fit, but only a message in pages may be overtaken.
         if fit is Fit.NO_ROOM or passed_over > _MOST_PASSED_OVER:
             break
     return filler.batch
@@ -142,7 +143,9 @@ class _Filler:
 
         before = candidate.progress or Progress(candidate.digest)
         ends = page_ends(text, before.offset, room, printed_size)
-        stop, sizing, total = next(ends), f"{type(self._layout).__name__} {room}", before.total
+        stop = next(ends)
+        sizing = f"{self._layout.name} {room}"  # All that decides where this text is cut.
+        total = before.total
         if sizing != before.sizing:  # Counting means cutting all the rest, so it is done only once.
             total = before.pages + 1 + sum(1 for _ in ends)
         fit = self._show(
@@ -188,14 +191,12 @@ def page_ends(
     text: bytes, start: int, room: int, printed_size: Callable[[bytes], int]
 ) -> Iterator[int]:
     """Yield where each page of `text` ends, from `start` on, if each prints within `room` bytes."""
-    from tailseal.parts import cut_point
+    from tailseal.parts import first_piece
 
     while start < len(text):
         length = room
         while True:
-            piece = text[start : start + length + 1]
-            if len(piece) > length:
-                piece = piece[: cut_point(piece, length, length * 3 // 4)]
+            piece = first_piece(text, start, length)
             size = printed_size(piece)
             if size <= room:
                 break

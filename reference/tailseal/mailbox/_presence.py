@@ -94,7 +94,7 @@ def _render(context: Context, agent: str, vendor: str | None, old: Row | None, n
         "agent_id": agent,
         "v": ROW_VERSION,
         "vendor": vendor or (old.vendor if old else "unknown"),
-        "control_repo": context.store.address,
+        "control_repo": context.store.folder or "/",  # The format wants an absolute path.
         "working_repos": old.working_repos if old else [],
         "host": os.uname().nodename,
         "last_seen": format_time(now),

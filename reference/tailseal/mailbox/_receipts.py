@@ -47,8 +47,10 @@ def issue(context: Context, agent: str, digests: dict[str, str], page: Page | No
     return f"{digits[:_HALF]}-{digits[_HALF:]}"
 
 
-def receipt_digits(receipt: str) -> str:
+def receipt_digits(receipt: str | None) -> str:
     """Read a receipt as a model may write it, with a dash, a space or nothing between its halves."""
+    if receipt is None:
+        raise ReceiptError("that `check` showed no mail, so there is nothing to acknowledge")
     digits = re.sub(r"[-\s]", "", receipt).lower()
     if not re.fullmatch(f"[0-9a-f]{{{2 * _HALF}}}", digits):
         raise ReceiptError(

@@ -56,7 +56,7 @@ def send(
     def message_named(name: Name) -> bytes:
         return compose(name, to, text, reply_to or "", ask=ask)
 
-    any_name = new_name(sender, context.now(), "00" * _RANDOM_BYTES)  # All are of one length.
+    any_name = new_name(sender, 0, "00" * _RANDOM_BYTES)  # All are of one length.
     if len(message_named(any_name)) > LARGEST_MESSAGE:
         raise TailsealError(_TOO_LARGE)
     try:
@@ -156,7 +156,7 @@ def read_floor(context: Context, sender: str) -> int | None:
 def _keep(context: Context, sender: str, to: str, text: bytes) -> str:
     """The sender may have no other copy. Return a sentence that says what became of it."""
     try:
-        path = context.store.keep_unsent(sender, to, text, context.now())
-    except OSError as error:
+        path = context.store.keep_unsent(sender, to, text)
+    except (TailsealError, OSError) as error:
         return f"The body could not be kept either ({describe_error(error)})"
     return f"The body is kept, to send again, in {escape(path)}"

@@ -16,6 +16,8 @@ from tailseal._support.notices import Notices
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._pool import Pool
+from tailseal.mailbox._stores import open_store
+from tailseal.mailbox._stores.protocol import Store
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 
 TYPE_CHECKING = False
@@ -35,15 +37,16 @@ DEFAULT_REPLY_SECONDS = 1800
 class Mailbox:
     """One agent's use of one pool. A process can have many, for as many agents.
 
-    `pool` is a `Pool`, or what `Pool` takes. `agent` is the caller's id, which `status`, `sweep`,
+    `pool` is a `Pool`, or what `Pool` takes, which is then looked for at first use.
+    `agent` is the caller's id, which `status`, `sweep`,
     `fence` and `doctor` do without. `token` is that of the agent's lease, if it runs under `serve`.
     `clock` returns the time in microseconds since 1970, and is the pool's by default. A result
-    lists its `notices`, and `on_notice` is also called with each as it arises.
+    that can have `notices` lists them, and `on_notice` is also called with each as it arises.
     """
 
     def __init__(
         self,
-        pool: Pool | StrPath | None = None,
+        pool: Pool | StrPath | Store | None = None,
         agent: str | None = None,
         *,
         token: str | None = None,
@@ -73,10 +76,11 @@ class Mailbox:
     # The pool and the id are checked at first use, so that a hook can tell its agent what is wrong.
 
     @cached_property
-    def _pool(self) -> Pool:
-        if isinstance(self._given_pool, Pool):
-            return self._given_pool
-        return Pool(self._given_pool)
+    def _store(self) -> Store:
+        pool = self._given_pool
+        if isinstance(pool, Store):
+            return pool
+        return pool._store if isinstance(pool, Pool) else open_store(pool)
 
     @property
     def _agent(self) -> str:
@@ -85,7 +89,7 @@ class Mailbox:
         return valid_id(self._given_agent)
 
     def _context(self) -> Context:
-        store = self._pool._store
+        store = self._store
         return Context(store, self._clock or store.now, self._token, Notices(self._on_notice))
 
     # An agent's mail.
@@ -208,7 +212,7 @@ class Mailbox:
 
         options = ["--vendor", vendor]
         if self._given_agent:
-            options += ["--as", self._agent, "--pool", self._pool.root]
+            options += ["--as", self._agent, "--pool", self._store.address]
         return self._set_hooks(vendor, commands(options), settings, dry_run)
 
     def uninstall_hooks(
@@ -226,7 +230,7 @@ class Mailbox:
         from tailseal.agents import hooks_of
         from tailseal.agents.settings import set_hooks
 
-        hooks, project = hooks_of(vendor), self._pool.root
+        hooks, project = hooks_of(vendor), self._store.folder or os.getcwd()
         path = os.fspath(settings or os.path.join(project, hooks.settings_file))
         return set_hooks(hooks, path, "mail", commands, dry_run=dry_run)
 
@@ -253,8 +257,8 @@ class Mailbox:
         return {"answer": answer, "notices": notices.texts}
 
     def _pool_option(self) -> str | None:
-        if isinstance(self._given_pool, Pool):
-            return self._given_pool.root
+        if isinstance(self._given_pool, (Pool, Store)):
+            return self._store.address
         return os.fspath(self._given_pool) if self._given_pool else None
 
     def guard(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:

@@ -40,7 +40,7 @@ class Toy(Vendor):
     def read(self, session):
         transcript = Transcript()
         for key, role, text in sql("select rowid, role, text from said where session = ?", session):
-            transcript.say(str(key), role, text)
+            transcript.say(key, role, text)
         return transcript if transcript.messages else None
 
     def resume_command(self, session):
@@ -110,3 +110,27 @@ def test_only_a_pending_delivery_can_be_proved_and_only_proof_delivers():
     assert {move for move, after in moves if after is State.DELIVERED} == {Move.PROVE}
     with pytest.raises(RuntimeError, match="LAUNCHED cannot LAUNCH"):
         state_after(State.LAUNCHED, Move.LAUNCH)
+
+
+@pytest.mark.parametrize("kind", ["link", "mark", "pending"])
+@pytest.mark.parametrize("name", ["a_b_c", "X_b", "a (copy)", "_", "b_b", "a" * 70, ".#a_b"])
+def test_a_stray_name_among_the_state_is_passed_over(name, kind):
+    service = linked()
+    Path(f".tailseal/handoff/{name}.{kind}").write_text("junk")
+    assert service.launch("a", "b")["delivered"]
+    service.link("toy", "ses_2", agent="b")
+    assert [link["id"] for link in service.status()["links"]] == ["a", "b"]
+
+
+def test_a_plan_is_the_assistants_own_and_is_no_evidence():
+    service = linked()
+    (part,) = service.prepare("a", "b")["parts"]
+    sql("insert into said values ('ses_2', 'plan', ?)", Path(part).read_text())
+    assert service.status()["handoffs"][0]["pending"]
+
+
+def test_the_project_stays_the_one_that_was_named(monkeypatch, tmp_path_factory):
+    service, project = Handoff("."), Path.cwd()
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    service.link("pi", "session.jsonl")
+    assert (project / ".tailseal").exists()

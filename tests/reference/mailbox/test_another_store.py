@@ -1,4 +1,4 @@
-"""The rules need no file and no lock: they run on a store that only has compare-and-set."""
+"""The rules need no file: they run on a store whose records only have compare-and-set."""
 
 import itertools
 import os
@@ -7,8 +7,9 @@ from contextlib import nullcontext
 
 import pytest
 
+from tailseal import TailsealError
 from tailseal._support.clock import HOUR, MINUTE
-from tailseal.mailbox import LeaseError, Mailbox, Pool, UnreachableError
+from tailseal.mailbox import LeaseError, Mailbox, UnreachableError
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._stores.protocol import Inbox, Kind, Listing, Revision, Store
 
@@ -62,7 +63,7 @@ class MemoryInbox(Inbox):
 class MemoryStore(Store):
     """`rival` runs once, between a decision about a record of its kind and the write."""
 
-    address = "/memory"
+    address = "memory://pool"
 
     def __init__(self):
         self.records, self.inboxes, self.unsent, self.rival = {}, {}, [], {}
@@ -110,29 +111,27 @@ class MemoryStore(Store):
     def count_quarantined(self):
         return 0
 
-    def keep_unsent(self, sender, to, text, now):
+    def keep_unsent(self, sender, to, text):
         self.unsent.append(text)
         return "memory"
 
 
 @pytest.fixture
-def store(monkeypatch):
-    made = MemoryStore()
-    monkeypatch.setattr("tailseal.mailbox._pool.open_store", lambda address: made)
-    yield made
+def store():
+    yield MemoryStore()
     assert os.listdir() == []
 
 
 @pytest.fixture
 def agents(store):
-    mailboxes = [Mailbox(Pool(), agent) for agent in ("alice", "bob")]
+    mailboxes = [Mailbox(store, agent) for agent in ("alice", "bob")]
     for mailbox in mailboxes:
         mailbox.register()
     return mailboxes
 
 
-def owed_to_alice():
-    return [owed["ref"] for owed in Mailbox().status()["agents"][0]["owed"]]
+def owed_to(alice):
+    return [owed["ref"] for owed in alice.status()["agents"][0]["owed"]]
 
 
 def test_an_ask_and_a_reply_in_pages(store, agents):
@@ -147,7 +146,7 @@ def test_an_ask_and_a_reply_in_pages(store, agents):
         overdue.append(batch["overdue"])
         alice.ack(batch["receipt"])
     assert (received, overdue) == ("a line\n" * 3000, [1, 1, 1, 1, 0])
-    assert (owed_to_alice(), alice.doctor()["findings"]) == ([], [])
+    assert (owed_to(alice), alice.doctor()["findings"]) == ([], [])
 
 
 def test_a_stale_agent_is_refused_and_swept(store, agents):
@@ -166,7 +165,7 @@ def test_two_sends_that_race_keep_both_stamps_and_both_obligations(store, agents
     alice.send("bob", b"first", ask=True)
     references = [message["ref"] for message in bob.check()["messages"]]
     assert len({reference.split("_")[2] for reference in references}) == 2
-    assert sorted(owed_to_alice()) == references
+    assert sorted(owed_to(alice)) == references
 
 
 def test_a_sweep_that_races_a_refresh_leaves_the_row(store, agents):
@@ -187,3 +186,19 @@ def test_of_two_supervisors_that_race_one_gets_the_lease(store, agents):
     with pytest.raises(LeaseError, match="is served by"):
         bob.serve([sys.executable, "-c", "open('it ran', 'w')"])
     assert bob.fence(wait=0) == {"fenced": ["bob"], "still_beating": []}
+
+
+def test_a_store_that_is_down_still_keeps_the_text(store, agents):
+    def unreachable(*_):
+        raise TailsealError("the server is down")
+
+    store.now = store.read = store.revision = unreachable
+    with pytest.raises(TailsealError, match=r"server is down.*kept"):
+        agents[0].send("bob", b"my only copy")
+    assert store.unsent == [b"my only copy"]
+
+
+def test_hooks_go_into_this_folder_and_name_the_pools_address(agents):
+    planned = agents[0].install_hooks("claude", dry_run=True)
+    assert planned["settings"] == os.path.abspath(".claude/settings.json")
+    assert "--pool memory://pool" in str(planned["content"])

@@ -85,3 +85,11 @@ def test_a_send_imports_nothing_slow(pool):
     source = str(Path(mailbox.__file__).parents[2])
     printed = ok(run(command, env={**os.environ, "PYTHONPATH": source}))
     assert printed.splitlines()[1:] == [b"set()"]
+
+
+def test_an_empty_checks_receipt_and_a_missing_id_are_named(pool, monkeypatch):
+    monkeypatch.setenv("AGENTCHUTE_AGENT_ID", "bob")
+    with pytest.raises(mailbox.ReceiptError, match="no mail"):
+        mailbox.ack(pool, "bob", mailbox.check(pool, "bob")["receipt"])
+    with pytest.raises(ValueError, match="who you are"):
+        mailbox.register(pool, None)

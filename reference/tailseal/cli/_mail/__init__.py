@@ -21,7 +21,7 @@ GROUP = Group(
         "status": "show who is reachable, what waits and what is owed",
         "serve": "run an agent, keep it reachable, and cue it when mail waits",
         "sweep": "remove stale rows, or clear obligations",
-        "fence": "end every lease, and show that nothing still beats",
+        "fence": "end every lease, and show that every serve has stopped",
         "doctor": "report what is wrong with the pool",
         "hooks": "install, remove or run an agent's hooks",
         "guard": "the hook that denies risky tool calls after mail was shown",

@@ -12,7 +12,7 @@ def parser() -> Parser:
     parser = mail_parser(
         "fence",
         "End every lease, so that each serve stops, as before a pool-wide upgrade. Exits 1 if two\n"
-        "samples show that something still beats.",
+        "samples show that a supervisor is still running.",
         "tailseal mail fence",
     )
     parser.add_argument(
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print_result(result)
     elif beating:
-        say(f"{ended} Still beating: {beating}. Stop that, and fence again.")
+        say(f"{ended} Still running: {beating}. Stop that, and fence again.")
     else:
-        say(f"{ended} Nothing beats.")
+        say(f"{ended} No supervisor is running.")
     return 1 if beating else 0

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import os
+
 from tailseal._support.files import StrPath
-from tailseal.mailbox._stores.files.locate import create_pool, find_pool
+from tailseal.mailbox._stores.address import find_address
+from tailseal.mailbox._stores.files.root import create_pool, find_loop
 from tailseal.mailbox._stores.files.store import FileStore
 from tailseal.mailbox._stores.protocol import Store
 
 
-def open_store(address: StrPath | None) -> Store:
-    """Return the store of the pool at `address`, or of the one that the surroundings name."""
-    return FileStore(*find_pool(address))
+def open_store(given: StrPath | None) -> Store:
+    """Return the store for a pool's address. So far, every address is a folder."""
+    address = given or find_address()
+    root = os.path.abspath(address)
+    return FileStore(root, find_loop(root, ask_environment=not given))
 
 
 def create_store(address: StrPath) -> Store:
     """Make a pool, or complete one. Nothing that is there is lost."""
-    create_pool(address)
+    create_pool(os.fspath(address))
     return open_store(address)

@@ -5,8 +5,8 @@ A store holds two kinds of thing:
     records     small values, each under a key: an agent's row, its lease, a receipt
     inboxes     each agent's messages, which go from unread to claimed to archived
 
-Many processes use a store at once, and a network store has no lock to lend them. So no rule says
-"lock, read, write". It hands `update` a function that reads, and returns what to write:
+Many processes use a store at once, and over a network a lock is slow and can outlive its holder. So
+no rule says "lock, read, write". It hands `update` a function that reads, and returns what to write:
 
     def take_the_lease():
         if store.read(key) is None:
@@ -18,6 +18,14 @@ Many processes use a store at once, and a network store has no lock to lend them
 The file store calls that function once, under a lock. A network store notes the record's revision,
 calls it, writes only if the revision is still the same, and otherwise starts again. Either way, two
 processes cannot both find the lease free.
+
+Only the record that is written has to be guarded. A decision also reads others, and the rules
+can bear it if those change just before the write:
+
+    a lease is taken as the row is swept      the next heartbeat writes the row again
+    a lease is taken as another registers     the row is refreshed once more than was allowed
+    a lease ends as its holder sends          that one message, begun while it was held, arrives
+    a row is swept as a message is delivered  the message waits in the inbox, and `status` shows it
 
 A store raises OSError or TailsealError when it fails. It never answers "nothing" for "I do not know".
 """
@@ -41,7 +49,7 @@ LARGEST_MESSAGE = 4 << 20
 class Kind(enum.Enum):
     """The kinds of record. spec/mailbox.md defines these terms."""
 
-    SETUP = enum.auto()  # The pool's own, so its key has no agent.
+    SETUP = enum.auto()  # The pool's own, so its key has no agent. Of two writes, either can win.
     ROW = enum.auto()
     SWEPT = enum.auto()  # When an agent was last seen, kept once its row has gone.
     LEASE = enum.auto()
@@ -55,6 +63,12 @@ class Kind(enum.Enum):
 
 
 class Key:
+    """Its agent and its name hold only letters, digits and `._-`. A name has up to 255 bytes.
+
+    Records are a few hundred bytes, except that a ledger can have 4 MiB, and a receipt has about
+    130 bytes for each message that it lists.
+    """
+
     def __init__(self, kind: Kind, agent: str = "", name: str = "") -> None:
         self.kind = kind
         self.agent = agent
@@ -62,7 +76,11 @@ class Key:
 
 
 class Edit:
-    """A record's new value, or None to remove it. The old one can be kept in quarantine."""
+    """A record's new value, or None to remove it.
+
+    With `quarantine_old_at`, a time, the old value is first put in quarantine. That can be a step
+    of its own.
+    """
 
     def __init__(self, value: bytes | None, *, quarantine_old_at: int | None = None) -> None:
         self.value = value
@@ -128,7 +146,12 @@ class Inbox(ABC):
 
     @abstractmethod
     def reader_turn(self) -> AbstractContextManager[None]:
-        """Keep other readers of this inbox out, but no sender. The methods below need it."""
+        """Keep other readers of this inbox out, but no sender. The methods below need it.
+
+        It has to end if its holder dies, so a network store gives it an expiry. Should a slow
+        reader overrun that, mail or a page is shown twice, which is allowed. None is lost, since
+        only a receipt for those very bytes commits any.
+        """
 
     @abstractmethod
     def queue(self) -> Listing:
@@ -154,6 +177,7 @@ class Store(ABC):
     """Times are microseconds since 1970."""
 
     address: str  # What a user gives as --pool.
+    folder: str | None = None  # The pool's own, if it is on this machine.
 
     @abstractmethod
     def now(self) -> int:
@@ -200,8 +224,11 @@ class Store(ABC):
     def count_quarantined(self) -> int: ...
 
     @abstractmethod
-    def keep_unsent(self, sender: str, to: str, text: bytes, now: int) -> str:
-        """Keep the text of a send that failed, and return the path of its file."""
+    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
+        """Keep the text of a send that failed, and return the path of its file.
+
+        The failure may be the store's own, so this must not need the network.
+        """
 
     # What only some stores need.
 
@@ -222,5 +249,5 @@ class Store(ABC):
         """Remove what crashed processes have left half-written."""
 
     def environment(self) -> dict[str, str]:
-        """Return the variables by which a child process finds this pool."""
+        """Return the variables that a child process needs beside the pool's address."""
         return {}

@@ -24,6 +24,7 @@ from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._errors import LeaseError
 from tailseal.mailbox._presence import refresh
+from tailseal.mailbox._stores.address import ADDRESS_VARIABLE
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 from tailseal.mailbox._supervise.terminal import Terminal, handling
 from tailseal.mailbox._sweeping import sweep_in_passing
@@ -65,7 +66,11 @@ class _Supervisor:
         self._context = context
         self._agent = agent
         self._cue = _cue_keys(agent, command)
-        identity = {AGENT_VARIABLE: agent, TOKEN_VARIABLE: context.token or ""}
+        identity = {
+            ADDRESS_VARIABLE: context.store.address,
+            AGENT_VARIABLE: agent,
+            TOKEN_VARIABLE: context.token or "",
+        }
         self._terminal = Terminal(
             command, {**os.environ, **context.store.environment(), **identity}
         )

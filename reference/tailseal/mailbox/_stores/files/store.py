@@ -9,7 +9,7 @@ from tailseal._support import clock
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
 from tailseal.mailbox._names import to_stamp
 from tailseal.mailbox._stores.files.inbox import FileInbox
-from tailseal.mailbox._stores.files.locate import LOOP_VARIABLE, ROOT_VARIABLE
+from tailseal.mailbox._stores.files.root import LOOP_VARIABLE
 from tailseal.mailbox._stores.files.tree import Tree, modified_at, move_aside, read_file
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
 
@@ -38,7 +38,7 @@ _READERS_OWN = (Kind.RECEIPT, Kind.PROGRESS)
 
 class FileStore(Store):
     def __init__(self, root: str, loop: str) -> None:
-        self.address = root
+        self.address = self.folder = root
         self._tree = Tree(loop)
 
     def now(self) -> int:
@@ -51,6 +51,7 @@ class FileStore(Store):
             return None
 
     def update(self, key: Key, decide: Callable[[], Edit | None]) -> bool:
+        # The layout has no lock for SETUP, the one record that is no agent's.
         needs_lock = key.agent and key.kind not in _READERS_OWN
         with self._tree.agent_lock(key.agent) if needs_lock else nullcontext():
             edit = decide()
@@ -104,8 +105,8 @@ class FileStore(Store):
     def count_quarantined(self) -> int:
         return len(self._tree.entries("malformed"))
 
-    def keep_unsent(self, sender: str, to: str, text: bytes, now: int) -> str:
-        spool = self._tree.folder("state", sender, "spool", create=True)
+    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
+        spool, now = self._tree.folder("state", sender, "spool", create=True), clock.now()
         while True:
             path = os.path.join(spool, f"{to_stamp(now)}_to-{to}.md")
             try:
@@ -132,4 +133,4 @@ class FileStore(Store):
                     os.unlink(path)
 
     def environment(self) -> dict[str, str]:
-        return {ROOT_VARIABLE: self.address, LOOP_VARIABLE: self._tree.loop}
+        return {LOOP_VARIABLE: self._tree.loop}

@@ -1,0 +1,49 @@
+"""Which pool a command means, when it is not told: as in agentchute, the first of these.
+
+1. the variable AGENTCHUTE_CONTROL_REPO, which `serve` sets
+2. a *pointer* file, here or above, by which a project names a pool that is somewhere else
+3. a pool's own folder, here or above
+"""
+
+from __future__ import annotations
+
+import os
+
+from tailseal._support.text import decode_saved, escape
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._stores.files.root import MARKER
+
+ADDRESS_VARIABLE = "AGENTCHUTE_CONTROL_REPO"
+_POINTER = ".agentchute-control-repo"
+_LARGEST_POINTER = 1 << 16
+
+
+def find_address() -> str:
+    if address := os.environ.get(ADDRESS_VARIABLE):
+        return address
+    if project := _nearest_folder_with(_POINTER):
+        return os.path.join(project, _read_pointer(os.path.join(project, _POINTER)))
+    if root := _nearest_folder_with(MARKER):
+        return root
+    raise TailsealError(
+        "there is no pool here or above; give --pool DIR, or run `tailseal mail init`"
+    )
+
+
+def _nearest_folder_with(name: str) -> str | None:
+    folder = os.getcwd()
+    while not os.path.exists(os.path.join(folder, name)):
+        if os.path.dirname(folder) == folder:
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _read_pointer(path: str) -> str:
+    with open(path, "rb") as file:
+        text = decode_saved(file.read(_LARGEST_POINTER), escape(path))
+    lines = (line.strip() for line in text.splitlines())
+    targets = [line for line in lines if line and not line.startswith("#")]
+    if len(targets) != 1 or targets[0].startswith("ssh://"):
+        raise TailsealError(f"{escape(path)} has to hold one line: the path of a local pool")
+    return targets[0]
