@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal._support.files import write_atomic
+from tailseal._support.output import write_user_output
 from tailseal._support.text import escape, to_json
 from tailseal_conformance._catalog import CannotScore, Vector, read_json
 from tailseal_conformance._gate import Problem, place
@@ -43,7 +43,7 @@ class Coverage:
                 sorted(self._ledger.items(), key=lambda item: order.get(item[0], len(order)))
             )
             self._ledger_path.parent.mkdir(exist_ok=True)
-            write_atomic(self._ledger_path, to_json(self._ledger, indent=1).encode() + b"\n")
+            write_user_output(self._ledger_path, to_json(self._ledger, indent=1).encode() + b"\n")
         return found
 
     def rows(self, *, verbose: bool) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import say
-from tailseal._support.files import write_atomic
+from tailseal._support.output import write_user_output
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError
 from tailseal_conformance._catalog import read_json, schema_problems
@@ -59,5 +59,5 @@ def _write(folder: Path, files: dict[str, bytes]) -> int:
         if not (folder / name).exists() or (folder / name).read_bytes() != data
     ]
     for name in changed:
-        write_atomic(folder / name, files[name])
+        write_user_output(folder / name, files[name])
     return len(stale) + len(changed)

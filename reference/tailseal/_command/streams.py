@@ -47,7 +47,7 @@ def writing(path: str) -> Iterator[BinaryIO]:
     if path in ("-", "/dev/stdout"):
         yield raw(sys.stdout, "standard output")
         return
-    from tailseal._support.files import user_output
+    from tailseal._support.output import user_output
 
     interrupt_on_sigterm()  # So that `kill` leaves no scratch file behind.
     with user_output(path) as file:

@@ -18,13 +18,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tailseal._support.files import user_output
+from tailseal._support.output import file_behind, write_user_output
+from tailseal._support.reading import read_limited
 from tailseal._support.text import decode_saved, escape
 from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hooks import Event, Hooks, SettingsResult
-from tailseal.envelope import TailsealError, write_all
+from tailseal.envelope import TailsealError
 
 _TIMEOUT_SECONDS = 30
+_LARGEST_FILE = 16 << 20
 _SHELL_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""  # As shlex.join writes one.
 
 
@@ -65,9 +67,12 @@ def _all_event_names() -> set[str]:
 
 
 def _read(path: str) -> str:
+    if not os.path.isdir(path) and file_behind(path) is None:
+        return ""  # A device or a pipe holds no settings to keep, and reading it may never end.
+    too_large = f"{escape(path)} is over {_LARGEST_FILE >> 20} MiB, so it was left alone"
     try:
         with open(path, "rb") as file:
-            return decode_saved(file.read(), escape(path))
+            return decode_saved(read_limited(file, _LARGEST_FILE, too_large), escape(path))
     except FileNotFoundError:
         return ""
 
@@ -132,7 +137,7 @@ def _remove_ours(settings: dict[str, Any], profile: str) -> None:
 
 def _write(path: str, settings: dict[str, Any], old_text: str) -> None:
     """Keep the file's indentation, line ends and characters, so that undoing leaves no diff."""
-    if not settings and not os.path.islink(path):
+    if not settings and file_behind(path) == path and os.stat(path).st_nlink == 1:
         os.unlink(path)
         return
     indent = re.search(r"\n([ \t]+)\S", old_text)
@@ -142,5 +147,4 @@ def _write(path: str, settings: dict[str, Any], old_text: str) -> None:
     if "\r\n" in old_text:
         text = text.replace("\n", "\r\n")
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    with user_output(path) as file:
-        write_all(file, text.encode("utf-8", "backslashreplace"))
+    write_user_output(path, text.encode("utf-8", "backslashreplace"))

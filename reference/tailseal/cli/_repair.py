@@ -1,24 +1,30 @@
 from __future__ import annotations
 
 import os
+import stat
 from argparse import Namespace
 from contextlib import closing
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.output import file_behind
 from tailseal._support.text import count, excerpt
 from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable
 from tailseal.damage._repair import Repair, search
 from tailseal.envelope import (
+    NAME,
     NotIntactError,
     Report,
+    Source,
     TailsealError,
+    read_chunks,
     seal_stream,
     spool,
     unseal_stream,
+    verify_stream,
     write_all,
 )
 
@@ -55,7 +61,7 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
         found = examine(report, None) if data is None else diagnose_unrepairable(data, report)
         warn(f"{explain(name, found)}\n  No undo is proved by the digest, so nothing was written.")
         return report.verdict.exit_code
-    if (mended.dropped_before or mended.dropped_after) and _same_file(args.file, args.output):
+    if (mended.dropped_before or mended.dropped_after) and _may_be_in_place(args.file, args.output):
         raise TailsealError(
             f"{name}: repairing it in place would lose the text around the envelope; "
             "give -o another name"
@@ -66,10 +72,30 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
     return 0
 
 
-def _same_file(source: str, target: str) -> bool:
-    if target == "-" or not os.path.exists(target):
+def _may_be_in_place(source: str, output: str) -> bool:
+    target = None if output == "-" else file_behind(output)
+    if target is None or not os.path.exists(target):
         return False
-    return os.path.samestat(os.stat(0 if source == "-" else source), os.stat(target))
+    source_facts = os.stat(0 if source == "-" else source)
+    if stat.S_ISREG(source_facts.st_mode):
+        return os.path.samestat(source_facts, os.stat(target))
+    # A pipe does not say what feeds it. That could be any file that mentions an envelope and is
+    # more than one, as in `tail log | tailseal repair -o log`.
+    with open(target, "rb") as file:
+        if verify_stream(file):
+            return False
+        file.seek(0)
+        return _mentions_an_envelope(file)
+
+
+def _mentions_an_envelope(file: Source) -> bool:
+    tail = b""
+    for chunk in read_chunks(file):
+        text = tail + chunk.replace(b"\0", b"")  # Without NULs, UTF-16 and UTF-32 look the same.
+        if NAME in text:
+            return True
+        tail = text[-len(NAME) :]
+    return False
 
 
 def _describe(name: str, mended: Repair) -> str:

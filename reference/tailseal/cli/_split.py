@@ -7,7 +7,7 @@ from contextlib import suppress
 from tailseal._command.arguments import Parser, whole_number
 from tailseal._command.console import interrupt_on_sigterm, say
 from tailseal._command.streams import add_input, reading
-from tailseal._support.files import write_atomic
+from tailseal._support.output import write_user_output
 from tailseal._support.text import escape
 from tailseal.parts import split_stream
 
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
                 paths.append(os.path.join(args.output, f"{whole.digest[:8]}-part-{place}.txt"))
                 if not os.path.lexists(paths[-1]):
                     created.append(paths[-1])
-                write_atomic(paths[-1], part)
+                write_user_output(paths[-1], part)
     except BaseException:
         for path in created:  # Half a set is of no use to anyone.
             with suppress(OSError):

@@ -13,7 +13,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tailseal._support.files import StrPath, atomic_writer
+from tailseal._support.files import StrPath
+from tailseal._support.output import user_output
 from tailseal._support.text import wide_encoding
 from tailseal.damage._disguises import ANY_LINE, ESCAPED_BEGIN, WIDE_BEGIN
 from tailseal.damage._tape import FileTape, JsonString, StreamTape, Tape
@@ -86,7 +87,7 @@ def scan(
             if extract is not None and hit.digest and (include_quoted or not hit.quoted):
                 os.makedirs(extract, exist_ok=True)
                 path = os.path.join(extract, f"{number:04}-{hit.digest[:12]}.body")
-                with atomic_writer(path) as file:
+                with user_output(path) as file:
                     copy_span(bodies, hit.body_at, hit.declared or 0, file)
             place = hit.offset, hit.line
             yield Finding(

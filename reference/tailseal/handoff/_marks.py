@@ -8,13 +8,13 @@ a delivery is proved (`_evidence.py`), and on the word of a caller who delivers 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal._support.text import escape
 from tailseal.agents.transcript import Problem
-from tailseal.handoff._sealed_json import Content, DamagedError, load, save
+from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
 
 
 class Told(NamedTuple):
@@ -40,29 +40,42 @@ class Mark:
 
     @classmethod
     def from_stored(cls, content: Content) -> Mark:
-        messages = {
-            key: Told(str(digest), bool(withdrawn))
-            for key, (digest, withdrawn) in content["messages"].items()
-        }
-        return cls(content["vendor"], messages, set(content["notices"]))
+        """Raise ValueError if it is no mark."""
+        try:
+            vendor, gaps = content["vendor"], content["notices"]
+            messages = {key: Told(*told) for key, told in content["messages"].items()}
+        except (KeyError, TypeError, AttributeError):
+            raise ValueError("it is sealed, but is no mark") from None
+        has_sound_entries = all(
+            isinstance(told.digest, str) and isinstance(told.withdrawn, bool)
+            for told in messages.values()
+        )
+        if not (has_sound_entries and isinstance(vendor, str) and is_list_of_text(gaps)):
+            raise ValueError("it is sealed, but is no mark")
+        return cls(vendor, messages, set(gaps))
 
 
-def read_mark(path: Path | None, vendor: str) -> tuple[Mark, list[Problem]]:
+def read_mark(
+    path: Path | None, vendor: str, read: Callable[[Path, str], Content | None] = load
+) -> tuple[Mark, list[Problem]]:
     """A mark that is absent or damaged reads as empty: sending twice is better than not at all."""
-    if path is None:
-        return Mark(vendor), []
     try:
-        content = load(path, "mark")
-        if not content:
+        content = read(path, "mark") if path else None
+        if path is None or content is None:
             return Mark(vendor), []
-        if content.get("vendor") != vendor:
-            raise DamagedError(path, "it is another vendor's")
-        return Mark.from_stored(content), []
+        return _mark_of(vendor, content, path), []
     except DamagedError as error:
-        cause = str(error)
-    except (KeyError, TypeError, ValueError, AttributeError):
-        cause = f"{escape(str(path))} is damaged (it is sealed, but is no mark)"
-    return Mark(vendor), [Problem("damaged-mark", f"{cause}, so everything is sent again")]
+        return Mark(vendor), [Problem("damaged-mark", f"{error}, so everything is sent again")]
+
+
+def _mark_of(vendor: str, content: Content, path: Path) -> Mark:
+    try:
+        mark = Mark.from_stored(content)
+    except ValueError as cause:
+        raise DamagedError(path, str(cause)) from None
+    if mark.vendor != vendor:
+        raise DamagedError(path, "it is another vendor's")
+    return mark
 
 
 def write_mark(path: Path, mark: Mark) -> None:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import print_result, say, warn
+from tailseal._command.console import interrupt_on_sigterm, print_notice, print_result, say, warn
 from tailseal._support.text import count, escape
 from tailseal.agents import VENDORS
 from tailseal.cli._handoff import EXIT_CODES
@@ -41,7 +41,9 @@ def run(args: Namespace) -> int:
         warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
     # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":
-        found.write_mark(args.write_mark)
+        interrupt_on_sigterm()
+        if copy := found.write_mark(args.write_mark):
+            print_notice(f"{escape(args.write_mark)} was no mark, so it is kept as {escape(copy)}")
     return EXIT_CODES[found.state]
 
 

@@ -11,6 +11,7 @@ from tailseal._support.clock import SECOND, format_time
 from tailseal._support.files import sync_folder
 from tailseal._support.ids import is_id
 from tailseal._support.locks import locked
+from tailseal._support.reading import read_regular
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,28 +64,7 @@ class Tree:
 
 
 def read_file(path: str, limit: int) -> bytes:
-    """Read a regular file. Raise ValueError, at once, for a larger or another kind of one."""
-    try:
-        # Without O_NONBLOCK, opening a named pipe would wait for ever.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    except OSError as error:
-        if error.errno == errno.ELOOP:
-            raise ValueError("it is a symbolic link") from None
-        raise
-    try:
-        facts = os.fstat(descriptor)
-        if not stat.S_ISREG(facts.st_mode):
-            raise ValueError("it is not a regular file")
-        if facts.st_size > limit:
-            raise ValueError(f"it has {facts.st_size:,} bytes, over the limit of {limit:,}")
-        data = os.read(descriptor, facts.st_size)
-        while len(data) < facts.st_size and (
-            more := os.read(descriptor, facts.st_size - len(data))
-        ):
-            data += more
-        return data
-    finally:
-        os.close(descriptor)
+    return read_regular(path, limit, follow_link=False)
 
 
 def modified_at(facts: os.stat_result) -> int:

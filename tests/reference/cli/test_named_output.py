@@ -1,0 +1,191 @@
+"""Every path that a user names for output: what is there is kept for what it is."""
+
+import os
+import stat
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from support import DATA, TAILSEAL, cli, limited, ok, one_line_error, run
+from tailseal import seal, verify
+from tailseal.handoff import delta
+from tailseal.parts import split
+
+BODY = b"a line\n" * 20
+NOBODY = 65534
+DELTA = ["handoff", "delta", "--vendor", "claude", DATA / "claude-session.jsonl"]
+# Each command, the name that it writes to, and words that its output holds.
+WRITERS = {
+    "open": (["open", "in", "-o", "out"], "out", BODY),
+    "seal": (["seal", "in", "-o", "out"], "out", BODY),
+    "repair": (["repair", "in", "-o", "out"], "out", BODY),
+    "join": (["join", "part", "-o", "out"], "out", BODY),
+    "split": (["split", "in", "--max-bytes", 4000, "-o", "."], None, BODY),
+    "scan": (["scan", "in", "--extract", "."], None, BODY),
+    "mark": ([*DELTA, "--write-mark", "out"], "out", b'"kind": "mark"'),
+    "settings": (
+        ["handoff", "hook", "install", "--vendor", "claude", "--settings", "out"],
+        "out",
+        b"hooks",
+    ),
+}
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+
+
+@pytest.fixture(params=WRITERS)
+def writer(request):
+    arguments, name, words = WRITERS[request.param]
+    Path("in").write_bytes(seal(BODY))
+    Path("part").write_bytes(split(BODY, 4000)[0])
+    if name is None:  # It chooses the name, so a first run shows which.
+        ok(cli(*arguments))
+        (name,) = set(os.listdir()) - {"in", "part"}
+        os.unlink(name)
+    return arguments, Path(name), words
+
+
+@as_root
+def test_owner_and_mode_are_kept(writer):
+    arguments, out, words = writer
+    out.write_text("{}")
+    os.chown(out, NOBODY, NOBODY)
+    out.chmod(0o6750)
+    ok(cli(*arguments))
+    facts = out.stat()
+    assert (facts.st_uid, facts.st_gid, stat.S_IMODE(facts.st_mode)) == (NOBODY, NOBODY, 0o6750)
+    assert words in out.read_bytes()
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_links_stay_links(writer, link):
+    arguments, out, words = writer
+    Path("twin").write_text("{}" + " " * 5000)
+    link("twin", out)
+    ok(cli(*arguments))
+    assert out.samefile("twin")
+    assert words in Path("twin").read_bytes()
+    assert not Path("twin").read_bytes().endswith(b"  ")
+
+
+def test_a_named_pipe_is_written_to(writer):
+    arguments, out, words = writer
+    os.mkfifo(out)
+    received = []
+    reader = threading.Thread(target=lambda: received.append(out.read_bytes()), daemon=True)
+    reader.start()
+    ok(cli(*arguments, timeout=30))
+    reader.join(30)
+    assert out.is_fifo()
+    assert words in received[0]
+
+
+@as_root
+def test_a_device_is_written_to(writer):
+    arguments, out, _ = writer
+    try:
+        os.mknod(out, stat.S_IFCHR | 0o666, os.stat(os.devnull).st_rdev)
+        out.write_bytes(b"")
+    except PermissionError:
+        pytest.skip("no device can be made here")
+    ok(cli(*arguments))
+    assert out.is_char_device()
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr", "pass_fds"])
+def test_the_file_behind_a_descriptor_is_added_to(writer, stream):
+    arguments, out, words = writer
+    with open("log" if stream == "pass_fds" else out, "ab+") as log:
+        log.write(b"keep\n")
+        log.flush()
+        if stream == "pass_fds":
+            out.symlink_to(f"/dev/fd/{log.fileno()}")
+        done = cli(*arguments, **{stream: [log.fileno()] if stream == "pass_fds" else log})
+        log.seek(0)
+        held = log.read()
+        assert (done.returncode, os.fstat(log.fileno()).st_nlink) == (0, 1)
+    assert held.startswith(b"keep\n")
+    assert words in held
+
+
+def test_a_loop_of_links_is_named(writer):
+    arguments, out, _ = writer
+    out.symlink_to(out.name)
+    done = cli(*arguments)
+    assert (done.returncode, b"symbolic links" in done.stderr, out.is_symlink()) == (1, True, True)
+
+
+@as_root
+@pytest.mark.parametrize("mode, kept", [(0o666, (0, 0o666)), (0o6755, (NOBODY, 0o755))])
+def test_a_user_who_cannot_give_the_file_back(mode, kept):
+    Path("out").write_text("old")
+    Path("out").chmod(mode)
+    Path().chmod(0o777)
+    script = (
+        "import os; from tailseal._support.output import write_user_output;"
+        f"os.setgid({NOBODY}); os.setuid({NOBODY}); write_user_output('out', b'new')"
+    )
+    ok(run([sys.executable, "-c", script]))
+    facts = os.stat("out")
+    assert ((facts.st_uid, stat.S_IMODE(facts.st_mode)), Path("out").read_text()) == (kept, "new")
+
+
+def test_a_full_disk_keeps_a_file_that_has_another_link():
+    Path("out").write_bytes(b"old")
+    os.link("out", "twin")
+    one_line_error(cli("seal", "-o", "out", input=BODY * 99, preexec_fn=limited(FSIZE=1000)))
+    assert (sorted(os.listdir()), Path("twin").read_bytes()) == (["out", "twin"], b"old")
+
+
+@pytest.mark.parametrize("source", ["cat log", "tail -n 30 log", "cat - log", "sed s/$/\\\\r/ log"])
+def test_repair_through_a_pipe_drops_no_text_in_place(source):
+    text = b"Keep this.\n" * 40 + seal(BODY)
+    Path("log").write_bytes(text)
+    done = run(["sh", "-c", f'{source} | "$@" repair -o log', "sh", *TAILSEAL], b"more\n")
+    one_line_error(done, "would lose the text")
+    assert Path("log").read_bytes() == text
+
+
+@pytest.mark.parametrize("old", [b"notes", seal(b"an earlier result")])
+def test_repair_through_a_pipe_replaces_what_cannot_be_its_input(old):
+    Path("out").write_bytes(old)
+    ok(cli("repair", "-o", "out", input=b"Here it is:\n" + seal(BODY)))
+    assert Path("out").read_bytes() == seal(BODY)
+
+
+@pytest.mark.parametrize(
+    "precious",
+    [
+        seal(b"precious"),
+        seal(b"precious")[:-20],
+        b"TAIL",
+        seal(b'{"kind": "link", "version": 1}'),
+        seal(b'{"kind": "mark", "version": 2}'),
+        seal(b'{"kind": "mark", "version": 1, "vendor": "pi", "messages": {}, "notices": []}'),
+    ],
+)
+def test_a_mark_keeps_a_copy_of_whatever_else_it_replaces(precious, monkeypatch):
+    monkeypatch.setenv("TAILSEAL_NOW", "2026-01-01T00:00:00Z")
+    for _ in range(2):
+        Path("note").write_bytes(precious)
+        assert b"note was no mark, so it is kept as" in cli(*DELTA, "--write-mark", "note").stderr
+    ok(cli(*DELTA, "--write-mark", "note"))
+    assert [path.read_bytes() for path in Path().glob("note.*")] == [precious] * 2
+    assert verify(Path("note").read_bytes())
+
+
+@pytest.mark.parametrize("content", [b"", (DATA / "claude-session.jsonl").read_bytes()])
+def test_a_mark_never_replaces_a_transcript(content):
+    Path("session").write_bytes(content)
+    Path("other").write_bytes(b"")
+    for read in ["session", "other"] if content else ["session"]:
+        with pytest.raises(ValueError, match="overwrite the transcript"):
+            delta("pi", read).write_mark("session")
+    assert Path("session").read_bytes() == content
+
+
+def test_a_mark_can_come_through_a_pipe_and_an_endless_one_is_damaged():
+    ok(cli(*DELTA, "--write-mark", "mark"))
+    assert cli(*DELTA, "--since", "/dev/stdin", input=Path("mark").read_bytes()).returncode == 40
+    assert b"/dev/zero is damaged" in ok(cli(*DELTA, "--since", "/dev/zero"))
