@@ -6,12 +6,12 @@ import errno
 import sys
 
 from tailseal._support.errors import describe_error
-from tailseal._support.text import escape, to_json
-from tailseal.envelope import TailsealError, write_all
+from tailseal._support.text import escape, json_pieces
+from tailseal.envelope import CHUNK_BYTES, TailsealError, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import BinaryIO, TextIO
 
 
@@ -34,6 +34,17 @@ def say(text: str) -> None:
     write_stdout(escape(text, multiline=True).encode() + b"\n")
 
 
+def say_pieces(pieces: Iterable[str]) -> None:
+    """Print, as `say` does, a text that can be too long to copy."""
+    waiting = bytearray()
+    for piece in pieces:
+        waiting += escape(piece, multiline=True).encode()
+        if len(waiting) >= CHUNK_BYTES:
+            write_stdout(bytes(waiting))
+            waiting.clear()
+    write_stdout(bytes(waiting) + b"\n")
+
+
 def warn(text: str) -> None:
     """Print lines on standard error. Failing to do so must not change an exit code."""
     try:  # noqa: SIM105 (contextlib is slow to import)
@@ -48,7 +59,7 @@ def print_notice(text: str) -> None:
 
 def print_result(result: Mapping[str, object]) -> None:
     """Print a service's result as JSON. Its notices are left out: they went to standard error."""
-    say(to_json({field: value for field, value in result.items() if field != "notices"}))
+    say_pieces(json_pieces({field: value for field, value in result.items() if field != "notices"}))
 
 
 def run_reporting_errors(program: str, job: Callable[[], int]) -> int:

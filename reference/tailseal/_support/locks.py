@@ -23,7 +23,7 @@ def locked(path: str, seconds: float) -> Iterator[None]:
         raise TailsealError(
             "this command needs a POSIX system, such as Linux, macOS or WSL"
         ) from None
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
     deadline, pause = time.monotonic() + seconds, 0.001
     try:
         while True:

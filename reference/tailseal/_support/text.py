@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import codecs
+import os
 import re
 
 from tailseal.envelope import TailsealError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Literal
+
+_PIECE = 1 << 16  # In characters.
 
 # Controls, line separators, direction overrides, invisible tags, and what UTF-8 or XML cannot hold.
 _UNSAFE = (
@@ -34,10 +38,26 @@ def _spell(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
 
 
+def in_pieces(text: str) -> Iterator[str]:
+    """Working on a long text piece by piece keeps the copies that are made of it small."""
+    return (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+
+
 def quote_lines(text: str | bytes) -> str:
     """Put a bar before each line, so that no line can pass for the framing around it."""
-    lines = escape(text, multiline=True).removesuffix("\n").split("\n")
-    return "\n".join(f"| {line}" if line else "|" for line in lines)
+    if isinstance(text, bytes):
+        text = text.decode("utf-8", "surrogateescape")
+    return "".join(quoted_pieces(text))
+
+
+def quoted_pieces(text: str) -> Iterator[str]:
+    yield "|"
+    line_is_empty = True  # An empty line has no space after its bar.
+    for piece in in_pieces(text.removesuffix("\n")):
+        first, *others = escape(piece, multiline=True).split("\n")
+        yield f" {first}" if first and line_is_empty else first
+        yield "".join(f"\n| {line}" if line else "\n|" for line in others)
+        line_is_empty = piece.endswith("\n")
 
 
 def excerpt(data: bytes, limit: int = 160) -> str:
@@ -58,6 +78,14 @@ def is_utf8(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
+
+
+def is_file_name(value: object) -> bool:
+    """Whether the system would take this JSON value as a path, or as a word of a command."""
+    try:
+        return isinstance(value, str) and b"\0" not in os.fsencode(value)
+    except UnicodeEncodeError:
+        return False
 
 
 def wide_encoding(head: bytes) -> str | None:
@@ -101,3 +129,31 @@ def to_json(value: object, *, indent: int | None = None) -> str:
     import json
 
     return json.dumps(value, indent=indent).replace("\x7f", "\\u007f")
+
+
+def json_pieces(value: object) -> Iterator[str]:
+    """Yield what `to_json` returns, without ever holding a long text whole in its escaped form."""
+    if not _holds_long_text(value):
+        yield to_json(value)
+    elif isinstance(value, str):
+        yield '"'
+        yield from (to_json(piece)[1:-1] for piece in in_pieces(value))
+        yield '"'
+    elif isinstance(value, dict):
+        for position, (key, item) in enumerate(value.items()):
+            yield f"{', ' if position else '{'}{to_json(key)}: "
+            yield from json_pieces(item)
+        yield "}"
+    elif isinstance(value, list):
+        for position, item in enumerate(value):
+            yield ", " if position else "["
+            yield from json_pieces(item)
+        yield "]"
+
+
+def _holds_long_text(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_long_text, value.values()))
+    if isinstance(value, list):
+        return len(value) > _PIECE // 64 or any(map(_holds_long_text, value))  # Or many short ones.
+    return isinstance(value, str) and len(value) > _PIECE

@@ -20,11 +20,14 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from tailseal._support.errors import describe_error
+from tailseal._support.reading import open_regular
 from tailseal.agents._lines import LINE_LIMIT, Oversized, open_lines
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.agents.vendor import SessionId, Vendor
@@ -87,13 +90,18 @@ class JsonLinesVendor(Vendor):
 
     @abstractmethod
     def transcript_files(self, project: Path) -> Iterable[Path]:
-        """Return the file of each session that was held in `project`."""
+        """Return the files of the sessions that may be `project`'s."""
 
     def sessions(self, project: Path) -> Iterable[SessionId]:
-        return (str(path.resolve()) for path in self.transcript_files(project))
+        real_folder = cache(os.path.realpath)  # Thousands of files share a few folders.
+        for path in map(str, self.transcript_files(project)):
+            folder, name = os.path.split(path)
+            if os.path.isfile(path):
+                is_link = os.path.islink(path)
+                yield os.path.realpath(path) if is_link else os.path.join(real_folder(folder), name)
 
     def identify(self, name: str) -> SessionId:
-        return str(Path(name).resolve())
+        return os.path.realpath(name)
 
     def to_stored(self, session: SessionId, project: Path) -> str:
         if Path(session).is_relative_to(project):
@@ -104,10 +112,11 @@ class JsonLinesVendor(Vendor):
         return str(project / stored)
 
     def modified(self, session: SessionId) -> int | None:
-        try:
-            return os.stat(_plain_or_packed(Path(session))).st_mtime_ns
-        except OSError:
-            return None
+        plain = session.removesuffix(".zst")
+        for form in (plain, f"{plain}.zst"):
+            with suppress(OSError):
+                return os.stat(form).st_mtime_ns
+        return None
 
     def read(self, session: SessionId) -> Transcript | None:
         reader = self.Reader()
@@ -207,17 +216,14 @@ def lacks(line: bytes, needle: bytes, start: int) -> bool:
 
 def first_records(path: Path, most: int = 50) -> Iterator[Record]:
     """Yield the first few records of a file, to learn whose it is."""
-    try:
-        with path.open("rb") as file:
-            lines = [file.readline(1 << 20) for _ in range(most)]
-    except OSError:
-        return
-    for line in lines:
-        try:
-            if isinstance(record := json.loads(line), dict):
+    with suppress(OSError, ValueError), open(open_regular(str(path))[0], "rb") as file:
+        for _ in range(most):
+            try:
+                record = json.loads(file.readline(1 << 20))
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(record, dict):
                 yield record
-        except (ValueError, RecursionError):
-            continue
 
 
 def first_record(path: Path) -> Record:

@@ -10,9 +10,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
-from tailseal.agents._content import inside_tag
+from tailseal._support.reading import open_regular
+from tailseal.agents._content import unwrapped
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -54,8 +56,8 @@ class Reader(RecordReader):
         if not role or record.get("status") in _UNFINISHED:
             return
         text = record.get("content") or ""
-        if role == "user" and (request := inside_tag(text, "USER_REQUEST")) is not None:
-            text = request
+        if role == "user":
+            text = unwrapped(text, "USER_REQUEST")
         if message := self.transcript.say(str(step), role, text, step):
             message.cut = "content" in (record.get("truncated_fields") or ())
 
@@ -88,11 +90,13 @@ class Antigravity(JsonLinesVendor):
 def _conversations_in(project: Path, store: Path) -> set[str]:
     """A transcript does not name its project. Only the history of prompts does."""
     conversations = set()
-    with suppress(FileNotFoundError), (store / "history.jsonl").open("rb") as history:
+    is_this_project = cache(partial(is_project, project=project))  # A few names fill many lines.
+    path = str(store / "history.jsonl")
+    with suppress(OSError, ValueError), open(open_regular(path)[0], "rb") as history:
         for line in history:
-            with suppress(ValueError, KeyError, TypeError):
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
                 entry = json.loads(line)
-                if is_project(entry["workspace"], project):
+                if is_this_project(entry["workspace"]):
                     conversations.add(entry["conversationId"])
     return conversations
 

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal.agents._content import as_paragraphs, inside_tag, text_blocks
+from tailseal.agents._content import as_paragraphs, leading_elements, text_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -23,21 +23,19 @@ from tailseal.agents._json_lines import (
 )
 from tailseal.agents._tree import Tree
 from tailseal.agents.hooks import Hooks
-from tailseal.agents.transcript import Message
+from tailseal.agents.transcript import Message, as_id
 from tailseal.agents.vendor import SessionId, home_folder, is_project
 
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-_STARTS_OF_MADE_UP_TEXT = (
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<task-notification>",
-    "<system-reminder>",
-    "[Request interrupted by user",
+# The program writes these elements in the user's name, alone or before what the user typed.
+_MADE_UP_TAG = re.compile(
+    r"<(local-command-[a-z]+|command-[a-z]+|bash-(?:input|stdout|stderr)|task-notification"
+    r"|system-reminder|ide_opened_file|ide_selection)>"
 )
-# The program puts these before what the user typed, in the same block.
-_LEADING_TAG = re.compile(r"<(ide_opened_file|ide_selection|system-reminder)>")
+_INTERRUPTED = re.compile(r"\[Request interrupted by user(?: for tool use)?\]\s*")
+_AFTER_NOTIFICATION = re.compile(
+    r"(?:Read the output file to retrieve the result|Full transcript available at): [^\n]*\s*"
+)
 _LONGEST_FOLDER_NAME = 200
 
 _TOOL_RESULT = record_start(
@@ -69,13 +67,13 @@ class Reader(RecordReader):
         return {"type": "tool", "uuid": uuid[1].decode(), "parentUuid": start[1].decode()}
 
     def take(self, record: Record) -> None:
-        kind, row = record.get("type"), record.get("uuid")
+        kind, row = record.get("type"), as_id(record.get("uuid"))
         if kind and (row or record.keys() & {"sessionId", "leafUuid", "messageId"}):
             self.recognised = True
         if record.get("isSidechain") or record.get("teamName"):
             return  # A subagent's or a teammate's.
         if row:
-            self._tree.add_row(row, record.get("parentUuid"))
+            self._tree.add_row(row, as_id(record.get("parentUuid")) or None)
         if kind not in ("user", "assistant", "attachment"):
             return
         role, text = _speech(record)
@@ -91,10 +89,10 @@ class Reader(RecordReader):
 
     def _say(self, record: Record, role: str, text: str) -> Message | None:
         # A fork copies its parent's rows under new ids, and notes the old ones.
-        original = (record.get("forkedFrom") or {}).get("messageUuid")
+        original = as_id((record.get("forkedFrom") or {}).get("messageUuid"))
         time = record.get("timestamp")
-        key = original or record.get("uuid") or self.transcript.key_by_text(role, text, time)
-        message = self.transcript.say(str(key), role, text, time)
+        key = original or as_id(record.get("uuid")) or self.transcript.key_by_text(role, text, time)
+        message = self.transcript.say(key, role, text, time)
         if message and original:
             message.copied = True
         return message
@@ -164,22 +162,19 @@ def _typed(content: object) -> str:
 
 def _typed_in_block(text: str) -> str:
     """Return what the user typed, of a block that the program may have made or added to."""
-    text = text.strip()
-    while tag := _LEADING_TAG.match(text):
-        text = text.partition(f"</{tag[1]}>")[2].strip()
-    if text.startswith(("<command-name>", "<command-message>")):
-        return _slash_command(text)
-    if text.startswith(_STARTS_OF_MADE_UP_TEXT):
-        return ""
-    return text
+    elements, start = leading_elements(text, _MADE_UP_TAG)
+    marker = _AFTER_NOTIFICATION if "task-notification" in elements else _INTERRUPTED
+    if found := marker.match(text, start):
+        start = found.end()
+    return as_paragraphs([_slash_command(elements), text[start:].strip()])
 
 
-def _slash_command(text: str) -> str:
+def _slash_command(elements: dict[str, str]) -> str:
     """A command such as /clear only steers the program. One with arguments says something."""
-    arguments = (inside_tag(text, "command-args") or "").strip()
+    arguments = elements.get("command-args", "").strip()
     if not arguments:
         return ""
-    return f"{inside_tag(text, 'command-name') or ''} {arguments}"
+    return f"{elements.get('command-name', '')} {arguments}"
 
 
 class ClaudeHooks(Hooks):
@@ -196,13 +191,14 @@ class Claude(JsonLinesVendor):
         if len(folder) > _LONGEST_FOLDER_NAME:
             folder = folder[:_LONGEST_FOLDER_NAME] + "*"  # It is cut there, and given a hash.
         projects = home_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"
-        for path in projects.glob(f"{folder}/*.jsonl"):
-            if path.name.startswith("agent-"):
-                continue  # A subagent's.
-            # Different projects can share a folder, as /a/b and /a-b do, so the rows decide.
-            cwd = next((record["cwd"] for record in first_records(path) if "cwd" in record), None)
-            if cwd is None or is_project(cwd, project):
-                yield path
+        paths = projects.glob(f"{folder}/*.jsonl")
+        return (path for path in paths if not path.name.startswith("agent-"))  # A subagent's.
+
+    def belongs_to(self, session: SessionId, project: Path) -> bool:
+        """Different projects can share a folder, as /a/b and /a-b do, so the rows decide."""
+        folders = (record["cwd"] for record in first_records(Path(session)) if "cwd" in record)
+        folder = next(folders, None)
+        return folder is None or is_project(folder, project)
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:

@@ -33,7 +33,7 @@ from tailseal.agents._json_lines import (
     record_start,
 )
 from tailseal.agents.hooks import Hooks
-from tailseal.agents.transcript import Message, Problem, fingerprint
+from tailseal.agents.transcript import Message, Problem, as_id, fingerprint
 from tailseal.agents.vendor import SessionId, home_folder, is_project
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
@@ -83,15 +83,15 @@ class Reader(RecordReader):
             self._header = payload
             self._turn = self._turn or str(payload.get("id"))
         elif kind == "turn_context":
-            self._turn = payload.get("turn_id") or self._turn
+            self._turn = as_id(payload.get("turn_id")) or self._turn
         elif kind == "response_item":
             self._model_answered |= payload.get("role") == "assistant"
         elif kind == "event_msg":
             self._take_event(record, payload)
 
     def _take_event(self, record: Record, event: Record) -> None:
-        kind, turn = event["type"], event.get("turn_id") or self._turn
-        if kind == "task_started" and event.get("turn_id"):
+        kind, turn = event["type"], as_id(event.get("turn_id")) or self._turn
+        if kind == "task_started" and as_id(event.get("turn_id")):
             self._turn = turn
             # A turn that starts again under its old id is a replay, so counting starts again too.
             self._times_said_by_turn.pop(turn, None)
@@ -106,7 +106,7 @@ class Reader(RecordReader):
             item = event["item"]
             blocks = [item] if role == "plan" else item["content"]
             text = as_paragraphs(block["text"].strip() for block in blocks if "text" in block)
-            self._say(record, turn, item.get("id"), role, text)
+            self._say(record, turn, as_id(item.get("id")), role, text)
 
     def _roll_back(self, turns: int) -> None:
         for _ in range(min(turns, len(self._standing_turns))):
@@ -178,7 +178,8 @@ class Reader(RecordReader):
             else:
                 del earlier.transcript.messages[key]
         self._ordinals = earlier._ordinals | self._ordinals
-        self.transcript.put_after(earlier.transcript)
+        earlier.transcript.extend(self.transcript)
+        self.transcript = earlier.transcript
 
 
 def _find_base(path: Path, thread: str) -> Path | None:
@@ -210,13 +211,14 @@ class Codex(JsonLinesVendor):
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         sessions = home_folder("CODEX_HOME", ".codex") / "sessions"
-        for path in sessions.glob("*/*/*/rollout-*.jsonl"):
-            header = first_record(path).get("payload")
-            if not isinstance(header, dict):
-                continue
-            is_subagent = isinstance(header.get("source"), dict)
-            if is_project(header.get("cwd"), project) and not is_subagent:
-                yield path
+        return sessions.glob("*/*/*/rollout-*.jsonl")
+
+    def belongs_to(self, session: SessionId, project: Path) -> bool:
+        header = first_record(Path(session)).get("payload")
+        if not isinstance(header, dict):
+            return False
+        is_subagent = isinstance(header.get("source"), dict)
+        return is_project(header.get("cwd"), project) and not is_subagent
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:

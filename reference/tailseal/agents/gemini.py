@@ -15,13 +15,15 @@ later rewind to one of the new ids still withdraws the right message.
 from __future__ import annotations
 
 import json
+import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tailseal.agents._content import as_paragraphs
+from tailseal.agents._content import as_paragraphs, leading_elements
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -31,11 +33,12 @@ from tailseal.agents._json_lines import (
     record_start,
 )
 from tailseal.agents.hooks import Answer, Event, Hooks
-from tailseal.agents.transcript import Message
-from tailseal.agents.vendor import SessionId, home_folder, is_project
+from tailseal.agents.transcript import Message, as_id
+from tailseal.agents.vendor import SessionId, home_folder, is_project, read_note
 
 _ROLES = {"user": "user", "gemini": "assistant"}
 _OPEN_CONTEXT, _CLOSE_CONTEXT = "<hook_context>", "</hook_context>"
+_SESSION_CONTEXT = re.compile("<(session_context)>")
 _TOOL_RECORD = record_start(
     r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":"")'
 )
@@ -50,6 +53,7 @@ class Reader(RecordReader):
         # those that say something, their speech and their hook context.
         self._history = array("q")
         self._said_by_entry: dict[int, list[Message]] = {}
+        self._times_said: Counter[Words] = Counter()  # By all messages so far, as they now read.
 
     def skim(self, line: bytes) -> Record | None:
         """Of a tool's record only the id is needed, since a rewind can name it."""
@@ -64,13 +68,21 @@ class Reader(RecordReader):
 
     def take(self, record: Record) -> None:
         if "$rewindTo" in record:
-            self._rewind_to(hash(record["$rewindTo"]))
+            self._rewind_to(hash(str(record["$rewindTo"])))
         elif "id" in record and "content" in record:
             self.recognised |= record["type"] in (*_ROLES, "info") and "parentId" not in record
+            self._give_text_id(record)
             self._add_to_history(record["id"], self._take_entry(record))
         elif (snapshot := record.get("$set", record).get("messages")) is not None:
             self._take_snapshot(snapshot)
         self.recognised |= bool(record.keys() & {"projectHash", "$set"})
+
+    def _give_text_id(self, record: Record) -> None:
+        """Records with no id are different messages, and not revisions of one."""
+        entry_id = as_id(record["id"])
+        record["id"] = entry_id or self.transcript.key_by_text(
+            record["type"], record.get("content")
+        )
 
     def _add_to_history(self, entry_id: str, messages: list[Message]) -> None:
         entry = hash(entry_id)
@@ -96,22 +108,30 @@ class Reader(RecordReader):
         text, context = _speech_and_context(record["content"], role)
         # If a snapshot gave this id to an earlier message, that message keeps its key.
         key = next((message.key for message in earlier if message.role == role), entry_id)
-        speech = self.transcript.say(key, role, text, record.get("timestamp"))
-        hook_context = self.transcript.say(f"{key}/context", "context", context)
+        speech = self._say(key, role, text, record.get("timestamp"))
+        hook_context = self._say(f"{key}/context", "context", context)
         messages = [message for message in (speech, hook_context) if message]
         for message in messages:
             message.withdrawn = False
         return messages
 
+    def _say(self, key: str, role: str, text: str, time: object = "") -> Message | None:
+        if earlier := self.transcript.messages.get(key):
+            self._times_said[earlier.role, earlier.text] -= 1
+        message = self.transcript.say(key, role, text, time)
+        if message:
+            self._times_said[message.role, message.text] += 1
+        return message
+
     def _take_snapshot(self, records: list[Record]) -> None:
-        said_before = {
-            (message.role, message.text) for message in self.transcript.messages.values()
-        }
+        for record in records:
+            self._give_text_id(record)
         unmatched = self._standing_by_words()
         words = [_words_of(record) for record in records]
+        was_said = [self._times_said[said] > 0 for said in words]
         by_position: dict[int, list[Message]] = {}
         for position, record in enumerate(records):
-            is_new = words[position] not in said_before and not _is_compaction(words, position)
+            is_new = not was_said[position] and not _is_compaction(words, position)
             if record["id"] in self.transcript.messages or is_new:
                 by_position[position] = self._take_snapshot_entry(record)
         # The others are old words under new ids. Compaction keeps the latest turns, so where the
@@ -173,8 +193,8 @@ def _speech_and_context(content: Any, role: str) -> tuple[str, str]:
         if piece.rstrip().endswith(_CLOSE_CONTEXT) and _OPEN_CONTEXT in piece:
             piece, _, added = piece.rstrip().removesuffix(_CLOSE_CONTEXT).rpartition(_OPEN_CONTEXT)
             context.append(added)
-        if not piece.lstrip().startswith("<session_context>"):
-            typed.append(piece)
+        elements, rest = leading_elements(piece, _SESSION_CONTEXT)
+        typed.append(piece[rest:] if elements else piece)
     return "".join(typed), as_paragraphs(context)
 
 
@@ -202,6 +222,7 @@ class GeminiHooks(Hooks):
 class Gemini(JsonLinesVendor):
     Reader = Reader
     hooks = GeminiHooks()
+    escape_note = "Angle brackets are written as &lt; and &gt;."
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         store = home_folder("GEMINI_CLI_HOME", "") / ".gemini"
@@ -218,10 +239,7 @@ class Gemini(JsonLinesVendor):
 
     def escape(self, text: str) -> str:
         """Gemini CLI would do this to a hook's output, and so break its seal."""
-        escaped = text.replace("<", "&lt;").replace(">", "&gt;")
-        if escaped == text:
-            return text
-        return f"!! Angle brackets are written as &lt; and &gt;.\n\n{escaped}"
+        return text.replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _folders_of(project: Path, store: Path) -> set[str]:
@@ -229,10 +247,10 @@ def _folders_of(project: Path, store: Path) -> set[str]:
     folders = {
         marker.parent.name
         for marker in store.glob("tmp/*/.project_root")
-        if is_project(marker.read_text("utf-8", "replace").strip(), project)
+        if is_project(read_note(marker), project)
     }
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        listed = json.loads((store / "projects.json").read_bytes())["projects"]
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        listed = json.loads(read_note(store / "projects.json"))["projects"]
         folders |= {folder for path, folder in listed.items() if is_project(path, project)}
     return folders
 

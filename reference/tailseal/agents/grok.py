@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from tailseal.agents._content import as_paragraphs, inside_tag, text_blocks
+from tailseal.agents._content import as_paragraphs, text_blocks, unwrapped
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -25,8 +25,8 @@ from tailseal.agents._json_lines import (
     lacks,
     record_start,
 )
-from tailseal.agents.transcript import fingerprint
-from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project
+from tailseal.agents.transcript import as_id, fingerprint
+from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project, read_note
 
 _ROLES = {"user_message_chunk": "user", "agent_message_chunk": "assistant"}
 _ENDS_A_MESSAGE = ("tool_call", "turn_completed", "rewind_marker")
@@ -122,7 +122,7 @@ class Reader(RecordReader):
             return
         text = as_paragraphs(text_blocks(record["content"] or ""))
         if role == "user":
-            text = inside_tag(text, "user_query") or text
+            text = unwrapped(text, "user_query") or text
         if not text.strip():
             return
         # The cache is replaced whole, so a message is only the same if all before it is too.
@@ -144,7 +144,7 @@ def _is_cached_message(record: Record) -> bool:
 
 def _event_identity(meta: Record, written_at: object) -> str:
     """The counter in an event's id starts again on resume, so its time is needed too."""
-    if not meta.get("eventId"):
+    if not as_id(meta.get("eventId")):
         return ""
     return f"{meta['eventId']}@{meta.get('agentTimestampMs', written_at)}"
 
@@ -166,10 +166,8 @@ class Grok(JsonLinesVendor):
 
 
 def _project_of(folder: Path) -> str:
-    note = folder / ".cwd"  # It is there if the encoded path would be too long for a name.
-    if note.is_file():
-        return note.read_text("utf-8", "replace").strip()
-    return unquote(folder.name)
+    # The note is there if the encoded path would be too long for a name.
+    return read_note(folder / ".cwd") or unquote(folder.name)
 
 
 VENDOR = Grok()

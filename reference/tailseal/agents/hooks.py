@@ -10,6 +10,8 @@ import enum
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
+from tailseal._support.text import is_file_name
+
 Payload = Mapping[str, Any]
 Answer = dict[str, Any]
 
@@ -68,9 +70,7 @@ class Hooks:
 
     def session_named(self, payload: Payload) -> str | None:
         name = payload.get("transcript_path")
-        if isinstance(name, str) and name and "\0" not in name:
-            return name
-        return None
+        return name if name and is_file_name(name) else None
 
     def was_kept_going(self, payload: Payload) -> bool:
         """At the end of a turn: whether a hook has already refused to let this turn end."""

@@ -20,7 +20,7 @@ from tailseal.agents._json_lines import (
     record_start,
 )
 from tailseal.agents._tree import Tree
-from tailseal.agents.transcript import Message, Problem
+from tailseal.agents.transcript import Message, Problem, as_id
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
 _NEWEST_VERSION = 3
@@ -48,15 +48,16 @@ class Reader(RecordReader):
         if kind == "session":
             self._take_header(record)
             return
-        is_in_tree = "parentId" in record  # Entries of version 1 are not.
+        row = as_id(record.get("id"))
+        is_in_tree = row and "parentId" in record  # Entries of version 1 are not.
         if is_in_tree:
             self.recognised = True
             # Starting again from nothing is a rewind too, so all roots are children of the header.
-            self._tree.add_row(record["id"], record["parentId"] or self._header_id)
+            self._tree.add_row(row, as_id(record["parentId"]) or self._header_id)
         message = self._say(record) if kind == "message" else None
         # A branch summary is written where the user went back to, even if nothing is said there.
         if is_in_tree and (message or kind == "branch_summary"):
-            self._tree.add_message(record["id"], message)
+            self._tree.add_message(row, message)
 
     def _take_header(self, header: Record) -> None:
         self.recognised = True
@@ -69,7 +70,7 @@ class Reader(RecordReader):
         if role not in ("user", "assistant"):
             return None
         text = as_paragraphs(text_blocks(record["message"]["content"]))
-        key = record.get("id") or self.transcript.key_by_text(role, text, time)
+        key = as_id(record.get("id")) or self.transcript.key_by_text(role, text, time)
         return self.transcript.say(key, role, text, time)
 
     def finish(self, path: Path) -> None:
@@ -82,9 +83,10 @@ class Pi(JsonLinesVendor):
     def transcript_files(self, project: Path) -> Iterator[Path]:
         name = re.sub(r"[/\\:]", "-", str(project).lstrip("/\\"))
         folder = home_folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
-        for path in folder.glob("*.jsonl"):
-            if is_project(first_record(path).get("cwd"), project):
-                yield path
+        return folder.glob("*.jsonl")
+
+    def belongs_to(self, session: SessionId, project: Path) -> bool:
+        return is_project(first_record(Path(session)).get("cwd"), project)
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:

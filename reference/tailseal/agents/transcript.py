@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from hashlib import sha256
 
+from tailseal._support.text import in_pieces
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ROLES = ("user", "assistant", "plan", "context")
 
 
@@ -60,7 +64,7 @@ class Transcript:
         text = text.strip()
         if not text:
             return self.messages.get(key)
-        if not text.isascii():
+        if not text.isascii() and _SURROGATE.search(text):
             # JSON can spell half of a surrogate pair, which UTF-8 cannot. This makes it U+FFFD.
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if message := self.messages.get(key):
@@ -75,15 +79,28 @@ class Transcript:
         self._occurrences[name] += 1
         return f"{name}#{self._occurrences[name]}"
 
-    def put_after(self, earlier: Transcript) -> None:
-        """Take in an earlier session. Where both have a key, this one's message stands."""
-        self.messages = earlier.messages | self.messages
-        self.problems += earlier.problems
-        self.gaps |= earlier.gaps
+    def extend(self, later: Transcript) -> None:
+        """Take in a later session. Where both have a key, its message stands."""
+        self.messages |= later.messages
+        self.problems += later.problems
+        self.gaps |= later.gaps
+
+
+def as_id(value: object) -> str:
+    """Return a vendor's id as text, or nothing if this JSON value cannot tell one thing from another."""
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) is int else ""
 
 
 def fingerprint(*values: object) -> str:
-    return sha256("\0".join(map(str, values)).encode("utf-8", "surrogatepass")).hexdigest()[:32]
+    digest = sha256()
+    for position, value in enumerate(values):
+        if position:
+            digest.update(b"\0")
+        for piece in in_pieces(str(value)):
+            digest.update(piece.encode("utf-8", "surrogatepass"))
+    return digest.hexdigest()[:32]
 
 
 def _sortable(order: object) -> str:

@@ -12,10 +12,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 
+from tailseal._support.reading import read_regular
+from tailseal._support.text import is_file_name
 from tailseal.agents.hooks import Hooks
 from tailseal.agents.transcript import Transcript
 
 SessionId = str
+_LARGEST_NOTE = 64 << 20
 
 # In a command, these words stand for the prompt, and for a file that holds it. A command that has
 # neither gets the prompt on its standard input.
@@ -26,10 +29,16 @@ class Vendor(ABC):
     # The most bytes of handed-over text that reach the model whole, in one piece.
     cap: int = 30_000
     hooks: Hooks | None = None
+    # Told to the model, if `escape` has changed anything.
+    escape_note = ""
 
     @abstractmethod
     def sessions(self, project: Path) -> Iterable[SessionId]:
-        """Return the sessions that were held in `project`, without those of subagents."""
+        """Return the sessions that may be `project`'s, without opening any: there can be thousands."""
+
+    def belongs_to(self, session: SessionId, project: Path) -> bool:
+        """Whether one of `sessions` was really held in `project`, and is no subagent's."""
+        return True
 
     @abstractmethod
     def modified(self, session: SessionId) -> int | None:
@@ -62,7 +71,7 @@ class Vendor(ABC):
         return False
 
     def escape(self, text: str) -> str:
-        """Rewrite text, before it is sealed, so that the agent will pass it on unchanged."""
+        """Rewrite a piece of text, before it is sealed, so that the agent passes it on unchanged."""
         return text
 
     def keys_to_submit(self, line: bytes) -> bytes:
@@ -77,6 +86,12 @@ def home_folder(variable: str, default: str) -> Path:
 
 def is_project(recorded: object, project: Path) -> bool:
     """Whether a folder's name, as a vendor recorded it, means `project`."""
-    if not isinstance(recorded, str) or "\0" in recorded:
-        return False
-    return os.path.realpath(recorded) == str(project)
+    return is_file_name(recorded) and os.path.realpath(str(recorded)) == str(project)
+
+
+def read_note(path: Path) -> str:
+    """Return the text of a small file that a vendor keeps, or nothing if there is no such file."""
+    try:
+        return read_regular(str(path), _LARGEST_NOTE).decode("utf-8", "replace").strip()
+    except (OSError, ValueError):
+        return ""

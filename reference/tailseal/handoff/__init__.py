@@ -12,6 +12,7 @@ from tailseal.handoff._evidence import TokenError
 from tailseal.handoff._results import (
     AckResult,
     LaunchResult,
+    LinkResult,
     LinkStatus,
     PairStatus,
     PrepareResult,
@@ -26,6 +27,7 @@ __all__ = [
     "Handoff",
     "HookResult",
     "LaunchResult",
+    "LinkResult",
     "LinkStatus",
     "PairStatus",
     "PrepareResult",

@@ -44,6 +44,11 @@ class Comparison(NamedTuple):
     problems: list[Problem]
     carries: Mark  # What the mark gains once all this is delivered.
 
+    @property
+    def has_news(self) -> bool:
+        """Whether the target should be told something: a message, or that there is a gap."""
+        return bool(self.changes or self.carries.gaps)
+
 
 class _Speech(NamedTuple):
     """A message, with the text that would be handed over for it."""

@@ -7,18 +7,23 @@ make the target hear something twice, but can never make it miss anything.
 
 from __future__ import annotations
 
+import os
+import re
 import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
 from tailseal._support.notices import Notices
-from tailseal._support.text import escape
+from tailseal._support.reading import read_regular
+from tailseal._support.text import escape, is_file_name
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError, verify
 from tailseal.handoff._marks import Mark, read_mark, write_mark
+from tailseal.handoff._parts import token_digest, token_of
 from tailseal.handoff._project import Project
-from tailseal.handoff._sealed_json import Content, DamagedError, load, save
+from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
 from tailseal.handoff._states import MOVES, PENDING, Move, State, state_after
 
 
@@ -40,6 +45,22 @@ class Record:
     hook_runs: int = 0  # How many parts hooks have given or skipped, and so which is next.
     launches: int = 0
 
+    def __post_init__(self) -> None:
+        """Raise ValueError for values that we could not have written."""
+        numbers = self.waiting_since, self.messages, self.cap, self.hook_runs, self.launches
+        lists = self.token_digests, self.old_keys, self.old_files, self.hook_files
+        is_sound = (
+            re.fullmatch("[0-9a-f]{12}", self.id)
+            and all(type(number) is int and abs(number) < 1 << 63 for number in numbers)
+            and all(map(is_list_of_text, lists))
+            and all(map(is_file_name, self.hook_files))
+            and self.token_digests
+            and self.cap > 0
+        )
+        if not is_sound:
+            raise ValueError("it is no delivery")
+        Mark.from_stored(self.carries)
+
     @property
     def state(self) -> State:
         if self.launches:
@@ -60,12 +81,17 @@ class Delivery:
 
     def _load(self, notices: Notices) -> Record | None:
         try:
-            stored = load(self._record_file, "delivery")
-            return Record(**stored) if stored else None
-        except (DamagedError, TypeError):
-            name = escape(str(self._record_file))
-            notices.add(f"{name} is damaged; no mark moved, so prepare it again")
-            return None
+            if (stored := load(self._record_file, "delivery")) is not None:
+                return Record(**stored)
+            if not any(self._parts_home.glob("*/")):
+                return None
+            trouble = "is missing, though its parts are there"
+        except (DamagedError, TypeError, ValueError):
+            trouble = "is damaged"
+        notices.add(
+            f"{escape(str(self._record_file))} {trouble}; no mark moved, so prepare it again"
+        )
+        return None
 
     @property
     def is_pending(self) -> bool:
@@ -76,14 +102,25 @@ class Delivery:
         assert self._record, "only a pending delivery has a record"
         return self._record
 
+    def carries(self) -> Mark:
+        return Mark.from_stored(self.record.carries)
+
+    def waiting_since(self, now: int) -> int:
+        """A time from the future was a clock's mistake, so it yields to the file's."""
+        if self.record.waiting_since <= now:
+            return self.record.waiting_since
+        return min(os.stat(self._record_file).st_mtime_ns // 1000, now)
+
     def can(self, move: Move) -> bool:
         return move in MOVES[self.state]
 
     # The moves.
 
-    def prepare(self, record: Record, parts: list[bytes]) -> None:
+    def prepare(self, record: Record, parts: Iterable[bytes]) -> None:
         self.state = state_after(self.state, Move.PREPARE)
         self._record = record
+        if self._parts_home.is_symlink() or not self._parts_home.is_dir():
+            self._parts_home.unlink(missing_ok=True)  # It is not ours, and would be in the way.
         for folder in (self._parts_home, self.folder_of(record.id)):
             folder.mkdir(0o700, exist_ok=True)
         for path, part in zip(self.part_files(), parts, strict=True):
@@ -107,7 +144,7 @@ class Delivery:
     def prove(self) -> None:
         """The mark gains what this delivery held, and nothing that the source has said since."""
         self.state = state_after(self.state, Move.PROVE)
-        delivered = Mark.from_stored(self.record.carries)
+        delivered = self.carries()
         mark, _ = read_mark(self.mark_file, delivered.vendor)
         write_mark(self.mark_file, mark.advanced_by(delivered))
         self._remove()
@@ -115,6 +152,13 @@ class Delivery:
     def abandon(self) -> None:
         self.state = state_after(self.state, Move.ABANDON)
         self._remove()
+
+    def discard(self) -> None:
+        """Abandon it if it is pending, and remove whatever a damaged one has left."""
+        if self.is_pending:
+            self.abandon()
+        else:
+            self._remove()
 
     # The files.
 
@@ -128,24 +172,38 @@ class Delivery:
         return [folder / f"part-{number}.txt" for number in range(1, total + 1)]
 
     def parts_are_intact(self) -> bool:
-        return all(path.is_file() and verify(path.read_bytes()) for path in self.part_files())
+        return all(map(self._read_part, self.part_files()))
 
-    def parts(self) -> list[str]:
-        if not self.parts_are_intact():
-            raise TailsealError(
-                f"the parts for {self._target} are damaged; run `tailseal handoff prepare` again"
-            )
-        return [path.read_bytes().decode() for path in self.part_files()]
+    def parts(self) -> Iterator[str]:
+        for path in self.part_files():
+            if not (part := self._read_part(path)):
+                raise TailsealError(
+                    f"the parts for {self._target} are damaged; run `tailseal handoff prepare` again"
+                )
+            yield part
+
+    def _read_part(self, path: Path) -> str | None:
+        """Return None unless it is intact and is the very part that its name says."""
+        try:
+            part = read_regular(str(path), self.record.cap).decode()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        number = int(path.stem.removeprefix("part-"))
+        is_that_part = token_digest(token_of(part)) == self.record.token_digests[number - 1]
+        return part if is_that_part and verify(part.encode()) else None
 
     def _save(self) -> None:
         save(self._record_file, "delivery", asdict(self.record))
 
     def _remove(self) -> None:
-        self._record_file.unlink()
+        self._record_file.unlink(missing_ok=True)
         self._record = None
         self._remove_parts()
 
     def _remove_parts(self, but_for: str | None = None) -> None:
+        if self._parts_home.is_symlink():
+            return  # What it leads to is not ours to remove.
         for folder in self._parts_home.glob("*"):
-            if folder.name != but_for:
+            # rmtree opens what it is given, so on a named pipe it would wait for ever.
+            if folder.name != but_for and folder.is_dir():
                 shutil.rmtree(folder, ignore_errors=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from tailseal._support.files import StrPath
@@ -37,8 +38,8 @@ class Delta:
     def plans(self) -> list[Change]:
         return [change for change in self.changes if change.role == "plan"]
 
-    def as_text(self) -> str:
-        """Return the problems and the changes, as a model would be given them."""
+    def text_pieces(self) -> Iterator[str]:
+        """Yield the problems and the changes as a model would be given them, to be joined."""
         return render(self.changes, self.problems)
 
     def write_mark(self, path: StrPath) -> str | None:

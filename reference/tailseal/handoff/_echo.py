@@ -1,37 +1,51 @@
-"""Recognise our own deliveries in a target's transcript.
+"""Finds our own parts in the text of a target's transcript.
 
 A vendor records a delivered part as if the user had typed it. Left there, it would be handed on as
 the target's own words, and two agents would pass the same context back and forth for ever.
+
+Only a part that verifies is ours. If a user has typed into a pasted one, we cannot tell which words
+are theirs, so all of it counts as said.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from tailseal.envelope import BEGIN_WORDS, DIGEST_DIGITS, END_FORMAT
+from tailseal.envelope import BEGIN_PATTERN, DIGEST_DIGITS, END_FORMAT, verify
 from tailseal.parts import HEADER_NAME
 
 SLICE_START = "TAILSEAL-HANDOFF/1"
 # A begin line, a part's header and our own first line. The group is the declared length.
 _PART_START = re.compile(
-    rf"{BEGIN_WORDS.decode()}([0-9]+)\s+{HEADER_NAME.decode()}1 [^\n]{{1,200}}\s+{SLICE_START} "
+    rf"{BEGIN_PATTERN.decode()}{HEADER_NAME.decode()}1 [^\n]{{1,200}}\n\n{SLICE_START} "
 )
 
 
-def without_deliveries(text: str) -> str:
-    """Keep the user's own words. A part with no end line stays, since they may follow it."""
+def intact_parts(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each of our parts starts and stops, without its final line end."""
     if SLICE_START not in text:
-        return text
-    starts = list(_PART_START.finditer(text))
-    limits = [start.start() for start in starts[1:]] + [len(text)]
+        return
+    starts = _PART_START.finditer(text)
+    start = next(starts, None)
+    while start:
+        # A part holds no other's start, since it puts a bar before every line that it quotes. So
+        # the search for its end stops at the next one, and no text is looked at twice.
+        following = next(starts, None)
+        words = (END_FORMAT % (start[1].encode(), b"")).decode()
+        limit = following.start() if following else len(text)
+        end_line = text.find(words, start.end(), limit)
+        stop = end_line + len(words) + DIGEST_DIGITS
+        if end_line >= 0 and verify(text[start.start() : stop].encode()):
+            yield start.start(), stop
+        start = following
+
+
+def without_deliveries(text: str) -> str:
+    """Keep the user's own words."""
     kept, position = [], 0
-    for start, limit in zip(starts, limits, strict=False):
-        if end := _end_line(length=start[1]).search(text, start.end(), limit):
-            kept.append(text[position : start.start()].strip())
-            position = end.end()
+    for start, stop in intact_parts(text):
+        kept.append(text[position:start].strip())
+        position = stop
     kept.append(text[position:].strip())
     return "\n\n".join(filter(None, kept))
-
-
-def _end_line(length: str) -> re.Pattern[str]:
-    return re.compile((END_FORMAT % (length.encode(), b"[0-9a-f]{%d}" % DIGEST_DIGITS)).decode())

@@ -1,6 +1,6 @@
 """When a delivery advances its mark: only on evidence that every part reached the target.
 
-These two functions are the only callers of `Delivery.prove`, and either is enough:
+Only these two functions lead to `Delivery.prove`, and either is enough:
 
     look_in_transcripts     one session of the target shows every part, whole, in text that is
                             new and that its model was given
@@ -19,13 +19,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from tailseal._support.text import escape
-from tailseal.agents.transcript import Message, Transcript
+from tailseal.agents.transcript import Message, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
 from tailseal.handoff._delivery import Record
+from tailseal.handoff._echo import intact_parts
 from tailseal.handoff._links import Link
 from tailseal.handoff._pair import Pair
 from tailseal.handoff._parts import token_digest, tokens_in
+from tailseal.handoff._relink import forget_marks
 
 
 class TokenError(TailsealError):
@@ -43,7 +45,7 @@ def look_in_transcripts(pair: Pair) -> set[int]:
     if not (delivery.is_pending and delivery.parts_are_intact()):
         return set()
     target = pair.links.of(pair.target)
-    parts = [part.rstrip("\n") for part in delivery.parts()]  # Messages are trimmed.
+    parts = [fingerprint(part.removesuffix("\n")) for part in delivery.parts()]
     most_shown: set[int] = set()
     for session in _sessions_it_may_have_reached(pair, target):
         shown = _parts_shown(target.vendor.read(session), parts, delivery.record)
@@ -51,7 +53,7 @@ def look_in_transcripts(pair: Pair) -> set[int]:
         if len(shown) == len(parts):
             if session != target.session:
                 _follow_target(pair, target, session)
-            delivery.prove()
+            _prove(pair)
             break
     return most_shown
 
@@ -60,13 +62,15 @@ def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionI
     """A vendor can start a new session where it was asked to resume one."""
     record = pair.delivery.record
     linked = [target.session] if target.session else []
-    created = [new for new in pair.links.unclaimed(target) if new not in record.old_files]
+    new = set(pair.links.possible_sessions(target)).difference(record.old_files)
+    created = pair.links.unclaimed(target, new)
     return dict.fromkeys([*linked, *created, *record.hook_files])
 
 
 def _parts_shown(transcript: Transcript | None, parts: list[str], record: Record) -> set[int]:
     texts = [text for text in _texts_given(transcript, set(record.old_keys)) if record.id in text]
-    return {index for index, part in enumerate(parts) if any(part in text for text in texts)}
+    shown = {fingerprint(text[start:stop]) for text in texts for start, stop in intact_parts(text)}
+    return {index for index, part in enumerate(parts) if part in shown}
 
 
 def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[str]:
@@ -94,8 +98,8 @@ def _follow_target(pair: Pair, target: Link, session: SessionId) -> None:
     before, after = target.read_present(), target.vendor.read(session)
     is_fork = before and after and before.messages.keys() <= after.messages.keys()
     if not is_fork:
-        pair.project.forget_marks_of(target.agent)
-    pair.links.save(target.moved_to(session))
+        forget_marks(pair.project, target.agent)
+    pair.links.save(target.moved_to(session)._replace(has_existed=True, was_used=True))
 
 
 def accept_tokens(pending: list[Pair], words: Iterable[str]) -> list[Pair]:
@@ -120,5 +124,11 @@ def accept_tokens(pending: list[Pair], words: Iterable[str]) -> list[Pair]:
                 "No mark moved"
             )
     for pair in named:
-        pair.delivery.prove()
+        _prove(pair)
     return named
+
+
+def _prove(pair: Pair) -> None:
+    pair.links.note_use(pair.target)
+    pair.links.note_use(pair.source, end_warnings=True)
+    pair.delivery.prove()

@@ -34,7 +34,7 @@ def next_part(
         return None
     # Where several sources have something for this target, the one that has had fewest goes first.
     delivery, shown = min(waiting, key=lambda candidate: candidate[0].record.hook_runs)
-    parts, run = delivery.parts(), delivery.record.hook_runs
+    parts, run = list(delivery.parts()), delivery.record.hook_runs
     while run % len(parts) in shown:
         run += 1
     delivery.hook(session, runs=run + 1)

@@ -8,12 +8,16 @@ from collections.abc import Sequence
 
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
+from tailseal._support.text import escape, is_file_name
 from tailseal.agents.vendor import PROMPT, PROMPT_FILE
+from tailseal.envelope import TailsealError
+from tailseal.handoff._delivery import Record
 from tailseal.handoff._evidence import look_in_transcripts
+from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare
 from tailseal.handoff._project import Project
-from tailseal.handoff._states import Move
+from tailseal.handoff._states import Move, State
 
 _LONGEST_ARGUMENT = 120_000  # Linux refuses one of 128 KiB.
 
@@ -34,24 +38,41 @@ def choose_pair(project: Project, source: str | None, target: str | None, notice
     return fitting[0]
 
 
-def begin_launch(pair: Pair, now: int) -> list[str]:
+def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
     """Record the launch, and return the parts for it. There are none if nothing is unseen."""
     look_in_transcripts(pair)
-    if not pair.delivery.can(Move.LAUNCH):
-        prepare(pair, now, new_tokens=True)
+    if not (pair.delivery.can(Move.LAUNCH) and pair.delivery.parts_are_intact()):
+        prepare(pair, notices, now, new_tokens=True)
     if not pair.delivery.is_pending:
         return []
-    parts = pair.delivery.parts()
+    parts = list(pair.delivery.parts())
     pair.delivery.launch()
     return parts
+
+
+def has_arrived(pair: Pair, launched: Record) -> bool:
+    """Look for evidence of a delivery, once its command has ended.
+
+    That it is no longer pending shows nothing: a relink or damage can end a delivery too. If it was
+    proved meanwhile, by `ack` or a hook, then the mark has all that it carried.
+    """
+    is_same_delivery = pair.delivery.is_pending and pair.delivery.record.id == launched.id
+    look_in_transcripts(pair)
+    if is_same_delivery:
+        return pair.delivery.state is State.DELIVERED
+    carried = Mark.from_stored(launched.carries)
+    mark, _ = read_mark(pair.delivery.mark_file, carried.vendor)
+    return bool(carried.messages or carried.gaps) and mark.includes(carried)
 
 
 def run_command(
     project: Project, command: Sequence[str], parts: list[str], stdout: int | None
 ) -> int:
     """Give the parts to a command: as an argument or a file if it asks, and else on its input."""
+    if odd := [word for word in command if not is_file_name(word)]:
+        raise TailsealError(f"'{escape(odd[0][:80])}' cannot be a word of a command")
     with tempfile.NamedTemporaryFile(dir=project.state, suffix=".prompt") as file:
-        file.write("".join(parts).encode())
+        file.writelines(map(str.encode, parts))
         file.flush()
         file.seek(0)
         placeholders = {PROMPT_FILE: file.name, PROMPT: _as_one_argument(parts)}

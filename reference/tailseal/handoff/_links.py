@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from tailseal._support.text import escape
-from tailseal.agents import vendor_named
-from tailseal.agents.transcript import Transcript
+from tailseal._support.text import escape, is_file_name
+from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents.transcript import Problem, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
 from tailseal.handoff._project import Project
 from tailseal.handoff._results import LinkStatus
-from tailseal.handoff._sealed_json import DamagedError, load, save
+from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
 
 
 class Link(NamedTuple):
@@ -20,6 +23,12 @@ class Link(NamedTuple):
     session: SessionId | None  # None while the agent has no session in this project.
     # Sessions that the agent has left. They are still read, so that nothing said in them is lost.
     earlier: tuple[SessionId, ...] = ()
+    # The session has been seen to exist. If it is absent now, it is lost and not merely awaited.
+    has_existed: bool = False
+    # The link has served as a source, or a delivery to it was proved, so it was no mistake.
+    was_used: bool = False
+    # What `_relink.py` had to leave behind, said until a delivery from this agent is proved.
+    warnings: tuple[str, ...] = ()
 
     @property
     def vendor(self) -> Vendor:
@@ -29,21 +38,27 @@ class Link(NamedTuple):
     def exists(self) -> bool:
         return self.session is not None and self.vendor.modified(self.session) is not None
 
+    @property
+    def all_sessions(self) -> list[SessionId]:
+        return [session for session in (*self.earlier, self.session) if session]
+
     def moved_to(self, session: SessionId | None) -> Link:
-        earlier = (old for old in (*self.earlier, self.session) if old and old != session)
-        return self._replace(session=session, earlier=tuple(earlier))
+        earlier = tuple(old for old in self.all_sessions if old != session)
+        return self._replace(session=session, earlier=earlier, has_existed=session in self.earlier)
 
     def read_present(self) -> Transcript | None:
         return self.vendor.read(self.session) if self.session else None
 
-    def read_all(self) -> Transcript | None:
-        """Read the agent's sessions, oldest first, as one transcript."""
-        whole = None
-        for session in filter(None, (*self.earlier, self.session)):
+    def read_earlier(self) -> Transcript:
+        """Read the sessions that the agent has left, oldest first, as one transcript."""
+        whole = Transcript()
+        for session in self.earlier:
             if transcript := self.vendor.read(session):
-                if whole:
-                    transcript.put_after(whole)
-                whole = transcript
+                whole.extend(transcript)
+            else:
+                # As a gap, it is reported until the target has been told, and not for ever.
+                problem = f"the earlier session {escape(session)} is gone, and may have held more"
+                whole.gaps[fingerprint("session", session)] = Problem("gap", problem)
         return whole
 
     def status(self) -> LinkStatus:
@@ -63,30 +78,34 @@ class Links:
 
     def of(self, agent: str) -> Link:
         """Return an agent's link. If that was waiting for a session, look for one first."""
-        link = self.stored(agent)
-        if link.session is None and (newest := self.newest_unclaimed(link)):
-            link = link._replace(session=newest)
+        link = stored = self.stored(agent)
+        if link.session is None:
+            link = link._replace(session=self.newest_unclaimed(link))
+        if not link.has_existed and link.exists:
+            link = link._replace(has_existed=True)
+        if link != stored:
             self.save(link)
         return link
+
+    def stored(self, agent: str) -> Link:
+        path, cure = self._project.file("link", agent), f"--as {agent} --vendor VENDOR"
+        try:
+            stored = load(path, "link")
+            if stored is not None:
+                return _from_stored(agent, stored, path, self._project.root)
+        except DamagedError as error:
+            raise TailsealError(f"{error}; run `tailseal handoff link {cure}` again") from None
+        raise TailsealError(f"{agent} is not linked; run `tailseal handoff link {cure}`")
 
     def all_stored(self) -> list[Link]:
         return [self.stored(agent) for agent in self._project.linked_agents()]
 
-    def stored(self, agent: str) -> Link:
-        try:
-            stored = load(self._project.file("link", agent), "link")
-        except DamagedError as error:
-            raise TailsealError(
-                f"{error}; run `tailseal handoff link --as {agent} --vendor VENDOR` again"
-            ) from None
-        if stored is None:
-            raise TailsealError(
-                f"{agent} is not linked; run `tailseal handoff link --as {agent} --vendor VENDOR`"
-            )
-        vendor, root = vendor_named(stored["vendor"]), self._project.root
-        session = vendor.from_stored(stored["path"], root) if stored["path"] else None
-        earlier = tuple(vendor.from_stored(old, root) for old in stored["earlier"])
-        return Link(agent, stored["vendor"], session, earlier)
+    def all_readable(self) -> Iterator[Link]:
+        for agent in self._project.linked_agents():
+            with suppress(
+                TailsealError
+            ):  # One damaged link must not keep another from being mended.
+                yield self.stored(agent)
 
     def save(self, link: Link) -> None:
         vendor, root = link.vendor, self._project.root
@@ -94,27 +113,45 @@ class Links:
             "vendor": link.vendor_name,
             "path": link.session and vendor.to_stored(link.session, root),
             "earlier": [vendor.to_stored(old, root) for old in link.earlier],
+            "has_existed": link.has_existed,
+            "was_used": link.was_used,
+            "warnings": link.warnings,
         }
         save(self._project.file("link", link.agent), "link", stored)
 
-    def unclaimed(self, link: Link) -> list[SessionId]:
-        """Return the vendor's sessions in this project that are no other agent's, newest first."""
-        others = [
-            self.stored(agent) for agent in self._project.linked_agents() if agent != link.agent
-        ]
+    def note_use(self, agent: str, *, end_warnings: bool = False) -> None:
+        try:
+            link = self.stored(agent)
+        except TailsealError:
+            return  # It has to be linked again, and that warns of what may be lost.
+        used = link._replace(was_used=True, warnings=() if end_warnings else link.warnings)
+        if used != link:
+            self.save(used)
+
+    def possible_sessions(self, link: Link) -> list[SessionId]:
+        """Return the vendor's sessions that may be this project's. None is opened, so it is quick."""
+        return list(link.vendor.sessions(self._project.root))
+
+    def unclaimed(self, link: Link, sessions: Iterable[SessionId]) -> Iterator[SessionId]:
+        """Yield those that are this project's and no other agent's, newest first."""
+        others = (other for other in self.all_readable() if other.agent != link.agent)
         claimed = {other.vendor.identify(other.session) for other in others if other.session}
-        sessions = set(link.vendor.sessions(self._project.root)) - claimed
-        return sorted(sessions, key=lambda session: _modified(link, session), reverse=True)
+        newest_first = sorted(
+            set(sessions) - claimed, key=lambda s: _modified(link, s), reverse=True
+        )
+        return (s for s in newest_first if link.vendor.belongs_to(s, self._project.root))
 
     def newest_unclaimed(self, link: Link) -> SessionId | None:
-        return next(iter(self.unclaimed(link)), None)
+        return next(self.unclaimed(link, self.possible_sessions(link)), None)
 
-    def warnings_about(self, link: Link) -> list[str]:
-        """Warn of a newer session than the linked one, since work in it would be missed."""
-        newest = self.newest_unclaimed(link)
-        if not link.session or newest is None or newest == link.session:
+    def newer_session_warnings(self, link: Link) -> list[str]:
+        """Work in a newer session than the linked one would be missed."""
+        if not link.session:
             return []
-        if _modified(link, newest) <= _modified(link, link.session):
+        linked_at = _modified(link, link.session)
+        newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
+        newest = next(self.unclaimed(link, newer), None)
+        if newest is None or newest == link.session:
             return []
         return [
             f"{link.agent} is linked to an older session than {escape(newest)}; "
@@ -122,5 +159,35 @@ class Links:
         ]
 
 
+def source_warnings(link: Link) -> list[str]:
+    """What else someone who hands this agent's words over has to know."""
+    if link.session and link.earlier and not (link.has_existed or link.exists):
+        return [*link.warnings, f"{link.agent}'s session {escape(link.session)} does not exist yet"]
+    return list(link.warnings)
+
+
 def _modified(link: Link, session: SessionId) -> int:
     return link.vendor.modified(session) or 0
+
+
+def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
+    """Release 0.1 stored only the vendor and the sessions."""
+    name, session, earlier = stored.get("vendor"), stored.get("path", 0), stored.get("earlier")
+    warnings = stored.get("warnings", [])
+    has_sound_sessions = (
+        (session is None or is_file_name(session))
+        and isinstance(earlier, list)
+        and all(map(is_file_name, earlier))
+    )
+    if not (name in VENDORS and has_sound_sessions and is_list_of_text(warnings)):
+        raise DamagedError(path, "it is sealed, but is no link")
+    vendor = vendor_named(stored["vendor"])
+    return Link(
+        agent,
+        stored["vendor"],
+        session=vendor.from_stored(session, root) if session else None,
+        earlier=tuple(vendor.from_stored(old, root) for old in stored["earlier"]),
+        has_existed=bool(stored.get("has_existed", session)),
+        was_used=bool(stored.get("was_used", earlier)),
+        warnings=tuple(warnings),
+    )

@@ -33,6 +33,9 @@ class Mark:
     def advanced_by(self, delivered: Mark) -> Mark:
         return Mark(self.vendor, self.messages | delivered.messages, self.gaps | delivered.gaps)
 
+    def includes(self, other: Mark) -> bool:
+        return other.messages.items() <= self.messages.items() and other.gaps <= self.gaps
+
     def to_stored(self) -> Content:
         messages = {key: list(told) for key, told in self.messages.items()}
         # The spec calls what tells the target of a gap that gap's notice.

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import NamedTuple
+
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
+from tailseal._support.text import escape
+from tailseal.agents.transcript import Problem, Transcript
 from tailseal.handoff._compare import Comparison, compare
 from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._links import Links
-from tailseal.handoff._marks import read_mark
+from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._project import Project
+
+
+class _Reading(NamedTuple):
+    transcript: Transcript  # Of all the source's sessions.
+    is_absent: bool  # Whether its present one is missing from that.
 
 
 class Pair:
@@ -23,12 +33,38 @@ class Pair:
         self.target = target
         self.delivery = Delivery(project, source, target, notices)
 
-    def unseen(self) -> Comparison:
-        """Return what the source has said that the target is not known to have seen."""
-        source = self.links.of(self.source)
-        mark, problems_of_mark = read_mark(self.delivery.mark_file, source.vendor_name)
-        found = compare(source.read_all(), mark)
-        return found._replace(problems=[*problems_of_mark, *found.problems])
+    def unseen(self, besides: Mark | None = None) -> Comparison:
+        """Return what the source has said that is neither in the target's mark nor in `besides`."""
+        mark, problems_of_mark = self.mark()
+        found = compare(self._source.transcript, mark.advanced_by(besides) if besides else mark)
+        state, problems = found.state, [*problems_of_mark, *found.problems]
+        if self._source.is_absent and not found.has_news:
+            state = "absent"  # The silence of its earlier sessions says nothing of this one.
+        return found._replace(state=state, problems=problems)
+
+    def mark(self) -> tuple[Mark, list[Problem]]:
+        return read_mark(self.delivery.mark_file, self.links.stored(self.source).vendor_name)
+
+    def delivery_is_only_copy(self) -> bool:
+        """Whether the pending delivery holds a message that the source's transcript has lost."""
+        if not self.delivery.is_pending:
+            return False
+        messages = self._source.transcript.messages.values()
+        still_there = {key for message in messages for key in (message.key, message.alias)}
+        told = self.mark()[0].messages
+        carried = self.delivery.carries().messages.items()
+        return any(key not in still_there and told.get(key) != entry for key, entry in carried)
+
+    @cached_property
+    def _source(self) -> _Reading:
+        link = self.links.of(self.source)
+        transcript, present = link.read_earlier(), link.read_present()
+        if present:
+            transcript.extend(present)
+        elif link.session and link.has_existed:
+            problem = f"the session {escape(link.session)} is gone; put it back, or link another"
+            transcript.problems.append(Problem("unreadable", problem))
+        return _Reading(transcript, is_absent=present is None)
 
 
 def pending_pairs(project: Project, notices: Notices) -> list[Pair]:

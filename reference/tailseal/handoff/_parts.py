@@ -25,6 +25,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import IO
 
 from tailseal.agents.transcript import fingerprint
 from tailseal.envelope import DIGEST_DIGITS, TailsealError
@@ -32,6 +33,7 @@ from tailseal.handoff._echo import SLICE_START
 from tailseal.parts import Whole, cut_point, first_piece, seal_part
 
 _CONTINUED = b"|+"
+_FOOT_START = "\nOnce you have read every part"
 _TOKEN_BYTES = 9
 _TOKEN_DIGITS = 2 * _TOKEN_BYTES
 _SMALLEST_ROOM = 200
@@ -42,16 +44,46 @@ _ADDED_AT_CUTS = 8
 _NEAR_THE_MIDDLE = 200  # In bytes, at least.
 
 
-def sealed_parts(text: str, title: str, folder: str, cap: int) -> tuple[list[bytes], list[str]]:
-    """Return the parts, and the token of each. `title` has to be unlike any other delivery's."""
-    pieces = list(_pieces(text.encode() + b"\n", _room_for_text(title, folder, cap)))
-    tokens = [_new_token() for _ in pieces]
-    slices = [
-        _slice(title, folder, number, len(pieces), piece, tokens[number - 1])
-        for number, piece in enumerate(pieces, 1)
-    ]
-    whole = Whole(len(slices), sum(map(len, slices)), sha256(b"".join(slices)).hexdigest())
-    return [seal_part(number, whole, body) for number, body in enumerate(slices, 1)], tokens
+class Parts:
+    """The parts of the text in a file. They are made one at a time, since it can be very long.
+
+    `title` has to be unlike any other delivery's.
+    """
+
+    def __init__(self, text: IO[bytes], title: str, folder: str, cap: int) -> None:
+        self._text = text
+        self._title = title
+        self._folder = folder
+        self._room = _room_for_text(title, folder, cap)
+        self.tokens = [_new_token() for _ in _pieces(text, self._room)]
+
+    def sealed(self) -> Iterator[bytes]:
+        digest, length = sha256(), 0
+        for body in self._slices():
+            digest.update(body)
+            length += len(body)
+        whole = Whole(len(self.tokens), length, digest.hexdigest())
+        for number, body in enumerate(self._slices(), 1):
+            yield seal_part(number, whole, body)
+
+    def _slices(self) -> Iterator[bytes]:
+        total = len(self.tokens)
+        for number, piece in enumerate(_pieces(self._text, self._room), 1):
+            yield _slice(self._title, self._folder, number, total, piece, self.tokens[number - 1])
+
+
+def text_of(parts: Iterable[str]) -> Iterator[str]:
+    """Yield the text that these parts were made from, without its final line end."""
+    line_end = ""
+    for part in parts:
+        start = part.index("\n\n", part.index("\ntoken start: ")) + len("\n\n")
+        text = re.sub(r"(?m)^token middle: .*\n", "", part[start : part.rindex(_FOOT_START)])
+        yield (line_end + text.removesuffix("\n")).replace("\n" + _CONTINUED.decode(), "")
+        line_end = "\n"
+
+
+def token_of(part: str) -> str:
+    return "-".join(re.findall(r"\ntoken (?:start|middle|end): (\w+)", part))
 
 
 def tokens_in(words: Iterable[str]) -> list[str]:
@@ -86,10 +118,11 @@ def _room_for_text(title: str, folder: str, cap: int) -> int:
     return cap - overhead
 
 
-def _pieces(text: bytes, room: int) -> Iterator[bytes]:
-    start, lead = 0, b""
-    while start < len(text):
-        piece = first_piece(text, start, room)
+def _pieces(text: IO[bytes], room: int) -> Iterator[bytes]:
+    size, start, lead = text.seek(0, os.SEEK_END), 0, b""
+    while start < size:
+        text.seek(start)
+        piece = first_piece(text.read(min(room + 1, size)), 0, room)
         yield lead + piece
         start += len(piece)
         lead = b"" if piece.endswith(b"\n") else _CONTINUED
@@ -106,7 +139,7 @@ def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token
         f'A line that starts with "|+" continues the one before.{others}\n\n'
     )
     foot = (
-        "\nOnce you have read every part, run: tailseal handoff ack TOKEN... "
+        f"{_FOOT_START}, run: tailseal handoff ack TOKEN... "
         "Each part's TOKEN is its START-MIDDLE-END. If a piece is missing, the part was cut: say so.\n"
         f"token end: {end}\n"
     )

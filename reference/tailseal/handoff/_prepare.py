@@ -4,9 +4,12 @@ It first looks for evidence of the delivery before, so as not to repeat what has
 
     the source's delta                      a pending delivery is
     is empty, and its read was whole        abandoned: it has nothing left to tell
-    is empty, but its read fell short       kept: it may be the only copy of what it holds
+    is empty, but its read fell short       kept
     has just what that delivery holds       kept: its parts may be on their way
     has other messages, or an untold gap    superseded by a new one
+
+A transcript can be deleted or cut after a delivery was made from it. That delivery is then the only
+copy of some messages, so it is never dropped: a new one starts with all of its text.
 
 The mark does not move here.
 """
@@ -14,73 +17,131 @@ The mark does not move here.
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import chain
+from typing import IO, NamedTuple
 
-from tailseal.agents.transcript import fingerprint
-from tailseal.envelope import TailsealError
+from tailseal._support.notices import Notices
+from tailseal.agents.vendor import Vendor
+from tailseal.envelope import TailsealError, spool
 from tailseal.handoff._compare import Comparison
 from tailseal.handoff._delivery import Delivery, Record
 from tailseal.handoff._evidence import look_in_transcripts
 from tailseal.handoff._links import Link
+from tailseal.handoff._marks import Mark
 from tailseal.handoff._pair import Pair
-from tailseal.handoff._parts import sealed_parts, token_digest
+from tailseal.handoff._parts import Parts, text_of, token_digest
 from tailseal.handoff._render import render
 
 _ID_BYTES = 6
 
 
+class _Content(NamedTuple):
+    """What a delivery should hold."""
+
+    text: Iterable[str]
+    messages: int
+    carries: Mark
+
+
 def prepare(
-    pair: Pair, now: int, cap: int | None = None, *, new_tokens: bool = False
+    pair: Pair, notices: Notices, now: int, cap: int | None = None, *, new_tokens: bool = False
 ) -> Comparison:
-    """Return what is unseen. With `new_tokens`, a pending delivery that would be kept
-    is made again or, if it cannot be, an error is raised.
-    """
+    """Return what is unseen. With `new_tokens`, a delivery that would be kept is made again."""
     look_in_transcripts(pair)
     delivery = pair.delivery
     unseen, target = pair.unseen(), pair.links.of(pair.target)
-    if unseen.changes or unseen.carries.gaps:
-        text = target.vendor.escape(render(unseen.changes, unseen.problems))
+    pair.links.note_use(pair.source)
+    if content := _content(pair, unseen, target.vendor, notices):
         if not cap:
             cap = delivery.record.cap if delivery.is_pending else target.vendor.cap
-        if new_tokens or not _already_holds(delivery, unseen, text, cap):
-            _start_delivery(pair, target, unseen, text, cap, now)
-    elif delivery.is_pending and unseen.state == "quiet":
-        delivery.abandon()
-    elif delivery.is_pending and new_tokens:
+        with spool() as text:
+            digest = _write(content.text, text)
+            if new_tokens or not _already_holds(delivery, content, digest, cap):
+                _start_delivery(pair, target, content, text, digest, cap, now)
+    elif unseen.state == "quiet" or not delivery.is_pending:
+        delivery.discard()
+    elif new_tokens:
         raise TailsealError(
             f"the transcript of {pair.source} is {unseen.state}, so the delivery cannot be made again"
         )
     return unseen
 
 
-def _already_holds(delivery: Delivery, unseen: Comparison, text: str, cap: int) -> bool:
+def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -> _Content | None:
+    delivery = pair.delivery
+    if pair.delivery_is_only_copy():
+        if delivery.parts_are_intact():
+            return _continued(delivery, pair.unseen(besides=delivery.carries()), reader)
+        notices.add(
+            f"some of what {pair.source} said is lost: its transcript no longer has it, and the "
+            f"parts that held it for {pair.target} are damaged"
+        )
+    if not unseen.has_news:
+        return None
+    return _Content(_text(unseen, reader), len(unseen.changes), unseen.carries)
+
+
+def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content:
+    kept = _Content(text_of(delivery.parts()), delivery.record.messages, delivery.carries())
+    if not more.has_news:
+        return kept
+    return _Content(
+        chain(kept.text, ["\n\n"], _text(more, reader)),
+        kept.messages + len(more.changes),
+        Mark(more.carries.vendor).advanced_by(kept.carries).advanced_by(more.carries),
+    )
+
+
+def _text(unseen: Comparison, reader: Vendor) -> Iterator[str]:
+    def plain() -> Iterator[str]:
+        return render(unseen.changes, unseen.problems)
+
+    if reader.escape_note and any(reader.escape(piece) != piece for piece in plain()):
+        yield f"!! {reader.escape_note}\n\n"
+    yield from map(reader.escape, plain())
+
+
+def _write(pieces: Iterable[str], file: IO[bytes]) -> str:
+    """Return the text's digest."""
+    digest = sha256()
+    for piece in map(str.encode, pieces):
+        digest.update(piece)
+        file.write(piece)
+    file.write(b"\n")
+    return digest.hexdigest()[:32]
+
+
+def _already_holds(delivery: Delivery, content: _Content, digest: str, cap: int) -> bool:
     return (
         delivery.is_pending
-        and delivery.record.text_digest == fingerprint(text)
+        and delivery.record.text_digest == digest
         and delivery.record.cap == cap
-        and delivery.record.carries == unseen.carries.to_stored()
+        and delivery.carries() == content.carries
         and delivery.parts_are_intact()
     )
 
 
 def _start_delivery(
-    pair: Pair, target: Link, unseen: Comparison, text: str, cap: int, now: int
+    pair: Pair, target: Link, content: _Content, text: IO[bytes], digest: str, cap: int, now: int
 ) -> None:
     delivery, delivery_id = pair.delivery, os.urandom(_ID_BYTES).hex()
     title = f"id={delivery_id} from={pair.source} to={pair.target}"
     folder = delivery.folder_of(delivery_id).relative_to(pair.project.root)
-    parts, tokens = sealed_parts(text, title, str(folder), cap)
+    parts = Parts(text, title, str(folder), cap)
     record = Record(
         id=delivery_id,
-        waiting_since=delivery.record.waiting_since if delivery.is_pending else now,
-        messages=len(unseen.changes),
-        text_digest=fingerprint(text),
+        waiting_since=delivery.waiting_since(now) if delivery.is_pending else now,
+        messages=content.messages,
+        text_digest=digest,
         cap=cap,
-        carries=unseen.carries.to_stored(),
-        token_digests=[token_digest(token) for token in tokens],
+        carries=content.carries.to_stored(),
+        token_digests=[token_digest(token) for token in parts.tokens],
         old_keys=_keys_and_turns_of(target),
-        old_files=pair.links.unclaimed(target),
+        old_files=pair.links.possible_sessions(target),
     )
-    delivery.prepare(record, parts)
+    delivery.prepare(record, parts.sealed())
 
 
 def _keys_and_turns_of(target: Link) -> list[str]:

@@ -58,11 +58,6 @@ class Project:
         names = (ids for kind in kinds for ids in self._ids_in_names(kind, 2))
         return sorted({(source, target) for source, target in names})
 
-    def forget_marks_of(self, target: str) -> None:
-        """For an agent that is now in a session which has seen none of its deliveries."""
-        for path in self.state.glob(f"*_{target}.mark"):
-            path.unlink()
-
     def _ids_in_names(self, kind: str, how_many: int) -> list[list[str]]:
         """A name that we could not have made, such as an editor's backup, is passed over."""
         names = (path.stem.split("_") for path in self.state.glob(f"*.{kind}"))

@@ -5,46 +5,119 @@ An agent has two sides, and a new session means something else to each:
     as a target     the new session has been told nothing, so its marks and deliveries are dropped
     as a source     what it said in the old session may not have been handed over yet, so that
                     session is kept in the link, and is still read
+
+The old session is not kept if its link was never used, since that may have been the wrong session,
+and someone else's conversation. Nor can it be kept if the vendor changes, or the link was damaged.
+Whatever is left behind is named in a warning.
 """
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from tailseal._support.notices import Notices
+from tailseal._support.text import escape
+from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
-from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._links import Link, Links
+from tailseal.handoff._pair import Pair
 from tailseal.handoff._project import Project
 
 
-def relink(project: Project, link: Link) -> Link:
+def relink(project: Project, wanted: Link, notices: Notices) -> Link:
     """Store the link. One that names no session gets the vendor's newest in this project."""
-    links = Links(project)
-    if link.session is None:
-        link = link._replace(session=links.newest_unclaimed(link))
-    before = _earlier_link_to_same_vendor(links, link)
-    if before is None or before.session not in (None, link.session):
-        _forget_what_it_was_told(project, link.agent)
-    # A link that was never used as a source may simply have been wrong, so it is not kept.
-    if before and any(source == link.agent for source, _ in project.pairs_with("mark", "pending")):
-        link = before.moved_to(link.session)
+    links, agent = Links(project), wanted.agent
+    if wanted.session is None:
+        wanted = wanted._replace(session=links.newest_unclaimed(wanted))
+    before = _link_before(project, agent)
+    link = _after(before, wanted) if before else _after_nothing(project, wanted)
+    has_same_vendor = before and before.vendor_name == link.vendor_name
+    if not (before and has_same_vendor and before.session in (None, link.session)):
+        _drop_deliveries(project, agent, notices)
+        forget_marks(project, agent)
+    for warning in link.warnings:
+        notices.add(warning)
+    link = link._replace(has_existed=link.has_existed or link.exists)
     links.save(link)
     return link
 
 
-def _earlier_link_to_same_vendor(links: Links, link: Link) -> Link | None:
+def _link_before(project: Project, agent: str) -> Link | None:
     try:
-        before = links.stored(link.agent)
+        before = Links(project).stored(agent)
     except TailsealError:
         return None  # There is none, or it is damaged, which linking again is the cure for.
-    return before if before.vendor_name == link.vendor_name else None
+    # Release 0.1 did not record use in the link, but its marks and deliveries show it.
+    is_in_a_mark = any(agent in pair for pair in project.pairs_with("mark"))
+    is_source = any(source == agent for source, _ in project.pairs_with("pending"))
+    return before._replace(was_used=before.was_used or is_in_a_mark or is_source)
 
 
-def _forget_what_it_was_told(project: Project, agent: str) -> None:
-    for source, target in project.pairs_with("pending"):
+def _after_nothing(project: Project, wanted: Link) -> Link:
+    is_known = any(wanted.agent in pair for pair in project.pairs_with("mark", "pending", "parts"))
+    if not (is_known or project.file("link", wanted.agent).exists()):
+        return wanted
+    warning = (
+        f"the link of {wanted.agent} was lost or damaged, so any earlier sessions that it named "
+        "are not handed over"
+    )
+    return wanted._replace(warnings=(warning,))
+
+
+def _after(before: Link, wanted: Link) -> Link:
+    if before.vendor_name != wanted.vendor_name:
+        return _leaving_behind(before, wanted, "it is another vendor's")
+    if before.session == wanted.session:
+        return before._replace(warnings=())  # Linking it again says that this is what is wanted.
+    if not before.was_used:
+        return _leaving_behind(before, wanted, "its link was never used, and may have been wrong")
+    if before.session and not (before.has_existed or before.exists):
+        warning = f"{before.agent} was linked to {escape(before.session)}, which was never found"
+        before = before._replace(session=None, warnings=(*before.warnings, warning))
+    return before.moved_to(wanted.session)
+
+
+def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
+    warnings = [
+        f"what {before.agent} said in {escape(session)} is not handed over: {reason}"
+        for session in before.all_sessions
+        if session != wanted.session and _may_hold_words(before, session)
+    ]
+    taken_up_again = f" in {escape(wanted.session or '')} "
+    still_true = [warning for warning in before.warnings if taken_up_again not in warning]
+    return wanted._replace(warnings=tuple(dict.fromkeys([*still_true, *warnings])))
+
+
+def _may_hold_words(link: Link, session: SessionId) -> bool:
+    transcript = link.vendor.read(session)
+    if transcript is None:
+        return link.has_existed or session in link.earlier
+    return bool(transcript.messages or transcript.gaps or transcript.problems)
+
+
+def _drop_deliveries(project: Project, agent: str, notices: Notices) -> None:
+    for source, target in project.pairs_with("pending", "parts"):
+        if target != agent:
+            continue
+        pair = Pair(project, source, target, notices)
+        pair.links.note_use(source)
+        if not _can_be_made_again(pair):
+            notices.add(
+                f"a delivery from {source} to {target} was dropped, and some of what it held is "
+                f"no longer in the transcript of {source}"
+            )
+        pair.delivery.discard()
+
+
+def _can_be_made_again(pair: Pair) -> bool:
+    with suppress(TailsealError):
+        return not pair.delivery_is_only_copy()
+    return False
+
+
+def forget_marks(project: Project, agent: str) -> None:
+    """For an agent that is now in a session which has seen none of its deliveries."""
+    for source, target in project.pairs_with("mark"):
         if target == agent:
-            delivery = Delivery(project, source, target, Notices())
-            if delivery.is_pending:
-                delivery.abandon()
-            else:
-                project.file("pending", source, target).unlink()  # It is damaged.
-    project.forget_marks_of(agent)
+            Links(project).note_use(source)  # The mark may have been the only sign of that.
+            project.file("mark", source, target).unlink()

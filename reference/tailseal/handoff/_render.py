@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from tailseal._support.text import quote_lines
+from tailseal._support.text import quoted_pieces
 from tailseal.agents.transcript import Problem
 from tailseal.handoff._compare import Change
 
@@ -16,8 +16,16 @@ _LABELS = {
 }
 
 
-def render(changes: Iterable[Change], problems: Iterable[Problem]) -> str:
-    return "\n\n".join([*map(_problem, problems), *map(_change, changes)])
+def render(changes: Iterable[Change], problems: Iterable[Problem]) -> Iterator[str]:
+    """Yield it in small pieces, since one message can be tens of megabytes."""
+    separator = ""
+    for problem in problems:
+        yield separator + _problem(problem)
+        separator = "\n\n"
+    for change in changes:
+        yield separator + _heading(change)
+        yield from quoted_pieces(change.text)
+        separator = "\n\n"
 
 
 def _problem(problem: Problem) -> str:
@@ -26,8 +34,8 @@ def _problem(problem: Problem) -> str:
     return f"!! The transcript may be incomplete: {problem.text}"
 
 
-def _change(change: Change) -> str:
+def _heading(change: Change) -> str:
     label = _LABELS[change.change]
     if change.cut_by_vendor:
         label += "; the vendor cut this text"
-    return f"== {change.role} ({label})\n{quote_lines(change.text)}"
+    return f"== {change.role} ({label})\n"

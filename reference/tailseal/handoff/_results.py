@@ -15,6 +15,10 @@ class LinkStatus(TypedDict):
     exists: bool
 
 
+class LinkResult(LinkStatus):
+    notices: list[str]
+
+
 class PrepareResult(TypedDict):
     state: str  # That of the source's delta.
     messages: int
@@ -27,7 +31,8 @@ Direction = TypedDict("Direction", {"from": str, "to": str})
 
 
 class LaunchResult(Direction):
-    delivered: bool
+    delivered: bool  # True only on evidence.
+    pending: bool
     exit_code: int | None
     command: list[str]  # Empty if there was nothing to send.
     skipped: str | None  # If there was nothing to send, the state of the source's delta.

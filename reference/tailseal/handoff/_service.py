@@ -17,8 +17,8 @@ from tailseal.agents import hooks_of, vendor_named
 from tailseal.agents.hooks import Event, HookResult, SettingsResult
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
-from tailseal.handoff._evidence import accept_tokens, look_in_transcripts
-from tailseal.handoff._links import Link, Links
+from tailseal.handoff._evidence import accept_tokens
+from tailseal.handoff._links import Link, Links, source_warnings
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._parts import tokens_in
 from tailseal.handoff._prepare import prepare
@@ -27,7 +27,7 @@ from tailseal.handoff._relink import relink
 from tailseal.handoff._results import (
     AckResult,
     LaunchResult,
-    LinkStatus,
+    LinkResult,
     PrepareResult,
     StatusResult,
 )
@@ -67,7 +67,7 @@ class Handoff:
         *,
         agent: str | None = None,
         wait: float = 0,
-    ) -> LinkStatus:
+    ) -> LinkResult:
         """Tie an agent to a session, which need not exist yet, or to the vendor's newest here.
 
         The agent's id is the vendor's name by default. `wait` is how many seconds to wait for the
@@ -77,22 +77,23 @@ class Handoff:
         identify = vendor_named(vendor).identify
         session_id = identify(os.fspath(session)) if session else None
         link = Link(valid_id(agent or vendor), vendor, session_id)
+        notices = Notices(self._on_notice)
         project.create()
         with project.lock():
-            link = relink(project, link)
+            link = relink(project, link, notices)
         while not link.exists and time.monotonic() < deadline:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
             with project.lock():
                 link = Links(project).of(link.agent)
-        return link.status()
+        return {**link.status(), "notices": notices.texts}
 
     def prepare(self, source: str, target: str, *, max_bytes: int | None = None) -> PrepareResult:
         """Seal what `target` has not seen of `source`, in parts that fit it. No mark moves."""
         notices = Notices(self._on_notice)
         with self._project.lock():
             pair = Pair(self._project, source, target, notices)
-            unseen = prepare(pair, self._now(), max_bytes)
-            warnings = pair.links.warnings_about(pair.links.of(source))
+            unseen = prepare(pair, notices, self._now(), max_bytes)
+            warnings = _warnings_about_source(pair)
         return {
             "state": unseen.state,
             "messages": len(unseen.changes),
@@ -121,29 +122,35 @@ class Handoff:
         project, notices = self._project, Notices(self._on_notice)
         with project.lock():
             pair = _launch.choose_pair(project, source, target, notices)
-            parts = _launch.begin_launch(pair, self._now())
+            parts = _launch.begin_launch(pair, notices, self._now())
             link = pair.links.of(pair.target)
-            for warning in pair.links.warnings_about(pair.links.of(pair.source)):
+            for warning in _warnings_about_source(pair):
                 notices.add(warning)
             result: LaunchResult = {
                 "from": pair.source,
                 "to": pair.target,
                 "delivered": False,
+                "pending": pair.delivery.is_pending,
                 "exit_code": None,
                 "command": [],
-                "skipped": None if parts else pair.unseen().state,
+                "skipped": None,
                 "notices": notices.texts,
             }
-        if not parts:
-            return result
+            if not parts:
+                unseen = pair.unseen()
+                for problem in unseen.problems:
+                    notices.add(f"{pair.source}: {problem.text}")
+                result["skipped"] = unseen.state
+                return result
+        launched = pair.delivery.record
         resumed = link.session if link.exists else None
         result["command"] = list(command or link.vendor.resume_command(resumed))
         # The lock is let go meanwhile, since the agent may run `ack` or the hook.
         result["exit_code"] = _launch.run_command(project, result["command"], parts, stdout)
         with project.lock():
             pair = Pair(project, pair.source, pair.target, notices)
-            look_in_transcripts(pair)
-        result["delivered"] = not pair.delivery.is_pending
+            result["delivered"] = _launch.has_arrived(pair, launched)
+            result["pending"] = pair.delivery.is_pending
         return result
 
     def ack(self, tokens: str | Iterable[str]) -> AckResult:
@@ -169,7 +176,12 @@ class Handoff:
             ]
             stored = Links(project)
             links = [stored.of(agent) for agent in project.linked_agents()]
-            warnings = [warning for link in links for warning in stored.warnings_about(link)]
+            sources = {pair["from"] for pair in pairs}
+            warnings = []
+            for link in links:
+                warnings += stored.newer_session_warnings(link)
+                if link.agent in sources:
+                    warnings += source_warnings(link)
         return {
             "links": [link.status() for link in links],
             "handoffs": pairs,
@@ -233,3 +245,8 @@ class Handoff:
             notices.add(context)
         answer = hooks.add_context(event, context) if context else None
         return {"answer": answer, "notices": notices.texts}
+
+
+def _warnings_about_source(pair: Pair) -> list[str]:
+    source = pair.links.of(pair.source)
+    return [*pair.links.newer_session_warnings(source), *source_warnings(source)]

@@ -36,12 +36,14 @@ def _pending_status(delivery: Delivery, parts_shown: int, now: int) -> PendingSt
     return {
         "messages": delivery.record.messages,
         "parts": [str(path) for path in delivery.part_files()],
-        "age_seconds": age_seconds(delivery.record.waiting_since, now),
+        "age_seconds": age_seconds(delivery.waiting_since(now), now),
         "reason": _why_pending(delivery, parts_shown),
     }
 
 
 def _why_pending(delivery: Delivery, parts_shown: int) -> str:
+    if not delivery.parts_are_intact():
+        return "its parts are damaged; run `tailseal handoff prepare` again"
     if delivery.state is State.PREPARED and not parts_shown:
         return "it has not been sent; run `tailseal handoff launch`, or install the hook"
     return (

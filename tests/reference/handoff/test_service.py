@@ -62,6 +62,7 @@ def linked(**options):
         "vendor": "toy",
         "path": "ses_1",
         "exists": True,
+        "notices": [],
     }
     assert service.link("toy", agent="b")["path"] is None
     return service

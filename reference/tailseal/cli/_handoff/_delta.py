@@ -3,7 +3,13 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_sigterm, print_notice, print_result, say, warn
+from tailseal._command.console import (
+    interrupt_on_sigterm,
+    print_notice,
+    print_result,
+    say_pieces,
+    warn,
+)
 from tailseal._support.text import count, escape
 from tailseal.agents import VENDORS
 from tailseal.cli._handoff import EXIT_CODES
@@ -36,8 +42,8 @@ def run(args: Namespace) -> int:
     if args.json:
         _print_json(found)
     else:
-        if text := found.as_text():
-            say(text)
+        if found.changes or found.problems:
+            say_pieces(found.text_pieces())
         warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
     # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":

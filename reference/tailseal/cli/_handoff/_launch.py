@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import print_result, warn
+from tailseal._command.console import interrupt_on_sigterm, print_result, warn
 from tailseal._support.text import escape
 from tailseal.cli._handoff import EXIT_CODES, add_pair, project_parser, service
 from tailseal.envelope import TailsealError
@@ -28,6 +28,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    interrupt_on_sigterm()
     # With --json, standard output is ours, so what the agent prints goes to standard error.
     stdout = _STANDARD_ERROR if args.json else None
     result = service(args).launch(args.source, args.target, command=args.command, stdout=stdout)
@@ -46,8 +47,10 @@ def run(args: Namespace) -> int:
         )
     if result["delivered"]:
         warn(f"{pair}: delivered")
-    else:
+    elif result["pending"]:
         warn(f"{pair}: still pending: there is no evidence yet that it arrived")
+    else:
+        warn(f"{pair}: not delivered: it was dropped meanwhile, as by a new link; launch again")
     if result["exit_code"]:
         raise TailsealError(f"{escape(result['command'][0])} exited with {result['exit_code']}")
     return 0
