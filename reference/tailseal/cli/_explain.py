@@ -63,6 +63,8 @@ def _details(found: Diagnosis) -> list[str]:
     lines += [f"Hint: {escape(hint)}" for hint in found.hints]
     dropping = ", and drops the rest" if found.cause == "surrounded" else ""
     repair = f"Run `tailseal repair`: it restores the envelope exactly{dropping}."
+    if not found.diagnosed:
+        remedy = "Do not act on it yet. Run `tailseal repair`, which searches further."
     lines.append(repair if found.repairable else remedy)
     return [*lines, _GIT] if found.cause == "line-ends" else lines
 

@@ -31,19 +31,21 @@ def parser() -> Parser:
 
 def run(args: Namespace) -> int:
     name, exit_code = input_name(args.file), None
+    has_damage = False
     with reading(args.file) as source:
         findings = scan(source, extract=args.extract, include_quoted=args.include_quoted)
         while batch := list(islice(findings, 1000)):
             lines = []
             for finding in batch:
                 exit_code = exit_code or finding.verdict.exit_code
+                has_damage |= finding.verdict in (Verdict.TRUNCATED, Verdict.ALTERED)
                 as_json = args.json and to_json({"file": args.file, **vars(finding)})
                 lines.append(as_json or _as_text(name, finding))
             say("\n".join(lines))
     if exit_code is None:
         warn(f"{name}: unsealed: no envelope was found")
         return Verdict.UNSEALED.exit_code
-    if exit_code and not args.json:
+    if has_damage and not args.json:
         warn("For the cause of damage, save that message alone and run `tailseal verify` on it.")
     return exit_code
 

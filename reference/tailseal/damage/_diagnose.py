@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal.damage._hints import Marker, find_markers, limit_hints
 from tailseal.damage._layout import Layout, find_layout
-from tailseal.damage._repair import search
+from tailseal.damage._repair import Repair, Search
 from tailseal.damage._undos import VISIBLE_UNDOS
 from tailseal.envelope import (
     BEGIN_FORMAT,
@@ -17,6 +17,7 @@ from tailseal.envelope import (
     DIGEST_DIGITS,
     DIGEST_KEY,
     DIGEST_PATTERN,
+    TRACE,
     Bytes,
     Report,
     Verdict,
@@ -25,13 +26,24 @@ from tailseal.envelope import (
 
 _LAST_WORDS_BYTES = 60
 _SHORTEST_NUL_RUN = 8
+_CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
 _SMALLEST_UNNUMBERED_CUT = 64
 _LONGEST_NOTICE = 400
+# A diagnosis comes unasked with every failed verdict, so these keep it quick whatever the input.
+_WORK = 330 << 19  # What `repair` spends on 512 KiB.
+_LARGEST_SEARCHED = 8 << 20
+_LARGEST_UNDONE = 1 << 20
+_END_BYTES = 1 << 16
+_MOST_TRACES = 50_000
+STOPPED_EARLY = "The search for a cause stopped at its limit, so the damage may yet be undone."
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A verdict and what can be shown about it. `diagnosed` is false past the size limit."""
+    """A verdict and what can be shown about it.
+
+    `diagnosed` is false if no cause was looked for, or the search for one stopped at its limit.
+    """
 
     verdict: Verdict
     declared_bytes: int | None = None
@@ -56,22 +68,36 @@ def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
 
 
 def diagnose(data: Bytes) -> Diagnosis:
-    """Verify `data`, and if it is damaged say how."""
+    """Verify `data`, and if it is damaged say how, within a small and fixed amount of work."""
+    return diagnose_within(data, _WORK)
+
+
+def diagnose_within(data: Bytes, work: int) -> Diagnosis:
     report = verify(data)
     if report:
         return from_report(report)
     data = bytes(data)
     if len(data) > SEARCH_LIMIT:
         return from_report(report, diagnosed=False)
-    if mended := search(data):
-        layout = find_layout(data)
-        if not (layout.begin and layout.end):
-            layout = find_layout(_readable(data)[0])
-        declared = verify(mended.envelope).declared_bytes
-        return Diagnosis(
-            report.verdict, declared, layout.received, mended.cause, True, mended.steps
-        )
-    return diagnose_unrepairable(data, report)
+    search = Search(data, work, is_strict=True)
+    is_searched = len(data) <= _LARGEST_SEARCHED
+    if is_searched and (mended := search.run()):
+        return _repairable(data, report, mended)
+    found = diagnose_unrepairable(data, report)
+    is_whole_search = is_searched and not search.ran_out
+    if is_whole_search or found.cause in (None, "tail-lost", "head-lost", "middle-lost"):
+        return found  # No search can bring back what was lost.
+    return replace(found, diagnosed=False, hints=(*found.hints, STOPPED_EARLY))
+
+
+def _repairable(data: bytes, report: Report, mended: Repair) -> Diagnosis:
+    declared = received = verify(mended.envelope).declared_bytes
+    layout = find_layout(data)
+    if layout.begin and layout.end:
+        received = layout.received
+    elif len(data) <= _LARGEST_UNDONE:
+        received = find_layout(_readable(data)[0]).received
+    return Diagnosis(report.verdict, declared, received, mended.cause, True, mended.steps)
 
 
 def _readable(data: bytes) -> tuple[bytes, str | None]:
@@ -92,10 +118,16 @@ def _has_prefixed_lines(text: bytes) -> bool:
 def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
     if report.verdict in (Verdict.UNSEALED, Verdict.UNSUPPORTED):
         return Diagnosis(report.verdict, cause=None if data.strip(b"\0") else "nul-fill")
+    text, visible_cause = data, None
     # A sound begin line shows that nothing was done to every line; the body may quote anything.
-    text, visible_cause = (
-        (data, None) if report.body_offset == len(_lead(data)) else _readable(data)
-    )
+    has_sound_begin = report.body_offset == len(_lead(data))
+    if not has_sound_begin and len(data) <= _LARGEST_UNDONE:
+        text, visible_cause = _readable(data)
+    elif not has_sound_begin and (cause := _cause_at_the_ends(data)):
+        return replace(from_report(report), cause=cause)
+    if text.count(TRACE) > _MOST_TRACES:
+        is_cut = report.verdict is Verdict.TRUNCATED
+        return replace(from_report(report), cause="tail-lost" if is_cut else "changed")
     layout = find_layout(text)
     markers = find_markers(text)
     cause = _cause(layout, report, markers) or visible_cause or "changed"
@@ -107,6 +139,14 @@ def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
     if cause in ("middle-lost", "head-lost") or (cause == "changed" and markers):
         return replace(found, hints=(*(marker.hint for marker in markers), *limit_hints(data)))
     return found
+
+
+def _cause_at_the_ends(data: bytes) -> str | None:
+    """What was done to every line of a long message shows in its first and last lines."""
+    tail_start = (len(data) - _END_BYTES) // 4 * 4  # Between characters, in UTF-16 and UTF-32 too.
+    ends, visible_cause = _readable(data[:_END_BYTES] + data[tail_start:])
+    layout = find_layout(ends)
+    return "tail-lost" if visible_cause and layout.begin and not layout.end else visible_cause
 
 
 def _lead(data: bytes) -> bytes:
@@ -172,7 +212,9 @@ def _has_nul_fill(layout: Layout, report: Report) -> bool:
         report.verdict is Verdict.TRUNCATED and not layout.text.endswith(run)
     ):
         return False
-    return not re.search(rb"[\x00-\x08\x0e-\x1a]", re.sub(run + rb"\0*", b"", layout.text))
+    short_run = rb"\0(?<!\0\0)(?!\0{%d})" % (_SHORTEST_NUL_RUN - 1)
+    has_controls = len(layout.text.translate(None, _CONTROLS)) < len(layout.text)
+    return not (has_controls or re.search(short_run, layout.text))
 
 
 def _with_tail(

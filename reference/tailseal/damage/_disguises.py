@@ -54,6 +54,13 @@ ESCAPED_BEGIN = re.compile(
     % (_AFTER_NAME, _AFTER_NAME, _KEY_NAME, _JSON_EQUALS, _DIGITS, _JSON_LINE_END)
 )
 
+# The same, under so many levels that its backslashes run past what a scan looks at.
+DEEPLY_ESCAPED_BEGIN = re.compile(
+    NAME
+    + rb"(?:\\*%b%b(?:(?:=|%b)%b)?)?\\{16,}[^\n]{0,30}\Z"
+    % (_AFTER_NAME, _KEY_NAME, _JSON_EQUALS, _DIGITS)
+)
+
 # A trace, also in the forms that JSON and HTML can give it, or what a cut left of a line.
 ANY_TRACE = re.compile(
     NAME + rb"(?:\\*/|\\+u002[fF]|&[#as]|=2F)|%b|(?:%b)%b[0-9]" % (UTF16_TRACE, _KIND, LENGTH_KEY)

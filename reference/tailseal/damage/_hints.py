@@ -43,6 +43,7 @@ _LIMITS = {
     "lines": {2000: "OpenCode"},
 }
 _LARGEST_SIZE = 1 << 20
+_WINDOW = 1 << 19
 
 
 class Marker(NamedTuple):
@@ -57,8 +58,9 @@ def find_markers(text: bytes) -> list[Marker]:
     found: list[Marker] = []
     for pattern, channel in _MARKERS:
         last = None
-        for last in re.finditer(pattern.encode(), text):  # noqa: B007
-            pass
+        for start, stop in _places_to_look(len(text)):
+            for last in re.compile(pattern.encode()).finditer(text, start, stop):  # noqa: B007
+                pass
         if last and not any(other.start <= last.start() < other.stop for other in found):
             number = last[1] if last.re.groups else None
             source = f"the marker of {channel}" if channel else "a tool's marker"
@@ -66,6 +68,13 @@ def find_markers(text: bytes) -> list[Marker]:
             loss = int(number.replace(b",", b"")) if number else None
             found.append(Marker(last.start(), last.end(), loss, hint))
     return sorted(found, key=lambda marker: marker.start)
+
+
+def _places_to_look(size: int) -> list[tuple[int, int]]:
+    """Tools cut a text at its start, its middle or its end, so in a long one only those are searched."""
+    if size <= 3 * _WINDOW:
+        return [(0, size)]
+    return [(start, start + _WINDOW) for start in (0, (size - _WINDOW) // 2, size - _WINDOW)]
 
 
 def limit_hints(kept: bytes) -> list[str]:

@@ -87,14 +87,23 @@ def repair(data: Bytes) -> Repair:
 
 
 def search(data: bytes) -> Repair | None:
-    return _Search(data).run() if len(data) <= SEARCH_LIMIT else None
+    """Search with a budget that grows with the input."""
+    if len(data) > SEARCH_LIMIT:
+        return None
+    work = _PASSES * min(max(len(data), _SMALLEST_BUDGET_BYTES), _LARGEST_BUDGET_BYTES)
+    return Search(data, work, is_strict=False).run()
 
 
-class _Search:
-    def __init__(self, data: bytes) -> None:
+class Search:
+    """`work` is in bytes passed over. A strict search starts no undo that it cannot pay for."""
+
+    def __init__(self, data: bytes, work: int, *, is_strict: bool) -> None:
         self._data = data
-        self._budget = _PASSES * min(max(len(data), _SMALLEST_BUDGET_BYTES), _LARGEST_BUDGET_BYTES)
+        self._budget = work
+        self._is_strict = is_strict
+        self._held_bytes = _HELD_BYTES // 4 if is_strict else _HELD_BYTES
         self._seen: set[bytes] = set()
+        self.ran_out = False
 
     def run(self) -> Repair | None:
         queue: deque[tuple[bytes, tuple[_Step, ...]]] = deque([(self._data, ())])
@@ -128,7 +137,7 @@ class _Search:
                 if depth + 1 < _LONGEST_CHAIN:
                     distance = abs(len(undone) - frame.length)
                     heapq.heappush(heap, (depth + 1, distance, (*steps, step), undone))
-                if len(heap) > 2 + _HELD_BYTES // (len(body) + 1):
+                if len(heap) > 2 + self._held_bytes // (len(body) + 1):
                     heap = sorted(heap)[:-1]
             for text, undone in some_from_lines(body, len(body) - frame.length):
                 if frame.proves(undone):
@@ -142,15 +151,26 @@ class _Search:
             if not self._spend(len(text)):
                 return
             slow_bytes = text.count(undo.slow_byte) if undo.slow_byte else 0
+            cost = undo.passes * len(text) + _SLOW_BYTE_COST * slow_bytes
+            if self._cannot_pay(cost):
+                continue
             for description, undone in undo.propose(text):
                 if undone != text and (key := sha256(undone).digest()) not in self._seen:
                     self._seen.add(key)
                     yield _Step(undo.cause, description), undone
-                if not self._spend(undo.passes * len(text) + _SLOW_BYTE_COST * slow_bytes):
+                if not self._spend(cost):
                     return
+                if self._cannot_pay(cost):
+                    break
+
+    def _cannot_pay(self, cost: int) -> bool:
+        is_too_costly = self._is_strict and cost > self._budget
+        self.ran_out |= is_too_costly
+        return is_too_costly
 
     def _spend(self, work: int) -> bool:
         self._budget -= work + _STEP_OVERHEAD_BYTES
+        self.ran_out |= self._budget <= 0
         return self._budget > 0
 
 

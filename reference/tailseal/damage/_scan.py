@@ -16,7 +16,7 @@ from typing import IO, NamedTuple
 from tailseal._support.files import StrPath
 from tailseal._support.output import user_output
 from tailseal._support.text import wide_encoding
-from tailseal.damage._disguises import ANY_LINE, ESCAPED_BEGIN, WIDE_BEGIN
+from tailseal.damage._disguises import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
 from tailseal.damage._tape import FileTape, JsonString, StreamTape, Tape
 from tailseal.envelope import (
     BEGIN_FORMAT,
@@ -119,6 +119,7 @@ class _Scanner:
         self._open_lengths: dict[bytes, tuple[int, int]] = {}
         self._doubt_starts, self._doubt_stops = array("q"), array("q")
         self._hashed_in_vain = 0
+        self._unjudged = 0  # Envelopes that were too deep, and whose end lines are yet to come.
 
     def run(self) -> Iterator[_Hit]:
         # An end line can put what came before it in doubt, so hits wait until the input ends.
@@ -157,14 +158,19 @@ class _Scanner:
         if not text.startswith(NAME):
             yield _Hit(offset, line, "altered", cause="encoding", quoted=quoted)
             return
-        if self._depth < _DEEPEST_JSON and ESCAPED_BEGIN.match(text):
-            yield from self._in_json(offset, line, quoted)
+        if ESCAPED_BEGIN.match(text) or DEEPLY_ESCAPED_BEGIN.match(text):
+            if self._depth < _DEEPEST_JSON:
+                yield from self._in_json(offset, line, quoted)
+            else:
+                yield self._too_deep(text, offset, line, quoted)
             return
         found = ANY_LINE.match(text)
         digits = found[3] if found else None
         declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
         if found and found[2] == END_KIND:
-            if found[1] == b"1" and digits and not self._closes(digits, offset):
+            if self._unjudged and self._tape.read(max(offset - 2, 0), 2) == b"\\n":
+                self._unjudged -= 1
+            elif found[1] == b"1" and digits and not self._closes(digits, offset):
                 in_json = self._note_headless(offset, declared or 0)
                 yield _Hit(offset, line, "altered", declared, "head-lost", in_json, quoted)
         elif found and found[1] != b"1":
@@ -182,6 +188,14 @@ class _Scanner:
                 raw = string.raw_offset(hit.offset)
                 yield hit._replace(offset=raw, line=line, in_json=True, quoted=hit.quoted or quoted)
         self._resume = string.stop
+
+    def _too_deep(self, text: bytes, offset: int, line: int, quoted: bool) -> _Hit:
+        """It may well be intact. All that can be said is that this scan cannot judge it."""
+        self._unjudged += 1
+        found = ANY_LINE.match(text)
+        digits = found[3] if found else None
+        declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
+        return _Hit(offset, line, "unsupported", declared, "nested-too-deep", quoted=quoted)
 
     def _judge(self, hit: _Hit, text: bytes, begin_bytes: int, digits: bytes) -> _Hit:
         body_at = hit.offset + begin_bytes + 2

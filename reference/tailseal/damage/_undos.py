@@ -21,6 +21,8 @@ Proposals = Iterator[tuple[str, bytes]]
 _CODE_PAGES = ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
 _LONGEST_PREFIX = 200
 _MOST_FROM_CHOICES = 2000
+_SLICE = 1 << 15
+_LONGEST_ESCAPE = 40  # Or entity.
 
 
 class Undo(NamedTuple):
@@ -73,7 +75,7 @@ def _quoted_printable(data: bytes) -> Proposals:
 def _trailing_spaces(data: bytes) -> Proposals:
     if spaces := re.search(LOOSE_BEGIN + rb"([ \t]+)\n", data):
         yield "removed spaces added to each line", data.replace(spaces[1] + b"\n", b"\n")
-        yield "removed all trailing spaces", re.sub(rb"(?<![ \t])[ \t]+\n", b"\n", data)
+        yield "removed all trailing spaces", _sub_in_lines(rb"(?<![ \t])[ \t]+(?=\n)", b"", data)
 
 
 def _line_prefix(data: bytes) -> Proposals:
@@ -86,14 +88,27 @@ def _line_prefix(data: bytes) -> Proposals:
     step = f"removed a prefix like {excerpt(prefix, 40)} from each line"
     whole, bare = _prefix_pattern(prefix), _prefix_pattern(prefix.rstrip())
     # On an empty line, tools trim the prefix or put spaces in its place.
-    yield step, re.sub(rb"\n(?:%b|(?:%b| *)(?=\r?\n))" % (whole, bare), b"\n", b"\n" + data)[1:]
+    yield step, _sub_in_lines(rb"\n(?:%b|(?:%b| *)(?=\r?\n))" % (whole, bare), b"\n", data)
     # Others leave every line of white space alone.
-    yield step, re.sub(rb"\n(?![ \t]*\r?\n)%b" % whole, b"\n", b"\n" + data)[1:]
+    yield step, _sub_in_lines(rb"\n(?![ \t]*\r?\n)%b" % whole, b"\n", data)
     if prefix.endswith(b"> "):
         # Mail puts no space between its ">" and one that starts the line.
-        yield step, re.sub(rb"\n%b(?: |(?=[>\r\n]))" % bare, b"\n", b"\n" + data)[1:]
+        yield step, _sub_in_lines(rb"\n%b(?: |(?=[>\r\n]))" % bare, b"\n", data)
     # Numbers that are aligned left, or words that vary, still take one width.
-    yield step, re.sub(rb"\n[^\n]{0,%d}" % len(prefix), b"\n", b"\n" + data)[1:]
+    yield step, _sub_in_lines(rb"\n[^\n]{0,%d}" % len(prefix), b"\n", data)
+
+
+def _sub_in_lines(pattern: bytes, replacement: bytes, data: bytes) -> bytes:
+    """Substitute within lines, where every line, the first too, is seen to follow an LF.
+
+    re.sub holds about 200 bytes for each match, so it is given a slice of whole lines at a time.
+    """
+    slices, start = [], 0
+    while start < len(data):
+        stop = data.find(b"\n", start + _SLICE) + 1 or len(data)
+        slices.append(re.sub(pattern, replacement, b"\n" + data[start:stop])[1:])
+        start = stop
+    return b"".join(slices)
 
 
 def _prefix_pattern(prefix: bytes) -> bytes:
@@ -135,13 +150,24 @@ def _replace_each(pattern: bytes, replace: Callable[[bytes], bytes], data: bytes
     """Like re.sub, but with a cached `replace` it runs no Python code for most matches."""
     slices, start = [], 0
     while start < len(data):
-        # Slices bound the memory of the split. No escape or entity holds a space.
-        stop = data.find(b" ", start + (1 << 18)) + 1 or len(data)
-        pieces = re.split(b"(%b)" % pattern, data[start:stop])
+        # Slices bound the memory of the split.
+        pieces = re.split(b"(%b)" % pattern, data[start : start + _SLICE])
+        start += _SLICE
+        if start < len(data):
+            start -= _put_back_end(pieces)
         pieces[1::2] = map(replace, pieces[1::2])
         slices.append(b"".join(pieces))
-        start = stop
     return b"".join(slices)
+
+
+def _put_back_end(pieces: list[bytes]) -> int:
+    """Take off the end of a split slice, where a match may have been cut. Return its length."""
+    taken = 0
+    while len(pieces[-1]) + taken < _LONGEST_ESCAPE:
+        taken += len(pieces.pop()) + len(pieces.pop())  # Some text, and the match before it.
+    more = max(_LONGEST_ESCAPE - taken, 0)
+    pieces[-1] = pieces[-1][: len(pieces[-1]) - more]
+    return taken + more
 
 
 @cache
@@ -179,7 +205,7 @@ def _mail_escapes(body: bytes) -> Proposals:
     lines = b"\n" + body
     if b">From " in lines:
         yield "removed '>' before 'From '", lines.replace(b"\n>From ", b"\nFrom ")[1:]
-        yield "removed one '>' before '>From '", re.sub(rb"\n>(?=>*From )", b"\n", lines)[1:]
+        yield "removed one '>' before '>From '", _sub_in_lines(rb"\n>(?=>*From )", b"\n", body)
     if b"\n.." in lines:
         yield "removed doubled dots", lines.replace(b"\n..", b"\n.")[1:]
 

@@ -24,6 +24,8 @@ from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._names import Name
 
 _HEADER_START = b"TAILSEAL-MAIL/"
+# An eighth of what `verify` spends, since one `check` can judge dozens while other readers wait.
+_WORK_FOR_A_CAUSE = 20 << 20
 _ASK_PREFIX = b"## ASK\n\n"
 _BEGIN_OR_ITS_START = TRACE + rb"(?:[0-9]+ %b|[0-9]*(?: B?E?G?I?)?\Z)" % BEGIN_KIND
 _FINAL_END_LINE = (
@@ -127,8 +129,13 @@ def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | 
 
 
 def _damaged(body: bytes, report: Report) -> Mail:
-    from tailseal.damage import diagnose
+    from tailseal.damage._diagnose import STOPPED_EARLY, diagnose_within
 
-    if report.verdict is Verdict.UNSEALED:
-        return Mail("altered", diagnose(body).cause or "changed")
-    return Mail(report.verdict.value, diagnose(body).cause)
+    found = diagnose_within(body, _WORK_FOR_A_CAUSE)
+    if report.verdict is Verdict.UNSEALED:  # There should have been an envelope.
+        mail = Mail("altered", found.cause or "changed")
+    else:
+        mail = Mail(report.verdict.value, found.cause)
+    if not found.diagnosed:
+        mail.warning = STOPPED_EARLY
+    return mail

@@ -129,3 +129,15 @@ def test_a_large_pipe_takes_little_memory():
     done, mebibytes = peak_memory([*TAILSEAL, "scan", "--json"], input=data)
     assert [row["verdict"] for row in json_lines(done)] == ["intact", "truncated", "intact"]
     assert mebibytes < 64
+
+
+@pytest.mark.parametrize("depth", range(3, 14))
+@pytest.mark.parametrize("escapes", [{}, {"/": "\\/"}, {"=": "\\u003d"}])
+def test_an_envelope_that_is_nested_too_deep_is_not_called_altered(depth, escapes):
+    text = (seal(b"one") + seal(b"and two")).decode()
+    for _ in range(depth):
+        text = json.dumps({"a": text}).translate(str.maketrans(escapes))
+    found = [(f.verdict, f.cause) for f in scan(io.BytesIO(text.encode()))]
+    assert set(found) == {("intact", None) if depth <= 4 else ("unsupported", "nested-too-deep")}
+    # Under hundreds of backslashes before its slash, an end line cannot be told from a begin line.
+    assert len(found) == (4 if "/" in escapes and depth > 9 else 2)

@@ -1,0 +1,82 @@
+"""However large and awkward a damaged message is, looking for its cause takes little, and says so."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from support import TAILSEAL, cli, ok, peak_memory
+from tailseal import mailbox, seal
+from tailseal.damage import _undos, diagnose, repair
+from tailseal.damage._json_string import ESCAPE, unescape
+
+
+def changed(body):
+    return seal(b"x" + body).replace(b"\n\nx", b"\n\ny", 1)
+
+
+AWKWARD = {
+    "quoted short lines": lambda n: b"> " + seal(b"a\n" * (n // 4)).replace(b"\n", b"\n> ")[:-2],
+    "trailing spaces": lambda n: seal(b"a\n" * (n // 3)).replace(b"\n", b" \n"),
+    "escapes with no space": lambda n: json.dumps(changed(b"\n" * (n // 2)).decode()).encode(),
+    "entities with no space": lambda n: changed(b"&lt;" * (n // 4)),
+    "runs of NULs": lambda n: changed((bytes(8) + b"a") * (n // 9)),
+    "mail escapes": lambda n: changed(b"\n>From \xf0\x9f\x98\x80" * (n // 11)),
+    "false lines": lambda n: changed(
+        b"".join(b"TAILSEAL/1 BEGIN bytes=%d\n" % k for k in range(n // 30))
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "mebibytes",
+    [1, pytest.param(7, marks=pytest.mark.slow), pytest.param(24, marks=pytest.mark.slow)],
+)
+@pytest.mark.parametrize("name", AWKWARD)
+def test_verify_stays_within_50_mib_and_six_times_its_input(name, mebibytes):
+    size = Path("in").write_bytes(AWKWARD[name]((mebibytes << 20) - 1000))
+    done, peak = peak_memory([*TAILSEAL, "verify", "in"])
+    assert done.returncode in (20, 21)
+    assert peak < 50 + 6 * size / (1 << 20)
+
+
+def test_a_search_that_runs_out_says_so_and_repair_goes_further():
+    data = AWKWARD["quoted short lines"](6 << 20)
+    found = diagnose(data)
+    assert (found.cause, found.repairable, found.diagnosed) == ("line-prefix", False, False)
+    printed = cli("verify", input=data).stdout
+    assert b"stopped at its limit" in printed
+    assert b"`tailseal repair`, which searches further" in printed
+    assert repair(data).envelope == seal(b"a\n" * (6 << 18))
+
+
+@pytest.mark.parametrize("channel", [bytes, lambda data: data.replace(b"\n", b"\r\n")])
+def test_a_large_message_that_was_cut_is_still_known_for_that(channel):
+    found = diagnose(channel(seal(b"a line\n" * (2 << 20)))[: 9 << 20])
+    assert (found.cause, found.diagnosed) == ("tail-lost", True)
+
+
+def test_check_says_when_it_stopped_looking():
+    pool = mailbox.Pool.create(".")
+    mailbox.register(pool, "bob")
+    mailbox.send(pool, "bob", "bob", "> \u00e9&amp;\n>From ".encode() * 200_000)
+    (path,) = Path(".agentchute/loop/inbox/bob").iterdir()
+    path.write_bytes(path.read_bytes().replace(b"From", b"Fram", 1))
+    assert b"stopped at its limit" in ok(cli("mail", "check", "--as", "bob"))
+
+
+def test_working_in_slices_changes_no_result(monkeypatch):
+    monkeypatch.setattr(_undos, "_SLICE", 100)
+    chance = random.Random(0)
+    units = [b"\\\\", b"\\n", b"\\ud83d\\ude00", b"\\u00e9", b"a", b"words " * 9, b"\n", b"\n> "]
+    for _ in range(300):
+        data = b"".join(chance.choices(units, k=200))
+        assert _undos._replace_each(ESCAPE, unescape, data) == re.sub(
+            ESCAPE, lambda m: unescape(m[0]), data
+        )
+        assert (
+            _undos._sub_in_lines(rb"\n> ", b"\n", data)
+            == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
+        )
