@@ -113,6 +113,9 @@ class Report:
     def __hash__(self) -> int:
         return hash(repr(self))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Report, (self.verdict, self.declared_bytes, self.received_bytes, self.body_offset)
+
     def __repr__(self) -> str:
         return (
             f"Report(verdict='{self.verdict}', declared_bytes={self.declared_bytes}, "

@@ -47,6 +47,9 @@ class JoinError(TailsealError, ValueError):
         self.verdict = verdict
         self.exit_code = verdict.exit_code
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.verdict, str(self))
+
 
 class Whole(NamedTuple):
     parts: int
