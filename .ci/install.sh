@@ -47,6 +47,7 @@ missing=()
 for program in clang-tidy tmux make; do
     has "$program" || missing+=("$program")
 done
+has ps || missing+=(procps)
 has cc || missing+=(gcc)
 has javac || missing+=(default-jdk-headless)
 has mvn || missing+=(maven)

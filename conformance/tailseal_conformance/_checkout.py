@@ -32,4 +32,8 @@ def rerun_with_its_code(root: Path) -> int | None:
     if os.environ.get("PYTHONPATH") == paths:
         raise CannotScore(f"Python does not import tailseal_conformance from {root}")
     command = [sys.executable, "-m", "tailseal_conformance", *sys.argv[1:]]
-    return subprocess.run(command, cwd=root, env={**os.environ, "PYTHONPATH": paths}).returncode
+    env = {**os.environ, "PYTHONPATH": paths}
+    if sys.platform != "win32":  # Becoming that command leaves no child for a signal to miss.
+        os.chdir(root)
+        os.execve(sys.executable, command, env)
+    return subprocess.run(command, cwd=root, env=env).returncode

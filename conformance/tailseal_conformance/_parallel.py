@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from tailseal_conformance._process import end_all
+from tailseal_conformance._process import ending_all
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -34,7 +34,8 @@ def in_parallel(
         return list(results)
     except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)
-        end_all()
+        with ending_all():
+            pool.shutdown()
         raise
     finally:
         pool.shutdown()

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import IO
 
+from tailseal._support.processes import Watchdog
 from tailseal._support.text import escape
 from tailseal.envelope import write_all
 from tailseal_conformance._catalog import CannotScore
@@ -23,6 +26,8 @@ _KEPT_STDERR = 4096
 _FITS_ANY_PIPE = 512
 _GRACE_SECONDS = 2
 _running: set[subprocess.Popen[bytes]] = set()
+_is_ending = threading.Event()
+_starting_watchdog = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -71,10 +76,31 @@ def in_role(command: Sequence[str], role: str) -> list[str]:
     return [word.replace("{role}", role) for word in command]
 
 
-def end_all() -> None:
-    """End every command still running. They have their own sessions, so Ctrl-C misses them."""
-    for process in list(_running):
-        _end_group(process)
+def watchdog() -> Watchdog:
+    with _starting_watchdog:
+        return _the_watchdog()
+
+
+@cache
+def _the_watchdog() -> Watchdog:
+    started = Watchdog()
+    atexit.register(started.close)
+    return started
+
+
+@contextmanager
+def ending_all() -> Iterator[None]:
+    """End every command that is running, and any that a thread starts meanwhile.
+
+    They have their own sessions, so Ctrl-C misses them.
+    """
+    _is_ending.set()
+    try:
+        for process in list(_running):
+            _end_group(process)
+        yield
+    finally:
+        _is_ending.clear()
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
@@ -94,12 +120,16 @@ class _Child:
     _threads: list[threading.Thread] = field(default_factory=list)
 
     def finish(self, stdin: bytes | Iterable[bytes], timeout: float, flood: int) -> Outcome:
+        guard = watchdog()
         process = self._start()
+        guard.watch(-process.pid)
         assert process.stdin and process.stdout and process.stderr
         stdout, stderr = bytearray(), bytearray()
         _running.add(process)
         timer = threading.Timer(timeout, self._abort, (process, f"a time-out after {timeout:g} s"))
         try:
+            if _is_ending.is_set():
+                _end_group(process)
             if isinstance(stdin, bytes) and len(stdin) <= _FITS_ANY_PIPE:
                 _feed(process.stdin, stdin)
             else:
@@ -117,6 +147,7 @@ class _Child:
             timer.cancel()
             _end_group(process)
             _running.discard(process)
+            guard.release(-process.pid)
         for thread in self._threads:
             thread.join(_GRACE_SECONDS)  # A child that left the group can hold a pipe for ever.
         if process.returncode < 0:

@@ -13,15 +13,16 @@ import runpy
 import signal
 import sys
 import tempfile
+import time
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
 import tailseal
 from tailseal_conformance._gate import Problem
-from tailseal_conformance._process import Adapter, Outcome, in_role
+from tailseal_conformance._process import Adapter, Outcome, in_role, watchdog
 from tailseal_conformance._runner import REFERENCE, choose
 from tailseal_conformance._suites import Case, Mismatch, suite_named
 
@@ -29,8 +30,7 @@ _SHOWN = 5
 
 
 def problems() -> Iterator[Problem]:
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(mp_context=context, initializer=_import_reference) as workers:
+    with _workers() as workers:
         for batch in choose("all", "all"):
             jobs = [(batch.suite, batch.role, case) for case in batch.cases]
             tried = zip(batch.cases, workers.map(_check, jobs, chunksize=8), strict=True)
@@ -39,6 +39,28 @@ def problems() -> Iterator[Problem]:
                 fault = f"the reference disagrees with {batch.role}/{case.id}: got {mismatch.got}; wanted {mismatch.wanted}"
                 remedy = f"correct reference/ or the recipe; `conformance/run --suite {batch.suite}` shows all {len(failed)}"
                 yield Problem(f"vectors/{batch.suite}", fault, remedy)
+
+
+@contextmanager
+def _workers() -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")
+    workers, guard = (
+        ProcessPoolExecutor(mp_context=context, initializer=_import_reference),
+        watchdog(),
+    )
+    pids: list[int] = []
+    try:
+        # Each is started by the first job that finds the others busy.
+        for _ in range(os.cpu_count() or 1):
+            workers.submit(time.sleep, 0)
+        pids = [child.pid for child in multiprocessing.active_children() if child.pid]
+        for pid in pids:
+            guard.watch(pid)
+        yield workers
+    finally:
+        workers.shutdown(cancel_futures=True)
+        for pid in pids:
+            guard.release(pid)
 
 
 def _import_reference() -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 
 from tailseal._command.arguments import Group
-from tailseal._command.console import interrupt_on_sigterm, warn
+from tailseal._command.console import interrupt_on_signals, warn
+from tailseal._support.processes import fill_closed_streams
 
 GROUP = Group(
     "tailseal-conformance",
@@ -34,5 +36,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             "In a checkout of Tailseal, run: pip install '.[conformance]'"
         )
         return 2
-    interrupt_on_sigterm()
+    interrupt_on_signals()
+    _discard_closed_output()
     return GROUP.main(words)
+
+
+def _discard_closed_output() -> None:
+    """The exit code and the report files are the result, so the work goes on without a listener."""
+    fill_closed_streams()
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (it lasts as the stream would)

@@ -96,6 +96,10 @@ class Group:
 
     def main(self, arguments: Sequence[str] | None = None) -> int:
         words = sys.argv[1:] if arguments is None else arguments
+        if None in (sys.stdin, sys.stdout, sys.stderr):
+            from tailseal._support.processes import fill_closed_streams
+
+            fill_closed_streams()
         return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
 
     def _dispatch(self, words: Sequence[str]) -> int:

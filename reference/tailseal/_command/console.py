@@ -77,8 +77,11 @@ def run_reporting_errors(program: str, job: Callable[[], int]) -> int:
         return 130
 
 
-def interrupt_on_sigterm() -> None:
-    """Let `kill` clean up as Ctrl-C does."""
+def interrupt_on_signals() -> None:
+    """Let `kill`, a closed terminal and their like clean up as Ctrl-C does."""
     import signal
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from tailseal._support.processes import ending_signals
+
+    for number in ending_signals():
+        signal.signal(number, signal.default_int_handler)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import contextmanager
 
-from tailseal._command.console import interrupt_on_sigterm, raw, warn
+from tailseal._command.console import interrupt_on_signals, raw, warn
 from tailseal._support.text import escape
 
 TYPE_CHECKING = False
@@ -49,6 +49,6 @@ def writing(path: str) -> Iterator[BinaryIO]:
         return
     from tailseal._support.output import user_output
 
-    interrupt_on_sigterm()  # So that `kill` leaves no scratch file behind.
+    interrupt_on_signals()  # So that `kill` leaves no scratch file behind.
     with user_output(path) as file:
         yield file

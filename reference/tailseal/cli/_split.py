@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from tailseal._command.arguments import Parser, whole_number
-from tailseal._command.console import interrupt_on_sigterm, say
+from tailseal._command.console import interrupt_on_signals, say
 from tailseal._command.streams import add_input, reading
 from tailseal._support.output import write_user_output
 from tailseal._support.text import escape
@@ -31,7 +31,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    interrupt_on_sigterm()
+    interrupt_on_signals()
     paths, created = [], []
     try:
         with reading(args.file) as source:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import (
-    interrupt_on_sigterm,
+    interrupt_on_signals,
     print_notice,
     print_result,
     say_pieces,
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
         warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
     # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":
-        interrupt_on_sigterm()
+        interrupt_on_signals()
         if copy := found.write_mark(args.write_mark):
             print_notice(f"{escape(args.write_mark)} was no mark, so it is kept as {escape(copy)}")
     return EXIT_CODES[found.state]

@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_sigterm
+from tailseal._command.console import interrupt_on_signals
 from tailseal.cli._handoff import project_parser, service
 from tailseal.cli._hook_commands import add_hook_options, print_answer, print_settings, read_payload
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     if args.action == "run":
         print_answer(handoff.answer_hook(args.vendor, read_payload(), agent=args.agent))
         return 0
-    interrupt_on_sigterm()
+    interrupt_on_signals()
     if args.action == "install":
         result = handoff.install_hook(
             args.vendor, agent=args.agent, settings=args.settings, dry_run=args.dry_run

@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_sigterm, print_result, warn
+from tailseal._command.console import interrupt_on_signals, print_result, warn
 from tailseal._support.text import escape
 from tailseal.cli._handoff import EXIT_CODES, add_pair, project_parser, service
 from tailseal.envelope import TailsealError
@@ -28,7 +28,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    interrupt_on_sigterm()
+    interrupt_on_signals()
     # With --json, standard output is ours, so what the agent prints goes to standard error.
     stdout = _STANDARD_ERROR if args.json else None
     result = service(args).launch(args.source, args.target, command=args.command, stdout=stdout)

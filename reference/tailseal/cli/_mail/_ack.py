@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
         return 0
     notes = [f"committed {count(len(result['committed']), 'message')}"]
     if result["already_committed"]:
-        notes.append(f"{len(result['already_committed']):,} had been committed before")
+        notes.append(f"{len(result['already_committed']):,} had already left the inbox")
     if result["unfinished"]:
         notes.append(f"{len(result['unfinished'])} with more to show, so check again")
     say("; ".join(notes))

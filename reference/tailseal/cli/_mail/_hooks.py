@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_sigterm
+from tailseal._command.console import interrupt_on_signals
 from tailseal.cli._hook_commands import add_hook_options, print_answer, print_settings, read_payload
 from tailseal.cli._mail import mail_parser, service
 from tailseal.mailbox import Mailbox
@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     if args.action == "run":
         print_answer(service(args).answer_hook(args.vendor, read_payload()))
         return 0
-    interrupt_on_sigterm()
+    interrupt_on_signals()
     # An id in the environment is only this session's, so it is not written into the settings.
     mailbox = Mailbox(args.pool, args.agent)
     change = mailbox.install_hooks if args.action == "install" else mailbox.uninstall_hooks

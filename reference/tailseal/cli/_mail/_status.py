@@ -37,6 +37,8 @@ def _describe(agent: AgentStatus) -> list[str]:
     facts = [f"{agent['state']} and served" if agent["served"] else agent["state"]]
     if agent["last_seen_seconds"] is not None:
         facts.append(f"last seen {describe_seconds(agent['last_seen_seconds'])} ago")
+    elif agent["last_seen"]:
+        facts.append(f"dated in the future, at {agent['last_seen']}")
     if agent["oldest_age_seconds"] is not None:
         facts.append(
             f"{agent['unread']:,} unread and {agent['claimed']:,} unacknowledged, "

@@ -18,6 +18,7 @@ import time
 from collections.abc import Sequence
 
 from tailseal._support.errors import describe_error
+from tailseal._support.processes import ending_signals, fill_closed_streams
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
@@ -39,8 +40,9 @@ _REPEAT_SECONDS = 60
 
 def serve(context: Context, agent: str, command: Sequence[str], vendor: str | None) -> int:
     """Return the agent's exit code."""
+    fill_closed_streams()
     # As Ctrl-C does, these then stop the agent and release the lease on the way out.
-    with handling([signal.SIGTERM, signal.SIGHUP], signal.default_int_handler):
+    with handling(ending_signals(), signal.default_int_handler):
         context.token = _leases.take(context, agent)
         try:
             _refresh_row(context, agent, vendor)
@@ -82,12 +84,16 @@ class _Supervisor:
 
     def run(self) -> int:
         heart = threading.Thread(target=self._beat_until_ended, daemon=True)
-        heart.start()
         try:
+            heart.start()
             exit_code = self._terminal.relay(self._cue_if_due)
         finally:
-            self._ended.set()
-            heart.join()
+            try:
+                self._terminal.close()
+            finally:
+                self._ended.set()  # Only now, so that the lease holds until the agent has gone.
+                if heart.is_alive():
+                    heart.join()
         if self._fenced:
             raise self._fenced
         return exit_code

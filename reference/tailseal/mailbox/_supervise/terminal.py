@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from tailseal._support.processes import Watchdog
 from tailseal.envelope import write_all
 
 _STDIN, _STDOUT = 0, 1
@@ -34,6 +35,7 @@ _DEFAULT_SIZE = struct.pack("HHHH", 24, 80, 0, 0)  # For when there is no termin
 
 class Terminal:
     def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+        self._watchdog = Watchdog()
         self._our_side, child_side = os.openpty()
         self._resize()
         try:
@@ -44,42 +46,62 @@ class Terminal:
                 stderr=child_side,
                 env=env,
                 start_new_session=True,
-                # This makes it the command's controlling terminal, so that Ctrl-C reaches it.
-                preexec_fn=lambda: fcntl.ioctl(_STDIN, termios.TIOCSCTTY, 0),
+                preexec_fn=self._in_the_child,
             )
+        except BaseException:
+            self._watchdog.close()
+            os.close(self._our_side)
+            raise
         finally:
             os.close(child_side)
+        self._has_ended_by_itself = self._was_stopped = False
         os.set_blocking(self._our_side, False)
         self._unsent_keys = b""
         self._has_input = self._has_output = True  # Each until it reaches its end.
         self.last_output = self.last_input = time.monotonic()
         self.line_begun = False
 
+    def _in_the_child(self) -> None:
+        self._watchdog.watch(-os.getpid())  # From here, so that it never runs unwatched.
+        fcntl.ioctl(_STDIN, termios.TIOCSCTTY, 0)  # So that Ctrl-C in this terminal reaches it.
+
     def type(self, keys: bytes) -> None:
         self._unsent_keys += keys
 
     def relay(self, on_tick: Callable[[], None]) -> int:
         """Pass bytes both ways until the command ends, and return its exit code as a shell would."""
-        try:
-            with handling([signal.SIGWINCH], lambda *_: self._resize()), _raw_input():
-                while self._child.poll() is None:
-                    self._pump()
-                    on_tick()
-                for _ in range(_MOST_LAST_READS):
-                    if not self._show_output():
-                        break
-        finally:
-            self.stop()
-            os.close(self._our_side)
+        with handling([signal.SIGWINCH], lambda *_: self._resize()), _raw_input():
+            while self._child.poll() is None:
+                self._pump()
+                on_tick()
+            self._has_ended_by_itself = not self._was_stopped
+            for _ in range(_MOST_LAST_READS):
+                if not self._show_output():
+                    break
         code = self._child.returncode
         return code if code >= 0 else 128 - code
 
     def stop(self) -> None:
-        for sign in (signal.SIGTERM, signal.SIGKILL):
-            if self._child.poll() is None:
-                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                    os.killpg(self._child.pid, sign)
-                    self._child.wait(_GRACE_SECONDS)
+        """Ask the command to end. Then, or at a further signal, kill all that is left of its group."""
+        self._was_stopped = True
+        try:
+            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(self._child.pid, signal.SIGTERM)
+                self._child.wait(_GRACE_SECONDS)
+        finally:
+            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(self._child.pid, signal.SIGKILL)
+                self._child.wait(_GRACE_SECONDS)
+
+    def close(self) -> None:
+        """Stop the command if it has not ended. What one that did has left running is its own affair."""
+        try:
+            if not self._has_ended_by_itself:
+                self.stop()
+            self._watchdog.release(-self._child.pid)
+        finally:
+            self._watchdog.close()
+            os.close(self._our_side)
 
     def _pump(self) -> None:
         sources, sinks = [], []
@@ -114,7 +136,10 @@ class Terminal:
         return bool(output)
 
     def _take_input(self) -> None:
-        keys = os.read(_STDIN, 4096)
+        try:
+            keys = os.read(_STDIN, 4096)
+        except OSError:
+            keys = b""  # It cannot be read, as under `nohup`.
         if not keys:
             self._has_input = False  # The agent stays, for the cues.
             return

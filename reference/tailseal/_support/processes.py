@@ -1,0 +1,92 @@
+"""Running other programs so that none is left behind.
+
+`serve` and the runner start their children in sessions of their own, so a signal that ends us does
+not reach them. Two things see to them instead:
+
+    ending_signals   each is made to act as Ctrl-C does, so that we stop our children in order
+    Watchdog         a small process that kills them if we die in some other way, or during that
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import subprocess
+
+# Each ends a process by default. Faults such as SIGSEGV are not here, since nothing can safely be
+# done after a real one.
+_ENDING = "TERM HUP QUIT USR1 USR2 ALRM VTALRM PROF XCPU IO PWR STKFLT BREAK"
+
+# It reads "+TARGET" and "-TARGET" until its input ends, which it does however we die.
+_WATCHDOG = """
+import os, signal, sys
+targets = set()
+for line in sys.stdin:
+    (targets.add if line[0] == "+" else targets.discard)(int(line[1:]))
+for target in targets:
+    try:
+        os.kill(target, signal.SIGKILL)
+    except OSError:
+        pass
+"""
+
+
+def ending_signals() -> list[int]:
+    """Return those that would end us now. One that is ignored, as under `nohup`, is not among them."""
+    numbers = [
+        getattr(signal, f"SIG{name}") for name in _ENDING.split() if hasattr(signal, f"SIG{name}")
+    ]
+    if hasattr(signal, "SIGRTMIN"):
+        numbers += range(signal.SIGRTMIN, signal.SIGRTMAX + 1)
+    return [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+
+
+def fill_closed_streams() -> None:
+    """Open the null device on each standard descriptor that is closed.
+
+    Otherwise the next file to be opened gets that number, and is read or written as the stream.
+    """
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
+class Watchdog:
+    """A target is a process's id, or minus that of a process group. On Windows it does nothing."""
+
+    def __init__(self) -> None:
+        import subprocess
+
+        self._process: subprocess.Popen[bytes] | None = None
+        if sys.platform != "win32":
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _WATCHDOG],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # So that what is sent to our whole group misses it.
+            )
+
+    def watch(self, target: int) -> None:
+        self._tell(b"+%d\n" % target)
+
+    def release(self, target: int) -> None:
+        """Call this once it has ended, since its id can then be given to another process."""
+        self._tell(b"-%d\n" % target)
+
+    def close(self) -> None:
+        """Kill whatever is still watched, and end."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            self._process.wait()
+
+    def _tell(self, line: bytes) -> None:
+        if self._process and self._process.stdin:
+            with suppress(OSError, ValueError):  # It has ended, or we are ending.
+                self._process.stdin.write(line)
