@@ -13,6 +13,9 @@ import jsonschema
 import pytest
 
 from tailseal import mailbox
+from tailseal._support.clock import now
+from tailseal.mailbox._message import compose
+from tailseal.mailbox._names import new_name
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
@@ -148,3 +151,13 @@ def drain(pool, agent, **options):
         shown += batch["messages"]
         mailbox.ack(pool, agent, batch["receipt"])
     return shown
+
+
+def fill_inbox(pool, count, text=b"A line.\n" * 25):
+    """Put mail from alice in bob's inbox, far faster than sending it. Return the references."""
+    start = now() - count
+    names = [new_name("alice", start + number, os.urandom(16).hex()) for number in range(count)]
+    for name in names:
+        path = Path(pool.root, ".agentchute/loop/inbox/bob", name.file)
+        path.write_bytes(compose(name, "bob", text, "", ask=False))
+    return [name.reference("bob") for name in names]

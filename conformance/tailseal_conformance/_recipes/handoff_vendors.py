@@ -130,6 +130,27 @@ def _claude(book: Book) -> None:
         "NO-ECHO",
         step([t.claude(1, "user", part), t.claude(2, "user", f"{part}mine")], "new user mine"),
     )
+    corrected = part.replace("| theirs\n", "| theirs\nNo, mine.\n")
+    vector(
+        "typed-in-a-part",
+        "A part that does not verify may hold the user's own words.",
+        "NO-ECHO",
+        step([t.claude(1, "user", corrected)], f"new user {corrected.strip()}"),
+    )
+    unclosed = "<system-reminder> is in my logs."
+    vector(
+        "unclosed-tag",
+        "A tag that is never closed was typed, and so is what follows a closed one.",
+        "SAID",
+        step(
+            [
+                t.claude(1, "user", unclosed),
+                t.claude(2, "user", "<bash-stdout>ok</bash-stdout> why?"),
+            ],
+            f"new user {unclosed}",
+            "new user why?",
+        ),
+    )
 
 
 def _codex(book: Book) -> None:

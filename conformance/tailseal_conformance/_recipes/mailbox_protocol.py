@@ -169,6 +169,24 @@ def _presence(book: Book) -> None:
             json={"swept": ["bob"]},
         ),
     )
+    ahead = {"agents/bob.md": row("bob", "2026-01-02T03:11:06Z")}
+    add(
+        book,
+        "presence-future-unreachable",
+        "A row from the future is not reachable, and doctor says why.",
+        "UNREACHABLE FUTURE-REPORT",
+        step("doctor alice", write=ahead, json={"findings": [{"kind": "future", "agent": "bob"}]}),
+        step(_SEND, exit_code=30),
+    )
+    floor = {"state/alice/send.floor": b'{"v": 1, "last_issued": "20360101T000000000000Z"}'}
+    add(
+        book,
+        "presence-future-stamp",
+        "Mail that is stamped in the future still grows old.",
+        "AGE",
+        step(_SEND, write=floor),
+        check({"old": True}, now="2035-12-31T00:00:00Z"),
+    )
     add(
         book,
         "presence-mixed-pool",
@@ -259,6 +277,15 @@ def _leases(book: Book) -> None:
         step("register alice", write=lease, exit_code=32),
         step("register alice", env=ours),
         step("register alice", now="2026-01-02T03:05:15Z"),
+    )
+    # No process has this id, and a lease with no host is this host's.
+    dead = {**holder, "host": "", "pid": 2**31 - 1, "last_seen": "2036-01-01T00:00:00Z"}
+    add(
+        book,
+        "lease-future",
+        "A lease from the future does not outlive its process.",
+        "FUTURE-LEASE",
+        step("register alice", write={"state/alice/serve.claim": to_json(dead).encode()}),
     )
     add(
         book,

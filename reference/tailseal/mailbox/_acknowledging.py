@@ -5,7 +5,8 @@ from __future__ import annotations
 from tailseal.mailbox import _receipts
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._names import Name
-from tailseal.mailbox._progress import Page
+from tailseal.mailbox._outline import is_untouched
+from tailseal.mailbox._progress import Page, Progress
 from tailseal.mailbox._stores.protocol import Inbox
 
 TYPE_CHECKING = False
@@ -48,11 +49,16 @@ def _has_changed(inbox: Inbox, name: Name, digest: str) -> bool:
 
 def _acknowledge_page(context: Context, agent: str, inbox: Inbox, page: Page) -> bool:
     """Move past an acknowledged page. Return whether that leaves nothing of its message."""
-    if inbox.arrived_at(page.name, claimed=True) is None:
+    if inbox.revision(page.name, claimed=True) is None:
         return True  # It has been committed before.
-    if _has_changed(inbox, page.name, page.digest):
+    progress = _receipts.load_progress(context, agent, page.name)
+    if progress.digest != page.digest:
+        progress = Progress(page.digest)  # Its record was lost, so only a first page can follow.
+    is_vouched_for = not page.is_last and is_untouched(inbox, page.name, progress.outline)
+    if not is_vouched_for and _has_changed(inbox, page.name, page.digest):
+        if progress.outline:  # It describes bytes that are no longer there.
+            _receipts.forget_progress(context, agent, [page.name])
         return False
-    progress = _receipts.load_progress(context, agent, page.name.file)
     if not progress.is_next(page):
         return False  # This receipt has been used before.
     if not page.is_last:

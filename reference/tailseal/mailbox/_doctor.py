@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from tailseal._support.clock import describe_seconds
+from tailseal._support.clock import describe_seconds, format_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._presence import ROW_VERSION, read_row
+from tailseal.mailbox._leases import renewed_at
+from tailseal.mailbox._obligations import last_ask_at
+from tailseal.mailbox._presence import ROW_VERSION, Row, read_row
 from tailseal.mailbox._receipts import known_to_be_shown
 from tailseal.mailbox._results import AgentStatus, Finding, finding
+from tailseal.mailbox._sending import read_floor
+from tailseal.mailbox._setup import trouble_with_setup
 from tailseal.mailbox._status import status
-from tailseal.mailbox._stores.protocol import Key, Kind
 
 
 def examine(context: Context) -> list[Finding]:
@@ -22,6 +26,8 @@ def examine(context: Context) -> list[Finding]:
     findings = [found for agent in agents for found in _examine_agent(context, agent)]
     readable = [agent["id"] for agent in agents if not agent["errors"]]
     findings += context.store.examine(readable, partial(known_to_be_shown, context), context.now())
+    if trouble := trouble_with_setup(context):
+        findings.append(finding("setup", None, trouble))
     return sorted(findings, key=lambda found: (found["agent"] is None, found["agent"] or ""))
 
 
@@ -44,6 +50,30 @@ def _examine_agent(context: Context, status: AgentStatus) -> Iterator[Finding]:
         )
         yield finding("mixed-pool", agent, text)
     try:
-        context.read_json(Key(Kind.FLOOR, agent))
+        for text in _times_from_the_future(context, agent, row):
+            yield finding("future", agent, text)
     except (TailsealError, OSError) as trouble:
         yield finding("unreadable", agent, escape(str(trouble)))
+
+
+def _times_from_the_future(context: Context, agent: str, row: Row | None) -> Iterator[str]:
+    listing = context.store.inbox(agent).listing()
+    stamps = [name.time for name in (*listing.unread, *listing.claimed) if name.time]
+    latest_times = {
+        "its row is dated {}, so it should register again": row and row.last_seen,
+        "its lease is dated {}, so it holds only while its process runs": renewed_at(
+            context, agent
+        ),
+        "mail for it is stamped {}, so that mail's age is taken from the pool": max(
+            stamps, default=None
+        ),
+        "it asked for a reply at {}, so that will not be overdue in time": last_ask_at(
+            context, agent
+        ),
+        "its last stamp was {}, so the ages of all that it sends are taken from the pool": read_floor(
+            context, agent
+        ),
+    }
+    for text, moment in latest_times.items():
+        if moment and is_future(moment, context.now()):
+            yield "a clock is or was wrong: " + text.format(f"{format_time(moment)}, in the future")

@@ -15,6 +15,7 @@ from contextlib import suppress
 from tailseal._support.clock import SECOND, format_time, parse_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import LeaseError
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
@@ -30,7 +31,7 @@ _LIVE_FOR = 10 * SECOND
 
 def is_served(context: Context, agent: str) -> bool:
     lease = _read(context, agent)
-    return lease is not None and _is_live(context, lease)
+    return lease is not None and _is_live(context, agent, lease)
 
 
 def may_be_served(context: Context, agent: str) -> bool:
@@ -49,7 +50,7 @@ def require_not_fenced(context: Context, agent: str) -> None:
 
 def require_no_other_holder(context: Context, agent: str) -> None:
     lease = _read(context, agent)
-    if lease and _is_live(context, lease) and lease.get("serve_token") != context.token:
+    if lease and _is_live(context, agent, lease) and lease.get("serve_token") != context.token:
         raise _held_by_another(agent, lease)
 
 
@@ -63,7 +64,7 @@ def take(context: Context, agent: str) -> str:
         except TailsealError as error:
             raise LeaseError(str(error)) from None
         # A holder that has stopped renewing may only be paused, with its agent still running.
-        if old and (_is_live(context, old) or _holder_is_alive(old)):
+        if old and (_is_live(context, agent, old) or _holder_is_alive(old)):
             raise _held_by_another(agent, old)
         moment = format_time(context.now(), "microseconds")
         holder = {"id": agent, "host": os.uname().nodename, "pid": os.getpid(), "boot_ref": _boot()}
@@ -112,8 +113,24 @@ def _own_lease(context: Context, agent: str) -> Lease:
     return lease
 
 
-def _is_live(context: Context, lease: Lease) -> bool:
-    return context.now() - parse_time(lease["last_seen"]) < _LIVE_FOR
+def _is_live(context: Context, agent: str, lease: Lease) -> bool:
+    renewed, now = parse_time(lease["last_seen"]), context.now()
+    if not is_future(renewed, now):
+        return now - renewed < _LIVE_FOR
+    # Its holder's clock was ahead, so only other signs can show that it still runs.
+    if _is_on_this_host(lease):
+        return _holder_is_alive(lease)
+    revision = context.store.revision(Key(Kind.LEASE, agent))
+    return revision is not None and abs(now - revision.written_at) < _LIVE_FOR
+
+
+def renewed_at(context: Context, agent: str) -> int | None:
+    lease = _read(context, agent)
+    return parse_time(lease["last_seen"]) if lease else None
+
+
+def _is_on_this_host(lease: Lease) -> bool:
+    return lease.get("host") in (None, "", os.uname().nodename)
 
 
 def _held_by_another(agent: str, lease: Lease) -> LeaseError:
@@ -123,18 +140,25 @@ def _held_by_another(agent: str, lease: Lease) -> LeaseError:
 
 def _holder_is_alive(lease: Lease) -> bool:
     """A process id means something only on its own host, and until that host is restarted."""
-    if lease.get("host") not in (None, "", os.uname().nodename):
+    if not _is_on_this_host(lease):
         return False
     if lease.get("boot_ref") and _boot() not in ("", lease["boot_ref"]):
         return False
     pid = lease.get("pid")
-    if not isinstance(pid, int) or not 0 < pid < 1 << 31:
+    if type(pid) is not int or not 0 < pid < 1 << 31:
         return False
     try:
         os.kill(pid, 0)  # Signal 0 only asks.
     except OSError as error:
         return isinstance(error, PermissionError)
-    return True
+    return not _is_zombie(pid)
+
+
+def _is_zombie(pid: int) -> bool:
+    """A process that has ended keeps its id until its parent collects it."""
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        return file.read().rpartition(b") ")[2].startswith(b"Z")
+    return False
 
 
 def _boot() -> str:

@@ -7,6 +7,8 @@ it, or the asker gives up and *clears* it.
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from tailseal._support.clock import format_time, parse_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
@@ -28,6 +30,14 @@ _LARGEST_LEDGER = 4 << 20
 
 def owed_to(context: Context, asker: str) -> list[Obligation]:
     return [obligation for _, obligation in _read(context, asker)]
+
+
+def last_ask_at(context: Context, asker: str) -> int | None:
+    times = []
+    for entry, _ in _read(context, asker):
+        with suppress(ValueError):
+            times.append(parse_time(str(entry.get("recorded_at"))))
+    return max(times, default=None)
 
 
 def record(context: Context, ask: Name, asked: str, due: int) -> None:
@@ -97,7 +107,19 @@ def _remove(context: Context, asker: str, is_chosen: Callable[[Obligation], bool
 
 def _read(context: Context, asker: str) -> list[tuple[Entry, Obligation]]:
     key, now = Key(Kind.LEDGER, asker), context.now()
-    entries = (context.read_json(key) or {}).get("owed") or []
+    ledger = context.read_json(key)
+    if ledger is None:
+        revision = context.store.revision(key)
+        # Unless it has only just been written, it was there and held nothing.
+        if revision and context.read_json(key) is None:
+            # It is only ever replaced whole, so it has been cut, and may have listed anything.
+            raise context.damaged(key, "it is empty")
+        return []
+    entries = ledger.get("owed")
+    if entries is None:  # As Go writes an empty list.
+        return []
+    if not isinstance(entries, list):
+        raise context.damaged(key, "it holds no list of obligations")
     try:
         return [(entry, _obligation(entry, now)) for entry in entries]
     except (KeyError, TypeError, ValueError, AttributeError):
@@ -110,7 +132,7 @@ def _obligation(entry: Entry, now: int) -> Obligation:
     else:
         identity = f"{entry['stamp']}_r{entry['suffix']}"
     reference = f"to-{entry['to']}_from-{entry['from']}_{identity}"
-    if not is_reference(reference):
+    if not (is_reference(reference) and isinstance(entry["to"], str)):
         raise ValueError("it names no message")
     due = parse_time(entry["by"])
     return {"ref": reference, "to": entry["to"], "due": format_time(due), "expired": now > due}

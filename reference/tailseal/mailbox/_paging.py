@@ -56,6 +56,22 @@ class Fit(enum.Enum):
     WAITS_FOR_PAGES = enum.auto()  # It needs pages, and this batch has a page of another message.
 
 
+class Text:
+    """A message's text of `size` bytes, or a piece of it from `start` that holds its next page."""
+
+    __slots__ = ("is_binary", "piece", "size", "start")
+
+    def __init__(self, piece: bytes, start: int, size: int, is_binary: bool) -> None:
+        self.piece = piece
+        self.start = start
+        self.size = size
+        self.is_binary = is_binary  # Of the whole, so that all of its pages are in one form.
+
+    @classmethod
+    def whole(cls, text: bytes) -> Text:
+        return cls(text, 0, len(text), not is_utf8(text))
+
+
 class Candidate:
     """A message that could be shown."""
 
@@ -66,7 +82,7 @@ class Candidate:
         name: Name,
         digest: str,
         heading: Message,
-        text: bytes | None,
+        text: Text | None,
         progress: Progress | None,
     ) -> None:
         self.name = name
@@ -113,27 +129,23 @@ class _Filler:
         self._left = self._capacity
 
     def offer(self, candidate: Candidate) -> Fit:
-        text = candidate.text or b""
-        is_binary = not is_utf8(text)
-        whole = _with_body(candidate, text, is_binary)
-        if self._needs_pages(candidate, whole):
-            if self.batch.page:
-                return Fit.WAITS_FOR_PAGES
-            return self._offer_page(candidate, text, is_binary)
+        # Once its first page is acknowledged, a message goes on in pages, whatever the budget.
+        if candidate.progress and candidate.progress.offset:
+            return self._offer_page(candidate)
+        whole = _with_body(candidate, candidate.text.piece if candidate.text else b"")
+        if self._budget and self._largest_size(whole) > self._capacity:
+            return self._offer_page(candidate)
         fit = self._show(candidate.name, whole)
         if fit is Fit.SHOWN:
             self.batch.digests_of_whole[candidate.name.file] = candidate.digest
         return fit
 
-    def _needs_pages(self, candidate: Candidate, whole: Message) -> bool:
-        progress = candidate.progress
-        if progress and 0 < progress.offset < len(candidate.text or b""):
-            return True  # Its first pages are acknowledged, so it goes on from there.
-        return bool(self._budget) and self._largest_size(whole) > self._capacity
+    def _offer_page(self, candidate: Candidate) -> Fit:
+        if self.batch.page:
+            return Fit.WAITS_FOR_PAGES
 
-    def _offer_page(self, candidate: Candidate, text: bytes, is_binary: bool) -> Fit:
         def page_with(piece: bytes, number: int = _ANY_COUNT, total: int = _ANY_COUNT) -> Message:
-            return {**_with_body(candidate, piece, is_binary), "page": number, "pages": total}
+            return {**_with_body(candidate, piece), "page": number, "pages": total}
 
         room = self._room_for_text(page_with(b""))
         size_without_text = self._layout.size(page_with(b""))
@@ -141,20 +153,20 @@ class _Filler:
         def printed_size(piece: bytes) -> int:
             return self._layout.size(page_with(piece)) - size_without_text
 
+        text = candidate.text
+        assert text, "a message with no text is all heading, for which there was no room"
         before = candidate.progress or Progress(candidate.digest)
-        ends = page_ends(text, before.offset, room, printed_size)
-        stop = next(ends)
+        start = before.offset - text.start
+        ends = page_ends(text.piece, start, room, printed_size)
+        piece = text.piece[start : next(ends)]
         sizing = f"{self._layout.name} {room}"  # All that decides where this text is cut.
         total = before.total
         if sizing != before.sizing:  # Counting means cutting all the rest, so it is done only once.
             total = before.pages + 1 + sum(1 for _ in ends)
-        fit = self._show(
-            candidate.name, page_with(text[before.offset : stop], before.pages + 1, total)
-        )
+        fit = self._show(candidate.name, page_with(piece, before.pages + 1, total))
         if fit is Fit.SHOWN:
-            self.batch.page = Page(
-                candidate.name, candidate.digest, before.offset, stop, len(text), sizing
-            )
+            place = before.offset, before.offset + len(piece), text.size
+            self.batch.page = Page(candidate.name, candidate.digest, *place, sizing)
             self.batch.progress = before.after_showing(sizing, total)
         return fit
 
@@ -220,12 +232,11 @@ def _frame_size(layout: Layout) -> int:
     return len(printed) + len("\n")
 
 
-def _with_body(candidate: Candidate, text: bytes, is_binary: bool) -> Message:
-    """`is_binary` is true of the whole message, so that all of its pages are in one form."""
+def _with_body(candidate: Candidate, text: bytes) -> Message:
     heading = candidate.heading
     if candidate.text is None:
         return heading
-    if not is_binary:
+    if not candidate.text.is_binary:
         return {**heading, "body": text.decode()}
     from base64 import b64encode
 

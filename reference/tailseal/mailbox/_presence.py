@@ -13,7 +13,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from tailseal._support.clock import format_time, parse_time
+from tailseal._support.clock import MINUTE, format_time, parse_time
 from tailseal._support.ids import is_id
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _frontmatter
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 ROW_VERSION = "3"
+_MOST_AHEAD = 6 * MINUTE  # Mail goes on flowing when a clock is set back by a few minutes.
 
 
 class Row:
@@ -55,9 +56,9 @@ def presence(context: Context, agent: str) -> tuple[str, int | None]:
     row = read_row(context, agent)
     if row is None:
         return "gone", _last_seen_before_sweep(context, agent)
-    if context.now() - row.last_seen > stale_after(context):
-        return "stale", row.last_seen
-    return "reachable", row.last_seen
+    # A time in the future shows only that some clock was wrong, and not that anyone is there.
+    is_fresh = -_MOST_AHEAD <= context.now() - row.last_seen <= stale_after(context)
+    return "reachable" if is_fresh else "stale", row.last_seen
 
 
 def _last_seen_before_sweep(context: Context, agent: str) -> int | None:

@@ -6,11 +6,16 @@ its way to the reader is shown again.
 
 from __future__ import annotations
 
+import json
+from hashlib import sha256
+
 from tailseal.mailbox._names import Name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_MOST_PAGES = 10**6
 
 
 class Page:
@@ -34,14 +39,45 @@ class Page:
 class Progress:
     """These names are the stored format."""
 
-    def __init__(self, digest: str = "", **stored: Any) -> None:
-        self.digest = str(digest)  # Of the message. If that changes, reading starts again.
-        self.offset = int(stored.get("offset", 0))  # How many bytes of its text are acknowledged,
-        self.pages = int(stored.get("pages", 0))  # in how many pages,
-        self.turn = int(stored.get("turn", 0))  # and when the last of those was.
-        self.shown = bool(stored.get("shown", True))  # Whether the next page has been shown.
-        self.total = int(stored.get("total", 0))  # How many pages there are in all,
-        self.sizing = str(stored.get("sizing", ""))  # while they are cut to this layout and room.
+    def __init__(self, digest: str = "") -> None:
+        self.digest = digest  # Of the message. If that changes, reading starts again.
+        self.offset = 0  # How many bytes of its text are acknowledged,
+        self.pages = 0  # in how many pages,
+        self.turn = 0  # and when the last of those was.
+        self.shown = True  # Whether the next page has been shown.
+        self.total = 0  # How many pages there are in all,
+        self.sizing = ""  # while they are cut to this layout and room.
+        self.outline: dict[str, Any] | None = None  # See `_outline.py`.
+
+    def to_stored(self) -> dict[str, Any]:
+        """A wrong offset would skip text in silence, so the record has a checksum."""
+        return {**vars(self), "check": _checksum(vars(self))}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Progress:
+        """A record that is damaged only means starting again at the first page."""
+        progress, fields = cls(), {name: value for name, value in stored.items() if name != "check"}
+        if "check" not in stored:  # Release 0.1 wrote neither that nor an outline.
+            fields["outline"] = None
+        elif stored["check"] != _checksum(fields):
+            return cls()
+        for name, blank in vars(cls()).items():
+            value = fields.get(name, blank)
+            if name != "outline" and type(value) is not type(blank):
+                return cls()
+            setattr(progress, name, value)
+        is_sound = 0 <= progress.pages <= progress.offset and bool(progress.offset) == bool(
+            progress.pages
+        )
+        if not progress.pages < progress.total <= _MOST_PAGES:
+            progress.sizing = ""
+        return progress if is_sound else cls()
+
+    def fits(self, digest: str, text: bytes, is_binary: bool) -> bool:
+        """Whether it is about this very message, and stands at the start of a character in it."""
+        if digest != self.digest or self.offset >= len(text):
+            return False
+        return is_binary or not 0x80 <= text[self.offset] < 0xC0
 
     def is_next(self, page: Page) -> bool:
         """Whether the page holds the first byte that is not yet acknowledged."""
@@ -59,4 +95,10 @@ class Progress:
         )
 
     def _with(self, **changes: object) -> Progress:
-        return Progress(**{**vars(self), **changes})
+        changed = Progress()
+        vars(changed).update(vars(self), **changes)
+        return changed
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]

@@ -95,8 +95,12 @@ def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
         revision = context.store.revision(Key(Kind.RECEIPT, agent, name))
         return revision.written_at if revision else 0
 
-    for name in sorted(names, key=written_at)[:-_KEPT]:
-        if name != newest:
+    # One that seems later than the newest was written by a clock that was ahead.
+    latest = written_at(newest)
+    times = {name: written_at(name) for name in names if name != newest}
+    oldest_first = sorted(times, key=lambda name: (times[name] <= latest, times[name]))
+    for name in oldest_first[: 1 - _KEPT]:
+        with suppress(OSError):
             context.remove(Key(Kind.RECEIPT, agent, name))
 
 
@@ -118,7 +122,9 @@ def _page_to_stored(page: Page) -> dict[str, Any]:
 
 def _page_from_stored(stored: dict[str, Any]) -> Page:
     start, stop, size = stored["start"], stored["stop"], stored["size"]
-    if not all(isinstance(number, int) for number in (start, stop, size)):
+    if not (
+        all(type(number) is int for number in (start, stop, size)) and 0 <= start < stop <= size
+    ):
         raise ValueError("a page has no place")
     name, digest, sizing = _name(stored["message"]), stored.get("digest"), stored.get("sizing")
     return Page(name, str(digest), start, stop, size, str(sizing))
@@ -130,19 +136,19 @@ def _name(file: str) -> Name:
     raise ValueError("it lists a name that is not a message's")
 
 
-def load_progress(context: Context, agent: str, file: str) -> Progress:
-    """A record that is damaged only means starting again at the first page."""
-    with suppress(TailsealError, TypeError, ValueError):
-        return Progress(**(context.read_json(Key(Kind.PROGRESS, agent, file)) or {}))
+def load_progress(context: Context, agent: str, name: Name) -> Progress:
+    with suppress(TailsealError):
+        return Progress.from_stored(context.read_json(Key(Kind.PROGRESS, agent, name.file)) or {})
     return Progress()
 
 
 def save_progress(context: Context, agent: str, name: Name, progress: Progress) -> None:
-    context.write_json(Key(Kind.PROGRESS, agent, name.file), vars(progress))
+    context.write_json(Key(Kind.PROGRESS, agent, name.file), progress.to_stored())
 
 
 def forget_progress(context: Context, agent: str, names: list[Name]) -> None:
     in_pages = set(context.store.names(Kind.PROGRESS, agent))
     for name in names:
         if name.file in in_pages:
-            context.remove(Key(Kind.PROGRESS, agent, name.file))
+            with suppress(OSError):  # One that stays is about no message, and does no harm.
+                context.remove(Key(Kind.PROGRESS, agent, name.file))

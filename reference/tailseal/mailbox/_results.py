@@ -72,7 +72,7 @@ class AgentStatus(TypedDict):
     id: str
     state: str  # reachable, stale, gone or unreadable
     last_seen: str | None
-    last_seen_seconds: int | None
+    last_seen_seconds: int | None  # None too if `last_seen` is in the future.
     served: bool
     unread: int | None  # None if the inbox could not be read.
     claimed: int | None

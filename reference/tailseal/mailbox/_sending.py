@@ -15,6 +15,7 @@ from tailseal._support.reading import read_limited
 from tailseal._support.text import escape
 from tailseal.envelope import Bytes, Source, TailsealError, as_view
 from tailseal.mailbox import _obligations
+from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import UnreachableError
 from tailseal.mailbox._leases import require_not_fenced
@@ -99,7 +100,7 @@ def _deliver(
     for _ in range(_NAMES_TO_TRY):
         # A name that is taken may be another message's, so it never means "already delivered".
         name = new_name(sender, moment, os.urandom(_RANDOM_BYTES).hex())
-        if inbox.deliver(name, message_named(name), require_nothing_has_changed):
+        if inbox.deliver(name, message_named(name), context.now(), require_nothing_has_changed):
             return name
     raise TailsealError(f"{_NAMES_TO_TRY} fresh names were all taken in the inbox of {to}")
 
@@ -113,7 +114,9 @@ def _require_reachable(context: Context, agent: str) -> None:
         ) from None
     if state == "reachable":
         return
-    if last_seen is not None:
+    if last_seen is not None and is_future(last_seen, context.now()):
+        reason = f"it is said to have been seen in the future, at {format_time(last_seen)}"
+    elif last_seen is not None:
         ago = describe_seconds(age_seconds(last_seen, context.now()))
         reason = f"last seen {ago} ago, at {format_time(last_seen)}"
     elif context.store.inbox(agent).exists():

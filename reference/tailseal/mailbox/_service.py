@@ -17,6 +17,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._stores import open_store
+from tailseal.mailbox._stores.address import project_folder
 from tailseal.mailbox._stores.protocol import Store
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 
@@ -137,9 +138,10 @@ class Mailbox:
         """
         from tailseal.mailbox._checking import check
         from tailseal.mailbox._layouts import layout_named
+        from tailseal.mailbox._visit import Options
 
         agent, context = self._agent, self._context()
-        return check(context, agent, layout_named(layout), max_bytes, wait, require_sealed)
+        return check(context, agent, Options(layout_named(layout), max_bytes, require_sealed), wait)
 
     @staticmethod
     def render(result: results.CheckResult, layout: str = "json") -> str:
@@ -230,7 +232,7 @@ class Mailbox:
         from tailseal.agents import hooks_of
         from tailseal.agents.settings import set_hooks
 
-        hooks, project = hooks_of(vendor), self._store.folder or os.getcwd()
+        hooks, project = hooks_of(vendor), project_folder(self._store.folder)
         path = os.fspath(settings or os.path.join(project, hooks.settings_file))
         return set_hooks(hooks, path, "mail", commands, dry_run=dry_run)
 

@@ -25,6 +25,14 @@ def stale_after(context: Context) -> int:
     return _parse_duration(str(setup.get("stale_after", ""))) or _DEFAULT_STALE_AFTER
 
 
+def trouble_with_setup(context: Context) -> str | None:
+    try:
+        context.read_json(_KEY)
+    except TailsealError as error:
+        return f"rows are stale after the default of one hour, since {error}"
+    return None
+
+
 def set_stale_after(context: Context, duration: str) -> None:
     def with_new_value() -> Edit:
         setup = context.read_json(_KEY) or context.store.blank_setup()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tailseal._support.clock import SECOND, age_seconds, format_time
 from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._ages import sent_at
+from tailseal.mailbox._ages import is_future, sent_at
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import is_served
 from tailseal.mailbox._obligations import owed_to
@@ -58,17 +58,21 @@ def _add_presence(context: Context, found: AgentStatus) -> None:
     found["state"], last_seen = presence(context, found["id"])
     if last_seen is not None:
         found["last_seen"] = format_time(last_seen)
-        found["last_seen_seconds"] = age_seconds(last_seen, context.now())
+        if not is_future(last_seen, context.now()):
+            found["last_seen_seconds"] = age_seconds(last_seen, context.now())
 
 
 def _add_mail(context: Context, found: AgentStatus) -> None:
     inbox = context.store.inbox(found["id"])
     listing = inbox.listing()
-    times = [sent_at(inbox, name, claimed=False) for name in listing.unread]
-    times += [sent_at(inbox, name, claimed=True) for name in listing.claimed]
-    found["unread"], found["claimed"] = len(listing.unread), len(listing.claimed)
+    now = context.now()
+    times = [sent_at(inbox, name, now, claimed=False) for name in listing.unread]
+    times += [sent_at(inbox, name, now, claimed=True) for name in listing.claimed]
+    times += [now] * listing.just_arriving
+    found["unread"] = len(listing.unread) + listing.just_arriving
+    found["claimed"] = len(listing.claimed)
     if known_times := [moment for moment in times if moment is not None]:
-        found["oldest_age_seconds"] = age_seconds(min(known_times), context.now())
+        found["oldest_age_seconds"] = age_seconds(min(known_times), now)
 
 
 def _add_lease(context: Context, found: AgentStatus) -> None:

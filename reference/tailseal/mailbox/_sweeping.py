@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from tailseal._support.clock import SECOND, format_time
+from tailseal._support.clock import format_time
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
 from tailseal.mailbox._presence import read_row
@@ -13,7 +14,6 @@ from tailseal.mailbox._setup import stale_after
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 _MOST_IN_PASSING = 5
-_CLOCK_SLACK = 2 * SECOND  # How far ahead a row's time can be before it is taken for wrong.
 
 
 def sweep(context: Context) -> list[str]:
@@ -50,7 +50,8 @@ def _last_seen_if_expired(context: Context, agent: str) -> int | None:
     last_seen = _last_seen(context, agent)
     if last_seen is None:
         return None
-    is_fresh = -_CLOCK_SLACK <= context.now() - last_seen <= stale_after(context)
+    now = context.now()
+    is_fresh = now - last_seen <= stale_after(context) and not is_future(last_seen, now)
     if is_fresh or may_be_served(context, agent):
         return None
     return last_seen

@@ -115,7 +115,9 @@ class History(stateful.RuleBasedStateMachine):
             "relink": f"{ours} link --vendor claude --as b {next_session} 2> warned",
             "damage": f"echo > {STATE}/a_b.pending",
         }.get(fate, "true")
-        result = self.call("launch", "a", "b", command=["sh", "-c", f"cat > prompt; ({script}) > /dev/null"])
+        result = self.call(
+            "launch", "a", "b", command=["sh", "-c", f"cat > prompt; ({script}) > /dev/null"]
+        )
         if not (result and result["command"]):
             return
         assert result["delivered"] == (fate == "is acked")

@@ -24,7 +24,7 @@ class MemoryInbox(Inbox):
     def exists(self):
         return self.created
 
-    def deliver(self, name, message, require):
+    def deliver(self, name, message, now, require):
         require()
         return self.messages.setdefault(name.file, (name, message))[0] is name
 
@@ -37,10 +37,15 @@ class MemoryInbox(Inbox):
 
     queue = listing
 
-    def arrived_at(self, name, *, claimed):
-        return name.time if name.file in self.messages else None
+    def revision(self, name, *, claimed):
+        if name.file in self.messages and claimed == (name.file in self.claimed):
+            return Revision(name.file, name.time, len(self.messages[name.file][1]))
+        return None
 
-    def wait_for_mail(self, seconds):
+    def read_range(self, name, start, stop):
+        return self.messages[name.file][1][start:stop]
+
+    def wait_for_mail(self, seconds, ignoring):
         pass
 
     def reader_turn(self):
@@ -87,7 +92,7 @@ class MemoryStore(Store):
         if edit and edit.value is None:
             self.records.pop(place, None)
         elif edit:
-            self.records[place] = edit.value, Revision(next(self.tags), self.time)
+            self.records[place] = edit.value, Revision(next(self.tags), self.time, len(edit.value))
         return edit is not None
 
     def revision(self, key):
@@ -181,7 +186,7 @@ def test_of_two_supervisors_that_race_one_gets_the_lease(store, agents):
     _, bob = agents
     lease = b'{"serve_token": "rival", "last_seen": "2027-01-15T08:00:00Z", "pid": 0}'
     store.rival[Kind.LEASE] = lambda: store.records.update(
-        {(Kind.LEASE, "bob", ""): (lease, Revision("rival", store.time))}
+        {(Kind.LEASE, "bob", ""): (lease, Revision("rival", store.time, len(lease)))}
     )
     with pytest.raises(LeaseError, match="is served by"):
         bob.serve([sys.executable, "-c", "open('it ran', 'w')"])

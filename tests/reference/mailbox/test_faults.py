@@ -164,7 +164,7 @@ class Mailbox(stateful.RuleBasedStateMachine):
     @stateful.rule(text=st.text(max_size=9))
     def send(self, text):
         self.prepare_sender()
-        if self.last_seen is None or self.now - self.last_seen > 60 * MINUTE:
+        if self.last_seen is None or not -6 * MINUTE <= self.now - self.last_seen <= 60 * MINUTE:
             with pytest.raises(mailbox.UnreachableError):
                 mailbox.send(self.pool, "alice", "bob", text.encode())
             return

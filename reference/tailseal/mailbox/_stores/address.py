@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 
+from tailseal._support.reading import read_regular
 from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._stores.files.root import MARKER
@@ -30,6 +31,19 @@ def find_address() -> str:
     )
 
 
+def project_folder(pool_folder: str | None) -> str:
+    """Return the folder of the project that uses the pool, which is where its agents start.
+
+    That is the nearest of the pool's own folder and one with a pointer, if we are inside either.
+    """
+    here, candidates = os.getcwd(), [_nearest_folder_with(_POINTER)]
+    if pool_folder:
+        real = os.path.realpath(pool_folder)
+        if os.path.commonpath([here, real]) == real:
+            candidates.append(real)
+    return max(filter(None, candidates), key=len, default=here)
+
+
 def _nearest_folder_with(name: str) -> str | None:
     folder = os.getcwd()
     while not os.path.exists(os.path.join(folder, name)):
@@ -40,8 +54,11 @@ def _nearest_folder_with(name: str) -> str | None:
 
 
 def _read_pointer(path: str) -> str:
-    with open(path, "rb") as file:
-        text = decode_saved(file.read(_LARGEST_POINTER), escape(path))
+    try:
+        data = read_regular(path, _LARGEST_POINTER)
+    except ValueError as cause:
+        raise TailsealError(f"{escape(path)} is no pointer to a pool: {cause}") from None
+    text = decode_saved(data, escape(path))
     lines = (line.strip() for line in text.splitlines())
     targets = [line for line in lines if line and not line.startswith("#")]
     if len(targets) != 1 or targets[0].startswith("ssh://"):

@@ -37,7 +37,7 @@ from abc import ABC, abstractmethod
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Collection, Iterable, Sequence
     from contextlib import AbstractContextManager
 
     from tailseal.mailbox._names import Name
@@ -90,9 +90,10 @@ class Edit:
 class Revision:
     """`tag` differs after every write, even of the same value."""
 
-    def __init__(self, tag: object, written_at: int) -> None:
+    def __init__(self, tag: object, written_at: int, size: int) -> None:
         self.tag = tag
         self.written_at = written_at
+        self.size = size
 
 
 class Stray:
@@ -105,14 +106,19 @@ class Stray:
 
 
 class Listing:
-    """An inbox's messages, each list sorted by `Name.order`."""
+    """An inbox's messages, sorted by `Name.order`, and how many more came while it was listed."""
 
     def __init__(
-        self, unread: Sequence[Name], claimed: Sequence[Name], strays: Sequence[Stray] = ()
+        self,
+        unread: Collection[Name],
+        claimed: Collection[Name],
+        strays: Sequence[Stray] = (),
+        just_arriving: int = 0,
     ) -> None:
         self.unread = unread
         self.claimed = claimed
         self.strays = strays
+        self.just_arriving = just_arriving
 
 
 class Inbox(ABC):
@@ -126,7 +132,7 @@ class Inbox(ABC):
     def exists(self) -> bool: ...
 
     @abstractmethod
-    def deliver(self, name: Name, message: bytes, require: Callable[[], None]) -> bool:
+    def deliver(self, name: Name, message: bytes, now: int, require: Callable[[], None]) -> bool:
         """Add a message, whole or not at all. Return False if its name is taken.
 
         Call `require` as late as possible before that. It raises if the delivery must not happen.
@@ -137,12 +143,12 @@ class Inbox(ABC):
         """Look, and change nothing. An inbox that does not exist is an error."""
 
     @abstractmethod
-    def arrived_at(self, name: Name, *, claimed: bool) -> int | None:
-        """Return the store's own time for a message, or None if it has moved on."""
+    def revision(self, name: Name, *, claimed: bool) -> Revision | None:
+        """Return None if the message is not there. Its `written_at` is when it was delivered."""
 
     @abstractmethod
-    def wait_for_mail(self, seconds: float) -> None:
-        """Return once there is something for a reader to do, or the time is up."""
+    def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
+        """Return once the inbox holds something other than these names, or the time is up."""
 
     @abstractmethod
     def reader_turn(self) -> AbstractContextManager[None]:
@@ -155,14 +161,23 @@ class Inbox(ABC):
 
     @abstractmethod
     def queue(self) -> Listing:
-        """List the messages for a reader. No name is both unread and claimed."""
+        """List the messages for a reader, who may take only the first few of very many.
+
+        No name is both unread and claimed, and none is listed without all that its sender
+        delivered before it.
+        """
 
     @abstractmethod
     def read(self, name: Name, *, claimed: bool) -> bytes | None:
         """Return None if it has moved on. Raise ValueError, with the cause, if it cannot be mail."""
 
     @abstractmethod
-    def claim(self, names: Sequence[Name]) -> None: ...
+    def read_range(self, name: Name, start: int, stop: int) -> bytes:
+        """Return some of a claimed message, or less if it does not have that much."""
+
+    @abstractmethod
+    def claim(self, names: Sequence[Name]) -> None:
+        """Claim all of these, or raise and leave them unread."""
 
     @abstractmethod
     def archive(self, names: Sequence[Name], now: int) -> list[Name]:

@@ -8,50 +8,29 @@ from __future__ import annotations
 import errno
 import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from itertools import chain
 
 from tailseal._support.clock import HOUR, format_time
 from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, sync_folder, write_atomic
 from tailseal._support.locks import locked
+from tailseal._support.reading import open_regular
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._ages import is_future
+from tailseal.mailbox._errors import damaged
 from tailseal.mailbox._names import Name, parse_name
-from tailseal.mailbox._stores.files.tree import Tree, modified_at, move_aside, read_file
-from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Inbox, Listing, Stray
+from tailseal.mailbox._stores.files.contents import Contents
+from tailseal.mailbox._stores.files.tree import Tree, move_aside, read_file, revision_of
+from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Inbox, Listing, Revision, Stray
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Iterator, Sequence
     from contextlib import AbstractContextManager
 
 _READER_LOCK_SECONDS = 60
 _SECONDS_BETWEEN_LOOKS = 0.1
-
-
-class Contents:
-    """What one folder holds. A name that starts with a dot is not meant to be seen."""
-
-    def __init__(self, path: str) -> None:
-        self.messages: list[Name] = []
-        self.misnamed: list[str] = []
-        self.irregular: list[str] = []  # Folders, links, pipes and the like.
-        self.exists = True
-        try:
-            entries = os.scandir(path)
-        except FileNotFoundError:
-            self.exists = False
-            return
-        with entries:
-            for entry in entries:
-                if entry.name.startswith("."):
-                    continue
-                if not entry.is_file(follow_symlinks=False):
-                    self.irregular.append(entry.name)
-                elif name := parse_name(entry.name):
-                    self.messages.append(name)
-                else:
-                    self.misnamed.append(entry.name)
-        self.messages.sort(key=Name.order)
 
 
 class FileInbox(Inbox):
@@ -79,11 +58,16 @@ class FileInbox(Inbox):
     def exists(self) -> bool:
         return os.path.isdir(self._unread)
 
-    def deliver(self, name: Name, message: bytes, require: Callable[[], None]) -> bool:
+    def deliver(self, name: Name, message: bytes, now: int, require: Callable[[], None]) -> bool:
         # A sweep takes this lock too, so the recipient's row cannot go between these two steps.
         with self._tree.agent_lock(self._agent):
             require()
-            return self._publish(name.file, message)
+            is_delivered = self._publish(name.file, message)
+        if is_delivered and name.time and is_future(name.time, now):
+            # Readers will go by the file's time, so that has to be by the sender's clock too.
+            with suppress(OSError):
+                os.utime(self._path(name.file, claimed=False), ns=(now * 1000, now * 1000))
+        return is_delivered
 
     def _publish(self, file: str, message: bytes) -> bool:
         folder = self._tree.folder("inbox", self._agent, create=True)
@@ -104,7 +88,9 @@ class FileInbox(Inbox):
         return True
 
     def unread_contents(self) -> Contents:
-        contents = Contents(self._unread)
+        return self._existing(Contents(self._unread))
+
+    def _existing(self, contents: Contents) -> Contents:
         if not contents.exists:
             problem = "there is no inbox; run `tailseal mail register`"
             raise FileNotFoundError(errno.ENOENT, problem, self._unread)
@@ -112,50 +98,75 @@ class FileInbox(Inbox):
 
     def listing(self) -> Listing:
         unread, claimed = self.unread_contents(), Contents(self._claimed)
-        strays = [
-            Stray(file, "its name is not a message's", claimed=False) for file in unread.misnamed
-        ]
-        # One of these would be in the way when the message of that name is claimed.
-        strays += [
-            Stray(file, "it is no regular file, and takes a message's name", claimed=True)
-            for file in claimed.irregular
-            if parse_name(file)
-        ]
-        return Listing(unread.messages, claimed.messages, strays)
+        strays = _strays(unread.misnamed, claimed.irregular)
+        return Listing(unread.messages, claimed.messages, strays, unread.just_arriving)
 
-    def arrived_at(self, name: Name, *, claimed: bool) -> int | None:
-        try:
-            return modified_at(os.lstat(self._path(name.file, claimed)))
-        except FileNotFoundError:
-            return None
+    def revision(self, name: Name, *, claimed: bool) -> Revision | None:
+        return revision_of(self._path(name.file, claimed))
 
-    def wait_for_mail(self, seconds: float) -> None:
+    def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
+        while (left := deadline - time.monotonic()) > 0:
+            # The pause comes first, so that no caller can be made to spin.
+            time.sleep(min(_SECONDS_BETWEEN_LOOKS, left))
             listing = self.listing()
-            if listing.unread or listing.claimed or listing.strays:
+            files = [name.file for name in chain(listing.unread, listing.claimed)]
+            files += [stray.file for stray in listing.strays]
+            if any(file not in ignoring for file in files):
                 return
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def reader_turn(self) -> AbstractContextManager[None]:
         """This is not the agent's lock, so that a long batch holds up no sender."""
         return locked(self._own_file("read.lock"), _READER_LOCK_SECONDS)
 
     def queue(self) -> Listing:
-        listing = self.listing()
-        claimed = {name.file for name in listing.claimed}
-        unread, strays = [], list(listing.strays)
-        for name in listing.unread:
-            if name.file not in claimed:
-                unread.append(name)
-            elif not self._finish_claim(name):
+        from tailseal.mailbox._stores.files.backlog import Backlog, forget, list_and_save
+
+        stems = self._own_file("unread"), self._own_file("claimed")
+        unread, claimed = (
+            Backlog.load(self._unread, stems[0]),
+            Backlog.load(self._claimed, stems[1]),
+        )
+        if claimed is None:
+            fresh_claimed = list_and_save(self._claimed, stems[1])
+            # A saved listing of the unread mail cannot show a name that is now claimed as well.
+            if any(self.revision(name, claimed=False) for name in fresh_claimed.messages):
+                unread = None
+        claimed_names = fresh_claimed.messages if claimed is None else claimed
+        in_the_way = (fresh_claimed if claimed is None else claimed).irregular
+        if unread is not None:
+            return Listing(unread, claimed_names, _strays(unread.misnamed, in_the_way))
+        fresh = self._existing(list_and_save(self._unread, stems[0]))
+        strays = _strays(fresh.misnamed, in_the_way)
+        names = self._without_doubles(fresh.messages, claimed_names, strays)
+        if len(names) < len(fresh.messages):
+            forget(stems[0])  # It has the doubles.
+        return Listing(names, claimed_names, strays, fresh.just_arriving)
+
+    def _without_doubles(
+        self, unread: list[Name], claimed: Collection[Name], strays: list[Stray]
+    ) -> list[Name]:
+        """Return the unread names that are not claimed too. A different message joins `strays`."""
+        if len(unread) < len(claimed):
+            doubles = [name for name in unread if self._is_claimed(name)]
+        else:
+            doubles = [name for name in claimed if self._is_unread(name)]
+        for name in doubles:
+            if not self._finish_claim(name):
                 cause = "a different message is claimed under the same name"
                 strays.append(Stray(name.file, cause, claimed=False))
-        return Listing(unread, listing.claimed, strays)
+        files = {name.file for name in doubles}
+        return [name for name in unread if name.file not in files]
+
+    def _is_claimed(self, name: Name) -> bool:
+        return os.path.isfile(self._path(name.file, claimed=True))
+
+    def _is_unread(self, name: Name) -> bool:
+        return os.path.isfile(self._path(name.file, claimed=False))
 
     def _finish_claim(self, name: Name) -> bool:
         """agentchute claims by a link and then an unlink, and can die between the two."""
-        with suppress(ValueError):
+        with suppress(ValueError, OSError):
             if self.read(name, claimed=False) == self.read(name, claimed=True):
                 os.unlink(self._path(name.file, claimed=False))
                 return True
@@ -169,28 +180,67 @@ class FileInbox(Inbox):
         except PermissionError:
             raise ValueError("it cannot be read") from None
 
+    def read_range(self, name: Name, start: int, stop: int) -> bytes:
+        descriptor, _ = open_regular(self._path(name.file, claimed=True), follow_link=False)
+        with open(descriptor, "rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
+
     def claim(self, names: Sequence[Name]) -> None:
         if not names:
             return
         self._tree.folder("inbox", self._agent, ".claimed", create=True)
-        for name in names:
-            os.rename(self._path(name.file, claimed=False), self._path(name.file, claimed=True))
-        sync_folder(self._claimed)
-        sync_folder(self._unread)
+        moved = []
+        try:
+            with self._taking_out(names, claimed=False):
+                for name in names:
+                    os.rename(self._path(name.file, False), self._path(name.file, True))
+                    moved.append(name)
+            sync_folder(self._claimed)
+            sync_folder(self._unread)
+        except OSError:
+            for name in reversed(moved):
+                os.rename(self._path(name.file, True), self._path(name.file, False))
+            raise
+
+    @contextmanager
+    def _taking_out(self, names: Sequence[Name], *, claimed: bool) -> Iterator[None]:
+        """Keep a saved listing up to date, where nobody can deliver into the folder meanwhile."""
+        from tailseal.mailbox._stores.files.backlog import is_worth_keeping, taking_out
+
+        stem = self._own_file("claimed" if claimed else "unread")
+        with ExitStack() as stack:
+            # If a sender has the lock, the listing is about to be out of date anyway.
+            with suppress(TailsealError, OSError):
+                if is_worth_keeping(stem, len(names)):
+                    stack.enter_context(self._tree.agent_lock(self._agent, wait=0))
+                    stack.enter_context(
+                        taking_out(names, self._claimed if claimed else self._unread, stem)
+                    )
+            yield
 
     def archive(self, names: Sequence[Name], now: int) -> list[Name]:
         if not names:
             return []
         archive = self._tree.folder("archive", create=True)
         present = [name for name in names if os.path.lexists(self._path(name.file, claimed=True))]
-        with open(self._begin_commit_log(now), "a", opener=_open_no_link) as log:
-            log.writelines(f"{name.file}\n" for name in present)
-        for name in present:
-            move_aside(self._path(name.file, claimed=True), archive, self._agent, now)
+        self._log_commits(present, now)
+        with self._taking_out(present, claimed=True):
+            for name in present:
+                move_aside(self._path(name.file, claimed=True), archive, self._agent, now)
         sync_folder(archive)
         with suppress(FileNotFoundError):
             sync_folder(self._claimed)
         return present
+
+    def _log_commits(self, names: Sequence[Name], now: int) -> None:
+        path = self._begin_commit_log(now)
+        try:
+            descriptor, _ = open_regular(path, os.O_WRONLY | os.O_APPEND, follow_link=False)
+        except ValueError as cause:
+            raise damaged(path, cause) from None
+        with open(descriptor, "a") as log:
+            log.writelines(f"{name.file}\n" for name in names)
 
     def quarantine(self, stray: Stray, now: int) -> str | None:
         """This alone is not synced: if a crash undoes it, the next reader does it again."""
@@ -207,7 +257,8 @@ class FileInbox(Inbox):
             scratch = [
                 self._path(file, False) for file in entries if file.startswith(SCRATCH_PREFIX)
             ]
-            return [path for path in scratch if now - modified_at(os.lstat(path)) > HOUR]
+            written = {path: revision_of(path) for path in filter(os.path.isfile, scratch)}
+            return [path for path, last in written.items() if last and now - last.written_at > HOUR]
         return []
 
     def _begin_commit_log(self, now: int) -> str:
@@ -225,5 +276,10 @@ class FileInbox(Inbox):
         return self._tree.file("state", self._agent, "tailseal", name, create_folders=True)
 
 
-def _open_no_link(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NOFOLLOW, PRIVATE)
+def _strays(misnamed_unread: list[str], irregular_claimed: list[str]) -> list[Stray]:
+    strays = [Stray(file, "its name is not a message's", claimed=False) for file in misnamed_unread]
+    # One of these would be in the way when the message of that name is claimed.
+    cause = "it is no regular file, and takes a message's name"
+    return strays + [
+        Stray(file, cause, claimed=True) for file in irregular_claimed if parse_name(file)
+    ]

@@ -10,7 +10,7 @@ from tailseal._support.files import PRIVATE, sync_folder, write_atomic
 from tailseal.mailbox._names import to_stamp
 from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.root import LOOP_VARIABLE
-from tailseal.mailbox._stores.files.tree import Tree, modified_at, move_aside, read_file
+from tailseal.mailbox._stores.files.tree import Tree, move_aside, read_file, revision_of
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
 
 TYPE_CHECKING = False
@@ -73,11 +73,7 @@ class FileStore(Store):
                 sync_folder(os.path.dirname(path))
 
     def revision(self, key: Key) -> Revision | None:
-        try:
-            facts = os.lstat(self._path(key))
-        except FileNotFoundError:
-            return None
-        return Revision((facts.st_ino, facts.st_mtime_ns), modified_at(facts))
+        return revision_of(self._path(key))
 
     def agents_with(self, kind: Kind) -> list[str]:
         if kind is Kind.ROW:

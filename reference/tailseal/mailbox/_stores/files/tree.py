@@ -12,6 +12,7 @@ from tailseal._support.files import sync_folder
 from tailseal._support.ids import is_id
 from tailseal._support.locks import locked
 from tailseal._support.reading import read_regular
+from tailseal.mailbox._stores.protocol import Revision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,17 +59,24 @@ class Tree:
         entries = (entry for entry in self.entries(folder) if entry.endswith(suffix))
         return sorted(filter(is_id, (entry.removesuffix(suffix) for entry in entries)))
 
-    def agent_lock(self, agent: str) -> AbstractContextManager[None]:
+    def agent_lock(
+        self, agent: str, wait: float = _AGENT_LOCK_SECONDS
+    ) -> AbstractContextManager[None]:
         """Never take a second one meanwhile: two agents could each wait for the other's."""
-        return locked(self.file("state", agent, ".lock", create_folders=True), _AGENT_LOCK_SECONDS)
+        return locked(self.file("state", agent, ".lock", create_folders=True), wait)
 
 
 def read_file(path: str, limit: int) -> bytes:
     return read_regular(path, limit, follow_link=False)
 
 
-def modified_at(facts: os.stat_result) -> int:
-    return facts.st_mtime_ns // 1000
+def revision_of(path: str) -> Revision | None:
+    try:
+        facts = os.lstat(path)
+    except FileNotFoundError:
+        return None
+    tag = facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+    return Revision(tag, facts.st_mtime_ns // 1000, facts.st_size)
 
 
 def move_aside(source: str, target_folder: str, agent: str, moment: int) -> str:

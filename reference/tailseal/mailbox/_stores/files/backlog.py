@@ -1,0 +1,211 @@
+"""A saved listing of a folder that holds much mail.
+
+A `check` shows a few dozen messages. If each had to list and sort the whole folder first, reading
+ten times the mail would take a hundred times as long. So a long listing is saved, in two files:
+
+    unread.list     the names in order, in lines of 64, written once
+    unread.place    the names that were read from that and are still there, where its next line
+                    starts, and the folder's *tag*
+
+The tag is the folder's times. Any delivery changes it, and the folder is then listed afresh. When
+we take messages out ourselves, we save the new tag. Both files are only a cache: each line has a
+checksum, and in any doubt the folder is listed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Collection
+from contextlib import contextmanager, suppress
+
+from tailseal._support.files import PRIVATE, scratch_file
+from tailseal._support.reading import open_regular
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._names import Name, parse_name
+from tailseal.mailbox._stores.files.contents import Contents
+from tailseal.mailbox._stores.files.tree import read_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+_FEWEST_WORTH_SAVING = 200
+_NAMES_IN_A_LINE = 64
+_MOST_NAMES_IN_PLACE = 1000
+_LONGEST_LINE = 1 << 20
+_COARSEST_FILE_TIME_NS = 2 * 10**9
+
+
+class Backlog(Collection[Name]):
+    """A folder's messages in order, from the saved listing. Use it during the reader's turn."""
+
+    def __init__(self, folder: str, stem: str, place: dict[str, Any]) -> None:
+        self._folder = folder
+        self._stem = stem  # The path of the two files, without their endings.
+        self._id: str = place["id"]
+        self._head: list[str] = place["head"]
+        self._next_line: int = place["next_line"]
+        self._count: int = place["count"]
+        self.misnamed: list[str] = place["misnamed"]
+        self.irregular: list[str] = place["irregular"]
+
+    @classmethod
+    def load(cls, folder: str, stem: str) -> Backlog | None:
+        """Return None unless a listing was saved, and the folder has not changed since."""
+        with suppress(OSError, ValueError):
+            place = json.loads(_checked(read_file(f"{stem}.place", _LONGEST_LINE), "place"))
+            if place["tag"] == _tag(folder):
+                return cls(folder, stem, place)
+        return None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __contains__(self, name: object) -> bool:
+        return any(name is other for other in self)
+
+    def __iter__(self) -> Iterator[Name]:
+        position = 0
+        try:
+            while position < self._count:
+                if position == len(self._head):
+                    self._read_line()
+                if name := parse_name(self._head[position]):
+                    yield name
+                position += 1
+        except (OSError, ValueError):
+            forget(self._stem)
+            yielded = set(self._head)
+            yield from (
+                name for name in Contents(self._folder).messages if name.file not in yielded
+            )
+
+    def _read_line(self) -> None:
+        descriptor, _ = open_regular(f"{self._stem}.list", follow_link=False)
+        with open(descriptor, "rb") as file:
+            file.seek(self._next_line)
+            line = file.readline(_LONGEST_LINE)
+        self._head += _checked(line, f"{self._id} {self._next_line}").split()
+        self._next_line += len(line)
+
+    def save_without(self, names: Sequence[Name]) -> None:
+        """Record that we, and nobody else, have just taken these out of the folder."""
+        taken = {name.file for name in names}
+        self._count -= len(taken)
+        if self._count < _FEWEST_WORTH_SAVING:
+            raise ValueError("listing the folder is now quick")
+        while not taken.issubset(self._head):
+            if len(self._head) > _MOST_NAMES_IN_PLACE:
+                raise ValueError("they are too far down the list")
+            self._read_line()
+        self._head = [file for file in self._head if file not in taken]
+        self.save_place(_new_tag(self._folder))
+
+    def save_place(self, tag: list[int]) -> None:
+        place = {
+            "id": self._id,
+            "tag": tag,
+            "head": self._head,
+            "next_line": self._next_line,
+            "count": self._count,
+            "misnamed": self.misnamed,
+            "irregular": self.irregular,
+        }
+        _write(f"{self._stem}.place", _with_checksum(json.dumps(place), "place"))
+
+
+def list_and_save(folder: str, stem: str) -> Contents:
+    """List the folder, and save the listing if it is long."""
+    tag = None
+
+    def take_tag(entries: int) -> None:
+        nonlocal tag
+        if entries >= _FEWEST_WORTH_SAVING:
+            with suppress(OSError):
+                tag = _new_tag(folder)
+
+    contents = Contents(folder, take_tag)
+    strays = len(contents.misnamed) + len(contents.irregular)
+    if tag and not contents.just_arriving and strays < _MOST_NAMES_IN_PLACE:
+        with suppress(OSError):
+            _save(folder, stem, contents, tag)
+    elif os.path.lexists(f"{stem}.place"):
+        forget(stem)
+    return contents
+
+
+def _save(folder: str, stem: str, contents: Contents, tag: list[int]) -> None:
+    list_id, lines = os.urandom(8).hex(), bytearray()
+    for start in range(0, len(contents.messages), _NAMES_IN_A_LINE):
+        names = " ".join(name.file for name in contents.messages[start : start + _NAMES_IN_A_LINE])
+        lines += _with_checksum(names, f"{list_id} {len(lines)}")
+    _write(f"{stem}.list", bytes(lines))
+    place = {"id": list_id, "head": [], "next_line": 0, "count": len(contents.messages)}
+    strays = {"misnamed": contents.misnamed, "irregular": contents.irregular}
+    Backlog(folder, stem, place | strays).save_place(tag)
+
+
+def is_worth_keeping(stem: str, taken_out: int) -> bool:
+    """Whether there is a saved listing that should outlast so many messages being taken out."""
+    if not os.path.lexists(f"{stem}.place"):
+        return False
+    if taken_out > _MOST_NAMES_IN_PLACE:
+        forget(stem)
+    return taken_out <= _MOST_NAMES_IN_PLACE
+
+
+@contextmanager
+def taking_out(names: Sequence[Name], folder: str, stem: str) -> Iterator[None]:
+    """Keep the saved listing true while these are moved. Nobody else may change the folder."""
+    backlog = Backlog.load(folder, stem)
+    yield
+    if backlog is not None:
+        try:
+            backlog.save_without(names)
+        except (OSError, ValueError, TailsealError):
+            forget(stem)
+
+
+def forget(stem: str) -> None:
+    for ending in ("place", "list"):
+        with suppress(OSError):
+            os.unlink(f"{stem}.{ending}")
+
+
+def _tag(folder: str) -> list[int]:
+    facts = os.stat(folder)
+    return [facts.st_ino, facts.st_mtime_ns, facts.st_ctime_ns]
+
+
+def _new_tag(folder: str) -> list[int]:
+    """File times are coarse, so a delivery right after this could leave them as they are.
+
+    Setting the folder's time back a little makes sure that any change moves it.
+    """
+    earlier = time.time_ns() - _COARSEST_FILE_TIME_NS
+    os.utime(folder, ns=(earlier, earlier))
+    return _tag(folder)
+
+
+def _with_checksum(text: str, place: str) -> bytes:
+    """The checksum covers where the line belongs, so that a line in another place fails too."""
+    return b"%08x %b\n" % (zlib.crc32(f"{place} {text}".encode()), text.encode())
+
+
+def _checked(line: bytes, place: str) -> str:
+    text = line.partition(b" ")[2].removesuffix(b"\n").decode()
+    if line != _with_checksum(text, place):
+        raise ValueError("the saved listing is damaged")
+    return text
+
+
+def _write(path: str, data: bytes) -> None:
+    """It is not synced, since losing it costs only time."""
+    with scratch_file(path, PRIVATE) as (scratch, file):
+        file.write(data)
+        file.flush()
+        os.replace(scratch, path)
