@@ -8,12 +8,13 @@ from pathlib import Path
 
 import bench_damage
 import bench_envelope
+import bench_growth
 import bench_handoff
 import bench_mailbox
 
 import tailseal
 
-MODULES = (bench_envelope, bench_damage, bench_mailbox, bench_handoff)
+MODULES = (bench_envelope, bench_damage, bench_mailbox, bench_handoff, bench_growth)
 BENCHMARKS = {
     name[6:]: job
     for module in MODULES

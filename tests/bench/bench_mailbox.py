@@ -11,7 +11,7 @@ from tailseal.mailbox._message import compose
 from tailseal.mailbox._names import new_name
 
 
-def _pool(folder, messages):
+def filled_pool(folder, messages):
     pool = mailbox.Pool.create(folder)
     for agent in ("alice", "bob"):
         mailbox.register(pool, agent)
@@ -48,16 +48,18 @@ def bench_consume():
         for name in ("check", "ack"):
             command(peer, name, "--control-repo", os.path.abspath(folder), "--as", "bob")()
 
-    ours = sorted(_consume(_pool(f"ours-{n}", 10_000), 10_000, _ours) for n in range(3))[1]
+    ours = sorted(_consume(filled_pool(f"ours-{n}", 10_000), 10_000, _ours) for n in range(3))[1]
     if peer:
-        peers = sorted(_consume(_pool(f"theirs-{n}", 10_000), 10_000, theirs) for n in range(3))[1]
+        peers = sorted(
+            _consume(filled_pool(f"theirs-{n}", 10_000), 10_000, theirs) for n in range(3)
+        )[1]
         row(work, "agentchute", ours, peers, "0.2")
     else:
         skipped(work, "the agentchute binary is absent")
     row(
         "the same, 100,000 messages",
         "10,000",
-        _consume(_pool("large", 100_000), 100_000, _ours),
+        _consume(filled_pool("large", 100_000), 100_000, _ours),
         ours,
         "10 (linear)",
     )
@@ -66,7 +68,16 @@ def bench_consume():
 def bench_send():
     Path("body").write_bytes(b"Is the build green?\n")
     send = command(
-        TAILSEAL, "mail", "send", "--pool", _pool("pool", 0), "--as", "alice", "--to", "bob", "body"
+        TAILSEAL,
+        "mail",
+        "send",
+        "--pool",
+        filled_pool("pool", 0),
+        "--as",
+        "alice",
+        "--to",
+        "bob",
+        "body",
     )
     compare(
         "one `mail send`",
