@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+from functools import cache
 
 from tailseal.envelope import TailsealError
 
@@ -28,14 +29,16 @@ def escape(text: str | bytes, *, multiline: bool = False) -> str:
         text = text.decode("utf-8", "surrogateescape")
     if text.isascii() and (text.replace("\n", "") if multiline else text).isprintable():
         return text
-    return re.sub(f"[{_UNSAFE}]" if multiline else f"[\t\n{_UNSAFE}]", _spell, text)
+    unsafe = f"[{_UNSAFE}]+" if multiline else f"[\t\n{_UNSAFE}]+"
+    return re.sub(unsafe, lambda run: "".join(map(_spell, run[0])), text)
 
 
-def _spell(match: re.Match[str]) -> str:
-    code = ord(match[0])
+@cache
+def _spell(character: str) -> str:
+    code = ord(character)
     if 0xDC80 <= code <= 0xDCFF:  # A byte that was not UTF-8.
         return f"\\x{code - 0xDC00:02x}"
-    return match[0].encode("unicode_escape").decode()
+    return character.encode("unicode_escape").decode()
 
 
 def in_pieces(text: str) -> Iterator[str]:

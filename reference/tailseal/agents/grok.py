@@ -48,6 +48,8 @@ class _Speech:
 
 
 class Reader(RecordReader):
+    trims_each_text = False
+
     def __init__(self) -> None:
         super().__init__()
         self._speeches: list[_Speech] = []
