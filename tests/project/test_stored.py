@@ -1,4 +1,4 @@
-"""What release 0.1 stored opens, whole. Never regenerate tests/data/release-0.1."""
+"""What a release stored opens, whole. Never regenerate tests/data/release-0.1 or after-0.1."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
 from tailseal.agents import VENDORS
-from tailseal.handoff import delta
+from tailseal.handoff import Handoff, delta
 
 
 def lines(numbers):
@@ -83,3 +83,22 @@ def test_handoff_state():
         )
     )
     assert [(found["state"], found["pending"]) for found in handoffs()] == [("quiet", None)] * 2
+
+
+def test_progress_with_a_checksum_and_an_outline():
+    shutil.copytree(DATA / "after-0.1", "later")
+    pages = drain(mailbox.Pool("later/pool"), "bob", max_bytes=1200)
+    assert (pages[0]["page"], "".join(page["body"] for page in pages)) == (
+        3,
+        lines(range(600))[834:],
+    )
+
+
+@pytest.mark.parametrize("project, agent", [("later/handoff", "a"), ("handoff", "claude")])
+def test_a_link_that_was_used_keeps_its_session(project, agent):
+    """A later link says so itself. For one of release 0.1, its marks show it."""
+    shutil.copytree(DATA / "after-0.1", "later")
+    handoff = Handoff(project)
+    handoff.link("claude", "next.jsonl", agent=agent)
+    handoff.link("pi", "new.jsonl", agent="new")
+    assert handoff.prepare(agent, "new")["messages"] > 0

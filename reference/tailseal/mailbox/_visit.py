@@ -148,6 +148,7 @@ class Visit:
         mail, digest = judge(data, name, self._agent), _receipts.message_digest(data)
         if self._options.require_sealed and mail.verdict == "unsealed":
             mail = Mail("unsealed", "refused")
+        mail.in_reply_to = mail.in_reply_to[:_LONGEST_REPLY_TO]
         text = None if mail.text is None else Text.whole(mail.text)
         if not (progress and text and progress.fits(digest, text.piece, text.is_binary)):
             progress = None
@@ -182,7 +183,7 @@ class Visit:
             "old": age > _OLD_SECONDS,
             "redelivered": redelivered,
             "reply_required": mail.ask,
-            "in_reply_to": mail.in_reply_to[:_LONGEST_REPLY_TO] or None,
+            "in_reply_to": mail.in_reply_to or None,
             "body": None,
         }
         if mail.cause:
