@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from tailseal._support.processes import Watchdog
+from tailseal._support.processes import Watchdog, signal_session
 from tailseal._support.text import escape
 from tailseal.envelope import write_all
 from tailseal_conformance._catalog import CannotScore
@@ -108,8 +108,7 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
         if process.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        signal_session(process.pid, signal.SIGKILL)
 
 
 @dataclass

@@ -79,6 +79,15 @@ def test_a_signal_leaves_no_child(command, name):
     assert not (name in ORDERLY and LEASE.exists())
 
 
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="only /proc lists a session's processes")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("command", [SERVE, RUNNER], ids=["serve", "runner"])
+def test_nor_one_in_a_process_group_of_its_own(command, name):
+    script = "timeout 600 sh -c 'echo $$ > new; mv new pids; exec sleep 600'; true"
+    with started([*command, "sh", "-c", script]) as process, all_end(pids_of_the_children()):
+        process.send_signal(getattr(signal, name))
+
+
 def test_a_second_signal_does_not_cut_the_stopping_short():
     with started(SERVE + STUBBORN) as process, all_end(pids := pids_of_the_children()):
         for _ in range(2):

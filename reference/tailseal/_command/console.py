@@ -34,6 +34,19 @@ def say(text: str) -> None:
     write_stdout(escape(text, multiline=True).encode() + b"\n")
 
 
+def say_all_or_tell(text: str) -> None:
+    """As `say`, but OSError means that nothing was printed, and TailsealError that some was."""
+    data = escape(text, multiline=True).encode() + b"\n"
+    try:
+        written = raw(sys.stdout, "standard output").write(data) or 0
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "standard output") from None
+    try:
+        write_stdout(data[written:])
+    except OSError as error:
+        raise TailsealError(describe_error(error)) from None
+
+
 def say_pieces(pieces: Iterable[str]) -> None:
     """Print, as `say` does, a text that can be too long to copy."""
     waiting = bytearray()

@@ -5,6 +5,8 @@ not reach them. Two things see to them instead:
 
     ending_signals   each is made to act as Ctrl-C does, so that we stop our children in order
     Watchdog         a small process that kills them if we die in some other way, or during that
+
+The watchdog is this file run as a script, so it imports nothing of ours.
 """
 
 from __future__ import annotations
@@ -21,19 +23,6 @@ if TYPE_CHECKING:
 # Each ends a process by default. Faults such as SIGSEGV are not here, since nothing can safely be
 # done after a real one.
 _ENDING = "TERM HUP QUIT USR1 USR2 ALRM VTALRM PROF XCPU IO PWR STKFLT BREAK"
-
-# It reads "+TARGET" and "-TARGET" until its input ends, which it does however we die.
-_WATCHDOG = """
-import os, signal, sys
-targets = set()
-for line in sys.stdin:
-    (targets.add if line[0] == "+" else targets.discard)(int(line[1:]))
-for target in targets:
-    try:
-        os.kill(target, signal.SIGKILL)
-    except OSError:
-        pass
-"""
 
 
 def ending_signals() -> list[int]:
@@ -56,8 +45,22 @@ def fill_closed_streams() -> None:
     os.close(descriptor)
 
 
+def signal_session(leader: int, number: int) -> None:
+    """Signal the process group of a session's leader and, where /proc lists them, its other members.
+
+    `timeout`, and a shell with job control, put their commands in groups of their own.
+    """
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
+    with suppress(FileNotFoundError):
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            with suppress(ProcessLookupError, PermissionError):
+                if os.getsid(pid) == leader and os.getpgid(pid) != leader:
+                    os.kill(pid, number)
+
+
 class Watchdog:
-    """A target is a process's id, or minus that of a process group. On Windows it does nothing."""
+    """A target is a process's id, or minus that of a session. On Windows it does nothing."""
 
     def __init__(self) -> None:
         import subprocess
@@ -65,7 +68,7 @@ class Watchdog:
         self._process: subprocess.Popen[bytes] | None = None
         if sys.platform != "win32":
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _WATCHDOG],
+                [sys.executable, "-I", "-S", __file__],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -90,3 +93,21 @@ class Watchdog:
         if self._process and self._process.stdin:
             with suppress(OSError, ValueError):  # It has ended, or we are ending.
                 self._process.stdin.write(line)
+
+
+def _be_the_watchdog() -> None:
+    """Read "+TARGET" and "-TARGET" until the input ends, which it does however our parent dies."""
+    targets: set[int] = set()
+    for line in sys.stdin:
+        change = targets.add if line.startswith("+") else targets.discard
+        change(int(line[1:]))
+    for target in targets:
+        if target < 0:
+            signal_session(-target, signal.SIGKILL)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(target, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    _be_the_watchdog()

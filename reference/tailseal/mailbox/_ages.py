@@ -23,7 +23,12 @@ def sent_at(inbox: Inbox, name: Name, now: int, *, claimed: bool) -> int | None:
 
     Return None if a reader has just moved the message.
     """
-    if name.time is not None and not is_future(name.time, now):
-        return name.time
     revision = inbox.revision(name, claimed=claimed)
-    return revision.written_at if revision else None
+    if revision is None:
+        return None
+    if name.time is None or is_future(name.time, now):
+        return revision.written_at
+    # A stamp that was in the future on arrival is still wrong once the real time has passed it.
+    if is_future(name.time, revision.written_at) and inbox.is_by_clock(revision, now):
+        return revision.written_at
+    return name.time

@@ -19,12 +19,20 @@ from tailseal.mailbox._visit import Options, Visit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tailseal.mailbox._results import CheckResult, Message
 
 _SAFE_BUDGET = 8000  # The agents' tools pass this much on whole.
 
 
-def check(context: Context, agent: str, options: Options, wait: float) -> CheckResult:
+def check(
+    context: Context,
+    agent: str,
+    options: Options,
+    wait: float,
+    show: Callable[[CheckResult], object] | None,
+) -> CheckResult:
     deadline, quarantined = time.monotonic() + wait, 0
     stuck: set[str] = set()
     while True:
@@ -37,29 +45,46 @@ def check(context: Context, agent: str, options: Options, wait: float) -> CheckR
         if receipt or time.monotonic() >= deadline:
             break
         inbox.wait_for_mail(deadline - time.monotonic(), ignoring=stuck)
-    overdue = _settle_obligations(context, agent, batch.messages)
+    overdue = _count_overdue(context, agent, batch.messages)
     if receipt:
         set_latch(context, agent)
     _give_advice(context, agent, options.budget)
-    return {
+    result: CheckResult = {
         "messages": batch.messages,
         "waiting": visit.in_inbox - len(batch.messages),
         "quarantined": quarantined,
-        "overdue": overdue,
+        "overdue": overdue or 0,
         "receipt": receipt,
         "notices": context.notices.texts,
     }
-
-
-def _settle_obligations(context: Context, agent: str, shown: list[Message]) -> int:
-    """The mail is claimed by now, so trouble here must not keep it from its reader."""
     try:
-        return _obligations.settle(context, agent, shown)
+        if show:
+            show(result)
+    except OSError:
+        with inbox.reader_turn():
+            inbox.unclaim(visit.newly_claimed(batch))
+        raise
+    if overdue is not None:  # Only now, since a reply that nobody saw settles nothing.
+        _settle(context, agent, batch.messages)
+    return result
+
+
+def _count_overdue(context: Context, agent: str, shown: list[Message]) -> int | None:
+    """The mail is claimed by now, so trouble with the ledger must not keep it from its reader."""
+    try:
+        return _obligations.count_overdue(context, agent, shown)
     except (TailsealError, OSError) as error:
         context.notices.add(
             f"the replies that you are owed were neither settled nor counted: {describe_error(error)}"
         )
-        return 0
+        return None
+
+
+def _settle(context: Context, agent: str, shown: list[Message]) -> None:
+    try:
+        _obligations.settle(context, agent, shown)
+    except (TailsealError, OSError) as error:
+        context.notices.add(f"a reply is still recorded as owed: {describe_error(error)}")
 
 
 def _give_advice(context: Context, agent: str, budget: int) -> None:

@@ -64,13 +64,13 @@ def _times_from_the_future(context: Context, agent: str, row: Row | None) -> Ite
         "its lease is dated {}, so it holds only while its process runs": renewed_at(
             context, agent
         ),
-        "mail for it is stamped {}, so that mail's age is taken from the pool": max(
+        "mail for it is stamped {}, so that mail's age is taken from when it arrived": max(
             stamps, default=None
         ),
         "it asked for a reply at {}, so that will not be overdue in time": last_ask_at(
             context, agent
         ),
-        "its last stamp was {}, so the ages of all that it sends are taken from the pool": read_floor(
+        "its last stamp was {}, so the ages of all that it sends are taken from when it arrives": read_floor(
             context, agent
         ),
     }

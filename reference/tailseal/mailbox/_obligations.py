@@ -62,24 +62,34 @@ def record(context: Context, ask: Name, asked: str, due: int) -> None:
     context.store.update(Key(Kind.LEDGER, ask.sender), with_entry)
 
 
-def settle(context: Context, asker: str, shown: Iterable[Message]) -> int:
-    """Remove what these messages answer. Return how many obligations are overdue after that.
+def count_overdue(context: Context, asker: str, shown: Iterable[Message]) -> int:
+    """Count the obligations that are overdue, and that these messages do not answer."""
+    answers = _answers(shown)
+    overdue = (obligation for obligation in owed_to(context, asker) if obligation["expired"])
+    return sum((obligation["ref"], obligation["to"]) not in answers for obligation in overdue)
 
-    A reply counts only from the agent that was asked, and only once all of it has been shown.
-    Damaged mail has no `in_reply_to`, so it settles nothing.
-    """
-    whole_or_last_page = (
-        message for message in shown if message.get("page") == message.get("pages")
-    )
-    answers = {(message["in_reply_to"], message["from"]) for message in whole_or_last_page}
+
+def settle(context: Context, asker: str, shown: Iterable[Message]) -> None:
+    """Remove the obligations that these messages answer."""
+    answers = _answers(shown)
 
     def is_answered(obligation: Obligation) -> bool:
         return (obligation["ref"], obligation["to"]) in answers
 
-    owed = owed_to(context, asker)
-    if any(map(is_answered, owed)):
+    if answers and any(map(is_answered, owed_to(context, asker))):
         _remove(context, asker, is_answered)
-    return sum(obligation["expired"] for obligation in owed if not is_answered(obligation))
+
+
+def _answers(shown: Iterable[Message]) -> set[tuple[str, str]]:
+    """A reply counts only from the agent that was asked, and only once all of it has been shown.
+
+    Damaged mail has no `in_reply_to`, so it settles nothing.
+    """
+    return {
+        (message["in_reply_to"], message["from"])
+        for message in shown
+        if message["in_reply_to"] and message.get("page") == message.get("pages")
+    }
 
 
 def clear(context: Context, asker: str, reference: str | None) -> list[str]:

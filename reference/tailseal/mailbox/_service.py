@@ -131,17 +131,22 @@ class Mailbox:
         wait: float = 0,
         require_sealed: bool = False,
         layout: str = "json",
+        show: Callable[[results.CheckResult], object] | None = None,
     ) -> results.CheckResult:
         """Claim the mail that `render` prints within `max_bytes`, as `json` or as `text`.
 
         `wait` is how many seconds to wait for some. Nothing is committed until `ack`.
+
+        A front end prints the result in `show`. If that fails, no reply counts as having come. If it
+        raises OSError, to say that nothing at all was printed, the mail is also unread again.
         """
         from tailseal.mailbox._checking import check
         from tailseal.mailbox._layouts import layout_named
         from tailseal.mailbox._visit import Options
 
         agent, context = self._agent, self._context()
-        return check(context, agent, Options(layout_named(layout), max_bytes, require_sealed), wait)
+        options = Options(layout_named(layout), max_bytes, require_sealed)
+        return check(context, agent, options, wait, show)
 
     @staticmethod
     def render(result: results.CheckResult, layout: str = "json") -> str:

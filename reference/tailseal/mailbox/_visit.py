@@ -65,7 +65,7 @@ class Visit:
         self._options = options
         self._stuck = stuck
         self._now = context.now()
-        self._queue = inbox.queue()
+        self._queue = inbox.queue(self._now)
         self._progress = dict(self._load_progress())
         self._unread_offered: set[str] = set()
         self._outliners: dict[str, Callable[[], Outline]] = {}
@@ -119,11 +119,11 @@ class Visit:
         resting.sort(key=waiting_since)
         is_crowded = len(resting) >= _MOST_RESTING
         if is_crowded:
-            yield resting.pop(0)
+            yield resting.pop(0)  # It takes this batch's one page, so that no other can begin.
         unread = ((name, False) for name in self._queue.unread)
         for name, claimed in heapq.merge(unread, resting, key=waiting_since):
             if is_crowded and not claimed and self._is_over_budget(name):
-                return
+                return  # It could only be read in vain, and what is behind it keeps its place.
             yield name, claimed
 
     def _is_over_budget(self, name: Name) -> bool:
@@ -222,7 +222,7 @@ class Visit:
             receipt = _receipts.issue(
                 self._context, self._agent, batch.digests_of_whole, batch.page
             )
-            self._inbox.claim([name for name in batch.names if name.file in self._unread_offered])
+            self._inbox.claim(self.newly_claimed(batch))
         except OSError as error:
             raise TailsealError(
                 f"mail waits, but could not be claimed, so none is shown: {describe_error(error)}"
@@ -230,6 +230,9 @@ class Visit:
         if batch.page and batch.progress:
             self._save_progress(batch.page.name, batch.progress)
         return receipt
+
+    def newly_claimed(self, batch: Batch) -> list[Name]:
+        return [name for name in batch.names if name.file in self._unread_offered]
 
     def _save_progress(self, name: Name, progress: Progress) -> None:
         if outliner := self._outliners.get(name.file):

@@ -35,7 +35,8 @@ class MemoryInbox(Inbox):
             [name for name in names if name.file in self.claimed],
         )
 
-    queue = listing
+    def queue(self, now):
+        return self.listing()
 
     def revision(self, name, *, claimed):
         if name.file in self.messages and claimed == (name.file in self.claimed):
@@ -56,6 +57,9 @@ class MemoryInbox(Inbox):
 
     def claim(self, names):
         self.claimed.update(name.file for name in names)
+
+    def unclaim(self, names):
+        self.claimed -= {name.file for name in names}
 
     def archive(self, names, now):
         return [name for name in names if self.messages.pop(name.file, None)]

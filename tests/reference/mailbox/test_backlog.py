@@ -171,3 +171,12 @@ def test_progress_with_a_wrong_offset_starts_again(pool, offset, has_checksum):
     stored = json.loads(path.read_bytes()) | {"offset": offset}
     path.write_text(json.dumps({k: v for k, v in stored.items() if has_checksum or k != "check"}))
     assert "".join(page["body"] for page in drain(pool, "bob")) == "\u00e9" * 9000
+
+
+def test_quarantining_some_of_a_backlog_does_not_have_it_listed_again(pool, entries_listed):
+    sent = fill_inbox(pool, 2000)
+    for path in sorted((LOOP / "inbox/bob").iterdir())[::25]:
+        path.write_bytes(b"---\nnever closed")
+    del sent[::25]
+    assert [message["ref"] for message in drain(pool, "bob")] == sent
+    assert sum(entries_listed) < 4 * len(sent)

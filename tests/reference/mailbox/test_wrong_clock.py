@@ -10,6 +10,7 @@ import pytest
 from support import cli, eventually
 from tailseal._support.clock import HOUR, format_time, now
 from tailseal.mailbox import LeaseError, Mailbox, UnreachableError
+from tailseal.mailbox._names import to_stamp
 
 LOOP = Path(".agentchute/loop")
 YEARS = 90_000 * HOUR
@@ -80,3 +81,25 @@ def test_receipts_from_the_future_do_not_push_out_the_latest(pool):
     receipt = bob.check()["receipt"]
     bob.check()
     assert bob.ack(receipt)["committed"]
+
+
+@pytest.mark.parametrize("has_own_clock", [True, False])
+def test_a_stamp_that_the_real_time_has_passed_is_still_not_believed(pool, has_own_clock):
+    floor = {"last_issued": to_stamp(now() - HOUR)}
+    (LOOP / "state/alice/send.floor").write_text(json.dumps(floor))
+    for agent in ("alice", "bob"):
+        at(-100 * HOUR, agent).register()
+    at(-100 * HOUR, "alice").send("bob", b"deploy now")
+    if not has_own_clock:  # As the system would have dated the file.
+        (path,) = (LOOP / "inbox/bob").iterdir()
+        os.utime(path, (path.stat().st_mtime - 0.5,) * 2)
+    (message,) = at(HOUR * has_own_clock, "bob").check()["messages"]
+    assert (message["age_seconds"] // 3600, message["old"]) == (100 + has_own_clock, True)
+
+
+def test_mail_stamped_in_the_future_does_not_wait_behind_later_mail(pool):
+    floor = {"last_issued": to_stamp(now() + YEARS)}
+    (LOOP / "state/alice/send.floor").write_text(json.dumps(floor))
+    for number, sender in enumerate(["alice", "bob", "alice", "bob"]):
+        at(number * 10**7, sender).send("bob", b"%d" % number)
+    assert [m["body"] for m in at(10**8, "bob").check()["messages"]] == ["0", "1", "2", "3"]

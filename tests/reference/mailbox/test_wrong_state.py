@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from spoil import WRONG_KINDS, fresh_copy, replace_with, with_one_wrong_value
-from support import cli, drain, one_line_error, with_fault
+from support import cli, drain, limited, one_line_error, with_fault
 from tailseal import TailsealError, mailbox
 from tailseal._support.clock import format_time, now
 from tailseal.mailbox import Mailbox
@@ -151,10 +151,16 @@ def test_a_check_that_fails_on_a_full_disk_has_claimed_nothing(pool, large):
     assert step > 5
 
 
-def test_with_nowhere_to_print_nothing_is_claimed(pool):
-    mailbox.send(pool, "alice", "bob", b"text")
-    one_line_error(cli("mail", "check", "--as", "bob", preexec_fn=lambda: os.close(1)), "is closed")
-    assert not drain(pool, "bob")[0]["redelivered"]
+@pytest.mark.parametrize("output", ["closed", "full", "cut"])
+def test_mail_that_could_not_be_printed_settles_nothing_and_is_not_redelivered(pool, output):
+    asked = mailbox.send(pool, "bob", "alice", b"?", ask=True)["ref"]
+    mailbox.send(pool, "alice", "bob", b"text " * 900, reply_to=asked)
+    before = {"closed": lambda: os.close(1), "cut": limited(FSIZE=1000)}.get(output)
+    with open("/dev/full" if output == "full" else "out", "wb") as file:
+        done = cli("mail", "check", "--as", "bob", stdout=file, preexec_fn=before)
+    one_line_error(done, "standard output")
+    assert mailbox.status(pool)["agents"][1]["owed"]
+    assert drain(pool, "bob")[0]["redelivered"] == (output == "cut")
 
 
 @pytest.mark.parametrize("how", ["pointer", "option", "variable"])

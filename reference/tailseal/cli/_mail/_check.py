@@ -1,10 +1,9 @@
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, seconds, whole_number
-from tailseal._command.console import raw, say
+from tailseal._command.console import say_all_or_tell
 from tailseal.cli._mail import mail_parser, service
 from tailseal.mailbox import Mailbox
 
@@ -33,10 +32,12 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    raw(sys.stdout, "standard output")  # If it is closed, fail before any mail is claimed.
     layout = "json" if args.json else "text"
-    result = service(args).check(
-        max_bytes=args.max_bytes, wait=args.wait, require_sealed=args.require_sealed, layout=layout
+    service(args).check(
+        max_bytes=args.max_bytes,
+        wait=args.wait,
+        require_sealed=args.require_sealed,
+        layout=layout,
+        show=lambda result: say_all_or_tell(Mailbox.render(result, layout)),
     )
-    say(Mailbox.render(result, layout))
     return 0

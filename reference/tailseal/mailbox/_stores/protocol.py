@@ -146,6 +146,10 @@ class Inbox(ABC):
     def revision(self, name: Name, *, claimed: bool) -> Revision | None:
         """Return None if the message is not there. Its `written_at` is when it was delivered."""
 
+    def is_by_clock(self, revision: Revision, now: int) -> bool:
+        """Whether `written_at` is by the clock that gave `now`, which a caller can have replaced."""
+        return True
+
     @abstractmethod
     def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
         """Return once the inbox holds something other than these names, or the time is up."""
@@ -160,11 +164,11 @@ class Inbox(ABC):
         """
 
     @abstractmethod
-    def queue(self) -> Listing:
+    def queue(self, now: int) -> Listing:
         """List the messages for a reader, who may take only the first few of very many.
 
         No name is both unread and claimed, and none is listed without all that its sender
-        delivered before it.
+        delivered before it. Mail with a stamp in the future takes its place by when it arrived.
         """
 
     @abstractmethod
@@ -178,6 +182,10 @@ class Inbox(ABC):
     @abstractmethod
     def claim(self, names: Sequence[Name]) -> None:
         """Claim all of these, or raise and leave them unread."""
+
+    @abstractmethod
+    def unclaim(self, names: Sequence[Name]) -> None:
+        """Make unread again those that are still claimed."""
 
     @abstractmethod
     def archive(self, names: Sequence[Name], now: int) -> list[Name]:

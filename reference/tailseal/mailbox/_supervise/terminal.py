@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from tailseal._support.processes import Watchdog
+from tailseal._support.processes import Watchdog, signal_session
 from tailseal.envelope import write_all
 
 _STDIN, _STDOUT = 0, 1
@@ -82,15 +82,15 @@ class Terminal:
         return code if code >= 0 else 128 - code
 
     def stop(self) -> None:
-        """Ask the command to end. Then, or at a further signal, kill all that is left of its group."""
+        """Ask the command to end. Then, or at a further signal, kill all that is left of its session."""
         self._was_stopped = True
         try:
-            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                os.killpg(self._child.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                signal_session(self._child.pid, signal.SIGTERM)
                 self._child.wait(_GRACE_SECONDS)
         finally:
-            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                os.killpg(self._child.pid, signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):
+                signal_session(self._child.pid, signal.SIGKILL)
                 self._child.wait(_GRACE_SECONDS)
 
     def close(self) -> None:

@@ -118,7 +118,7 @@ class Backlog(Collection[Name]):
         _write(f"{self._stem}.place", _with_checksum(json.dumps(place), "place"))
 
 
-def list_and_save(folder: str, stem: str) -> Contents:
+def list_and_save(folder: str, stem: str, now: int) -> Contents:
     """List the folder, and save the listing if it is long."""
     tag = None
 
@@ -129,6 +129,7 @@ def list_and_save(folder: str, stem: str) -> Contents:
                 tag = _new_tag(folder)
 
     contents = Contents(folder, take_tag)
+    contents.place_future_mail(folder, now)
     strays = len(contents.misnamed) + len(contents.irregular)
     if tag and not contents.just_arriving and strays < _MOST_NAMES_IN_PLACE:
         with suppress(OSError):

@@ -10,7 +10,9 @@ from __future__ import annotations
 
 import os
 
+from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._names import Name, parse_name
+from tailseal.mailbox._stores.files.tree import revision_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,3 +63,20 @@ class Contents:
                 kept.append(name)
         self.just_arriving = len(self.messages) - len(kept)
         self.messages = kept[::-1]
+
+    def place_future_mail(self, path: str, now: int) -> None:
+        """Move mail with a stamp in the future to where it belongs by its file's time.
+
+        At the end, where its stamp puts it, it would wait for as long as other mail keeps coming.
+        """
+        if not (self.messages and is_future(self.messages[-1].time or now, now)):
+            return
+        places: dict[str, int] = {}
+        latest_of_sender: dict[str, int] = {}
+        for name in self.messages:
+            place = name.time or 0
+            if is_future(place, now) and (revision := revision_of(f"{path}/{name.file}")):
+                # But never before what its sender sent earlier.
+                place = max(revision.written_at, latest_of_sender.get(name.sender, 0))
+            places[name.file] = latest_of_sender[name.sender] = place
+        self.messages.sort(key=lambda name: (name.time is not None, places[name.file]))

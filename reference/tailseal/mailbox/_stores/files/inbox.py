@@ -8,11 +8,11 @@ from __future__ import annotations
 import errno
 import os
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import chain
 
-from tailseal._support.clock import HOUR, format_time
+from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time
 from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, sync_folder, write_atomic
 from tailseal._support.locks import locked
 from tailseal._support.reading import open_regular
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 _READER_LOCK_SECONDS = 60
 _SECONDS_BETWEEN_LOOKS = 0.1
+# The microseconds of a file time that a sender has set, by which it is told from the system's own.
+_SET_BY_A_SENDER = 1
 
 
 class FileInbox(Inbox):
@@ -65,8 +67,9 @@ class FileInbox(Inbox):
             is_delivered = self._publish(name.file, message)
         if is_delivered and name.time and is_future(name.time, now):
             # Readers will go by the file's time, so that has to be by the sender's clock too.
+            moment = now // SECOND * SECOND + _SET_BY_A_SENDER
             with suppress(OSError):
-                os.utime(self._path(name.file, claimed=False), ns=(now * 1000, now * 1000))
+                os.utime(self._path(name.file, claimed=False), ns=(moment * 1000, moment * 1000))
         return is_delivered
 
     def _publish(self, file: str, message: bytes) -> bool:
@@ -104,6 +107,10 @@ class FileInbox(Inbox):
     def revision(self, name: Name, *, claimed: bool) -> Revision | None:
         return revision_of(self._path(name.file, claimed))
 
+    def is_by_clock(self, revision: Revision, now: int) -> bool:
+        is_system_clock = abs(now - time.time_ns() // 1000) < MINUTE
+        return is_system_clock or revision.written_at % SECOND == _SET_BY_A_SENDER
+
     def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
@@ -119,29 +126,27 @@ class FileInbox(Inbox):
         """This is not the agent's lock, so that a long batch holds up no sender."""
         return locked(self._own_file("read.lock"), _READER_LOCK_SECONDS)
 
-    def queue(self) -> Listing:
+    def queue(self, now: int) -> Listing:
+        """Use each folder's saved listing if it still holds, and otherwise list that folder."""
         from tailseal.mailbox._stores.files.backlog import Backlog, forget, list_and_save
 
-        stems = self._own_file("unread"), self._own_file("claimed")
-        unread, claimed = (
-            Backlog.load(self._unread, stems[0]),
-            Backlog.load(self._claimed, stems[1]),
-        )
-        if claimed is None:
-            fresh_claimed = list_and_save(self._claimed, stems[1])
-            # A saved listing of the unread mail cannot show a name that is now claimed as well.
-            if any(self.revision(name, claimed=False) for name in fresh_claimed.messages):
-                unread = None
-        claimed_names = fresh_claimed.messages if claimed is None else claimed
-        in_the_way = (fresh_claimed if claimed is None else claimed).irregular
-        if unread is not None:
-            return Listing(unread, claimed_names, _strays(unread.misnamed, in_the_way))
-        fresh = self._existing(list_and_save(self._unread, stems[0]))
-        strays = _strays(fresh.misnamed, in_the_way)
-        names = self._without_doubles(fresh.messages, claimed_names, strays)
-        if len(names) < len(fresh.messages):
-            forget(stems[0])  # It has the doubles.
-        return Listing(names, claimed_names, strays, fresh.just_arriving)
+        unread_stem, claimed_stem = self._own_file("unread"), self._own_file("claimed")
+        claimed: Collection[Name]
+        if (saved_claimed := Backlog.load(self._claimed, claimed_stem)) is not None:
+            claimed, in_the_way = saved_claimed, saved_claimed.irregular
+        else:
+            contents = list_and_save(self._claimed, claimed_stem, now)
+            claimed, in_the_way = contents.messages, contents.irregular
+            if any(map(self._is_unread, claimed)):
+                forget(unread_stem)  # Another tool has half claimed one that it lists.
+        if (saved_unread := Backlog.load(self._unread, unread_stem)) is not None:
+            return Listing(saved_unread, claimed, _strays(saved_unread.misnamed, in_the_way))
+        contents = self._existing(list_and_save(self._unread, unread_stem, now))
+        strays = _strays(contents.misnamed, in_the_way)
+        unread = self._without_doubles(contents.messages, claimed, strays)
+        if len(unread) < len(contents.messages):
+            forget(unread_stem)  # It lists the doubles.
+        return Listing(unread, claimed, strays, contents.just_arriving)
 
     def _without_doubles(
         self, unread: list[Name], claimed: Collection[Name], strays: list[Stray]
@@ -199,9 +204,14 @@ class FileInbox(Inbox):
             sync_folder(self._claimed)
             sync_folder(self._unread)
         except OSError:
-            for name in reversed(moved):
-                os.rename(self._path(name.file, True), self._path(name.file, False))
+            self.unclaim(moved)
             raise
+
+    def unclaim(self, names: Sequence[Name]) -> None:
+        # The latest first, so that a crash in between leaves each sender's mail in order.
+        for name in reversed(names):
+            with suppress(FileNotFoundError):
+                os.rename(self._path(name.file, True), self._path(name.file, False))
 
     @contextmanager
     def _taking_out(self, names: Sequence[Name], *, claimed: bool) -> Iterator[None]:
@@ -245,8 +255,10 @@ class FileInbox(Inbox):
     def quarantine(self, stray: Stray, now: int) -> str | None:
         """This alone is not synced: if a crash undoes it, the next reader does it again."""
         folder = self._tree.folder("malformed", create=True)
+        names = list(filter(None, [parse_name(stray.file)]))
         try:
-            return move_aside(self._path(stray.file, stray.claimed), folder, self._agent, now)
+            with self._taking_out(names, claimed=stray.claimed) if names else nullcontext():
+                return move_aside(self._path(stray.file, stray.claimed), folder, self._agent, now)
         except FileNotFoundError:
             return None
 
