@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+_PROGRAMS_ELEMENTS = re.compile(r"(?s)<[A-Za-z]+[_-].*>")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -35,14 +36,15 @@ def inside_tag(text: str, tag: str) -> str | None:
 def unwrapped(text: str, tag: str) -> str:
     """Return what the user typed, of a text in which a program may have wrapped it in a tag.
 
-    The program puts nothing but its own elements before the wrapper. After other words, the tag is
-    one that the user typed, and those words count too.
+    The program puts nothing but its own elements, whose names have an underscore or a dash, around the
+    wrapper. Among other words, the tag is one that the user typed, and those words count too.
     """
     inside = inside_tag(text, tag)
     if inside is None:
         return text
     before = text[: text.find(f"<{tag}>")].strip()
-    is_wrapper = not before or (before.startswith("<") and before.endswith(">"))
+    after = text[text.find(f"<{tag}>") + len(f"<{tag}>") + len(inside) + len(f"</{tag}>") :].strip()
+    is_wrapper = all(not side or _PROGRAMS_ELEMENTS.fullmatch(side) for side in (before, after))
     return inside if is_wrapper else text
 
 
@@ -55,12 +57,25 @@ def leading_elements(text: str, opening: re.Pattern[str]) -> tuple[dict[str, str
     contents, position = {}, _after_space(text, 0)
     while tag := opening.match(text, position):
         closing = f"</{tag[1]}>"
-        end = text.find(closing, tag.end())
+        end = closing_of(text, tag[1], tag.end())
         if end < 0:
             break
         contents[tag[1]] = text[tag.end() : end]
         position = _after_space(text, end + len(closing))
     return contents, position
+
+
+def closing_of(text: str, tag: str, start: int) -> int:
+    """Return where the element that is open at `start` closes, or -1 if it never does.
+
+    A later element of the same name has a closing tag of its own, which does not close this one.
+    """
+    depth = 1
+    for found in re.compile(f"<(/?){tag}>").finditer(text, start):
+        depth += -1 if found[1] else 1
+        if depth == 0:
+            return found.start()
+    return -1
 
 
 def _after_space(text: str, position: int) -> int:

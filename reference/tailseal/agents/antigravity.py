@@ -23,6 +23,7 @@ from tailseal.agents._json_lines import (
     lacks,
     record_start,
 )
+from tailseal.agents.transcript import as_id
 from tailseal.agents.vendor import PROMPT, SessionId, is_project
 
 _ROLES = {"USER_INPUT": "user", "PLANNER_RESPONSE": "assistant"}
@@ -50,7 +51,7 @@ class Reader(RecordReader):
         if "step_index" not in record.keys():  # noqa: SIM118 (a line that is a list has to fail)
             return
         self.recognised = True
-        step, role = int(record["step_index"]), _ROLES.get(record["type"])
+        step, role = int(as_id(record["step_index"])), _ROLES.get(record["type"])
         if step == 0:
             self._began_at = self._began_at or record.get("created_at")
         if not role or record.get("status") in _UNFINISHED:

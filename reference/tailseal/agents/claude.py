@@ -29,7 +29,8 @@ from tailseal.agents.vendor import SessionId, home_folder, is_project
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 # The program writes these elements in the user's name, alone or before what the user typed.
 _MADE_UP_TAG = re.compile(
-    r"<(local-command-[a-z]+|command-[a-z]+|bash-(?:input|stdout|stderr)|task-notification"
+    r"<(local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
+    r"|bash-(?:input|stdout|stderr)|task-notification"
     r"|system-reminder|ide_opened_file|ide_selection)>"
 )
 _INTERRUPTED = re.compile(r"\[Request interrupted by user(?: for tool use)?\]\s*")
@@ -163,10 +164,20 @@ def _typed(content: object) -> str:
 def _typed_in_block(text: str) -> str:
     """Return what the user typed, of a block that the program may have made or added to."""
     elements, start = leading_elements(text, _MADE_UP_TAG)
+    if _output_goes_on(text, start, elements):
+        return ""
     marker = _AFTER_NOTIFICATION if "task-notification" in elements else _INTERRUPTED
     if found := marker.match(text, start):
         start = found.end()
     return as_paragraphs([_slash_command(elements), text[start:].strip()])
+
+
+def _output_goes_on(text: str, start: int, elements: dict[str, str]) -> bool:
+    """A command's output can hold its own closing tag. The real one then follows, with no opening."""
+    outputs = [name for name in elements if name.endswith(("-stdout", "-stderr"))]
+    return text.endswith(("-stdout>", "-stderr>")) and any(
+        text.count(f"</{name}>", start) > text.count(f"<{name}>", start) for name in outputs
+    )
 
 
 def _slash_command(elements: dict[str, str]) -> str:

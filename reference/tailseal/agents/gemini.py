@@ -23,7 +23,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tailseal.agents._content import as_paragraphs, leading_elements
+from tailseal.agents._content import as_paragraphs, closing_of, leading_elements
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -38,6 +38,7 @@ from tailseal.agents.vendor import SessionId, home_folder, is_project, read_note
 
 _ROLES = {"user": "user", "gemini": "assistant"}
 _OPEN_CONTEXT, _CLOSE_CONTEXT = "<hook_context>", "</hook_context>"
+_LEADING_CONTEXT = re.compile(rf"\s*{_OPEN_CONTEXT}")
 _SESSION_CONTEXT = re.compile("<(session_context)>")
 _TOOL_RECORD = record_start(
     r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":"")'
@@ -175,7 +176,7 @@ def _is_compaction(words: list[Words], position: int) -> bool:
     role, text = words[position]
     if role == "assistant" and position > 0:
         role, text = words[position - 1]
-    return role == "user" and "<state_snapshot" in text
+    return role == "user" and "<state_snapshot" in text and "</state_snapshot>" in text
 
 
 def _speech_and_context(content: Any, role: str) -> tuple[str, str]:
@@ -187,9 +188,11 @@ def _speech_and_context(content: Any, role: str) -> tuple[str, str]:
     typed, context = [], []
     for piece in pieces:
         # Context stands at either end of a part. In the middle, the user is writing about it.
-        if piece.lstrip().startswith(_OPEN_CONTEXT) and _CLOSE_CONTEXT in piece:
-            added, _, piece = piece.lstrip().removeprefix(_OPEN_CONTEXT).partition(_CLOSE_CONTEXT)
-            context.append(added)
+        if opening := _LEADING_CONTEXT.match(piece):
+            end = closing_of(piece, "hook_context", opening.end())
+            if end >= 0:
+                context.append(piece[opening.end() : end])
+                piece = piece[end + len(_CLOSE_CONTEXT) :]
         if piece.rstrip().endswith(_CLOSE_CONTEXT) and _OPEN_CONTEXT in piece:
             piece, _, added = piece.rstrip().removesuffix(_CLOSE_CONTEXT).rpartition(_OPEN_CONTEXT)
             context.append(added)

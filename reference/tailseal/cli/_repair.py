@@ -8,6 +8,7 @@ from contextlib import closing
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.output import file_behind
 from tailseal._support.text import count, excerpt
 from tailseal.cli._explain import examine, explain
@@ -47,6 +48,7 @@ def run(args: Namespace) -> int:
             unseal_stream(recording, body)
         except NotIntactError as error:
             return _mend(args, error.report, recording.replay(error.report))
+        _refuse_to_lose_text(args.file, args.output, drops_text=False)
         body.seek(0)
         with writing(args.output) as sink:
             seal_stream(body, sink)
@@ -61,31 +63,42 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
         found = examine(report, None) if data is None else diagnose_unrepairable(data, report)
         warn(f"{explain(name, found)}\n  No undo is proved by the digest, so nothing was written.")
         return report.verdict.exit_code
-    if (mended.dropped_before or mended.dropped_after) and _may_be_in_place(args.file, args.output):
-        raise TailsealError(
-            f"{name}: repairing it in place would lose the text around the envelope; "
-            "give -o another name"
-        )
+    drops_text = bool(mended.dropped_before or mended.dropped_after)
+    _refuse_to_lose_text(args.file, args.output, drops_text=drops_text)
     with writing(args.output) as sink:
         write_all(sink, mended.envelope)
     warn(_describe(name, mended))
     return 0
 
 
-def _may_be_in_place(source: str, output: str) -> bool:
+def _refuse_to_lose_text(source: str, output: str, *, drops_text: bool) -> None:
     target = None if output == "-" else file_behind(output)
     if target is None or not os.path.exists(target):
-        return False
+        return
     source_facts = os.stat(0 if source == "-" else source)
     if stat.S_ISREG(source_facts.st_mode):
-        return os.path.samestat(source_facts, os.stat(target))
-    # A pipe does not say what feeds it. That could be any file that mentions an envelope and is
-    # more than one, as in `tail log | tailseal repair -o log`.
-    with open(target, "rb") as file:
+        loses_text = drops_text and os.path.samestat(source_facts, os.stat(target))
+    else:
+        # A pipe does not say what feeds it, or whether that is all of a file, as in
+        # `tail log | tailseal repair -o log`. So it is the output that is looked at.
+        loses_text = _holds_more_than_an_envelope(target)
+    if loses_text:
+        raise TailsealError(
+            f"{input_name(source)}: repairing it in place would lose the text around the envelope; "
+            "give -o another name"
+        )
+
+
+def _holds_more_than_an_envelope(path: str) -> bool:
+    with open(path, "rb") as file:
         if verify_stream(file):
             return False
         file.seek(0)
-        return _mentions_an_envelope(file)
+        if not _mentions_an_envelope(file):
+            return False
+        file.seek(0)
+        mended = search(file.read(SEARCH_LIMIT + 1))
+    return mended is None or bool(mended.dropped_before or mended.dropped_after)
 
 
 def _mentions_an_envelope(file: Source) -> bool:

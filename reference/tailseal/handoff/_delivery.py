@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -23,7 +24,14 @@ from tailseal.envelope import TailsealError, verify
 from tailseal.handoff._marks import Mark, read_mark, write_mark
 from tailseal.handoff._parts import token_digest, token_of
 from tailseal.handoff._project import Project
-from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
+from tailseal.handoff._sealed_json import (
+    LARGEST_FILE,
+    Content,
+    DamagedError,
+    is_list_of_text,
+    load,
+    save,
+)
 from tailseal.handoff._states import MOVES, PENDING, Move, State, state_after
 
 
@@ -181,6 +189,20 @@ class Delivery:
                     f"the parts for {self._target} are damaged; run `tailseal handoff prepare` again"
                 )
             yield part
+
+    def all_part_texts(self) -> Iterator[str]:
+        """Yield, in order, each intact part that is on disk, whether or not a record names it."""
+        paths = [] if self._parts_home.is_symlink() else self._parts_home.glob("*/part-*.txt")
+        for path in sorted(paths, key=lambda path: (path.parent, len(path.name), path.name)):
+            with suppress(OSError, ValueError):
+                part = read_regular(str(path), LARGEST_FILE).decode()
+                if token_of(part) and verify(part.encode()):
+                    yield part
+
+    def set_parts_aside(self) -> Path:
+        kept = self._parts_home.with_suffix(f".kept-{os.urandom(4).hex()}")
+        self._parts_home.rename(kept)
+        return kept
 
     def _read_part(self, path: Path) -> str | None:
         """Return None unless it is intact and is the very part that its name says."""

@@ -23,9 +23,12 @@ def next_part(
 ) -> str | None:
     """Return the part to give in this session, if any. Hold the project's lock."""
     session = vendor_named(vendor).identify(session_name) if session_name else None
+    pending = pending_pairs(project, notices)
+    for pair in pending:
+        pair.links.stored(pair.target)  # If this is damaged, the agent has to hear of it.
     target = _whose_session(Links(project), vendor, agent, session)
     waiting = []
-    for pair in pending_pairs(project, notices):
+    for pair in pending:
         if target and pair.target == target.agent:
             shown = look_in_transcripts(pair)
             if pair.delivery.is_pending:
@@ -48,7 +51,7 @@ def _whose_session(
 
     Return None unless exactly one agent fits.
     """
-    fitting = [link for link in links.all_stored() if link.vendor_name == vendor]
+    fitting = [link for link in links.all_readable() if link.vendor_name == vendor]
     linked_to_it = [
         link for link in fitting if link.session and link.vendor.identify(link.session) == session
     ]

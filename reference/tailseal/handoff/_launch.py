@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
-from tailseal._support.text import escape, is_file_name
+from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import PROMPT, PROMPT_FILE
 from tailseal.envelope import TailsealError
 from tailseal.handoff._delivery import Record
@@ -45,6 +45,11 @@ def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
         prepare(pair, notices, now, new_tokens=True)
     if not pair.delivery.is_pending:
         return []
+    if later := pair.unseen(besides=pair.delivery.carries()).changes:
+        notices.add(
+            f"this delivery was prepared before {count(len(later), 'more message')} of "
+            f"{pair.source}'s; launch again for the rest"
+        )
     parts = list(pair.delivery.parts())
     pair.delivery.launch()
     return parts

@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tailseal import agents
 from tailseal._support.text import escape, is_file_name
-from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents import vendor_named
 from tailseal.agents.transcript import Problem, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
@@ -54,7 +55,7 @@ class Link(NamedTuple):
         whole = Transcript()
         for session in self.earlier:
             if transcript := self.vendor.read(session):
-                whole.extend(transcript)
+                add_session(whole, transcript)
             else:
                 # As a gap, it is reported until the target has been told, and not for ever.
                 problem = f"the earlier session {escape(session)} is gone, and may have held more"
@@ -97,9 +98,6 @@ class Links:
             raise TailsealError(f"{error}; run `tailseal handoff link {cure}` again") from None
         raise TailsealError(f"{agent} is not linked; run `tailseal handoff link {cure}`")
 
-    def all_stored(self) -> list[Link]:
-        return [self.stored(agent) for agent in self._project.linked_agents()]
-
     def all_readable(self) -> Iterator[Link]:
         for agent in self._project.linked_agents():
             with suppress(
@@ -135,7 +133,7 @@ class Links:
     def unclaimed(self, link: Link, sessions: Iterable[SessionId]) -> Iterator[SessionId]:
         """Yield those that are this project's and no other agent's, newest first."""
         others = (other for other in self.all_readable() if other.agent != link.agent)
-        claimed = {other.vendor.identify(other.session) for other in others if other.session}
+        claimed = {other.vendor.identify(held) for other in others for held in other.all_sessions}
         newest_first = sorted(
             set(sessions) - claimed, key=lambda s: _modified(link, s), reverse=True
         )
@@ -159,6 +157,16 @@ class Links:
         ]
 
 
+def add_session(whole: Transcript, later: Transcript) -> None:
+    """A message with no id of its vendor's can have the same key as another in a later session."""
+    for key, message in later.messages.items():
+        earlier = whole.messages.get(key)
+        if earlier and not message.text.startswith(earlier.text):
+            earlier.key, earlier.alias = f"{key}/{fingerprint(earlier.text)}", ""
+            whole.messages[earlier.key] = whole.messages.pop(key)
+    whole.extend(later)
+
+
 def source_warnings(link: Link) -> list[str]:
     """What else someone who hands this agent's words over has to know."""
     if link.session and link.earlier and not (link.has_existed or link.exists):
@@ -179,7 +187,7 @@ def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
         and isinstance(earlier, list)
         and all(map(is_file_name, earlier))
     )
-    if not (name in VENDORS and has_sound_sessions and is_list_of_text(warnings)):
+    if not (name in agents.VENDORS and has_sound_sessions and is_list_of_text(warnings)):
         raise DamagedError(path, "it is sealed, but is no link")
     vendor = vendor_named(stored["vendor"])
     return Link(
@@ -187,7 +195,7 @@ def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
         stored["vendor"],
         session=vendor.from_stored(session, root) if session else None,
         earlier=tuple(vendor.from_stored(old, root) for old in stored["earlier"]),
-        has_existed=bool(stored.get("has_existed", session)),
+        has_existed=bool(stored.get("has_existed")),
         was_used=bool(stored.get("was_used", earlier)),
         warnings=tuple(warnings),
     )

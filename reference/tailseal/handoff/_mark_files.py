@@ -48,22 +48,25 @@ def _load(path: Path, kind: str) -> Content | None:
 
 def write_users_mark(path: Path, mark: Mark, transcript: str) -> str | None:
     """Return the name of the copy that was kept, if the file held something other than a mark."""
+    if os.path.isfile(transcript) and path.exists() and path.samefile(transcript):
+        raise _would_overwrite(path)
     target, copy = file_behind(str(path)), None
-    if target and _holds_something_else(Path(target), mark.vendor, transcript):
+    if target and _holds_something_else(Path(target), mark.vendor):
         copy = _keep_copy(target)
     write_user_output(path, encode("mark", mark.to_stored()), PRIVATE)
     return copy
 
 
-def _holds_something_else(path: Path, vendor: str, transcript: str) -> bool:
-    if not path.exists():
+def _holds_something_else(path: Path, vendor: str) -> bool:
+    if not (path.exists() and path.stat().st_size) or _is_a_mark_of(vendor, path):
         return False
-    if not (os.path.exists(transcript) and path.samefile(transcript)):
-        if not path.stat().st_size or _is_a_mark_of(vendor, path):
-            return False
-        if not any(vendor_named(name).keeps_sessions_in(path) for name in VENDORS):
-            return True
-    raise UsageError(
+    if any(vendor_named(name).keeps_sessions_in(path) for name in VENDORS):
+        raise _would_overwrite(path)
+    return True
+
+
+def _would_overwrite(path: Path) -> UsageError:
+    return UsageError(
         f"the mark would overwrite the transcript {escape(str(path))}; give it a file of its own"
     )
 

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
 from tailseal._support.text import escape
+from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.transcript import Problem, Transcript
+from tailseal.envelope import TailsealError
 from tailseal.handoff._compare import Comparison, compare
 from tailseal.handoff._delivery import Delivery
-from tailseal.handoff._links import Links
+from tailseal.handoff._links import Links, add_session
 from tailseal.handoff._marks import Mark, read_mark
+from tailseal.handoff._parts import quoted_lines_in
 from tailseal.handoff._project import Project
+from tailseal.handoff._render import render
 
 
 class _Reading(NamedTuple):
@@ -40,6 +45,16 @@ class Pair:
         state, problems = found.state, [*problems_of_mark, *found.problems]
         if self._source.is_absent and not found.has_news:
             state = "absent"  # The silence of its earlier sessions says nothing of this one.
+        if (
+            state == "quiet"
+            and not besides
+            and self.delivery_is_only_copy()
+            and self.delivery.parts_are_intact()
+        ):
+            state = "incomplete"
+            problems.append(
+                Problem("unreadable", "it has lost messages that the pending delivery holds")
+            )
         return found._replace(state=state, problems=problems)
 
     def mark(self) -> tuple[Mark, list[Problem]]:
@@ -55,12 +70,31 @@ class Pair:
         carried = self.delivery.carries().messages.items()
         return any(key not in still_there and told.get(key) != entry for key, entry in carried)
 
+    def keep_parts_if_only_copy(self) -> str | None:
+        """Set aside parts that are about to be removed, if the source has lost what they say.
+
+        Their record may be damaged, so this goes by their text. Return a warning that names them.
+        """
+        if not (lines := quoted_lines_in(self.delivery.all_part_texts())):
+            return None
+        with suppress(TailsealError):  # If the source cannot be read, they may be the only copy.
+            said = compare(self._source.transcript, Mark("")).changes
+            text = "".join(render(said, []))
+            for spelling in {text, *(vendor_named(name).escape(text) for name in VENDORS)}:
+                lines.difference_update(spelling.split("\n"))
+        if not lines:
+            return None
+        return (
+            f"some of a delivery from {self.source} to {self.target} is no longer in the transcript, "
+            f"and is not handed over; it is kept in {escape(str(self.delivery.set_parts_aside()))}"
+        )
+
     @cached_property
     def _source(self) -> _Reading:
         link = self.links.of(self.source)
         transcript, present = link.read_earlier(), link.read_present()
         if present:
-            transcript.extend(present)
+            add_session(transcript, present)
         elif link.session and link.has_existed:
             problem = f"the session {escape(link.session)} is gone; put it back, or link another"
             transcript.problems.append(Problem("unreadable", problem))

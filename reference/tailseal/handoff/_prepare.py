@@ -33,6 +33,7 @@ from tailseal.handoff._marks import Mark
 from tailseal.handoff._pair import Pair
 from tailseal.handoff._parts import Parts, text_of, token_digest
 from tailseal.handoff._render import render
+from tailseal.handoff._states import State
 
 _ID_BYTES = 6
 
@@ -49,8 +50,10 @@ def prepare(
     pair: Pair, notices: Notices, now: int, cap: int | None = None, *, new_tokens: bool = False
 ) -> Comparison:
     """Return what is unseen. With `new_tokens`, a delivery that would be kept is made again."""
-    look_in_transcripts(pair)
     delivery = pair.delivery
+    if delivery.state is State.NONE and (warning := pair.keep_parts_if_only_copy()):
+        notices.add(warning)  # Their record was lost.
+    look_in_transcripts(pair)
     unseen, target = pair.unseen(), pair.links.of(pair.target)
     pair.links.note_use(pair.source)
     if content := _content(pair, unseen, target.vendor, notices):

@@ -4,6 +4,7 @@
     alice_bob.mark      what bob has been told of alice's conversation
     alice_bob.pending   the delivery to bob that is not yet proved
     alice_bob.parts/    that delivery's parts
+    alice_bob.kept-*/   parts that could not be delivered, and are the only copy of what they say
     lock                held by whoever reads or changes any of these
 
 An agent's id has no underscore, so a file's name can be split into ids again.

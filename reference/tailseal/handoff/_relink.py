@@ -68,7 +68,7 @@ def _after(before: Link, wanted: Link) -> Link:
     if before.vendor_name != wanted.vendor_name:
         return _leaving_behind(before, wanted, "it is another vendor's")
     if before.session == wanted.session:
-        return before._replace(warnings=())  # Linking it again says that this is what is wanted.
+        return before
     if not before.was_used:
         return _leaving_behind(before, wanted, "its link was never used, and may have been wrong")
     if before.session and not (before.has_existed or before.exists):
@@ -79,7 +79,7 @@ def _after(before: Link, wanted: Link) -> Link:
 
 def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
     warnings = [
-        f"what {before.agent} said in {escape(session)} is not handed over: {reason}"
+        f"what {before.agent} said in {escape(session)} is not handed over from now on: {reason}"
         for session in before.all_sessions
         if session != wanted.session and _may_hold_words(before, session)
     ]
@@ -101,18 +101,20 @@ def _drop_deliveries(project: Project, agent: str, notices: Notices) -> None:
             continue
         pair = Pair(project, source, target, notices)
         pair.links.note_use(source)
-        if not _can_be_made_again(pair):
+        if warning := pair.keep_parts_if_only_copy():
+            notices.add(warning)
+        elif _has_lost_words(pair):
             notices.add(
-                f"a delivery from {source} to {target} was dropped, and some of what it held is "
-                f"no longer in the transcript of {source}"
+                f"a damaged delivery from {source} to {target} was dropped, and some of what it "
+                f"held is no longer in the transcript of {source}"
             )
         pair.delivery.discard()
 
 
-def _can_be_made_again(pair: Pair) -> bool:
+def _has_lost_words(pair: Pair) -> bool:
     with suppress(TailsealError):
-        return not pair.delivery_is_only_copy()
-    return False
+        return not pair.delivery.parts_are_intact() and pair.delivery_is_only_copy()
+    return True
 
 
 def forget_marks(project: Project, agent: str) -> None:

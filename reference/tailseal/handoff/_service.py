@@ -175,9 +175,15 @@ class Handoff:
                 for source, target in project.pairs_with("mark", "pending")
             ]
             stored = Links(project)
-            links = [stored.of(agent) for agent in project.linked_agents()]
+            links, warnings = [], []
+            for agent in project.linked_agents():
+                try:
+                    links.append(stored.of(agent))
+                except TailsealError as error:
+                    if any(agent in (pair["from"], pair["to"]) for pair in pairs):
+                        raise
+                    warnings.append(str(error))  # It is in no handoff, and may be no link at all.
             sources = {pair["from"] for pair in pairs}
-            warnings = []
             for link in links:
                 warnings += stored.newer_session_warnings(link)
                 if link.agent in sources:

@@ -138,7 +138,9 @@ def test_a_full_disk_keeps_a_file_that_has_another_link():
     assert (sorted(os.listdir()), Path("twin").read_bytes()) == (["out", "twin"], b"old")
 
 
-@pytest.mark.parametrize("source", ["cat log", "tail -n 30 log", "cat - log", "sed s/$/\\\\r/ log"])
+@pytest.mark.parametrize(
+    "source", ["cat log", "tail -n 30 log", "tail -n 24 log", "cat - log", "sed s/$/\\\\r/ log"]
+)
 def test_repair_through_a_pipe_drops_no_text_in_place(source):
     text = b"Keep this.\n" * 40 + seal(BODY)
     Path("log").write_bytes(text)
@@ -147,8 +149,10 @@ def test_repair_through_a_pipe_drops_no_text_in_place(source):
     assert Path("log").read_bytes() == text
 
 
-@pytest.mark.parametrize("old", [b"notes", seal(b"an earlier result")])
-def test_repair_through_a_pipe_replaces_what_cannot_be_its_input(old):
+@pytest.mark.parametrize(
+    "old", [b"notes", seal(b"an earlier result"), seal(BODY).replace(b"\n", b"\r\n")]
+)
+def test_repair_through_a_pipe_replaces_a_file_with_no_text_around_an_envelope(old):
     Path("out").write_bytes(old)
     ok(cli("repair", "-o", "out", input=b"Here it is:\n" + seal(BODY)))
     assert Path("out").read_bytes() == seal(BODY)

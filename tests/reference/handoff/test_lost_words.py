@@ -192,6 +192,9 @@ def test_words_typed_into_a_pasted_part_are_kept(handoff, edit):
         ("claude", "<bash-stdout>ok</bash-stdout> KEEP"),
         ("claude", "<command-name>/clear</command-name> KEEP"),
         ("claude", "<system-reminder>a</system-reminder>KEEP<system-reminder>b</system-reminder>"),
+        ("claude", "<system-reminder> KEEP\n<system-reminder>theirs</system-reminder>"),
+        ("claude", "<command-line>KEEP</command-line>"),
+        ("gemini", "<hook_context> KEEP\n\n<hook_context>theirs</hook_context>"),
         ("claude", "[Request interrupted by user] KEEP"),
         ("claude", "[Request interrupted by user, KEEP"),
         ("gemini", "<session_context> is in my logs. KEEP"),
@@ -206,6 +209,8 @@ def test_only_a_closed_element_is_the_programs_own(vendor, typed):
 @pytest.mark.parametrize(
     "vendor, record",
     [
+        ("grok", {"type": "user", "content": "<b>KEEP</b> <user_query>x</user_query>"}),
+        ("grok", {"type": "user", "content": "<user_query>x</user_query> KEEP"}),
         ("grok", {"type": "user", "content": "KEEP: why is <user_query> in my logs?"}),
         (
             "antigravity",
@@ -221,3 +226,57 @@ def test_words_before_a_wrappers_tag_are_kept(vendor, record):
 def test_the_programs_own_words_after_a_notification_are_left_out():
     say("t", 1, "<task-notification>x</task-notification>\nFull transcript available at: /tmp/x")
     assert delta("claude", "t").state == "quiet"
+
+
+def test_a_commands_output_that_holds_its_own_closing_tag_is_not_the_users():
+    say("t", 1, "<bash-stdout>a </bash-stdout> b</bash-stdout><bash-stderr></bash-stderr>")
+    assert delta("claude", "t").state == "quiet"
+
+
+def test_a_question_about_a_summary_is_no_summary():
+    said = [DIALECTS["gemini"].say(1, "user", "what is <state_snapshot>?")]
+    Path("t").write_bytes(jsonl({"$set": {"messages": said}}))
+    assert delta("gemini", "t").state == "new"
+
+
+@pytest.mark.parametrize("mishap", ["relink", "damaged record", "lost record"])
+@pytest.mark.parametrize("is_only_copy", [True, False])
+def test_parts_that_are_the_only_copy_are_never_deleted(handoff, mishap, is_only_copy):
+    say("a1", 2, "DO NOT PUBLISH " * 900)
+    handoff.prepare("a", "b")
+    if is_only_copy:
+        Path("a1").write_bytes(b"")
+        assert handoff.prepare("a", "b")["state"] == "incomplete"
+    if mishap == "relink":
+        notices = handoff.link("claude", "b2", agent="b")["notices"]
+    else:
+        record = STATE / "a_b.pending"
+        record.unlink() if mishap == "lost record" else record.write_text("cut")
+        notices = handoff.prepare("a", "b")["notices"]
+    kept = list(STATE.glob("a_b.kept-*"))
+    assert [str(folder) in notices[-1] for folder in kept] == [True] * is_only_copy
+    assert all("DO NOT PUBLISH" in next(folder.rglob("part-1.txt")).read_text() for folder in kept)
+
+
+def test_two_sessions_that_key_different_messages_alike_lose_neither(handoff):
+    for name in ("first", "second"):
+        Path(name).write_bytes(jsonl({"step_index": 1, "type": "USER_INPUT", "content": name}))
+        handoff.link("antigravity", name, agent="c")
+        prepared = handoff.prepare("c", "b")
+    assert re.findall(r"(?m)^\| (.*)", pending_text(prepared)) == ["first", "second"]
+
+
+def test_launch_says_when_more_was_said_since_prepare(handoff):
+    say("a1", 2, "prepared")
+    handoff.prepare("a", "b")
+    say("a1", 3, "DO NOT PUBLISH")
+    assert "1 more message" in handoff.launch(command=["true"])["notices"][0]
+
+
+def test_a_stray_link_blocks_no_other_agent(handoff):
+    say("a1", 2, "more")
+    handoff.prepare("a", "b")
+    (STATE / "notes.link").write_text("junk")
+    answered = handoff.answer_hook("claude", {"hook_event_name": "SessionStart"}, agent="b")
+    assert "| more" in str(answered["answer"])
+    assert "notes.link is damaged" in handoff.status()["warnings"][0]
