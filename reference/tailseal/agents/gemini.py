@@ -176,7 +176,8 @@ def _is_compaction(words: list[Words], position: int) -> bool:
     role, text = words[position]
     if role == "assistant" and position > 0:
         role, text = words[position - 1]
-    return role == "user" and "<state_snapshot" in text and "</state_snapshot>" in text
+    # A user who only asks about the tag does not close it.
+    return role == "user" and ("</state_snapshot>" in text or "<state_snapshot/>" in text)
 
 
 def _speech_and_context(content: Any, role: str) -> tuple[str, str]:
