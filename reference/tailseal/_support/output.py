@@ -20,7 +20,7 @@ import stat
 from contextlib import contextmanager, suppress
 
 from tailseal._support.files import PRIVATE, scratch_file, sync_file, sync_folder
-from tailseal.envelope import CHUNK_BYTES, write_all
+from tailseal.envelope import copy_span, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -150,7 +150,5 @@ def _overwrite(finished: BinaryIO, file: BinaryIO, old_size: int, size: int) -> 
 
 
 def _copy_range(source: BinaryIO, sink: BinaryIO, start: int, stop: int) -> None:
-    source.seek(start)
     sink.seek(start)
-    for at in range(start, stop, CHUNK_BYTES):
-        write_all(sink, source.read(min(CHUNK_BYTES, stop - at)))
+    copy_span(source, start, stop - start, sink)

@@ -23,29 +23,22 @@ def as_paragraphs(pieces: Iterable[str]) -> str:
     return "\n\n".join(filter(None, pieces))
 
 
-def inside_tag(text: str, tag: str) -> str | None:
-    """Return what follows <tag>, up to its last closing or, if that was cut off, to the end."""
-    opening = text.find(f"<{tag}>")
-    if opening < 0:
-        return None
-    start = opening + len(f"<{tag}>")
-    stop = text.rfind(f"</{tag}>", start)
-    return text[start:stop] if stop >= 0 else text[start:]
-
-
 def unwrapped(text: str, tag: str) -> str:
     """Return what the user typed, of a text in which a program may have wrapped it in a tag.
 
     The program puts nothing but its own elements, whose names have an underscore or a dash, around the
     wrapper. Among other words, the tag is one that the user typed, and those words count too.
     """
-    inside = inside_tag(text, tag)
-    if inside is None:
+    opening = text.find(f"<{tag}>")
+    if opening < 0:
         return text
-    before = text[: text.find(f"<{tag}>")].strip()
-    after = text[text.find(f"<{tag}>") + len(f"<{tag}>") + len(inside) + len(f"</{tag}>") :].strip()
+    start = opening + len(f"<{tag}>")
+    stop = text.rfind(f"</{tag}>", start)
+    if stop < 0:
+        stop = len(text)  # The closing was cut off.
+    before, after = text[:opening].strip(), text[stop + len(f"</{tag}>") :].strip()
     is_wrapper = all(not side or _PROGRAMS_ELEMENTS.fullmatch(side) for side in (before, after))
-    return inside if is_wrapper else text
+    return text[start:stop] if is_wrapper else text
 
 
 def leading_elements(text: str, opening: re.Pattern[str]) -> tuple[dict[str, str], int]:

@@ -158,17 +158,19 @@ class _Scanner:
         if not text.startswith(NAME):
             yield _Hit(offset, line, "altered", cause="encoding", quoted=quoted)
             return
+        found = ANY_LINE.match(text)
+        digits = found[3] if found else None
+        declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
         if ESCAPED_BEGIN.match(text) or DEEPLY_ESCAPED_BEGIN.match(text):
             if self._depth < _DEEPEST_JSON:
                 yield from self._in_json(offset, line, quoted)
             else:
-                yield self._too_deep(text, offset, line, quoted)
+                # It may well be intact. All that can be said is that this scan cannot judge it.
+                self._unjudged += 1
+                yield _Hit(offset, line, "unsupported", declared, "nested-too-deep", quoted=quoted)
             return
-        found = ANY_LINE.match(text)
-        digits = found[3] if found else None
-        declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
         if found and found[2] == END_KIND:
-            if self._unjudged and self._tape.read(max(offset - 2, 0), 2) == b"\\n":
+            if self._unjudged and self._follows_escaped_newline(offset):
                 self._unjudged -= 1
             elif found[1] == b"1" and digits and not self._closes(digits, offset):
                 in_json = self._note_headless(offset, declared or 0)
@@ -188,14 +190,6 @@ class _Scanner:
                 raw = string.raw_offset(hit.offset)
                 yield hit._replace(offset=raw, line=line, in_json=True, quoted=hit.quoted or quoted)
         self._resume = string.stop
-
-    def _too_deep(self, text: bytes, offset: int, line: int, quoted: bool) -> _Hit:
-        """It may well be intact. All that can be said is that this scan cannot judge it."""
-        self._unjudged += 1
-        found = ANY_LINE.match(text)
-        digits = found[3] if found else None
-        declared = int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
-        return _Hit(offset, line, "unsupported", declared, "nested-too-deep", quoted=quoted)
 
     def _judge(self, hit: _Hit, text: bytes, begin_bytes: int, digits: bytes) -> _Hit:
         body_at = hit.offset + begin_bytes + 2
@@ -255,10 +249,13 @@ class _Scanner:
 
     def _note_headless(self, offset: int, declared: int) -> bool:
         """Record the span that a stray end line declares. Return whether it stands in JSON."""
-        in_json = self._tape.read(max(offset - 2, 0), 2) == b"\\n"
+        in_json = self._follows_escaped_newline(offset)
         if not in_json:
             self._doubt(offset - 1 - declared, offset)
         return in_json
+
+    def _follows_escaped_newline(self, offset: int) -> bool:
+        return self._tape.read(max(offset - 2, 0), 2) == b"\\n"
 
     def _doubt(self, start: int, stop: int) -> None:
         while self._doubt_stops and start <= self._doubt_stops[-1]:

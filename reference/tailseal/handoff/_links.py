@@ -100,9 +100,8 @@ class Links:
 
     def all_readable(self) -> Iterator[Link]:
         for agent in self._project.linked_agents():
-            with suppress(
-                TailsealError
-            ):  # One damaged link must not keep another from being mended.
+            # One damaged link must not keep another from being mended.
+            with suppress(TailsealError):
                 yield self.stored(agent)
 
     def save(self, link: Link) -> None:

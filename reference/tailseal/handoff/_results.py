@@ -1,4 +1,4 @@
-"""What `Handoff` returns. Apart from `notices`, the fields are those that `--json` prints.
+"""What `Handoff` returns. `--json` prints the same fields, except `notices` and some of a launch's.
 
 A type with a field named `from` has to be written as a call, since that word is Python's own.
 """

@@ -59,21 +59,18 @@ def _examine_agent(context: Context, status: AgentStatus) -> Iterator[Finding]:
 def _times_from_the_future(context: Context, agent: str, row: Row | None) -> Iterator[str]:
     listing = context.store.inbox(agent).listing()
     stamps = [name.time for name in (*listing.unread, *listing.claimed) if name.time]
-    latest_times = {
-        "its row is dated {}, so it should register again": row and row.last_seen,
-        "its lease is dated {}, so it holds only while its process runs": renewed_at(
-            context, agent
+    last_seen, last_mail = row and row.last_seen, max(stamps, default=None)
+    renewed, last_ask = renewed_at(context, agent), last_ask_at(context, agent)
+    floor = read_floor(context, agent)
+    for moment, text in (
+        (last_seen, "its row is dated {}, so it should register again"),
+        (renewed, "its lease is dated {}, so it holds only while its process runs"),
+        (last_mail, "mail for it is stamped {}, so that mail's age is taken from when it arrived"),
+        (last_ask, "it asked for a reply at {}, so that will not be overdue in time"),
+        (
+            floor,
+            "its last stamp was {}, so the ages of all that it sends are taken from when it arrives",
         ),
-        "mail for it is stamped {}, so that mail's age is taken from when it arrived": max(
-            stamps, default=None
-        ),
-        "it asked for a reply at {}, so that will not be overdue in time": last_ask_at(
-            context, agent
-        ),
-        "its last stamp was {}, so the ages of all that it sends are taken from when it arrives": read_floor(
-            context, agent
-        ),
-    }
-    for text, moment in latest_times.items():
+    ):
         if moment and is_future(moment, context.now()):
             yield "a clock is or was wrong: " + text.format(f"{format_time(moment)}, in the future")
