@@ -76,7 +76,7 @@ def class_members(full, kind):
             names |= set(re.findall(r"self\.([a-z]\w*)(?::[^=\n]+)? =", inspect.getsource(kind)))
         for name in sorted(name for name in names if not name.startswith("_")):
             member = getattr(kind, name, None)
-            yield f"{full}.{name}{signature(member) if inspect.isroutine(member) else ''}"
+            yield f"{full}.{name}{signature(member) if inspect.isroutine(member) and callable(member) else ''}"
 
 
 def parsers(group):

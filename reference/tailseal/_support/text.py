@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Literal
 
-_PIECE = 1 << 16  # In characters.
+_PIECE = 1 << 16  # In characters, or in bytes.
 
 # Controls, line separators, direction overrides, invisible tags, and what UTF-8 or XML cannot hold.
 _UNSAFE = (
@@ -41,22 +41,25 @@ def _spell(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def in_pieces(text: str) -> Iterator[str]:
+def in_pieces(text: str | bytes) -> Iterator[str]:
     """Working on a long text piece by piece keeps the copies that are made of it small."""
-    return (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+    starts = range(0, len(text), _PIECE)
+    if isinstance(text, str):
+        return (text[start : start + _PIECE] for start in starts)
+    pieces = (text[start : start + _PIECE] for start in starts)
+    return codecs.iterdecode(pieces, "utf-8", "surrogateescape")
 
 
 def quote_lines(text: str | bytes) -> str:
     """Put a bar before each line, so that no line can pass for the framing around it."""
-    if isinstance(text, bytes):
-        text = text.decode("utf-8", "surrogateescape")
     return "".join(quoted_pieces(text))
 
 
-def quoted_pieces(text: str) -> Iterator[str]:
+def quoted_pieces(text: str | bytes) -> Iterator[str]:
     yield "|"
     line_is_empty = True  # An empty line has no space after its bar.
-    for piece in in_pieces(text.removesuffix("\n")):
+    lines = text.removesuffix("\n") if isinstance(text, str) else text.removesuffix(b"\n")
+    for piece in in_pieces(lines):
         first, *others = escape(piece, multiline=True).split("\n")
         yield f" {first}" if first and line_is_empty else first
         yield "".join(f"\n| {line}" if line else "\n|" for line in others)
@@ -128,17 +131,17 @@ def normalize(form: Literal["NFC", "NFD"], text: str) -> str:
 
 
 def to_json(value: object, *, indent: int | None = None) -> str:
-    """Encode as ASCII, which no terminal or locale can misread."""
+    """Encode as ASCII, which no terminal or locale can misread. Bytes are taken for UTF-8 text."""
     import json
 
-    return json.dumps(value, indent=indent).replace("\x7f", "\\u007f")
+    return json.dumps(value, indent=indent, default=bytes.decode).replace("\x7f", "\\u007f")
 
 
 def json_pieces(value: object) -> Iterator[str]:
     """Yield what `to_json` returns, without ever holding a long text whole in its escaped form."""
     if not _holds_long_text(value):
         yield to_json(value)
-    elif isinstance(value, str):
+    elif isinstance(value, (str, bytes)):
         yield '"'
         yield from (to_json(piece)[1:-1] for piece in in_pieces(value))
         yield '"'
@@ -159,4 +162,4 @@ def _holds_long_text(value: object) -> bool:
         return any(map(_holds_long_text, value.values()))
     if isinstance(value, list):
         return len(value) > _PIECE // 64 or any(map(_holds_long_text, value))  # Or many short ones.
-    return isinstance(value, str) and len(value) > _PIECE
+    return isinstance(value, (str, bytes)) and len(value) > _PIECE

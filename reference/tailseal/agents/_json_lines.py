@@ -24,11 +24,12 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tailseal._support.errors import describe_error
 from tailseal._support.reading import open_regular
-from tailseal.agents._lines import LINE_LIMIT, Line, Oversized, open_lines
+from tailseal.agents._lines import LINE_LIMIT, Oversized, open_lines
+from tailseal.agents._long_lines import parse_long_line
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
@@ -47,6 +48,7 @@ _SHAPE_ERRORS = (
     RecursionError,
 )
 _LINE_FEED = ord("\n")
+_LONG_LINE = 1 << 20
 
 _TORN = Problem(
     "torn-line", "the last line is unfinished; read again once the agent has written it"
@@ -61,9 +63,6 @@ _NOT_THIS_VENDOR = Problem(
 
 class RecordReader(ABC):
     """Turns the records of one file into a transcript."""
-
-    # False if it joins pieces of text with nothing between, so that their outer spaces count.
-    trims_each_text = True
 
     def __init__(self) -> None:
         self.transcript = Transcript()
@@ -165,7 +164,7 @@ def _plain_or_packed(path: Path) -> Path:
     return path
 
 
-def _take_lines(reader: RecordReader, lines: Iterator[Line]) -> int:
+def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
     """Return how many lines were whole and not blank."""
     skim, take, transcript = reader.skim, reader.take, reader.transcript
     whole_lines = 0
@@ -174,42 +173,29 @@ def _take_lines(reader: RecordReader, lines: Iterator[Line]) -> int:
             too_long = f"line {number} is over {LINE_LIMIT >> 20} MiB, and was not read"
             transcript.problems.append(Problem("line-too-long", too_long))
             continue
-        has_line_end, trouble = line[-1] == _LINE_FEED, None
+        has_line_end = line[-1] == _LINE_FEED
         try:
             # Two kinds of line are never skimmed. Only parsing can show that a line with no end
             # is whole. And NULs left by a crash can cover line ends, so joining several records.
-            record = skim(cast(bytes, line)) if has_line_end and b"\0" not in line else None
+            record = skim(line) if has_line_end and b"\0" not in line else None
             if record is None:
                 if line.isspace():
                     continue
-                if isinstance(line, bytearray):
-                    trouble = _if_broken(line)  # Parsing empties it.
-                    record = _parse_long(line, reader)
+                if len(line) > _LONG_LINE:
+                    record = parse_long_line(line)
                 else:
                     record = json.loads(line.decode("utf-8", "replace"))
             if record is not IGNORE:
                 take(record)
         except _SHAPE_ERRORS:
-            digest, if_unfinished = trouble or _if_broken(line)
             if not has_line_end:
-                transcript.problems.append(if_unfinished)
+                transcript.problems.append(_CR_ONLY if b"}\r{" in line else _TORN)
                 continue
             # The key counts occurrences: two broken lines can be alike, and each may hide more.
             gap = Problem("gap", f"line {number} is broken, and could have held speech")
-            transcript.gaps[transcript.key_by_text("gap", digest)] = gap
+            transcript.gaps[transcript.key_by_text("gap", sha256(line).hexdigest())] = gap
         whole_lines += 1
     return whole_lines
-
-
-def _if_broken(line: Line) -> tuple[str, Problem]:
-    """Return a line's digest, and the problem to report if it has no line end."""
-    return sha256(line).hexdigest(), _CR_ONLY if b"}\r{" in line else _TORN
-
-
-def _parse_long(line: bytearray, reader: RecordReader) -> Any:
-    from tailseal.agents._long_lines import parse_long_line
-
-    return parse_long_line(line, trim=reader.trims_each_text)
 
 
 def record_start(template: str) -> re.Pattern[bytes]:

@@ -31,9 +31,6 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _FILE_TIME_TICK_NS = 50_000_000
 
 
-Line = bytes | bytearray  # Only a very long one is a bytearray.
-
-
 class Oversized(bytes):
     """The start of a line that is over the limit."""
 
@@ -91,7 +88,7 @@ def _open_regular(path: Path) -> io.FileIO:
 
 
 @contextmanager
-def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[Line]]]:
+def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[bytes]]]:
     with ExitStack() as stack:
         file = stack.enter_context(_open_regular(path))
         snapshot = Snapshot(file, path)
@@ -111,7 +108,7 @@ def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[Line]]]:
             yield snapshot, _lines(stream, file, snapshot.size, skipped)
 
 
-def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Iterator[Line]:
+def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Iterator[bytes]:
     """A very long line is first measured through `ahead`, so that one over the limit is never held."""
     while line := stream.readline(_HELD_AT_ONCE):
         offset += len(line)
@@ -119,9 +116,7 @@ def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Itera
             rest = _distance_to_line_end(ahead, offset, size)
             offset += rest
             if len(line) + rest <= LINE_LIMIT + 1:
-                whole = bytearray(line)  # Its reader can then let it go, as soon as it is decoded.
-                whole += stream.read(rest)
-                yield whole
+                yield line + stream.read(rest)
                 continue
             line = Oversized(line)
             for left in range(rest, 0, -CHUNK_BYTES):

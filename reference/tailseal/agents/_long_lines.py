@@ -1,59 +1,151 @@
-"""Parses a very long line that holds an emoji, without holding it in memory nine times over.
+"""Parses a line of many megabytes, in little more memory than the line takes.
 
-Python stores a text at the width of its widest character, so one emoji makes 48 MB of English take
-192 MB. Decoded in the usual way, the line would take that, and then the message inside it again.
+`json.loads` can take twenty times as much: four bytes for each character if one is an emoji, and
+some hundreds for each small object. So it is given only short values, and long ones are kept small:
 
-So the line is parsed as Latin-1, at one byte for each byte. Its strings then hold UTF-8 in disguise,
-and each is decoded only once all else has been let go.
+    a long string     becomes its UTF-8 bytes
+    a long array      becomes a `LongList`, which parses its short items again whenever it is read
+    a long object     becomes a dict, as usual
+
+One pass over the brackets, commas and quotes finds the long values. Between them lie *runs* of
+short ones:
+
+    [{"text":"a"},{"text":"b"},{"text":"...40 MB..."},{"text":"c"}]
+     '---------- a run -------' '-- a long object --' '-- a run -'
 """
 
 from __future__ import annotations
 
+import io
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from tailseal.damage._json_string import ESCAPE, unescape
-from tailseal.damage._undos import replace_each
+from tailseal._support.utf8 import as_utf8
 
-_WIDE_CHARACTER = re.compile(rb"[\xf0-\xf4]")
-_ESCAPED_WIDE_CHARACTER = re.compile(rb"\\u[dD][89abAB]")
-_ESCAPE_BEYOND_ASCII = re.compile(rb"\\u(?!00[0-7])")
-_LONG_TEXT = 1 << 20
-
-
-def parse_long_line(line: bytearray, *, trim: bool) -> Any:
-    """This empties `line`. With `trim`, long texts lose their outer spaces, which saves a copy."""
-    if not (_WIDE_CHARACTER.search(line) or _ESCAPED_WIDE_CHARACTER.search(line)):
-        text = line.decode("utf-8", "replace")
-        line.clear()
-        return json.loads(text)
-    if _ESCAPE_BEYOND_ASCII.search(line):
-        line[:] = replace_each(ESCAPE, _as_utf8, bytes(line))
-    disguised = line.decode("latin-1")
-    line.clear()
-    holder = [json.loads(disguised)]
-    del disguised
-    _decode_strings(holder, trim)
-    return holder[0]
+_LONG = 1 << 16  # In bytes of JSON.
+_DEEPEST = 1000  # About where json.loads gives up.
+_TOKEN = re.compile(rb'"[^"]*"|[\[\]{},]')
+_QUOTE, _COMMA, _OPENERS = ord('"'), ord(","), b"[{"
+_CLOSERS = {b"[": b"]", b"{": b"}"}
+# Some of a string, which ends neither inside an escape nor inside a character.
+_PIECE_OF_STRING = re.compile(
+    rb"(?s)(?:[^\\]{1,1024}|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.){1,256}[\x80-\xbf]{0,3}"
+)
+_COLON = re.compile(rb"\s*:")
 
 
-def _as_utf8(escape: bytes) -> bytes:
-    """Left as it is, the escape for U+00E9 could not be told from the byte 0xE9."""
-    if not _ESCAPE_BEYOND_ASCII.match(escape) or len(escape) < len(b"\\uXXXX"):
-        return escape
-    character = unescape(escape)
-    return "\ufffd".encode() if character == escape else character  # It is half of a pair.
+class LongList:
+    """A JSON array that can only be iterated over."""
+
+    def __init__(self) -> None:
+        # Each is the JSON of a run, or a list of one long item.
+        self.sections: list[bytes | list[Any]] = []
+
+    def __iter__(self) -> Iterator[Any]:
+        for section in self.sections:
+            yield from _parse(section) if isinstance(section, bytes) else section
+
+    def __repr__(self) -> str:
+        return repr(list(self))  # A record with no id is keyed by this.
 
 
-def _decode_strings(container: Any, trim: bool) -> None:
-    # A list of several blocks may be joined with nothing between them, so their spaces stay.
-    trim = trim and not (isinstance(container, list) and len(container) > 1)
-    for key in container if isinstance(container, dict) else range(len(container)):
-        if isinstance(container[key], (dict, list)):
-            _decode_strings(container[key], trim)
-        elif isinstance(container[key], str):
-            container[key] = container[key].encode("latin-1")
-            if trim and len(container[key]) > _LONG_TEXT:
-                container[key] = container[key].strip()
-            container[key] = container[key].decode("utf-8", "replace")
+def is_list(value: object) -> bool:
+    return isinstance(value, (list, LongList))
+
+
+class _Container:
+    """An array or object whose closing bracket has not been reached."""
+
+    def __init__(self, line: bytes, start: int) -> None:
+        self._line = line
+        self.start = start
+        self.run_start = start + 1
+        self.item_start = start + 1
+        self.long_item: tuple[int, int, Any] | None = None  # Where it starts and stops, and itself.
+        self.value: Any = None
+
+    def end_item(self, stop: int, closer: bytes = b"") -> None:
+        """Call this at the closing bracket, and at a comma after a long item or a long run."""
+        opener = self._line[self.start : self.start + 1]
+        if closer and closer != _CLOSERS[opener]:
+            raise ValueError("the brackets do not match")
+        if self.value is None:
+            self.value = LongList() if opener == b"[" else {}
+        if self.long_item:
+            if self.item_start > self.run_start:
+                self._add_run(opener, self.item_start - 1)
+            self._add_long_item(opener, stop, *self.long_item)
+        else:
+            self._add_run(opener, stop)
+        self.run_start = stop + 1
+        self.long_item = None
+
+    def _add_run(self, opener: bytes, stop: int) -> None:
+        run = opener + self._line[self.run_start : stop] + _CLOSERS[opener]
+        items = _parse(run)  # Also for an array, so that a broken line is known to be one now.
+        is_whole_container = self.run_start == self.start + 1 and self._line[stop] != _COMMA
+        if not (items or is_whole_container):
+            raise ValueError("a comma has nothing beside it")
+        if isinstance(items, dict):
+            self.value.update(items)
+        else:
+            self.value.sections.append(run)
+
+    def _add_long_item(self, opener: bytes, end: int, start: int, stop: int, item: Any) -> None:
+        # With a stand-in for the item, json.loads checks what is around it, and reads its key.
+        around = self._line[self.item_start : start] + b"[]" + self._line[stop:end]
+        parsed = _parse(opener + around + _CLOSERS[opener])
+        if isinstance(parsed, dict):
+            self.value.update(dict.fromkeys(parsed, item))
+        else:
+            self.value.sections.append([item])
+
+
+def parse_long_line(line: bytes) -> Any:
+    """Raise ValueError if it is not JSON."""
+    # In this copy, every quote starts or ends a string.
+    outline = line.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    whole_line = inner = _Container(line, -1)
+    outer: list[_Container] = []
+    for token in _TOKEN.finditer(outline):
+        start, stop = token.span()
+        kind = line[start]
+        if kind == _QUOTE:
+            if stop - start > _LONG and not _COLON.match(line, stop):  # A key stays a str.
+                inner.long_item = start, stop, _long_string(line, start + 1, stop - 1)
+        elif kind in _OPENERS:
+            outer.append(inner)
+            inner = _Container(line, start)
+            if len(outer) > _DEEPEST:
+                raise ValueError("it is nested too deep")
+        elif not outer:
+            raise ValueError("a comma or bracket stands outside the record")
+        elif kind == _COMMA:
+            if inner.long_item or start - inner.run_start > _LONG:
+                inner.end_item(start)
+            inner.item_start = stop
+        else:
+            closed, inner = inner, outer.pop()
+            if stop - closed.start > _LONG:
+                closed.end_item(start, closer=token[0])
+                inner.long_item = closed.start, stop, closed.value
+    if outer:
+        raise ValueError("a bracket is never closed")
+    if not whole_line.long_item:
+        return _parse(line)
+    start, stop, value = whole_line.long_item
+    _parse(line[:start] + b"[]" + line[stop:])
+    return value
+
+
+def _long_string(line: bytes, start: int, stop: int) -> bytes:
+    text = io.BytesIO()
+    for piece in _PIECE_OF_STRING.finditer(line, start, stop):
+        text.write(as_utf8(_parse(b'"%b"' % piece[0])))
+    return text.getvalue()
+
+
+def _parse(data: bytes) -> Any:
+    return json.loads(data.decode("utf-8", "replace"))

@@ -14,6 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from tailseal._support.reading import open_regular
+from tailseal._support.utf8 import as_utf8
 from tailseal.agents._content import unwrapped
 from tailseal.agents._json_lines import (
     IGNORE,
@@ -56,9 +57,9 @@ class Reader(RecordReader):
             self._began_at = self._began_at or record.get("created_at")
         if not role or record.get("status") in _UNFINISHED:
             return
-        text = record.get("content") or ""
+        text = as_utf8(record.get("content") or "")
         if role == "user":
-            text = unwrapped(text, "USER_REQUEST")
+            text = unwrapped(text, b"USER_REQUEST")
         if message := self.transcript.say(str(step), role, text, step):
             message.cut = "content" in (record.get("truncated_fields") or ())
 

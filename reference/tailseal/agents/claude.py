@@ -12,7 +12,8 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal.agents._content import as_paragraphs, leading_elements, text_blocks
+from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
+from tailseal.agents._content import leading_elements, text_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -21,6 +22,7 @@ from tailseal.agents._json_lines import (
     lacks,
     record_start,
 )
+from tailseal.agents._long_lines import is_list
 from tailseal.agents._tree import Tree
 from tailseal.agents.hooks import Hooks
 from tailseal.agents.transcript import Message, as_id
@@ -29,13 +31,13 @@ from tailseal.agents.vendor import SessionId, home_folder, is_project
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 # The program writes these elements in the user's name, alone or before what the user typed.
 _MADE_UP_TAG = re.compile(
-    r"<(local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
-    r"|bash-(?:input|stdout|stderr)|task-notification"
-    r"|system-reminder|ide_opened_file|ide_selection)>"
+    rb"<(local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
+    rb"|bash-(?:input|stdout|stderr)|task-notification"
+    rb"|system-reminder|ide_opened_file|ide_selection)>"
 )
-_INTERRUPTED = re.compile(r"\[Request interrupted by user(?: for tool use)?\]\s*")
+_INTERRUPTED = re.compile(rb"\[Request interrupted by user(?: for tool use)?\]")
 _AFTER_NOTIFICATION = re.compile(
-    r"(?:Read the output file to retrieve the result|Full transcript available at): [^\n]*\s*"
+    rb"(?:Read the output file to retrieve the result|Full transcript available at): [^\n]*"
 )
 _LONGEST_FOLDER_NAME = 200
 
@@ -88,7 +90,7 @@ class Reader(RecordReader):
         elif message:
             self._tree.add_message(row, message)
 
-    def _say(self, record: Record, role: str, text: str) -> Message | None:
+    def _say(self, record: Record, role: str, text: bytes) -> Message | None:
         # A fork copies its parent's rows under new ids, and notes the old ones.
         original = as_id((record.get("forkedFrom") or {}).get("messageUuid"))
         time = record.get("timestamp")
@@ -133,59 +135,60 @@ def _may_hold_speech(line: bytes, start: int, stop: int) -> bool:
     return False
 
 
-def _speech(record: Record) -> tuple[str, str]:
+def _speech(record: Record) -> tuple[str, bytes]:
     """Return a row's role and its text, which is empty if nobody said anything."""
     if record["type"] == "attachment":
         return _attached_speech(record.get("attachment") or {})
     message = record["message"]
     is_flagged = any(record.get(flag) for flag in _FLAGS_OF_MADE_UP_ROWS)
     if is_flagged or message.get("model") == "<synthetic>":
-        return "", ""
+        return "", b""
     if record["type"] == "user":
         return "user", _typed(message["content"])
     return "assistant", as_paragraphs(text_blocks(message["content"]))
 
 
-def _attached_speech(attachment: Record) -> tuple[str, str]:
+def _attached_speech(attachment: Record) -> tuple[str, bytes]:
     kind = attachment.get("type")
     if kind == "hook_additional_context":
-        content = attachment.get("content")
-        pieces = content if isinstance(content, list) else [content]
-        return "context", as_paragraphs(map(str, pieces))
+        content = attachment.get("content", "")
+        pieces = content if is_list(content) else [content]
+        texts = (as_utf8(piece) for piece in pieces if isinstance(piece, (str, bytes)))
+        return "context", as_paragraphs(texts)
     if kind == "queued_command" and attachment.get("commandMode") == "prompt":
         return "user", _typed(attachment["prompt"])  # Typed while the agent was at work.
-    return "", ""
+    return "", b""
 
 
-def _typed(content: object) -> str:
+def _typed(content: object) -> bytes:
     return as_paragraphs(map(_typed_in_block, text_blocks(content)))
 
 
-def _typed_in_block(text: str) -> str:
+def _typed_in_block(text: bytes) -> bytes:
     """Return what the user typed, of a block that the program may have made or added to."""
     elements, start = leading_elements(text, _MADE_UP_TAG)
     if _output_goes_on(text, start, elements):
-        return ""
-    marker = _AFTER_NOTIFICATION if "task-notification" in elements else _INTERRUPTED
+        return b""
+    marker = _AFTER_NOTIFICATION if b"task-notification" in elements else _INTERRUPTED
     if found := marker.match(text, start):
         start = found.end()
-    return as_paragraphs([_slash_command(elements), text[start:].strip()])
+    return as_paragraphs([_slash_command(elements), trimmed(text, start)])
 
 
-def _output_goes_on(text: str, start: int, elements: dict[str, str]) -> bool:
+def _output_goes_on(text: bytes, start: int, elements: dict[bytes, bytes]) -> bool:
     """A command's output can hold its own closing tag. The real one then follows, with no opening."""
-    outputs = [name for name in elements if name.endswith(("-stdout", "-stderr"))]
-    return text.endswith(("-stdout>", "-stderr>")) and any(
-        text.count(f"</{name}>", start) > text.count(f"<{name}>", start) for name in outputs
+    outputs = [name for name in elements if name.endswith((b"-stdout", b"-stderr"))]
+    return text.endswith((b"-stdout>", b"-stderr>")) and any(
+        text.count(b"</%b>" % name, start) > text.count(b"<%b>" % name, start) for name in outputs
     )
 
 
-def _slash_command(elements: dict[str, str]) -> str:
+def _slash_command(elements: dict[bytes, bytes]) -> bytes:
     """A command such as /clear only steers the program. One with arguments says something."""
-    arguments = elements.get("command-args", "").strip()
+    arguments = trimmed(elements.get(b"command-args", b""))
     if not arguments:
-        return ""
-    return f"{elements.get('command-name', '')} {arguments}"
+        return b""
+    return b"%b %b" % (elements.get(b"command-name", b""), arguments)
 
 
 class ClaudeHooks(Hooks):

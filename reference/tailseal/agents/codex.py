@@ -21,7 +21,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal.agents._content import as_paragraphs
+from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -101,19 +101,19 @@ class Reader(RecordReader):
             if turn not in self._answered_turns:
                 raise ValueError("the turn's answer came in no event that is known")
         elif kind in ("user_message", "agent_message"):
-            self._say(record, self._turn, None, _LEGACY_ROLES[kind], event["message"])
+            self._say(record, self._turn, None, _LEGACY_ROLES[kind], as_utf8(event["message"]))
         elif kind == "item_completed" and (role := _ITEM_ROLES.get(event["item"]["type"])):
             item = event["item"]
             blocks = [item] if role == "plan" else item["content"]
-            text = as_paragraphs(block["text"].strip() for block in blocks if "text" in block)
-            self._say(record, turn, as_id(item.get("id")), role, text)
+            texts = (trimmed(as_utf8(block["text"])) for block in blocks if "text" in block)
+            self._say(record, turn, as_id(item.get("id")), role, as_paragraphs(texts))
 
     def _roll_back(self, turns: int) -> None:
         for _ in range(min(turns, len(self._standing_turns))):
             for message in self._standing_turns.pop():
                 message.withdrawn = True
 
-    def _say(self, record: Record, turn: str, item: str | None, role: str, text: str) -> None:
+    def _say(self, record: Record, turn: str, item: str | None, role: str, text: bytes) -> None:
         key_by_text = self._key_by_text(turn, item, role, text)
         key = f"{turn}/{item}" if item else key_by_text
         if role != "user":
@@ -130,9 +130,9 @@ class Reader(RecordReader):
             self._standing_turns.append([])
         self._standing_turns[-1].append(message)
 
-    def _key_by_text(self, turn: str, item: str | None, role: str, text: str) -> str:
+    def _key_by_text(self, turn: str, item: str | None, role: str, text: bytes) -> str:
         """The second "ok" of a turn is another message than the first, unless its id is the same."""
-        words = fingerprint(turn, role, text.strip())
+        words = fingerprint(turn, role, trimmed(text))
         times_said = self._times_said_by_turn.setdefault(turn, Counter())
         is_repeated_item = f"{turn}/{item}" in self.transcript.messages and times_said[words]
         if not is_repeated_item:

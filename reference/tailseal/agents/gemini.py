@@ -18,12 +18,20 @@ import json
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tailseal.agents._content import as_paragraphs, closing_of, leading_elements
+from tailseal._support.utf8 import (
+    after_space,
+    as_paragraphs,
+    as_utf8,
+    before_space,
+    joined,
+    trimmed,
+)
+from tailseal.agents._content import closing_of, leading_elements
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -37,14 +45,13 @@ from tailseal.agents.transcript import Message, as_id
 from tailseal.agents.vendor import SessionId, home_folder, is_project, read_note
 
 _ROLES = {"user": "user", "gemini": "assistant"}
-_OPEN_CONTEXT, _CLOSE_CONTEXT = "<hook_context>", "</hook_context>"
-_LEADING_CONTEXT = re.compile(rf"\s*{_OPEN_CONTEXT}")
-_SESSION_CONTEXT = re.compile("<(session_context)>")
+_OPEN_CONTEXT, _CLOSE_CONTEXT = b"<hook_context>", b"</hook_context>"
+_SESSION_CONTEXT = re.compile(b"<(session_context)>")
 _TOOL_RECORD = record_start(
     r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":"")'
 )
 
-Words = tuple[str, str]  # A role and a text.
+Words = tuple[str, bytes]  # A role and a text.
 
 
 class Reader(RecordReader):
@@ -72,18 +79,16 @@ class Reader(RecordReader):
             self._rewind_to(hash(str(record["$rewindTo"])))
         elif "id" in record and "content" in record:
             self.recognised |= record["type"] in (*_ROLES, "info") and "parentId" not in record
-            self._give_text_id(record)
-            self._add_to_history(record["id"], self._take_entry(record))
+            entry_id = self._id_of(record)
+            self._add_to_history(entry_id, self._take_entry(entry_id, record))
         elif (snapshot := record.get("$set", record).get("messages")) is not None:
             self._take_snapshot(snapshot)
         self.recognised |= bool(record.keys() & {"projectHash", "$set"})
 
-    def _give_text_id(self, record: Record) -> None:
+    def _id_of(self, record: Record) -> str:
         """Records with no id are different messages, and not revisions of one."""
         entry_id = as_id(record["id"])
-        record["id"] = entry_id or self.transcript.key_by_text(
-            record["type"], record.get("content")
-        )
+        return entry_id or self.transcript.key_by_text(record["type"], record.get("content"))
 
     def _add_to_history(self, entry_id: str, messages: list[Message]) -> None:
         entry = hash(entry_id)
@@ -101,8 +106,8 @@ class Reader(RecordReader):
             if entry == target:
                 break
 
-    def _take_entry(self, record: Record) -> list[Message]:
-        entry_id, role = record["id"], _ROLES.get(record["type"])
+    def _take_entry(self, entry_id: str, record: Record) -> list[Message]:
+        role = _ROLES.get(record["type"])
         earlier = self._said_by_entry.get(hash(entry_id), [])
         if not role:
             return earlier
@@ -116,7 +121,7 @@ class Reader(RecordReader):
             message.withdrawn = False
         return messages
 
-    def _say(self, key: str, role: str, text: str, time: object = "") -> Message | None:
+    def _say(self, key: str, role: str, text: bytes, time: object = "") -> Message | None:
         if earlier := self.transcript.messages.get(key):
             self._times_said[earlier.role, earlier.text] -= 1
         message = self.transcript.say(key, role, text, time)
@@ -124,25 +129,24 @@ class Reader(RecordReader):
             self._times_said[message.role, message.text] += 1
         return message
 
-    def _take_snapshot(self, records: list[Record]) -> None:
-        for record in records:
-            self._give_text_id(record)
+    def _take_snapshot(self, records: Iterable[Record]) -> None:
+        ids = [self._id_of(record) for record in records]
         unmatched = self._standing_by_words()
         words = [_words_of(record) for record in records]
         was_said = [self._times_said[said] > 0 for said in words]
         by_position: dict[int, list[Message]] = {}
         for position, record in enumerate(records):
             is_new = not was_said[position] and not _is_compaction(words, position)
-            if record["id"] in self.transcript.messages or is_new:
-                by_position[position] = self._take_snapshot_entry(record)
+            if ids[position] in self.transcript.messages or is_new:
+                by_position[position] = self._take_snapshot_entry(ids[position], record)
         # The others are old words under new ids. Compaction keeps the latest turns, so where the
         # same words were said twice, matching goes from the end.
-        for position in reversed(range(len(records))):
+        for position in reversed(range(len(ids))):
             if position not in by_position and (candidates := unmatched.get(words[position])):
                 by_position[position] = [candidates.pop()]
         self._history, self._said_by_entry = array("q"), {}
-        for position, record in enumerate(records):
-            self._add_to_history(record["id"], by_position.get(position, []))
+        for position, entry_id in enumerate(ids):
+            self._add_to_history(entry_id, by_position.get(position, []))
 
     def _standing_by_words(self) -> dict[Words, list[Message]]:
         standing: dict[Words, list[Message]] = {}
@@ -151,12 +155,12 @@ class Reader(RecordReader):
                 standing.setdefault((message.role, message.text), []).append(message)
         return standing
 
-    def _take_snapshot_entry(self, record: Record) -> list[Message]:
+    def _take_snapshot_entry(self, entry_id: str, record: Record) -> list[Message]:
         """What a snapshot adds or changes is handed over, but does not show what the model got."""
         known = self.transcript.messages
-        keys = record["id"], f"{record['id']}/context"
+        keys = entry_id, f"{entry_id}/context"
         texts_before = {key: known[key].text for key in keys if key in known}
-        messages = self._take_entry(record)
+        messages = self._take_entry(entry_id, record)
         for message in messages:
             if texts_before.get(message.key) != message.text:
                 message.copied = True
@@ -166,9 +170,9 @@ class Reader(RecordReader):
 def _words_of(record: Record) -> Words:
     role = _ROLES.get(record["type"])
     if not role:
-        return "", ""
+        return "", b""
     text, _ = _speech_and_context(record["content"], role)
-    return role, text.strip()
+    return role, trimmed(text)
 
 
 def _is_compaction(words: list[Words], position: int) -> bool:
@@ -177,37 +181,43 @@ def _is_compaction(words: list[Words], position: int) -> bool:
     if role == "assistant" and position > 0:
         role, text = words[position - 1]
     # A user who only asks about the tag does not close it.
-    return role == "user" and ("</state_snapshot>" in text or "<state_snapshot/>" in text)
+    return role == "user" and (b"</state_snapshot>" in text or b"<state_snapshot/>" in text)
 
 
-def _speech_and_context(content: Any, role: str) -> tuple[str, str]:
+def _speech_and_context(content: Any, role: str) -> tuple[bytes, bytes]:
     """Return what was said, and what hooks added to it."""
-    parts = [content] if isinstance(content, (str, dict)) else content or ()
-    pieces = [_text_of(part) for part in parts]
+    parts = [content] if isinstance(content, (str, bytes, dict)) else content or ()
+    pieces = map(_text_of, parts)
     if role != "user":
-        return "".join(pieces), ""
-    typed, context = [], []
-    for piece in pieces:
-        # Context stands at either end of a part. In the middle, the user is writing about it.
-        if opening := _LEADING_CONTEXT.match(piece):
-            end = closing_of(piece, "hook_context", opening.end())
-            if end >= 0:
-                context.append(piece[opening.end() : end])
-                piece = piece[end + len(_CLOSE_CONTEXT) :]
-        if piece.rstrip().endswith(_CLOSE_CONTEXT) and _OPEN_CONTEXT in piece:
-            piece, _, added = piece.rstrip().removesuffix(_CLOSE_CONTEXT).rpartition(_OPEN_CONTEXT)
-            context.append(added)
-        elements, rest = leading_elements(piece, _SESSION_CONTEXT)
-        typed.append(piece[rest:] if elements else piece)
-    return "".join(typed), as_paragraphs(context)
+        return joined(pieces), b""
+    context: list[bytes] = []
+    typed = joined(_take_out_context(piece, context) for piece in pieces)
+    return typed, as_paragraphs(context)
 
 
-def _text_of(part: Any) -> Any:
-    if isinstance(part, str):
-        return part
+def _take_out_context(piece: bytes, context: list[bytes]) -> bytes:
+    """Context stands at either end of a part. In the middle, the user is writing about it."""
+    start = after_space(piece, 0)
+    if piece.startswith(_OPEN_CONTEXT, start):
+        start += len(_OPEN_CONTEXT)
+        end = closing_of(piece, b"hook_context", start)
+        if end >= 0:
+            context.append(piece[start:end])
+            piece = piece[end + len(_CLOSE_CONTEXT) :]
+    stop = before_space(piece)
+    if piece.endswith(_CLOSE_CONTEXT, 0, stop) and (start := piece.rfind(_OPEN_CONTEXT)) >= 0:
+        context.append(piece[start + len(_OPEN_CONTEXT) : stop - len(_CLOSE_CONTEXT)])
+        piece = piece[:start]
+    elements, rest = leading_elements(piece, _SESSION_CONTEXT)
+    return piece[rest:] if elements else piece
+
+
+def _text_of(part: Any) -> bytes:
+    if isinstance(part, (str, bytes)):
+        return as_utf8(part)
     if part.get("thought"):
-        return ""
-    return part.get("text", "")
+        return b""
+    return as_utf8(part.get("text", ""))
 
 
 class GeminiHooks(Hooks):

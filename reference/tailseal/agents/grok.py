@@ -16,7 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from tailseal.agents._content import as_paragraphs, text_blocks, unwrapped
+from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
+from tailseal.agents._content import text_blocks, unwrapped
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -43,13 +44,11 @@ class _Speech:
         self.role = role
         self.prompt = prompt  # The number of the prompt that it is, or answers.
         self.time = time
-        self.chunks: dict[str, str] = {}  # By event, so that a replayed chunk replaces itself.
+        self.chunks: dict[str, bytes] = {}  # By event, so that a replayed chunk replaces itself.
         self.withdrawn = False
 
 
 class Reader(RecordReader):
-    trims_each_text = False
-
     def __init__(self) -> None:
         super().__init__()
         self._speeches: list[_Speech] = []
@@ -88,12 +87,10 @@ class Reader(RecordReader):
         if update_meta.get("hostTurn") or meta.get("hostTurn"):
             self._growing = None  # The program made this turn up.
         elif replayed := self._seen_events.get(event):
-            replayed.chunks[event] = str(update["content"]["text"])
+            replayed.chunks[event] = as_utf8(update["content"]["text"])
             self._growing = None
         else:
-            text = update["content"]["text"]
-            if not isinstance(text, str):
-                raise TypeError("a chunk's text is not text")
+            text = as_utf8(update["content"]["text"])
             self._add_chunk(_ROLES[kind], text, event, update_meta.get("promptIndex"), meta)
 
     def _rewind_to(self, prompt: int) -> None:
@@ -102,7 +99,7 @@ class Reader(RecordReader):
         self._prompt = prompt - 1
 
     def _add_chunk(
-        self, role: str, text: str, event: str, prompt: int | None, meta: Record
+        self, role: str, text: bytes, event: str, prompt: int | None, meta: Record
     ) -> None:
         speech = self._growing
         if not speech or speech.role != role or prompt not in (None, speech.prompt):
@@ -124,8 +121,8 @@ class Reader(RecordReader):
             return
         text = as_paragraphs(text_blocks(record["content"] or ""))
         if role == "user":
-            text = unwrapped(text, "user_query") or text
-        if not text.strip():
+            text = unwrapped(text, b"user_query") or text
+        if not trimmed(text):
             return
         # The cache is replaced whole, so a message is only the same if all before it is too.
         self._digest_of_cache = fingerprint(self._digest_of_cache, role, text)
@@ -134,7 +131,7 @@ class Reader(RecordReader):
 
     def finish(self, path: Path) -> None:
         for speech in self._speeches:
-            text = "".join(speech.chunks.values())
+            text = joined(speech.chunks.values())
             if message := self.transcript.say(speech.key, speech.role, text, speech.time):
                 message.withdrawn = speech.withdrawn
 

@@ -10,7 +10,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal.agents._content import as_paragraphs, text_blocks
+from tailseal._support.utf8 import as_paragraphs
+from tailseal.agents._content import text_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from hashlib import sha256
 
-from tailseal._support.text import in_pieces
+from tailseal._support.utf8 import as_utf8, trimmed, without_surrogates
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _ROLES = ("user", "assistant", "plan", "context")
 
 
@@ -31,10 +29,10 @@ class Message:
 
     __slots__ = ("alias", "copied", "cut", "key", "order", "role", "text", "turn", "withdrawn")
 
-    def __init__(self, key: str, role: str, text: str, order: str) -> None:
+    def __init__(self, key: str, role: str, text: bytes, order: str) -> None:
         self.key = key  # The same in every copy of the transcript, whatever becomes of the text.
         self.role = role
-        self.text = text
+        self.text = text  # In UTF-8.
         self.order = order  # Sorts by the vendor's time or number. Empty if it gives neither.
         self.turn = ""  # Shared by messages that the vendor replays together.
         self.alias = ""  # The key that an older format of the same vendor gives this message.
@@ -56,17 +54,16 @@ class Transcript:
         self.gaps: dict[str, Problem] = {}
         self._occurrences: Counter[str] = Counter()
 
-    def say(self, key: str | int, role: str, text: str, order: object = "") -> Message | None:
+    def say(
+        self, key: str | int, role: str, text: str | bytes, order: object = ""
+    ) -> Message | None:
         """Add a message, or revise the one with this key. An empty text changes nothing."""
         if role not in _ROLES:
             raise ValueError(f"a message's role has to be one of {', '.join(_ROLES)}")
         key = str(key)  # A mark is JSON, in which the number 7 would come back as "7".
-        text = text.strip()
+        text = without_surrogates(trimmed(as_utf8(text)))
         if not text:
             return self.messages.get(key)
-        if not text.isascii() and _SURROGATE.search(text):
-            # JSON can spell half of a surrogate pair, which UTF-8 cannot. This makes it U+FFFD.
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if message := self.messages.get(key):
             message.text = text
         else:
@@ -98,8 +95,7 @@ def fingerprint(*values: object) -> str:
     for position, value in enumerate(values):
         if position:
             digest.update(b"\0")
-        for piece in in_pieces(str(value)):
-            digest.update(piece.encode("utf-8", "surrogatepass"))
+        digest.update(as_utf8(value if isinstance(value, bytes) else str(value)))
     return digest.hexdigest()[:32]
 
 

@@ -64,7 +64,7 @@ def _json_string(data: bytes) -> Proposals:
     inside, after = (rest, b"") if close < 0 else (rest[:close], rest[close:])
     if before.strip() == after.strip() == b'"':
         before = after = b""
-    yield "decoded a JSON string", before + replace_each(ESCAPE, unescape, inside) + after
+    yield "decoded a JSON string", before + _replace_each(ESCAPE, unescape, inside) + after
 
 
 def _quoted_printable(data: bytes) -> Proposals:
@@ -124,11 +124,11 @@ def _prefix_pattern(prefix: bytes) -> bytes:
 def _entities(data: bytes) -> Proposals:
     entity = rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
     if re.search(entity, data):
-        yield "decoded entities", replace_each(entity, _entity_text, data)
+        yield "decoded entities", _replace_each(entity, _entity_text, data)
         if b"&#" in data:
             yield (
                 "decoded numeric entities",
-                replace_each(rb"&#[0-9a-fA-FxX]{1,7};", _entity_text, data),
+                _replace_each(rb"&#[0-9a-fA-FxX]{1,7};", _entity_text, data),
             )
         yield "decoded &lt; and &gt;", data.replace(b"&lt;", b"<").replace(b"&gt;", b">")
 
@@ -146,7 +146,7 @@ def _entity_text(entity: bytes) -> bytes:
         return entity
 
 
-def replace_each(pattern: bytes, replace: Callable[[bytes], bytes], data: bytes) -> bytes:
+def _replace_each(pattern: bytes, replace: Callable[[bytes], bytes], data: bytes) -> bytes:
     """Like re.sub, but with a cached `replace` it runs no Python code for most matches."""
     slices, start = [], 0
     while start < len(data):

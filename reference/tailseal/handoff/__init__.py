@@ -6,8 +6,7 @@ a project. To learn how, read `_compare.py`, `_states.py` and `_evidence.py`, in
 
 from tailseal.agents.hooks import HookResult, SettingsResult
 from tailseal.agents.transcript import Problem
-from tailseal.handoff._compare import Change
-from tailseal.handoff._delta import Delta, delta
+from tailseal.handoff._delta import Change, Delta, delta
 from tailseal.handoff._evidence import TokenError
 from tailseal.handoff._results import (
     AckResult,

@@ -17,7 +17,6 @@ apart from the mark until there is evidence that they were.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tailseal.agents.transcript import Message, Problem, Transcript, fingerprint
@@ -27,20 +26,17 @@ from tailseal.handoff._marks import Mark, Told
 _MOST_GAPS_NAMED = 10
 
 
-@dataclass(frozen=True)
-class Change:
-    """One message of a delta. `change` is new, revised, late or withdrawn."""
+class Difference(NamedTuple):
+    """One change. `label` is new, revised, late or withdrawn."""
 
-    role: str
-    text: str
-    change: str
-    withdrawn: bool
-    cut_by_vendor: bool
+    message: Message
+    text: bytes  # What is handed over for it.
+    label: str
 
 
 class Comparison(NamedTuple):
     state: str
-    changes: list[Change]
+    changes: list[Difference]
     problems: list[Problem]
     carries: Mark  # What the mark gains once all this is delivered.
 
@@ -54,7 +50,7 @@ class _Speech(NamedTuple):
     """A message, with the text that would be handed over for it."""
 
     message: Message
-    text: str
+    text: bytes
     digest: str
 
 
@@ -66,7 +62,7 @@ def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
     problems = [*transcript.problems, *_first_few(list(untold_gaps.values()))]
     changes, carries = [], Mark(mark.vendor, gaps=set(untold_gaps))
     for (message, text, digest), label in _labelled_changes(list(_speech_in(transcript)), mark):
-        changes.append(Change(message.role, text, label, message.withdrawn, message.cut))
+        changes.append(Difference(message, text, label))
         carries.messages[message.key] = Told(digest, message.withdrawn)
         if message.alias:
             carries.messages[message.alias] = carries.messages[message.key]
@@ -76,7 +72,7 @@ def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
     return Comparison(_state(changes, problems), changes, problems, carries)
 
 
-def _state(changes: list[Change], problems: list[Problem]) -> str:
+def _state(changes: list[Difference], problems: list[Problem]) -> str:
     if problems:
         return "incomplete"  # "I did not finish reading" must never pass for "nothing is new".
     return "new" if changes else "quiet"

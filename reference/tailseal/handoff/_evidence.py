@@ -68,12 +68,16 @@ def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionI
 
 
 def _parts_shown(transcript: Transcript | None, parts: list[str], record: Record) -> set[int]:
-    texts = [text for text in _texts_given(transcript, set(record.old_keys)) if record.id in text]
+    texts = [
+        text
+        for text in _texts_given(transcript, set(record.old_keys))
+        if record.id.encode() in text
+    ]
     shown = {fingerprint(text[start:stop]) for text in texts for start, stop in intact_parts(text)}
     return {index for index, part in enumerate(parts) if part in shown}
 
 
-def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[str]:
+def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[bytes]:
     """Yield what the model has surely been given since the delivery was prepared."""
     if transcript is None:
         return

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from tailseal._support.text import quoted_pieces
 from tailseal.agents.transcript import Problem
-from tailseal.handoff._compare import Change
+from tailseal.handoff._compare import Difference
 
 _LABELS = {
     "new": "new",
@@ -16,7 +16,7 @@ _LABELS = {
 }
 
 
-def render(changes: Iterable[Change], problems: Iterable[Problem]) -> Iterator[str]:
+def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterator[str]:
     """Yield it in small pieces, since one message can be tens of megabytes."""
     separator = ""
     for problem in problems:
@@ -34,8 +34,8 @@ def _problem(problem: Problem) -> str:
     return f"!! The transcript may be incomplete: {problem.text}"
 
 
-def _heading(change: Change) -> str:
-    label = _LABELS[change.change]
-    if change.cut_by_vendor:
+def _heading(change: Difference) -> str:
+    label = _LABELS[change.label]
+    if change.message.cut:
         label += "; the vendor cut this text"
-    return f"== {change.role} ({label})\n"
+    return f"== {change.message.role} ({label})\n"

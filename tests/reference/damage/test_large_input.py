@@ -73,7 +73,7 @@ def test_working_in_slices_changes_no_result(monkeypatch):
     units = [b"\\\\", b"\\n", b"\\ud83d\\ude00", b"\\u00e9", b"a", b"words " * 9, b"\n", b"\n> "]
     for _ in range(300):
         data = b"".join(chance.choices(units, k=200))
-        assert _undos.replace_each(ESCAPE, unescape, data) == re.sub(
+        assert _undos._replace_each(ESCAPE, unescape, data) == re.sub(
             ESCAPE, lambda m: unescape(m[0]), data
         )
         assert (

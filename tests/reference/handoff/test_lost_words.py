@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from support import TAILSEAL, cli
 from tailseal._support.clock import HOUR, now
+from tailseal.agents.transcript import Message
 from tailseal.envelope import spool
 from tailseal.handoff import Handoff, delta
-from tailseal.handoff._compare import Change
+from tailseal.handoff._compare import Difference
 from tailseal.handoff._parts import Parts, text_of
 from tailseal.handoff._render import render
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, jsonl
@@ -134,7 +135,8 @@ def test_a_delivery_that_is_the_only_copy_survives_until_it_is_proved(handoff, l
     st.integers(1, 60),
 )
 def test_a_deliverys_text_can_be_had_back_from_its_parts(pieces, times):
-    text = "".join(render([Change("user", "".join(pieces) * times, "new", False, False)] * 2, []))
+    said = Message("key", "user", "".join(pieces).encode() * times, "")
+    text = "".join(render([Difference(said, said.text, "new")] * 2, []))
     with spool() as file:
         file.write(text.encode() + b"\n")
         parts = [part.decode() for part in Parts(file, "id=0", "folder", 1000).sealed()]

@@ -6,14 +6,13 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import (
     interrupt_on_signals,
     print_notice,
-    print_result,
     say_pieces,
     warn,
 )
 from tailseal._support.text import count, escape
 from tailseal.agents import VENDORS
 from tailseal.cli._handoff import EXIT_CODES
-from tailseal.handoff import Delta, delta
+from tailseal.handoff import delta
 
 
 def parser() -> Parser:
@@ -40,25 +39,14 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     found = delta(args.vendor, args.path, args.since)
     if args.json:
-        _print_json(found)
+        say_pieces(found.json_pieces())
     else:
-        if found.changes or found.problems:
+        if found.count or found.problems:
             say_pieces(found.text_pieces())
-        warn(f"{escape(args.path)}: {found.state}, {count(len(found.changes), 'message')}")
+        warn(f"{escape(args.path)}: {found.state}, {count(found.count, 'message')}")
     # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":
         interrupt_on_signals()
         if copy := found.write_mark(args.write_mark):
             print_notice(f"{escape(args.write_mark)} was no mark, so it is kept as {escape(copy)}")
     return EXIT_CODES[found.state]
-
-
-def _print_json(found: Delta) -> None:
-    print_result(
-        {
-            "state": found.state,
-            "messages": [vars(message) for message in found.messages],
-            "plans": [vars(plan) for plan in found.plans],
-            "problems": [vars(problem) for problem in found.problems],
-        }
-    )
