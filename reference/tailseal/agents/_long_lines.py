@@ -5,7 +5,7 @@ some hundreds for each small object. So it is given only short values, and long 
 
     a long string     becomes its UTF-8 bytes
     a long array      becomes a `LongList`, which parses its short items again whenever it is read
-    a long object     becomes a dict, as usual
+    a long object     becomes a dict; or, with thousands of members, a `WideObject`
 
 One pass over the brackets, commas and quotes finds the long values. Between them lie *runs* of
 short ones:
@@ -25,6 +25,7 @@ from typing import Any
 from tailseal._support.utf8 import as_utf8
 
 _LONG = 1 << 16  # In bytes of JSON.
+_MOST_MEMBERS = 10_000
 _DEEPEST = 1000  # About where json.loads gives up.
 _TOKEN = re.compile(rb'"[^"]*"|[\[\]{},]')
 _QUOTE, _COMMA, _OPENERS = ord('"'), ord(","), b"[{"
@@ -51,6 +52,28 @@ class LongList:
         return repr(list(self))  # A record with no id is keyed by this.
 
 
+class WideObject(dict[str, Any]):
+    """A JSON object that holds its first members, and parses the others again to look one up."""
+
+    def __init__(self) -> None:
+        self.later_runs: list[bytes] = []
+
+    def __missing__(self, key: str) -> Any:
+        for members in map(_parse, reversed(self.later_runs)):
+            if key in members:
+                return members[key]
+        raise KeyError(key)
+
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key, self) is not self
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            return default
+
+
 def is_list(value: object) -> bool:
     return isinstance(value, (list, LongList))
 
@@ -60,9 +83,9 @@ class _Container:
 
     def __init__(self, line: bytes, start: int) -> None:
         self._line = line
-        self.start = start
-        self.run_start = start + 1
-        self.item_start = start + 1
+        self.start = start  # Where its opening bracket is.
+        self.run_start = start + 1  # Where the items begin that are not yet in `value`,
+        self.item_start = start + 1  # and where the last of those does.
         self.long_item: tuple[int, int, Any] | None = None  # Where it starts and stops, and itself.
         self.value: Any = None
 
@@ -72,11 +95,11 @@ class _Container:
         if closer and closer != _CLOSERS[opener]:
             raise ValueError("the brackets do not match")
         if self.value is None:
-            self.value = LongList() if opener == b"[" else {}
+            self.value = LongList() if opener == b"[" else WideObject()
         if self.long_item:
             if self.item_start > self.run_start:
                 self._add_run(opener, self.item_start - 1)
-            self._add_long_item(opener, stop, *self.long_item)
+            self._add_long_item(opener, self.long_item, stop)
         else:
             self._add_run(opener, stop)
         self.run_start = stop + 1
@@ -88,14 +111,17 @@ class _Container:
         is_whole_container = self.run_start == self.start + 1 and self._line[stop] != _COMMA
         if not (items or is_whole_container):
             raise ValueError("a comma has nothing beside it")
-        if isinstance(items, dict):
+        if isinstance(items, list):
+            self.value.sections.append(run)
+        elif len(self.value) < _MOST_MEMBERS:
             self.value.update(items)
         else:
-            self.value.sections.append(run)
+            self.value.later_runs.append(run)
 
-    def _add_long_item(self, opener: bytes, end: int, start: int, stop: int, item: Any) -> None:
+    def _add_long_item(self, opener: bytes, long_item: tuple[int, int, Any], comma_at: int) -> None:
+        start, stop, item = long_item
         # With a stand-in for the item, json.loads checks what is around it, and reads its key.
-        around = self._line[self.item_start : start] + b"[]" + self._line[stop:end]
+        around = self._line[self.item_start : start] + b"[]" + self._line[stop:comma_at]
         parsed = _parse(opener + around + _CLOSERS[opener])
         if isinstance(parsed, dict):
             self.value.update(dict.fromkeys(parsed, item))
@@ -107,7 +133,7 @@ def parse_long_line(line: bytes) -> Any:
     """Raise ValueError if it is not JSON."""
     # In this copy, every quote starts or ends a string.
     outline = line.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    whole_line = inner = _Container(line, -1)
+    whole_line = inner = _Container(line, -1)  # As if a bracket stood before the line.
     outer: list[_Container] = []
     for token in _TOKEN.finditer(outline):
         start, stop = token.span()

@@ -30,6 +30,7 @@ from tailseal._support.utf8 import (
     before_space,
     joined,
     trimmed,
+    without_surrogates,
 )
 from tailseal.agents._content import closing_of, leading_elements
 from tailseal.agents._json_lines import (
@@ -172,7 +173,7 @@ def _words_of(record: Record) -> Words:
     if not role:
         return "", b""
     text, _ = _speech_and_context(record["content"], role)
-    return role, trimmed(text)
+    return role, without_surrogates(trimmed(text))
 
 
 def _is_compaction(words: list[Words], position: int) -> bool:

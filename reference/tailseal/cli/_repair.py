@@ -10,7 +10,7 @@ from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.output import file_behind
-from tailseal._support.text import count, excerpt
+from tailseal._support.text import count, escape, excerpt
 from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable
@@ -77,15 +77,17 @@ def _refuse_to_lose_text(source: str, output: str, *, drops_text: bool) -> None:
         return
     source_facts = os.stat(0 if source == "-" else source)
     if stat.S_ISREG(source_facts.st_mode):
-        loses_text = drops_text and os.path.samestat(source_facts, os.stat(target))
-    else:
+        if drops_text and os.path.samestat(source_facts, os.stat(target)):
+            raise TailsealError(
+                f"{input_name(source)}: repairing it in place would lose the text around the "
+                "envelope; give -o another name"
+            )
+    elif _holds_more_than_an_envelope(target):
         # A pipe does not say what feeds it, or whether that is all of a file, as in
         # `tail log | tailseal repair -o log`. So it is the output that is looked at.
-        loses_text = _holds_more_than_an_envelope(target)
-    if loses_text:
         raise TailsealError(
-            f"{input_name(source)}: repairing it in place would lose the text around the envelope; "
-            "give -o another name"
+            f"{escape(output)} may be what feeds the pipe, and repairing it in place would lose "
+            "the text that did not come through; give -o another name"
         )
 
 

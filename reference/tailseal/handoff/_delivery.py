@@ -52,6 +52,8 @@ class Record:
     hook_files: list[SessionId] = field(default_factory=list)  # The sessions that a hook ran in.
     hook_runs: int = 0  # How many parts hooks have given or skipped, and so which is next.
     launches: int = 0
+    # Of each message, by its key. One that is shorter later on may have been cut.
+    lengths: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Raise ValueError for values that we could not have written."""
@@ -62,6 +64,8 @@ class Record:
             and all(type(number) is int and abs(number) < 1 << 63 for number in numbers)
             and all(map(is_list_of_text, lists))
             and all(map(is_file_name, self.hook_files))
+            and isinstance(self.lengths, dict)
+            and all(type(length) is int for length in self.lengths.values())
             and self.token_digests
             and self.cap > 0
         )

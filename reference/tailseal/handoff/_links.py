@@ -157,10 +157,13 @@ class Links:
 
 
 def add_session(whole: Transcript, later: Transcript) -> None:
-    """A message with no id of its vendor's can have the same key as another in a later session."""
+    """A message with no id of its vendor's can have the same key as another in a later session.
+
+    Where their texts differ, both are kept. At worst, that repeats one which a fork has revised.
+    """
     for key, message in later.messages.items():
         earlier = whole.messages.get(key)
-        if earlier and not message.text.startswith(earlier.text):
+        if earlier and message.text != earlier.text:
             earlier.key, earlier.alias = f"{key}/{fingerprint(earlier.text)}", ""
             whole.messages[earlier.key] = whole.messages.pop(key)
     whole.extend(later)

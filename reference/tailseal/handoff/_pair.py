@@ -9,16 +9,14 @@ from typing import NamedTuple
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
 from tailseal._support.text import escape
-from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.envelope import TailsealError
 from tailseal.handoff._compare import Comparison, compare
 from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._links import Links, add_session
 from tailseal.handoff._marks import Mark, read_mark
-from tailseal.handoff._parts import quoted_lines_in
+from tailseal.handoff._only_copy import kept_parts_warning, parts_say_more
 from tailseal.handoff._project import Project
-from tailseal.handoff._render import render
 
 
 class _Reading(NamedTuple):
@@ -61,33 +59,30 @@ class Pair:
         return read_mark(self.delivery.mark_file, self.links.stored(self.source).vendor_name)
 
     def delivery_is_only_copy(self) -> bool:
-        """Whether the pending delivery holds a message that the source's transcript has lost."""
+        """Whether the pending delivery holds a message that the transcript has lost, or lost some of."""
         if not self.delivery.is_pending:
             return False
         messages = self._source.transcript.messages.values()
-        still_there = {key for message in messages for key in (message.key, message.alias)}
-        told = self.mark()[0].messages
-        carried = self.delivery.carries().messages.items()
-        return any(key not in still_there and told.get(key) != entry for key, entry in carried)
+        lengths = {key: len(said.text) for said in messages for key in (said.key, said.alias)}
+        told, held = self.mark()[0].messages, self.delivery.record.lengths
+        return any(
+            lengths.get(key, -1) < held.get(key, 0) and told.get(key) != entry
+            for key, entry in self.delivery.carries().messages.items()
+        )
 
     def keep_parts_if_only_copy(self) -> str | None:
         """Set aside parts that are about to be removed, if the source has lost what they say.
 
-        Their record may be damaged, so this goes by their text. Return a warning that names them.
+        Return a warning that names them.
         """
-        if not (lines := quoted_lines_in(self.delivery.all_part_texts())):
+        if not any(self.delivery.all_part_texts()):
             return None
+        said = []
         with suppress(TailsealError):  # If the source cannot be read, they may be the only copy.
             said = compare(self._source.transcript, Mark("")).changes
-            text = "".join(render(said, []))
-            for spelling in {text, *(vendor_named(name).escape(text) for name in VENDORS)}:
-                lines.difference_update(spelling.split("\n"))
-        if not lines:
+        if not parts_say_more(self.delivery, said):
             return None
-        return (
-            f"some of a delivery from {self.source} to {self.target} is no longer in the transcript, "
-            f"and is not handed over; it is kept in {escape(str(self.delivery.set_parts_aside()))}"
-        )
+        return kept_parts_warning(self.delivery.set_parts_aside())
 
     @cached_property
     def _source(self) -> _Reading:

@@ -82,11 +82,6 @@ def text_of(parts: Iterable[str]) -> Iterator[str]:
         line_end = "\n"
 
 
-def quoted_lines_in(parts: Iterable[str]) -> set[str]:
-    """Return the lines of speech in these parts, which have to be intact and in order."""
-    return {line for line in "".join(text_of(parts)).split("\n") if line.startswith("| ")}
-
-
 def token_of(part: str) -> str:
     return "-".join(re.findall(r"\ntoken (?:start|middle|end): (\w+)", part))
 

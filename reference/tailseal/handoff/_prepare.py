@@ -44,6 +44,7 @@ class _Content(NamedTuple):
     text: Iterable[str]
     messages: int
     carries: Mark
+    lengths: dict[str, int]
 
 
 def prepare(
@@ -83,17 +84,26 @@ def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -
         )
     if not unseen.has_news:
         return None
-    return _Content(_text(unseen, reader), len(unseen.changes), unseen.carries)
+    return _Content(_text(unseen, reader), len(unseen.changes), unseen.carries, _lengths(unseen))
+
+
+def _lengths(unseen: Comparison) -> dict[str, int]:
+    return {change.message.key: len(change.message.text) for change in unseen.changes}
 
 
 def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content:
-    kept = _Content(text_of(delivery.parts()), delivery.record.messages, delivery.carries())
+    record = delivery.record
+    kept = _Content(text_of(delivery.parts()), record.messages, delivery.carries(), record.lengths)
     if not more.has_news:
         return kept
     return _Content(
         chain(kept.text, ["\n\n"], _text(more, reader)),
         kept.messages + len(more.changes),
         Mark(more.carries.vendor).advanced_by(kept.carries).advanced_by(more.carries),
+        {
+            key: max(length, kept.lengths.get(key, 0))
+            for key, length in (kept.lengths | _lengths(more)).items()
+        },
     )
 
 
@@ -139,6 +149,7 @@ def _start_delivery(
         messages=content.messages,
         text_digest=digest,
         cap=cap,
+        lengths=content.lengths,
         carries=content.carries.to_stored(),
         token_digests=[token_digest(token) for token in parts.tokens],
         old_keys=_keys_and_turns_of(target),

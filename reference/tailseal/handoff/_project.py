@@ -51,6 +51,9 @@ class Project:
     def file(self, kind: str, *agents: str) -> Path:
         return self.state / f"{'_'.join(map(valid_id, agents))}.{kind}"
 
+    def kept_parts(self, source: str = "*") -> list[Path]:
+        return sorted(self.state.glob(f"{source}_*.kept-*"))
+
     def linked_agents(self) -> list[str]:
         return [agent for (agent,) in self._ids_in_names("link", 1)]
 

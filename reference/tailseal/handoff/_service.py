@@ -19,6 +19,7 @@ from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
 from tailseal.handoff._evidence import accept_tokens
 from tailseal.handoff._links import Link, Links, source_warnings
+from tailseal.handoff._only_copy import kept_parts_warning
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._parts import tokens_in
 from tailseal.handoff._prepare import prepare
@@ -188,6 +189,7 @@ class Handoff:
                 warnings += stored.newer_session_warnings(link)
                 if link.agent in sources:
                     warnings += source_warnings(link)
+            warnings += map(kept_parts_warning, project.kept_parts())
         return {
             "links": [link.status() for link in links],
             "handoffs": pairs,
@@ -255,4 +257,5 @@ class Handoff:
 
 def _warnings_about_source(pair: Pair) -> list[str]:
     source = pair.links.of(pair.source)
-    return [*pair.links.newer_session_warnings(source), *source_warnings(source)]
+    kept = map(kept_parts_warning, pair.project.kept_parts(pair.source))
+    return [*pair.links.newer_session_warnings(source), *source_warnings(source), *kept]

@@ -62,6 +62,9 @@ SHAPES = {
     ),
     "claude, two blocks": lambda text: _claude(_blocks(text, text)),
     "claude, tiny blocks": lambda _: _claude(_blocks(*map(str, range(500_000)), WIDE)),
+    "claude, a wide object": lambda _: [
+        {**{f"k{number}": [number] for number in range(700_000)}, **_claude(WIDE)[0]}
+    ],
     "gemini, between contexts": lambda text: _gemini(
         f"<hook_context>a</hook_context>{text * 2}<hook_context>b</hook_context>"
     ),
@@ -85,6 +88,17 @@ def test_memory_whatever_the_shape(shape):
     size = Path("t").write_bytes(jsonl(DIALECTS[vendor].header, *rows))
     done, mebibytes = peak_memory([*TAILSEAL, "handoff", "delta", "--vendor", vendor, "t"])
     assert (done.returncode, WIDE.strip().encode() in done.stdout) == (0, True)
+    assert mebibytes < 50 + 6 * size / (1 << 20)
+
+
+@pytest.mark.slow
+def test_memory_of_dropping_a_large_delivery():
+    size = Path("t").write_bytes(jsonl(*_claude(TEXTS["an emoji"])))
+    Handoff(".").link("claude", "t", agent="a")
+    Handoff(".").link("gemini", "absent", agent="b")
+    Handoff(".").prepare("a", "b", max_bytes=500_000)
+    done, mebibytes = peak_memory([*TAILSEAL, "handoff", "link", "--vendor", "pi", "--as", "b"])
+    assert (done.returncode, list(Path().glob(".tailseal/*/*.kept-*"))) == (0, [])
     assert mebibytes < 50 + 6 * size / (1 << 20)
 
 

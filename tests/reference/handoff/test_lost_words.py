@@ -282,3 +282,52 @@ def test_a_stray_link_blocks_no_other_agent(handoff):
     answered = handoff.answer_hook("claude", {"hook_event_name": "SessionStart"}, agent="b")
     assert "| more" in str(answered["answer"])
     assert "notes.link is damaged" in handoff.status()["warnings"][0]
+
+
+def _link_to_codex(vendor, *rows):
+    Path("source").write_bytes(jsonl(*rows))
+    service = Handoff(".")
+    service.link(vendor, "source", agent="a")
+    service.link("codex", "target", agent="b")
+    return service
+
+
+def _prepared(service):
+    return "".join(Path(part).read_text() for part in service.prepare("a", "b")["parts"])
+
+
+def test_a_message_that_a_cut_has_shortened_is_still_handed_over_whole():
+    chunks = [
+        DIALECTS["grok"].say(n, "assistant", text) for n, text in enumerate(["Done. ", "KEEP"])
+    ]
+    service = _link_to_codex("grok", *chunks)
+    assert "KEEP" in _prepared(service)
+    Path("source").write_bytes(jsonl(chunks[0]))
+    assert "KEEP" in _prepared(service)
+    assert _prepared(service).count("KEEP") == 1
+
+
+def test_a_later_session_does_not_hide_a_message_that_starts_like_one_of_its_own():
+    step = DIALECTS["antigravity"].say
+    service = _link_to_codex("antigravity", step(1, "user", "no"))
+    service.prepare("a", "b")
+    Path("later").write_bytes(jsonl(step(1, "user", "now deploy")))
+    service.link("antigravity", "later", agent="a")
+    assert re.findall(r"(?m)^\| (.*)", _prepared(service)) == ["no", "now deploy"]
+
+
+def test_parts_that_were_set_aside_are_named_for_as_long_as_they_are_there():
+    service = _link_to_codex("claude", claude(1, "user", "KEEP"))
+    service.prepare("a", "b")
+    Path("source").write_bytes(b"")
+    service.link("codex", "another", agent="b")
+    (kept,) = STATE.glob("*.kept-*")
+    for result in (service.prepare("a", "b"), service.status()):
+        assert [kept.name in warning for warning in result["warnings"]] == [True]
+
+
+def test_a_snapshot_does_not_repeat_a_message_with_half_a_surrogate_pair():
+    said = DIALECTS["gemini"].say(1, "user", "a \ud83d")
+    snapshot = {"$set": {"messages": [{**said, "id": "new"}]}}
+    Path("t").write_bytes(jsonl(said, snapshot))
+    assert delta("gemini", "t").count == 1
