@@ -15,6 +15,9 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+# The real agents run only in the namespace that tests/live/run sets up.
+collect_ignore = [] if os.environ.get("LIVE_AGENTS") else ["live"]
+
 _AGENT_SETTINGS = (
     "TAILSEAL_",
     "AGENTCHUTE_",
@@ -22,6 +25,7 @@ _AGENT_SETTINGS = (
     "CODEX_",
     "GEMINI_",
     "GROK_",
+    "OPENCODE_",
     "PI_",
     "XDG_",
 )

@@ -62,7 +62,5 @@ if __name__ == "__main__":
     if vendor == "grok":
         prompt = Path(arguments[arguments.index("--prompt-file") + 1]).read_bytes().decode()
     else:
-        prompt = (
-            arguments[-1] if vendor in ("antigravity", "pi") else sys.stdin.buffer.read().decode()
-        )
+        prompt = arguments[-1] if vendor == "antigravity" else sys.stdin.buffer.read().decode()
     converse(vendor, prompt, os.environ["ANSWER"])

@@ -40,16 +40,16 @@ def test_only_the_file_store_spells_the_pools_layout():
     names = (
         r"\.agentchute(?!-)|\.claimed|malformed|\.lock|serve\.claim|send\.floor|owed\.json|\.latch"
     )
-    assert {Path(module).parent.as_posix() for module in modules_that_spell(names)} == {
-        "mailbox/_stores/files"
-    }
+    spelling = modules_that_spell(names) - {"agents/codex/_inlet.py"}  # That is a lock of Codex's.
+    assert {Path(module).parent.as_posix() for module in spelling} == {"mailbox/_stores/files"}
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_no_rule_names_a_vendor(vendor):
     spelling = modules_that_spell(rf"(?i)\b{vendor}\b") - {"agents/__init__.py"}
     # A command's help gives examples, and a diagnosis says whose tool leaves which notice.
-    assert {module for module in spelling if not module.startswith(("cli/", "damage/"))} <= {
+    allowed = "cli/", "damage/", f"agents/{vendor}/"
+    assert {module for module in spelling if not module.startswith(allowed)} <= {
         f"agents/{vendor}.py",
         *(["agents/antigravity.py"] if vendor == "gemini" else []),  # It shares that folder.
     }

@@ -9,8 +9,8 @@ import pytest
 
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
-from tailseal.agents import VENDORS
 from tailseal.handoff import Handoff, delta
+from tailseal_conformance._recipes.transcripts import DIALECTS
 
 
 def lines(numbers):
@@ -53,7 +53,7 @@ def test_a_pool():
     assert json.loads(ok(cli("mail", "doctor", "--pool", "pool", "--json")))["findings"] == []
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_a_mark(vendor):
     found = delta(vendor, f"handoff/{vendor}.jsonl", f"handoff/{vendor}.mark")
     assert (

@@ -22,7 +22,13 @@ _MODULES = {
     ),
     "parts": ("parts",),
     "mailbox": ("mailbox_reading", "mailbox_protocol"),
-    "handoff": ("handoff_common", "handoff_vendors"),
+    "handoff": (
+        "handoff_common",
+        "handoff_vendors",
+        "handoff_speech",
+        "handoff_replays",
+        "handoff_opencode",
+    ),
 }
 
 

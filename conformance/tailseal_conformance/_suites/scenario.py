@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +106,9 @@ def _write(path: Path, content: Any) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, dict) and "link" in content:
         path.symlink_to(content["link"])
+    elif isinstance(content, dict) and "sql" in content:
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript("\n".join(content["sql"]))
     else:
         path.write_bytes(decode_bytes(content))
 

@@ -1,6 +1,6 @@
 """All that Tailseal knows about coding agents, for both profiles.
 
-A *vendor* is one agent program, and has one module here. That module is the only place that knows
+A *vendor* is one agent program, and has one module or package here. That is the only place that knows
 where the program keeps its sessions, how to read and resume one, and how its hooks work. The
 profiles see only the `Vendor` interface. To add a vendor, write a module whose `VENDOR` is one, and
 list its name below.
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tailseal.agents.vendor import Vendor
 
 # Only names, so that a command imports no vendor but the one that it uses.
-VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini")
+VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode")
 VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tailseal._support.utf8 import after_space, as_utf8, trimmed
+from tailseal._support.utf8 import after_space, as_paragraphs, as_utf8, trimmed
 from tailseal.agents._long_lines import is_list
 
 _PROGRAMS_ELEMENTS = re.compile(rb"(?s)<[A-Za-z]+[_-].*>")
@@ -20,6 +20,26 @@ def text_blocks(content: Any) -> Iterator[bytes]:
     for block in content:
         if block["type"].lower() == "text":
             yield trimmed(as_utf8(block["text"]))
+
+
+def blocks_of(content: Any, kind: str) -> Iterator[dict[str, Any]]:
+    if is_list(content):
+        yield from (block for block in content if block["type"] == kind)
+
+
+def answered(choices: Iterable[tuple[object, Iterable[object]]]) -> bytes:
+    """Word each question with what the user chose or typed. "Yes" says nothing without it."""
+    paragraphs = []
+    for question, answers in choices:
+        if given := [as_utf8(answer) for answer in answers if answer]:
+            paragraphs.append(b"Q: %b\nA: %b" % (as_utf8(question), b", ".join(given)))
+    return as_paragraphs(paragraphs)
+
+
+def up_to(trailer: re.Pattern[bytes], text: bytes) -> bytes:
+    """Return the text without the vendor's closing words, and all that follows them."""
+    found = trailer.search(text)
+    return text[: found.start()] if found else text
 
 
 def unwrapped(text: bytes, tag: bytes) -> bytes:

@@ -9,6 +9,7 @@ speech in the rest, it is not parsed.
 
     {"type":"tool_result","text":"...40 kB..."}     skimmed
     {"type":"user","text":"Fix the build."}         parsed: a message
+    {"type":"user","text":"Go."}{"type":"title"}    two whole records: both are taken
     {"type":"user","te                              broken, in the middle: a gap
     {"type":"assistant","text":"Do                  last, with no line end: torn, so read again
 """
@@ -27,8 +28,7 @@ from pathlib import Path
 from typing import Any
 
 from tailseal._support.errors import describe_error
-from tailseal._support.reading import open_regular
-from tailseal.agents._lines import LINE_LIMIT, Oversized, open_lines
+from tailseal.agents._lines import LINE_LIMIT, Oversized, first_lines, open_lines
 from tailseal.agents._long_lines import parse_long_line
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.agents.vendor import SessionId, Vendor
@@ -39,7 +39,7 @@ Record = dict[str, Any]
 IGNORE: Record = {}
 
 # What parsing a line raises, or taking a record whose fields are not as its vendor writes them.
-_SHAPE_ERRORS = (
+SHAPE_ERRORS = (
     ValueError,
     ArithmeticError,
     LookupError,
@@ -49,6 +49,7 @@ _SHAPE_ERRORS = (
 )
 _LINE_FEED = ord("\n")
 _LONG_LINE = 1 << 20
+_parse_from = json.JSONDecoder().raw_decode
 
 _TORN = Problem(
     "torn-line", "the last line is unfinished; read again once the agent has written it"
@@ -81,8 +82,9 @@ class RecordReader(ABC):
     def take(self, record: Record) -> None:
         """Take the next record. An error of shape, such as KeyError, makes its line a gap."""
 
-    def finish(self, path: Path) -> None:  # noqa: B027 (not every vendor needs it)
+    def finish(self, path: Path) -> None:
         """Work out what depends on the whole file."""
+        self.transcript.mark_answered()
 
 
 class JsonLinesVendor(Vendor):
@@ -124,6 +126,14 @@ class JsonLinesVendor(Vendor):
         reader = self.Reader()
         return reader.transcript if read_file(reader, Path(session)) else None
 
+    def mentions(self, session: SessionId, words: Iterable[str]) -> bool:
+        missing = {word.encode() for word in words}
+        path = _plain_or_packed(Path(session))
+        with suppress(OSError, TailsealError), open_lines(path) as (_, lines):
+            for line in lines:
+                missing = {word for word in missing if word not in line}
+        return not missing
+
     def keeps_sessions_in(self, file: Path) -> bool:
         if file.name.endswith((".jsonl", ".zst")):
             return True
@@ -147,7 +157,9 @@ def read_file(reader: RecordReader, path: Path) -> bool:
         cause = describe_error(error)
         transcript.problems.append(Problem("unreadable", f"it could not be read: {cause}"))
     if whole_lines and not reader.recognised:
-        transcript.gaps.clear()  # Its lines are not broken, but foreign.
+        # Its lines are not broken or unfinished, but foreign. Reading again would not help.
+        transcript.gaps.clear()
+        transcript.problems[:] = [found for found in transcript.problems if found != _TORN]
         transcript.problems.append(_NOT_THIS_VENDOR)
     reader.finish(path)
     return True
@@ -181,13 +193,11 @@ def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
             if record is None:
                 if line.isspace():
                     continue
-                if len(line) > _LONG_LINE:
-                    record = parse_long_line(line)
-                else:
-                    record = json.loads(line.decode("utf-8", "replace"))
-            if record is not IGNORE:
+                for record in records_on(line):
+                    take(record)
+            elif record is not IGNORE:
                 take(record)
-        except _SHAPE_ERRORS:
+        except SHAPE_ERRORS:
             if not has_line_end:
                 transcript.problems.append(_CR_ONLY if b"}\r{" in line else _TORN)
                 continue
@@ -196,6 +206,21 @@ def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
             transcript.gaps[transcript.key_by_text("gap", sha256(line).hexdigest())] = gap
         whole_lines += 1
     return whole_lines
+
+
+def records_on(line: bytes) -> Iterator[Record]:
+    """Two writers can leave several records on a line. Raise ValueError at what is not JSON."""
+    if len(line) > _LONG_LINE:
+        yield from parse_long_line(line)
+        return
+    text = line.decode("utf-8", "replace").strip(" \t\r\n")
+    record, stop = _parse_from(text)
+    while text.startswith("{", stop):
+        yield record
+        record, stop = _parse_from(text, stop)
+    if stop < len(text):
+        raise ValueError("something follows the record")
+    yield record
 
 
 def record_start(template: str) -> re.Pattern[bytes]:
@@ -217,10 +242,10 @@ def lacks(line: bytes, needle: bytes, start: int) -> bool:
 
 def first_records(path: Path, most: int = 50) -> Iterator[Record]:
     """Yield the first few records of a file, to learn whose it is."""
-    with suppress(OSError, ValueError), open(open_regular(str(path))[0], "rb") as file:
-        for _ in range(most):
+    with suppress(OSError, ValueError, TailsealError):
+        for line in first_lines(_plain_or_packed(path), most):
             try:
-                record = json.loads(file.readline(1 << 20))
+                record = json.loads(line)
             except (ValueError, RecursionError):
                 continue
             if isinstance(record, dict):

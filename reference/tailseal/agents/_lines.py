@@ -108,6 +108,21 @@ def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[bytes]]]:
             yield snapshot, _lines(stream, file, snapshot.size, skipped)
 
 
+def first_lines(path: Path, most: int) -> Iterator[bytes]:
+    """Yield a few lines, or pieces of long ones, without reading or unpacking all of the file."""
+    with _open_regular(path) as file:
+        snapshot = Snapshot(file, path)
+        is_packed = file.read(len(_ZSTD_MAGIC)) == _ZSTD_MAGIC
+        stream: IO[bytes] = io.BufferedReader(snapshot)
+        if is_packed:
+            pieces, start = _unpacked(stream, snapshot), bytearray()
+            while len(start) < CHUNK_BYTES and (piece := next(pieces, None)) is not None:
+                start += piece
+            stream = io.BytesIO(start)
+        for _ in range(most):
+            yield stream.readline(CHUNK_BYTES)
+
+
 def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Iterator[bytes]:
     """A very long line is first measured through `ahead`, so that one over the limit is never held."""
     while line := stream.readline(_HELD_AT_ONCE):

@@ -105,6 +105,16 @@ class _Container:
         self.run_start = stop + 1
         self.long_item = None
 
+    def take_record(self, stop: int) -> Any:
+        """For the line itself: return the record that ends at `stop`. Another can start there."""
+        if self.long_item:
+            start, end, record = self.long_item
+            _parse(self._line[self.item_start : start] + b"[]" + self._line[end:stop])
+        else:
+            record = _parse(self._line[self.item_start : stop])
+        self.item_start, self.long_item = stop, None
+        return record
+
     def _add_run(self, opener: bytes, stop: int) -> None:
         run = opener + self._line[self.run_start : stop] + _CLOSERS[opener]
         items = _parse(run)  # Also for an array, so that a broken line is known to be one now.
@@ -129,8 +139,8 @@ class _Container:
             self.value.sections.append([item])
 
 
-def parse_long_line(line: bytes) -> Any:
-    """Raise ValueError if it is not JSON."""
+def parse_long_line(line: bytes) -> Iterator[Any]:
+    """Yield each record on the line. Raise ValueError at what is not JSON."""
     # In this copy, every quote starts or ends a string.
     outline = line.replace(b"\\\\", b"__").replace(b'\\"', b"__")
     whole_line = inner = _Container(line, -1)  # As if a bracket stood before the line.
@@ -157,13 +167,12 @@ def parse_long_line(line: bytes) -> Any:
             if stop - closed.start > _LONG:
                 closed.end_item(start, closer=token[0])
                 inner.long_item = closed.start, stop, closed.value
+            if not outer and line.startswith(b"{", stop):
+                yield whole_line.take_record(stop)
     if outer:
         raise ValueError("a bracket is never closed")
-    if not whole_line.long_item:
-        return _parse(line)
-    start, stop, value = whole_line.long_item
-    _parse(line[:start] + b"[]" + line[stop:])
-    return value
+    del outline
+    yield whole_line.take_record(len(line))
 
 
 def _long_string(line: bytes, start: int, stop: int) -> bytes:

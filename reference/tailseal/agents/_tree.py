@@ -18,8 +18,11 @@ A *tip* is a message with no message below it: here, 5 and 7. The tip that was w
 Only messages can be tips. Tools that run side by side make branches too, such as row 8, and if
 that counted as the live tip then 7 would be withdrawn with no rewind at all.
 
-Text that a hook gave the model, its *context*, is not a message either. It stands if it is on the way
-up from the live tip, or comes after that tip. Anywhere else, a rewind has left it behind.
+Some text is an *aside*, which is never a tip: what a hook gave the model, or what the user typed in
+the middle of a turn. It stands if its row is on the way up from the live tip, or comes after that
+tip. Anywhere else, a rewind has left it behind. The same holds for a reply that only calls a tool.
+
+A message or an aside is *answered* if a reply that stands is somewhere below it.
 
 A file can hold several trees, since compaction starts again from a row with no parent. Each tree
 has a live tip of its own, so compaction withdraws nothing.
@@ -28,6 +31,7 @@ has a live tip of its own, so compaction withdraws nothing.
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable, Sequence
 
 from tailseal.agents.transcript import Message
 
@@ -45,7 +49,10 @@ class Tree:
         # under its child's position in `_rows`.
         self._other_parents: dict[int, Row | None] = {}
         self._messages: dict[Row, Message | None] = {}
-        self._contexts: dict[Row, Message] = {}
+        # Each aside has its own row first, and then any others that are as good as that one.
+        self._asides: list[tuple[Message, list[Row]]] = []
+        self._replies: list[Row] = []
+        self._awaits_reply = False
         self._moves: list[tuple[Row, Row]] = []
 
     def add_row(self, row: str, parent: str | None) -> None:
@@ -58,10 +65,18 @@ class Tree:
     def add_message(self, row: str, message: Message | None) -> None:
         """Note that a row can be a tip. None is for one that shows a rewind, but says nothing."""
         self._messages.setdefault(hash(row), message)
+        self._awaits_reply = not (message and message.role == "assistant")
 
-    def add_context(self, row: str, context: Message) -> None:
-        """Note a row of hook context. A rewind can withdraw it, but it is never a tip."""
-        self._contexts[hash(row)] = context
+    def add_aside(self, row: str, message: Message, siblings: Sequence[str] = ()) -> None:
+        """Note text that a rewind can withdraw. It also stands if one of the `siblings` rows does."""
+        self._asides.append((message, [hash(row), *map(hash, siblings)]))
+        self._awaits_reply = True
+
+    def add_reply(self, row: str) -> None:
+        """Note a row of the model's. Of a long run of them, the first tells all that is needed."""
+        if self._awaits_reply:
+            self._replies.append(hash(row))
+            self._awaits_reply = False
 
     def move_below(self, row: str, descendant: str) -> None:
         """Take `row` out of its place, and hang it and its other children below `descendant`.
@@ -72,8 +87,8 @@ class Tree:
         """
         self._moves.append((hash(row), hash(descendant)))
 
-    def mark_withdrawn(self) -> None:
-        """Set `withdrawn` on every message and context. Call it once all rows are added."""
+    def mark_messages(self) -> None:
+        """Set `withdrawn` and `answered` on every message and aside, once all rows are added."""
         ancestry = _Ancestry(self._parents(), set(self._messages))
         for row, descendant in self._moves:
             ancestry.move_below(row, descendant)
@@ -82,16 +97,30 @@ class Tree:
             if message:
                 # No walk reaches a message in a loop of parents. In doubt, it stands.
                 message.withdrawn = row in reached and row not in standing
-        if not self._contexts:
-            return
         live_rows = ancestry.rows_up_from(live_tips)
-        for row, context in self._contexts.items():
+
+        def stands(row: Row) -> bool:
+            if row in live_rows:
+                return True
             above = ancestry.message_above(row)
-            is_after_live_tip = above in live_tips
             is_in_tree_with_messages = above in reached
-            context.withdrawn = (
-                is_in_tree_with_messages and row not in live_rows and not is_after_live_tip
-            )
+            return above in live_tips or not is_in_tree_with_messages
+
+        for aside, rows in self._asides:
+            aside.withdrawn = not any(map(stands, rows))
+        self._mark_answered(ancestry, stands)
+
+    def _mark_answered(self, ancestry: _Ancestry, stands: Callable[[Row], bool]) -> None:
+        replies = set(filter(stands, self._replies))
+        for row, message in self._messages.items():
+            if message and message.role == "assistant" and not message.withdrawn:
+                replies.add(row)
+        above_replies = ancestry.rows_up_from(replies)
+        for row, message in self._messages.items():
+            if message:
+                message.answered = row in above_replies
+        for aside, rows in self._asides:
+            aside.answered = rows[0] in above_replies
 
     def _parents(self) -> dict[Row, Row | None]:
         """Map each row that is needed to the nearest such row above it.
@@ -100,7 +129,8 @@ class Tree:
         """
         needed = {
             *self._messages,
-            *self._contexts,
+            *self._replies,
+            *(row for _, rows in self._asides for row in rows),
             *self._other_parents.values(),
             *(row for row, _ in self._moves),
         }

@@ -25,7 +25,7 @@ from tailseal.agents._json_lines import (
     record_start,
 )
 from tailseal.agents.transcript import as_id
-from tailseal.agents.vendor import PROMPT, SessionId, is_project
+from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, SessionId, is_project
 
 _ROLES = {"USER_INPUT": "user", "PLANNER_RESPONSE": "assistant"}
 # Only DONE has been seen. A step that ended in any other way was still said.
@@ -40,6 +40,7 @@ class Reader(RecordReader):
     def __init__(self) -> None:
         super().__init__()
         self._began_at: object = None
+        self._last_reply = -1
 
     def skim(self, line: bytes) -> Record | None:
         start = _SILENT_STEP.match(line)
@@ -58,6 +59,8 @@ class Reader(RecordReader):
         if not role or record.get("status") in _UNFINISHED:
             return
         text = as_utf8(record.get("content") or "")
+        if role == "assistant" and record.get("status") == "DONE":
+            self._last_reply = max(self._last_reply, step)
         if role == "user":
             text = unwrapped(text, b"USER_REQUEST")
         if message := self.transcript.say(str(step), role, text, step):
@@ -67,12 +70,16 @@ class Reader(RecordReader):
         # Every conversation numbers from 0, so a number alone would pass for another's message.
         in_order = sorted(self.transcript.messages.values(), key=lambda message: message.order)
         for message in in_order:
+            message.answered = int(message.key) < self._last_reply
             message.key = f"{self._began_at}/{message.key}"
         self.transcript.messages = {message.key: message for message in in_order}
 
 
 class Antigravity(JsonLinesVendor):
     Reader = Reader
+    longest_prompt = LONGEST_ARGUMENT
+    escape_note = "An at sign is written as &#64;."
+    other_names = ("agy",)
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         store = Path.home() / ".gemini" / "antigravity-cli"
@@ -87,6 +94,10 @@ class Antigravity(JsonLinesVendor):
             return ["agy", "--prompt-interactive", PROMPT]
         conversation = Path(session).parent.parent.parent.name
         return ["agy", "--conversation", conversation, "--prompt-interactive", PROMPT]
+
+    def escape(self, text: str) -> str:
+        """It has @ for naming a file, and nothing shows where that is not heeded."""
+        return text.replace("@", "&#64;")
 
 
 def _conversations_in(project: Path, store: Path) -> set[str]:

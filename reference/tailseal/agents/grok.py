@@ -12,12 +12,13 @@ drops the prompt that it names and all that came after it.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
-from tailseal.agents._content import text_blocks, unwrapped
+from tailseal.agents._content import text_blocks, unwrapped, up_to
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -34,6 +35,20 @@ _ENDS_A_MESSAGE = ("tool_call", "turn_completed", "rewind_marker")
 _TOOL_UPDATE = record_start(
     r'\{@"params":\{@"update":\{"sessionUpdate":"(?:tool_call_update|agent_thought_chunk)"'
 )
+# Of a prompt over 25,000 bytes, the model gets only the two ends, though all of it is recorded.
+# The program's own wrapping counts towards that.
+_LONGEST_PROMPT = 24_000
+# How the program words what was typed in the middle of a turn, or after an interrupt.
+_WRAPPED = re.compile(
+    rb"(?s)The user (?:sent a message while you were working|interrupted the previous turn):\n"
+    rb"<user_query>(.*)</user_query>"
+)
+# How a tool's result starts if the user has answered its questions, or refused it with words.
+_FROM_A_DIALOG = re.compile(
+    rb"User has answered your questions: |The user wants to revise the plan\. The user said:\n"
+)
+_AFTER_ANSWERS = re.compile(rb"\. You can now continue with the user's answers in mind\.$")
+_DIALOG_TOOLS = ("ask_user_question", "exit_plan_mode")
 
 
 class _Speech:
@@ -45,6 +60,7 @@ class _Speech:
         self.prompt = prompt  # The number of the prompt that it is, or answers.
         self.time = time
         self.chunks: dict[str, bytes] = {}  # By event, so that a replayed chunk replaces itself.
+        self.typed: dict[str, bytes] = {}  # For the chunks that the program made or added to.
         self.withdrawn = False
 
 
@@ -57,10 +73,11 @@ class Reader(RecordReader):
         self._seen_events: dict[str, _Speech | None] = {}
         self._prompt = -1
         self._digest_of_cache = ""
+        self._dialogs: set[str] = set()  # The ids of the calls that ask the user.
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_UPDATE.match(line)
-        if start and lacks(line, b'"sessionUpdate"', start.end()):
+        if start and not self._dialogs and lacks(line, b'"sessionUpdate"', start.end()):
             return IGNORE
         return None
 
@@ -82,6 +99,8 @@ class Reader(RecordReader):
             self._rewind_to(update["target_prompt_index"])
             if event:
                 self._seen_events[event] = None
+        if kind in ("tool_call", "tool_call_update"):
+            self._take_call(update, event, meta)
         if kind not in _ROLES or update["content"].get("type") != "text":
             return
         if update_meta.get("hostTurn") or meta.get("hostTurn"):
@@ -91,7 +110,34 @@ class Reader(RecordReader):
             self._growing = None
         else:
             text = as_utf8(update["content"]["text"])
-            self._add_chunk(_ROLES[kind], text, event, update_meta.get("promptIndex"), meta)
+            speech = self._add_chunk(
+                _ROLES[kind], text, event, update_meta.get("promptIndex"), meta
+            )
+            if speech.role == "user" and (typed := _typed(update, text)) is not text:
+                speech.typed[next(reversed(speech.chunks))] = typed
+
+    def _take_call(self, update: Record, event: str, meta: Record) -> None:
+        call, time = as_id(update.get("toolCallId")), meta.get("agentTimestampMs")
+        if update["sessionUpdate"] == "tool_call":
+            if self._standing and self._standing[-1].role == "user":
+                self._add(_Speech("", "assistant", self._prompt, time))  # A reply with no words.
+            tool = (update.get("_meta") or {}).get("x.ai/tool") or {}
+            if (tool.get("name") or update.get("title")) in _DIALOG_TOOLS:
+                self._dialogs.add(call)
+        elif call in self._dialogs and update.get("status") in ("completed", "failed"):
+            self._dialogs.remove(call)
+            blocks = [
+                block["content"] for block in update.get("content") or () if "content" in block
+            ]
+            text = as_paragraphs(text_blocks(blocks))
+            if start := _FROM_A_DIALOG.match(text):
+                answer = self._add(_Speech(event or call, "user", self._prompt, time))
+                answer.chunks[event] = up_to(_AFTER_ANSWERS, text[start.end() :])
+
+    def _add(self, speech: _Speech) -> _Speech:
+        self._speeches.append(speech)
+        self._standing.append(speech)
+        return speech
 
     def _rewind_to(self, prompt: int) -> None:
         while self._standing and self._standing[-1].prompt >= prompt:
@@ -100,7 +146,7 @@ class Reader(RecordReader):
 
     def _add_chunk(
         self, role: str, text: bytes, event: str, prompt: int | None, meta: Record
-    ) -> None:
+    ) -> _Speech:
         speech = self._growing
         if not speech or speech.role != role or prompt not in (None, speech.prompt):
             if prompt is not None:
@@ -108,12 +154,12 @@ class Reader(RecordReader):
             elif role == "user":
                 self._prompt += 1
             key = event or self.transcript.key_by_text(role, text)
-            speech = self._growing = _Speech(key, role, self._prompt, meta.get("agentTimestampMs"))
-            self._speeches.append(speech)
-            self._standing.append(speech)
+            time = meta.get("agentTimestampMs")
+            speech = self._growing = self._add(_Speech(key, role, self._prompt, time))
         speech.chunks[event or str(len(speech.chunks))] = text
         if event:
             self._seen_events[event] = speech
+        return speech
 
     def _take_cached(self, record: Record) -> None:
         role = record["type"]
@@ -127,13 +173,32 @@ class Reader(RecordReader):
         # The cache is replaced whole, so a message is only the same if all before it is too.
         self._digest_of_cache = fingerprint(self._digest_of_cache, role, text)
         if message := self.transcript.say(self._digest_of_cache, role, text):
-            message.copied = True
+            message.doubtful = True
+            if role == "user" and (wrapped := _WRAPPED.match(text)):
+                message.was_typed_as(wrapped[1])
 
     def finish(self, path: Path) -> None:
         for speech in self._speeches:
             text = joined(speech.chunks.values())
             if message := self.transcript.say(speech.key, speech.role, text, speech.time):
                 message.withdrawn = speech.withdrawn
+                message.doubtful = speech.role == "user" and len(text) > _LONGEST_PROMPT
+                if speech.typed:
+                    message.was_typed_as(joined((speech.chunks | speech.typed).values()))
+            elif speech.role == "assistant" and not speech.withdrawn:
+                self.transcript.note_reply()
+        self.transcript.mark_answered()
+
+
+def _typed(update: Record, text: bytes) -> bytes:
+    """Return what the user typed of one chunk."""
+    about = (update.get("_meta") or {}) | (update["content"].get("_meta") or {})
+    if about.get("hideFromScrollback") or "bash_command" in about:
+        return b""  # A notification, or a shell escape.
+    if about.get("displayText"):
+        return as_utf8(about["displayText"])
+    wrapped = _WRAPPED.match(text)
+    return trimmed(wrapped[1]) if wrapped else text
 
 
 def _is_cached_message(record: Record) -> bool:
@@ -152,6 +217,10 @@ class Grok(JsonLinesVendor):
     """It has no hooks here, since it ignores what a hook prints."""
 
     Reader = Reader
+    cap = 23_000
+    longest_prompt = _LONGEST_PROMPT
+    escape_note = "An at sign is written as &#64;."
+    other_names = ("xai",)
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         for folder in (home_folder("GROK_HOME", ".grok") / "sessions").glob("*/"):
@@ -160,8 +229,12 @@ class Grok(JsonLinesVendor):
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:
-            return ["grok", "--prompt-file", PROMPT_FILE]
-        return ["grok", "-r", Path(session).parent.name, "--prompt-file", PROMPT_FILE]
+            return ["grok", "--prompt-file", PROMPT_FILE, "--verbatim"]
+        return ["grok", "-r", Path(session).parent.name, "--prompt-file", PROMPT_FILE, "--verbatim"]
+
+    def escape(self, text: str) -> str:
+        """It attaches the file that an @ names."""
+        return text.replace("@", "&#64;")
 
 
 def _project_of(folder: Path) -> str:

@@ -7,7 +7,7 @@ gives it a JSON *payload* on standard input, and acts on the JSON *answer* that 
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypedDict
 
 from tailseal._support.text import is_file_name
@@ -42,6 +42,8 @@ class Hooks:
 
     # Where a project's hooks are configured, relative to its folder.
     settings_file: str
+    # Other files that can set its hooks, or switch them off.
+    other_settings_files: Collection[str] = ()
     # The vendor's name for each event that it has.
     event_names: Mapping[Event, str] = {
         Event.SESSION_START: "SessionStart",
@@ -49,6 +51,8 @@ class Hooks:
         Event.TURN_END: "Stop",
         Event.TOOL_CALL: "PreToolUse",
     }
+    # The events at which `add_context` is safe.
+    events_with_context: Collection[Event] = (Event.SESSION_START, Event.PROMPT)
     timeout_units_per_second = 1
     # What the user still has to do once hooks are installed, if anything.
     step_after_install: str | None = None
@@ -71,6 +75,18 @@ class Hooks:
     def session_named(self, payload: Payload) -> str | None:
         name = payload.get("transcript_path")
         return name if name and is_file_name(name) else None
+
+    def prompt_of(self, payload: Payload) -> str:
+        prompt = payload.get("prompt")
+        return prompt if isinstance(prompt, str) else ""
+
+    def was_cleared(self, payload: Payload) -> bool:
+        """At the start of a session: whether it takes the place of the one before."""
+        return payload.get("source") == "clear"
+
+    def holds_messages(self, payload: Payload) -> bool:
+        """Whether a message to the session's inlet would wait for the user to approve it."""
+        return False
 
     def was_kept_going(self, payload: Payload) -> bool:
         """At the end of a turn: whether a hook has already refused to let this turn end."""

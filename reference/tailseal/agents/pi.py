@@ -6,11 +6,12 @@ each entry has an `id` and a `parentId`, so rewinds are found by `_tree.py`.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal._support.utf8 import as_paragraphs
+from tailseal._support.utf8 import after_space, as_paragraphs, joined, trimmed
 from tailseal.agents._content import text_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
@@ -29,6 +30,9 @@ _TOO_NEW = Problem("unknown-dialect", f"its version is later than {_NEWEST_VERSI
 _TOOL_RESULT = record_start(
     r'\{"type":"message","id":"(\w+)","parentId":"(\w+)",@"message":\{"role":"(?:toolResult|bashExecution)"'
 )
+# The program puts the text of a skill, or of each file that was named, before what was typed.
+_SKILL = re.compile(rb'<skill name="([^"\n]+)" location="[^"\n]+">\n')
+_FILE = re.compile(rb'<file name="([^"\n]+)">')
 
 
 class Reader(RecordReader):
@@ -59,6 +63,8 @@ class Reader(RecordReader):
         # A branch summary is written where the user went back to, even if nothing is said there.
         if is_in_tree and (message or kind == "branch_summary"):
             self._tree.add_message(row, message)
+        if is_in_tree and kind == "message" and _is_reply(record["message"]):
+            self._tree.add_reply(row)
 
     def _take_header(self, header: Record) -> None:
         self.recognised = True
@@ -72,16 +78,42 @@ class Reader(RecordReader):
             return None
         text = as_paragraphs(text_blocks(record["message"]["content"]))
         key = as_id(record.get("id")) or self.transcript.key_by_text(role, text, time)
-        return self.transcript.say(key, role, text, time)
+        message = self.transcript.say(key, role, text, time)
+        if message and role == "user":
+            message.was_typed_as(_typed(message.recorded))
+        return message
 
     def finish(self, path: Path) -> None:
-        self._tree.mark_withdrawn()
+        self.transcript.mark_answered()  # For entries of version 1. The tree decides for others.
+        self._tree.mark_messages()
+
+
+def _is_reply(message: Record) -> bool:
+    """A request that failed is recorded as a reply too."""
+    return message["role"] == "assistant" and message.get("stopReason") not in ("error", "aborted")
+
+
+def _typed(prompt: bytes) -> bytes:
+    if (skill := _SKILL.match(prompt)) and (end := prompt.find(b"\n</skill>")) >= 0:
+        return b"/skill:%b %b" % (skill[1], trimmed(prompt, end + len(b"\n</skill>")))
+    named, position = [], 0
+    while (file := _FILE.match(prompt, position)) and (
+        end := prompt.find(b"</file>", file.end())
+    ) >= 0:
+        named.append(b"@%b " % file[1])
+        position = after_space(prompt, end + len(b"</file>"))
+    return joined([*named, prompt[position:]]) if named else prompt
 
 
 class Pi(JsonLinesVendor):
     Reader = Reader
+    other_names = ("pi-coding-agent",)
+    first_prompt = (PROMPT,)
+    ordinary_options = {"--continue": 0, "--model": 1, "--provider": 1, "--session": 1, "-c": 0}
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
+        if shared_folder := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
+            return Path(shared_folder).expanduser().glob("*.jsonl")
         name = re.sub(r"[/\\:]", "-", str(project).lstrip("/\\"))
         folder = home_folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
         return folder.glob("*.jsonl")
@@ -91,8 +123,8 @@ class Pi(JsonLinesVendor):
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:
-            return ["pi", "-p", PROMPT]
-        return ["pi", "--session", session, "-p", PROMPT]
+            return ["pi", "-p"]
+        return ["pi", "--session", session, "-p"]
 
 
 VENDOR = Pi()

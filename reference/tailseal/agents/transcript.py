@@ -27,18 +27,38 @@ class Message:
     read only because it can show that a delivery arrived.
     """
 
-    __slots__ = ("alias", "copied", "cut", "key", "order", "role", "text", "turn", "withdrawn")
+    __slots__ = (
+        "alias",
+        "answered",
+        "cut",
+        "doubtful",
+        "key",
+        "order",
+        "recorded",
+        "role",
+        "text",
+        "turn",
+        "withdrawn",
+    )
 
     def __init__(self, key: str, role: str, text: bytes, order: str) -> None:
         self.key = key  # The same in every copy of the transcript, whatever becomes of the text.
         self.role = role
-        self.text = text  # In UTF-8.
+        self.text = text  # In UTF-8. It is empty if all of `recorded` was the vendor's own.
+        self.recorded = text  # What the model was given, where the vendor added to what was typed.
         self.order = order  # Sorts by the vendor's time or number. Empty if it gives neither.
         self.turn = ""  # Shared by messages that the vendor replays together.
         self.alias = ""  # The key that an older format of the same vendor gives this message.
         self.withdrawn = False  # The user rewound the conversation to before it.
         self.cut = False  # The vendor says that it shortened the text.
-        self.copied = False  # It may be replayed history, so it does not show what the model got.
+        # It does not show what the model has: it may be a copy, or be dropped or cut later on.
+        self.doubtful = False
+        self.answered = False  # A reply of the model's follows it, and that reply stands.
+
+    def was_typed_as(self, text: bytes) -> None:
+        """Note that the vendor made the recorded text out of this."""
+        if text != self.recorded:
+            self.text = cleaned(text)
 
 
 class Transcript:
@@ -53,6 +73,8 @@ class Transcript:
         self.problems: list[Problem] = []
         self.gaps: dict[str, Problem] = {}
         self._occurrences: Counter[str] = Counter()
+        # The messages and the wordless replies, in order. None is where the history was compacted.
+        self._flow: list[Message | None] = []
 
     def say(
         self, key: str | int, role: str, text: str | bytes, order: object = ""
@@ -61,14 +83,40 @@ class Transcript:
         if role not in _ROLES:
             raise ValueError(f"a message's role has to be one of {', '.join(_ROLES)}")
         key = str(key)  # A mark is JSON, in which the number 7 would come back as "7".
-        text = without_surrogates(trimmed(as_utf8(text)))
+        text = cleaned(as_utf8(text))
         if not text:
             return self.messages.get(key)
         if message := self.messages.get(key):
-            message.text = text
+            message.text = message.recorded = text
         else:
             message = self.messages[key] = Message(key, role, text, _sortable(order))
+            self._flow.append(message)
         return message
+
+    def note_reply(self) -> Message | None:
+        """Note that the model replied without words, as by calling a tool.
+
+        Return a stand-in for the reply, for a rewind to withdraw, unless it follows another reply.
+        """
+        last = self._flow[-1] if self._flow else None
+        if last is None or _is_standing_reply(last):
+            return None
+        self._flow.append(Message("", "assistant", b"", ""))
+        return self._flow[-1]
+
+    def note_compaction(self) -> None:
+        """A later reply was to a summary, so it does not answer what came before."""
+        self._flow.append(None)
+
+    def mark_answered(self) -> None:
+        """Set `answered`, for a vendor whose history is a list. Call it once rewinds are known."""
+        is_reply_ahead = False
+        for message in reversed(self._flow):
+            if message is None:
+                is_reply_ahead = False
+            else:
+                message.answered = is_reply_ahead
+                is_reply_ahead |= _is_standing_reply(message)
 
     def key_by_text(self, *scope: object) -> str:
         """Key something that has no id by what it says, and by how often that has been said."""
@@ -81,6 +129,15 @@ class Transcript:
         self.messages |= later.messages
         self.problems += later.problems
         self.gaps |= later.gaps
+
+
+def _is_standing_reply(message: Message) -> bool:
+    return message.role in ("assistant", "plan") and not (message.withdrawn or message.doubtful)
+
+
+def cleaned(text: bytes) -> bytes:
+    """Return a text as a message holds it."""
+    return without_surrogates(trimmed(text))
 
 
 def as_id(value: object) -> str:

@@ -3,19 +3,24 @@
 A *session* is one conversation with an agent. It is known by an id, which only its vendor can
 interpret: the path of a file, say, or a key in a database. The profiles store ids and compare them,
 and do nothing else with them.
+
+A session is *open* while a program has it on a screen. Resuming it then fails, or writes a branch
+that the open program never reads. Some vendors give an open session an *inlet*: an address at which
+it takes a message without any key being pressed.
 """
 
 from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tailseal._support.reading import read_regular
 from tailseal._support.text import is_file_name
 from tailseal.agents.hooks import Hooks
 from tailseal.agents.transcript import Transcript
+from tailseal.envelope import TailsealError
 
 SessionId = str
 _LARGEST_NOTE = 64 << 20
@@ -23,14 +28,26 @@ _LARGEST_NOTE = 64 << 20
 # In a command, these words stand for the prompt, and for a file that holds it. A command that has
 # neither gets the prompt on its standard input.
 PROMPT, PROMPT_FILE = "{prompt}", "{}"
+LONGEST_ARGUMENT = 120_000  # In bytes. Linux refuses one of 128 KiB.
 
 
 class Vendor(ABC):
     # The most bytes of handed-over text that reach the model whole, in one piece.
     cap: int = 30_000
+    # The most bytes of such pieces that `resume_command` can give as one prompt.
+    longest_prompt = 1_000_000
     hooks: Hooks | None = None
     # Told to the model, if `escape` has changed anything.
     escape_note = ""
+
+    # What else it is called: its command, its package and its maker.
+    other_names: Sequence[str] = ()
+    # The words that start it with a first prompt, and the options that are known to go with those,
+    # each with how many values it takes.
+    first_prompt: Sequence[str] = ()
+    ordinary_options: Mapping[str, int] = {}
+    # An option without which its commands can run in another session's environment.
+    own_environment_option = ""
 
     @abstractmethod
     def sessions(self, project: Path) -> Iterable[SessionId]:
@@ -51,9 +68,21 @@ class Vendor(ABC):
         Trouble in reading is not raised. It goes into the transcript's problems and gaps.
         """
 
+    def mentions(self, session: SessionId, words: Iterable[str]) -> bool:
+        """Whether all these words are anywhere in the session, be it in a tool's call or result."""
+        return False
+
     @abstractmethod
     def resume_command(self, session: SessionId | None) -> list[str]:
         """Return the command that gives one prompt to this session, or to a new one."""
+
+    def inlet_of(self, session: SessionId) -> str | None:
+        """Return None unless the session is open, and has one."""
+        return None
+
+    def send_to_inlet(self, inlet: str, text: str) -> None:
+        """Hand over up to LONGEST_ARGUMENT bytes, which the session takes up when it is ready."""
+        raise TailsealError("this agent takes no message while it is open")
 
     def identify(self, name: str) -> SessionId:
         """Return the one id of a session that a user or a hook has named. It need not exist yet."""
@@ -71,7 +100,10 @@ class Vendor(ABC):
         return False
 
     def escape(self, text: str) -> str:
-        """Rewrite a piece of text, before it is sealed, so that the agent passes it on unchanged."""
+        """Rewrite a piece of text, before it is sealed, so that the agent passes it on unchanged.
+
+        Text that has been rewritten is left as it is.
+        """
         return text
 
     def keys_to_submit(self, line: bytes) -> bytes:

@@ -19,6 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tailseal.agents.cues import without_cues
 from tailseal.agents.transcript import Message, Problem, Transcript, fingerprint
 from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._marks import Mark, Told
@@ -89,7 +90,7 @@ def _speech_in(transcript: Transcript) -> Iterator[_Speech]:
     for message in transcript.messages.values():
         text = message.text
         if message.role == "user":
-            text = without_deliveries(text)
+            text = without_cues(without_deliveries(text))
         if text and message.role != "context":
             yield _Speech(message, text, fingerprint(message.role, text))
 
@@ -103,7 +104,7 @@ def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Spee
     last_known_order = max((speech[place].message.order for place in known_places), default="")
     for place, said in enumerate(speech):
         message = said.message
-        if told[place] == (said.digest, message.withdrawn):
+        if _is_known(said, told[place]):
             continue
         if message.withdrawn:
             yield said, "withdrawn"
@@ -113,6 +114,17 @@ def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Spee
             yield said, "late"
         else:
             yield said, "new"
+
+
+def _is_known(said: _Speech, told: Told | None) -> bool:
+    """Release 0.1 handed over the vendor's additions too, so a mark can have the digest of those."""
+    message = said.message
+    if told is None or told.withdrawn != message.withdrawn:
+        return False
+    if told.digest == said.digest:
+        return True
+    is_prompt = message.role == "user"
+    return is_prompt and told.digest == fingerprint("user", without_deliveries(message.recorded))
 
 
 def _look_up(speech: list[_Speech], mark: Mark) -> list[Told | None]:

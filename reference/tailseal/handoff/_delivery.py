@@ -52,12 +52,15 @@ class Record:
     hook_files: list[SessionId] = field(default_factory=list)  # The sessions that a hook ran in.
     hook_runs: int = 0  # How many parts hooks have given or skipped, and so which is next.
     launches: int = 0
+    # The part, counted from 1, that the last hook gave as its session started. Otherwise 0.
+    given_at_start: int = 0
     # Of each message, by its key. One that is shorter later on may have been cut.
     lengths: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Raise ValueError for values that we could not have written."""
-        numbers = self.waiting_since, self.messages, self.cap, self.hook_runs, self.launches
+        counts = self.messages, self.hook_runs, self.launches, self.given_at_start
+        numbers = self.waiting_since, self.cap, *counts
         lists = self.token_digests, self.old_keys, self.old_files, self.hook_files
         is_sound = (
             re.fullmatch("[0-9a-f]{12}", self.id)
@@ -141,11 +144,13 @@ class Delivery:
         self._save()
         self._remove_parts(but_for=record.id)
 
-    def hook(self, session: SessionId | None, runs: int) -> None:
+    def hook(self, session: SessionId | None, runs: int, given_at_start: int = 0) -> None:
         self.state = state_after(self.state, Move.HOOK)
         self.record.hook_runs = runs
-        if session and session not in self.record.hook_files:
-            self.record.hook_files.append(session)
+        self.record.given_at_start = given_at_start
+        if session:
+            earlier = [other for other in self.record.hook_files if other != session]
+            self.record.hook_files = [*earlier, session]
         self._save()
 
     def launch(self) -> None:
@@ -157,6 +162,7 @@ class Delivery:
         """The mark gains what this delivery held, and nothing that the source has said since."""
         self.state = state_after(self.state, Move.PROVE)
         delivered = self.carries()
+        delivered.deliveries = {self.record.id: [*delivered.messages, *delivered.gaps]}
         mark, _ = read_mark(self.mark_file, delivered.vendor)
         write_mark(self.mark_file, mark.advanced_by(delivered))
         self._remove()

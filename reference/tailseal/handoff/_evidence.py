@@ -3,7 +3,7 @@
 Only these two functions lead to `Delivery.prove`, and either is enough:
 
     look_in_transcripts     one session of the target shows every part, whole, in text that is
-                            new and that its model was given
+                            new and stands, and that its model has replied to
     accept_tokens           the target has quoted the token of every part
 
 Say that a delivery has parts 1 and 2, and a hook has given both. The target's transcript shows 1
@@ -17,6 +17,7 @@ is in doubt is not evidence.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from tailseal._support.text import escape
 from tailseal.agents.transcript import Message, Transcript, fingerprint
@@ -26,7 +27,7 @@ from tailseal.handoff._delivery import Record
 from tailseal.handoff._echo import intact_parts
 from tailseal.handoff._links import Link
 from tailseal.handoff._pair import Pair
-from tailseal.handoff._parts import token_digest, tokens_in
+from tailseal.handoff._parts import pieces_of, token_digest, tokens_in
 from tailseal.handoff._relink import forget_marks
 
 
@@ -36,26 +37,35 @@ class TokenError(TailsealError):
     exit_code = 31
 
 
-def look_in_transcripts(pair: Pair) -> set[int]:
-    """Prove the pending delivery if a session of the target shows all of its parts.
+class Sighting(NamedTuple):
+    """What one session shows of the pending delivery. Parts are counted from 0."""
 
-    Return the parts, counted from 0, of the session that shows the most.
-    """
+    session: SessionId | None
+    held: set[int]  # They are in its history, so they need not be sent again.
+    answered: set[int]  # Those of them that the model has replied to.
+
+
+def look_in_transcripts(pair: Pair) -> list[Sighting]:
+    """Prove the pending delivery if a session of the target has answered all of its parts."""
     delivery = pair.delivery
     if not (delivery.is_pending and delivery.parts_are_intact()):
-        return set()
+        return []
     target = pair.links.of(pair.target)
     parts = [fingerprint(part.removesuffix("\n")) for part in delivery.parts()]
-    most_shown: set[int] = set()
+    sightings = []
     for session in _sessions_it_may_have_reached(pair, target):
-        shown = _parts_shown(target.vendor.read(session), parts, delivery.record)
-        most_shown = max(most_shown, shown, key=len)
-        if len(shown) == len(parts):
+        sightings.append(_sighting(session, target.vendor.read(session), parts, delivery.record))
+        if len(sightings[-1].answered) == len(parts):
             if session != target.session:
                 _follow_target(pair, target, session)
             _prove(pair)
             break
-    return most_shown
+    return sightings
+
+
+def most_shown(sightings: list[Sighting]) -> Sighting:
+    nothing = Sighting(None, set(), set())
+    return max([nothing, *sightings], key=lambda seen: (len(seen.held), len(seen.answered)))
 
 
 def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionId]:
@@ -64,33 +74,41 @@ def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionI
     linked = [target.session] if target.session else []
     new = set(pair.links.possible_sessions(target)).difference(record.old_files)
     created = pair.links.unclaimed(target, new)
-    return dict.fromkeys([*linked, *created, *record.hook_files])
+    return dict.fromkeys([*linked, *created, *map(target.vendor.identify, record.hook_files)])
 
 
-def _parts_shown(transcript: Transcript | None, parts: list[str], record: Record) -> set[int]:
-    texts = [
-        text
-        for text in _texts_given(transcript, set(record.old_keys))
-        if record.id.encode() in text
-    ]
-    shown = {fingerprint(text[start:stop]) for text in texts for start, stop in intact_parts(text)}
-    return {index for index, part in enumerate(parts) if part in shown}
+def _sighting(
+    session: SessionId, transcript: Transcript | None, parts: list[str], record: Record
+) -> Sighting:
+    held, answered = set(), set()
+    for message in _messages_given(transcript, set(record.old_keys)):
+        text = message.recorded
+        if record.id.encode() in text:
+            found = {fingerprint(text[start:stop]) for start, stop in intact_parts(text)}
+            held |= found
+            if message.answered:
+                answered |= found
+    return Sighting(
+        session,
+        {index for index, part in enumerate(parts) if part in held},
+        {index for index, part in enumerate(parts) if part in answered},
+    )
 
 
-def _texts_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[bytes]:
-    """Yield what the model has surely been given since the delivery was prepared."""
+def _messages_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[Message]:
+    """Yield what has surely been put before the model since the delivery was prepared."""
     if transcript is None:
         return
     if any(problem.kind in ("changed", "unknown-dialect") for problem in transcript.problems):
         return
     for message in transcript.messages.values():
         if message.role in ("user", "context") and not _is_in_doubt(message, old_keys):
-            yield message.text
+            yield message
 
 
 def _is_in_doubt(message: Message, old_keys: set[str]) -> bool:
     was_there_before = message.key in old_keys or message.turn in old_keys
-    return was_there_before or message.withdrawn or message.copied or message.cut
+    return was_there_before or message.withdrawn or message.doubtful or message.cut
 
 
 def _follow_target(pair: Pair, target: Link, session: SessionId) -> None:
@@ -128,8 +146,37 @@ def accept_tokens(pending: list[Pair], words: Iterable[str]) -> list[Pair]:
                 "No mark moved"
             )
     for pair in named:
+        _follow_acknowledger(pair, given[pair.delivery.record.token_digests[-1]])
         _prove(pair)
     return named
+
+
+def _follow_acknowledger(pair: Pair, token: str) -> None:
+    """Tokens show that some session has the parts. The mark must be about that session."""
+    try:
+        target = pair.links.of(pair.target)
+    except TailsealError:
+        return  # It has to be linked again, and that forgets its marks.
+    vendor, record = target.vendor, pair.delivery.record
+
+    def modified(session: SessionId) -> int:
+        return vendor.modified(session) or 0
+
+    # The user may have gone back to any old session, too.
+    prepared_at = record.waiting_since * 1000
+    active = (s for s in pair.links.possible_sessions(target) if modified(s) > prepared_at)
+    candidates = [
+        *_sessions_it_may_have_reached(pair, target),
+        *pair.links.unclaimed(target, active),
+    ]
+    if set(candidates) <= {target.session}:
+        return
+    newest_first = sorted(dict.fromkeys(candidates), key=modified, reverse=True)
+    session = next((s for s in newest_first if vendor.mentions(s, pieces_of(token))), None)
+    if session is None and record.hook_files and not record.launches:
+        session = vendor.identify(record.hook_files[-1])  # Not all vendors record what a hook gave.
+    if session and session != target.session:
+        _follow_target(pair, target, session)
 
 
 def _prove(pair: Pair) -> None:

@@ -1,47 +1,90 @@
 """The hook: at each prompt, it gives the target one part of what is pending.
 
-Only one, because a vendor caps what a hook can add. It goes round the parts, and those that the
-target's transcript already shows are passed over.
+Only one, because a vendor caps what a hook can add. It goes round the parts, and passes over those
+that the session already has: in its transcript, in this very prompt, or from its start a moment ago.
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from tailseal._support.notices import Notices
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
 from tailseal.agents.vendor import SessionId
-from tailseal.handoff._evidence import look_in_transcripts
+from tailseal.handoff._abandoned import take_back_abandoned
+from tailseal.handoff._delivery import Delivery
+from tailseal.handoff._evidence import look_in_transcripts, most_shown
 from tailseal.handoff._links import Link, Links
-from tailseal.handoff._pair import pending_pairs
+from tailseal.handoff._pair import Pair, pending_pairs
+from tailseal.handoff._prepare import prepare
 from tailseal.handoff._project import Project
+from tailseal.handoff._states import State
 
 EVENTS = (Event.SESSION_START, Event.PROMPT)
 
 
+class Occasion(NamedTuple):
+    """What the vendor tells the hook."""
+
+    event: Event
+    session_name: str | None
+    prompt: str
+
+
 def next_part(
-    project: Project, vendor: str, agent: str | None, session_name: str | None, notices: Notices
+    project: Project, vendor: str, agent: str | None, occasion: Occasion, notices: Notices, now: int
 ) -> str | None:
     """Return the part to give in this session, if any. Hold the project's lock."""
-    session = vendor_named(vendor).identify(session_name) if session_name else None
-    pending = pending_pairs(project, notices)
-    for pair in pending:
-        pair.links.stored(pair.target)  # If this is damaged, the agent has to hear of it.
+    name = occasion.session_name
+    session = vendor_named(vendor).identify(name) if name else None
     target = _whose_session(Links(project), vendor, agent, session)
+    for ids in project.pairs_with("mark"):
+        if target and ids[1] == target.agent:
+            pair = Pair(project, *ids, Notices(None))
+            if take_back_abandoned(pair, notices):
+                prepare(pair, notices, now)
     waiting = []
-    for pair in pending:
+    for pair in pending_pairs(project, notices):
+        pair.links.stored(pair.target)  # If this is damaged, the agent has to hear of it.
         if target and pair.target == target.agent:
-            shown = look_in_transcripts(pair)
+            held = _parts_held(pair, session)
             if pair.delivery.is_pending:
-                waiting.append((pair.delivery, shown))
-    if not waiting:
-        return None
+                waiting.append((pair.delivery, held))
     # Where several sources have something for this target, the one that has had fewest goes first.
-    delivery, shown = min(waiting, key=lambda candidate: candidate[0].record.hook_runs)
-    parts, run = list(delivery.parts()), delivery.record.hook_runs
-    while run % len(parts) in shown:
+    for delivery, held in sorted(waiting, key=lambda candidate: candidate[0].record.hook_runs):
+        if part := _give_part(delivery, held, session, occasion):
+            return part
+    return None
+
+
+def _parts_held(pair: Pair, session: SessionId | None) -> set[int]:
+    sightings = look_in_transcripts(pair)
+    return most_shown([seen for seen in sightings if session in (None, seen.session)]).held
+
+
+def _give_part(
+    delivery: Delivery, held: set[int], session: SessionId | None, occasion: Occasion
+) -> str | None:
+    record, is_start = delivery.record, occasion.event is Event.SESSION_START
+    if is_start and delivery.state is State.LAUNCHED:
+        return None  # The prompt that follows may be the launch's.
+    parts, run = list(delivery.parts()), record.hook_runs
+    held = held | {index for index, part in enumerate(parts) if part.strip() in occasion.prompt}
+    is_same_session = record.hook_files[-1:] == [session] or session is None
+    if not is_same_session:
+        run += -run % len(parts)  # It starts at the first part.
+    elif record.given_at_start and not is_start:
+        held.add(record.given_at_start - 1)
+    if held.issuperset(range(len(parts))):
+        if record.given_at_start:
+            delivery.hook(session, run)
+        return None
+    while run % len(parts) in held:
         run += 1
-    delivery.hook(session, runs=run + 1)
-    return parts[run % len(parts)]
+    index = run % len(parts)
+    delivery.hook(session, run + 1, given_at_start=index + 1 if is_start else 0)
+    return parts[index]
 
 
 def _whose_session(

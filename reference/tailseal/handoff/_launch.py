@@ -1,25 +1,42 @@
-"""`launch`: give a delivery to its target as a prompt, through the vendor's own command."""
+"""`launch`: give a delivery to its target as a prompt, through the vendor's own command.
+
+A vendor limits a prompt's size, so a long delivery goes in *rounds*, each of as many parts as fit.
+The next round starts only once the transcript shows the last one. A session that is open is not
+resumed, but given each round at its inlet.
+"""
 
 from __future__ import annotations
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
 from tailseal._support.text import count, escape, is_file_name
-from tailseal.agents.vendor import PROMPT, PROMPT_FILE
+from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor
 from tailseal.envelope import TailsealError
+from tailseal.handoff._abandoned import take_back_abandoned
 from tailseal.handoff._delivery import Record
-from tailseal.handoff._evidence import look_in_transcripts
+from tailseal.handoff._evidence import Sighting, look_in_transcripts, most_shown
 from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import Move, State
 
-_LONGEST_ARGUMENT = 120_000  # Linux refuses one of 128 KiB.
+# An open session takes a message up when it is ready, and it may be at work on something else.
+_PATIENCE_SECONDS = 30
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+class Outcome(NamedTuple):
+    command: list[str]  # The last that was run.
+    exit_code: int
+    delivered: bool
+    pending: bool
 
 
 def choose_pair(project: Project, source: str | None, target: str | None, notices: Notices) -> Pair:
@@ -41,8 +58,12 @@ def choose_pair(project: Project, source: str | None, target: str | None, notice
 def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
     """Record the launch, and return the parts for it. There are none if nothing is unseen."""
     look_in_transcripts(pair)
-    if not (pair.delivery.can(Move.LAUNCH) and pair.delivery.parts_are_intact()):
-        prepare(pair, notices, now, new_tokens=True)
+    delivery, vendor = pair.delivery, pair.links.of(pair.target).vendor
+    has_lost_some = take_back_abandoned(pair, notices)
+    is_ready = delivery.can(Move.LAUNCH) and delivery.parts_are_intact() and not has_lost_some
+    if not (is_ready and all(_arrives_whole(part, vendor) for part in delivery.parts())):
+        is_cap_too_large = delivery.is_pending and delivery.record.cap > vendor.longest_prompt
+        prepare(pair, notices, now, vendor.cap if is_cap_too_large else None, new_tokens=True)
     if not pair.delivery.is_pending:
         return []
     if later := pair.unseen(besides=pair.delivery.carries()).changes:
@@ -55,22 +76,83 @@ def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
     return parts
 
 
-def has_arrived(pair: Pair, launched: Record) -> bool:
-    """Look for evidence of a delivery, once its command has ended.
+def _arrives_whole(part: str, vendor: Vendor) -> bool:
+    """A part may have been made with --max-bytes, or by a release that escaped less."""
+    return len(part.encode()) <= vendor.longest_prompt and vendor.escape(part) == part
 
-    That it is no longer pending shows nothing: a relink or damage can end a delivery too. If it was
-    proved meanwhile, by `ack` or a hook, then the mark has all that it carried.
-    """
-    is_same_delivery = pair.delivery.is_pending and pair.delivery.record.id == launched.id
-    look_in_transcripts(pair)
-    if is_same_delivery:
-        return pair.delivery.state is State.DELIVERED
+
+class Launch:
+    """Make it under the project's lock, and `send` without: the agent may run `ack` or the hook."""
+
+    def __init__(self, pair: Pair, parts: list[str], notices: Notices) -> None:
+        link = pair.links.of(pair.target)
+        self._project, self._ids = pair.project, (pair.source, pair.target)
+        self._record = pair.delivery.record
+        self._parts = parts
+        self._notices = notices
+        self._vendor = link.vendor
+        self._session: SessionId | None = link.session if link.exists else None
+        self._shown: Sighting = most_shown([])
+        self._is_delivered, self._is_pending, self._is_over = False, True, False
+
+    def send(self, command: Sequence[str], stdout: int | None) -> Outcome:
+        """A command of the caller's own is run once, with all the parts."""
+        if command:
+            exit_code = _run_command(self._project, command, self._parts, stdout)
+            self._look()
+            return Outcome(list(command), exit_code, self._is_delivered, self._is_pending)
+        unsent = list(range(len(self._parts)))
+        while True:
+            command, exit_code, sent = self._send_round(unsent, stdout)
+            unsent = [index for index in range(len(self._parts)) if index not in self._shown.held]
+            if exit_code or self._is_over or not (unsent and self._shown.answered >= sent):
+                return Outcome(command, exit_code, self._is_delivered, self._is_pending)
+            self._session = self._shown.session
+
+    def _send_round(self, unsent: list[int], stdout: int | None) -> tuple[list[str], int, set[int]]:
+        inlet = self._vendor.inlet_of(self._session) if self._session else None
+        room = LONGEST_ARGUMENT if inlet else self._vendor.longest_prompt
+        parts = _first_that_fit([self._parts[index] for index in unsent], room)
+        sent = set(unsent[: len(parts)])
+        if inlet:
+            self._vendor.send_to_inlet(inlet, "".join(parts))
+            self._notices.add(f"the session of {self._ids[1]} is open, so it was sent there")
+            self._wait_for(sent)
+            return [], 0, sent
+        command = self._vendor.resume_command(self._session)
+        exit_code = _run_command(self._project, command, parts, stdout)
+        self._look()
+        return command, exit_code, sent
+
+    def _wait_for(self, sent: set[int]) -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not (self._is_over or self._shown.answered >= sent) and time.monotonic() < deadline:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            self._look()
+
+    def _look(self) -> None:
+        """That it is no longer pending shows nothing: a relink or damage can end a delivery too."""
+        with self._project.lock():
+            pair = Pair(self._project, *self._ids, self._notices)
+            delivery = pair.delivery
+            is_same_delivery = delivery.is_pending and delivery.record.id == self._record.id
+            self._shown = most_shown(look_in_transcripts(pair))
+            self._is_pending = delivery.is_pending
+            self._is_over = not (is_same_delivery and delivery.is_pending)
+            if is_same_delivery:
+                self._is_delivered = delivery.state is State.DELIVERED
+            else:
+                self._is_delivered = _was_proved_meanwhile(pair, self._record)
+
+
+def _was_proved_meanwhile(pair: Pair, launched: Record) -> bool:
+    """If `ack` or a hook has proved it, the mark has all that it carried."""
     carried = Mark.from_stored(launched.carries)
     mark, _ = read_mark(pair.delivery.mark_file, carried.vendor)
     return bool(carried.messages or carried.gaps) and mark.includes(carried)
 
 
-def run_command(
+def _run_command(
     project: Project, command: Sequence[str], parts: list[str], stdout: int | None
 ) -> int:
     """Give the parts to a command: as an argument or a file if it asks, and else on its input."""
@@ -80,7 +162,10 @@ def run_command(
         file.writelines(map(str.encode, parts))
         file.flush()
         file.seek(0)
-        placeholders = {PROMPT_FILE: file.name, PROMPT: _as_one_argument(parts)}
+        placeholders = {
+            PROMPT_FILE: file.name,
+            PROMPT: "".join(_first_that_fit(parts, LONGEST_ARGUMENT)),
+        }
         has_placeholder = any(word in placeholders for word in command)
         done = subprocess.run(
             [placeholders.get(word, word) for word in command],
@@ -91,13 +176,12 @@ def run_command(
     return done.returncode
 
 
-def _as_one_argument(parts: list[str]) -> str:
-    """Take the parts that fit. Each says where the others are, and all their tokens are needed."""
+def _first_that_fit(parts: list[str], room: int) -> list[str]:
+    """Take at least one. Each says where the others are, and all their tokens are needed."""
     taken: list[str] = []
-    size = 0
     for part in parts:
-        size += len(part.encode())
-        if taken and size > _LONGEST_ARGUMENT:
+        room -= len(part.encode())
+        if taken and room < 0:
             break
         taken.append(part)
-    return "".join(taken)
+    return taken

@@ -3,12 +3,13 @@
 It has an entry for every message, and not a position such as "up to line 40", because a vendor can
 change or withdraw a message long after it was delivered. It gains entries in two ways: when
 a delivery is proved (`_evidence.py`), and on the word of a caller who delivers a delta itself
-(`_delta.py`). It loses none, unless it is dropped whole because its target is in a new session.
+(`_delta.py`). It loses those of a delivery that its target has rewound away (`_abandoned.py`), and
+it is dropped whole when its target is in a new session.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -29,9 +30,25 @@ class Mark:
     vendor: str
     messages: dict[str, Told] = field(default_factory=dict)  # By the message's key.
     gaps: set[str] = field(default_factory=set)  # The keys of those that the target has heard of.
+    # The keys of the messages and gaps that each proved delivery brought, by that delivery's id.
+    deliveries: dict[str, list[str]] = field(default_factory=dict)
 
     def advanced_by(self, delivered: Mark) -> Mark:
-        return Mark(self.vendor, self.messages | delivered.messages, self.gaps | delivered.gaps)
+        return Mark(
+            self.vendor,
+            self.messages | delivered.messages,
+            self.gaps | delivered.gaps,
+            self.deliveries | delivered.deliveries,
+        )
+
+    def without(self, delivery_ids: Collection[str]) -> Mark:
+        lost = {key for delivery in delivery_ids for key in self.deliveries[delivery]}
+        return Mark(
+            self.vendor,
+            {key: told for key, told in self.messages.items() if key not in lost},
+            self.gaps - lost,
+            {name: keys for name, keys in self.deliveries.items() if name not in delivery_ids},
+        )
 
     def includes(self, other: Mark) -> bool:
         return other.messages.items() <= self.messages.items() and other.gaps <= self.gaps
@@ -39,7 +56,8 @@ class Mark:
     def to_stored(self) -> Content:
         messages = {key: list(told) for key, told in self.messages.items()}
         # The spec calls what tells the target of a gap that gap's notice.
-        return {"vendor": self.vendor, "messages": messages, "notices": sorted(self.gaps)}
+        stored = {"vendor": self.vendor, "messages": messages, "notices": sorted(self.gaps)}
+        return {**stored, "deliveries": self.deliveries} if self.deliveries else stored
 
     @classmethod
     def from_stored(cls, content: Content) -> Mark:
@@ -47,15 +65,17 @@ class Mark:
         try:
             vendor, gaps = content["vendor"], content["notices"]
             messages = {key: Told(*told) for key, told in content["messages"].items()}
+            deliveries = dict(content.get("deliveries", {}).items())
         except (KeyError, TypeError, AttributeError):
             raise ValueError("it is sealed, but is no mark") from None
         has_sound_entries = all(
             isinstance(told.digest, str) and isinstance(told.withdrawn, bool)
             for told in messages.values()
         )
-        if not (has_sound_entries and isinstance(vendor, str) and is_list_of_text(gaps)):
+        has_sound_lists = all(map(is_list_of_text, [gaps, *deliveries.values()]))
+        if not (has_sound_entries and has_sound_lists and isinstance(vendor, str)):
             raise ValueError("it is sealed, but is no mark")
-        return cls(vendor, messages, set(gaps))
+        return cls(vendor, messages, set(gaps), deliveries)
 
 
 def read_mark(

@@ -27,6 +27,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import IO
 
+from tailseal._support.text import count
 from tailseal.agents.transcript import fingerprint
 from tailseal.envelope import DIGEST_DIGITS, TailsealError
 from tailseal.handoff._echo import SLICE_START
@@ -36,7 +37,7 @@ _CONTINUED = b"|+"
 _FOOT_START = "\nOnce you have read every part"
 _TOKEN_BYTES = 9
 _TOKEN_DIGITS = 2 * _TOKEN_BYTES
-_SMALLEST_ROOM = 200
+_SMALLEST_ROOM = 100
 # Stands in for a part's number and count while they are not yet known. No real one is longer.
 _MANY = 10**6
 # Each half of a slice's text can need `|+` before it and a line end after it. Two are spare.
@@ -91,6 +92,10 @@ def tokens_in(words: Iterable[str]) -> list[str]:
     return re.findall(f".{{1,{_TOKEN_DIGITS}}}", _without_separators("".join(words)))
 
 
+def pieces_of(token: str) -> list[str]:
+    return re.findall(f".{{{_TOKEN_DIGITS // 3}}}", _without_separators(token).lower())
+
+
 def token_digest(token: str) -> str:
     """Only this is stored, so that reading our state is no way to learn a token."""
     return fingerprint(_without_separators(token).lower())
@@ -106,7 +111,7 @@ def _new_token() -> str:
 
 def _room_for_text(title: str, folder: str, cap: int) -> int:
     """Measure a part with no text, and allow for what grows when text is put in."""
-    empty_slice = _slice(title, folder, _MANY, _MANY, b"", _new_token())
+    empty_slice = _slice(title, folder, _MANY, 2 * _MANY, b"", _new_token())
     empty_part = seal_part(_MANY, Whole(_MANY, _MANY**2, "0" * DIGEST_DIGITS), empty_slice)
     stated_lengths = 2 * len(str(cap))  # In the begin line, and in the end line.
     overhead = len(empty_part) + stated_lengths + _ADDED_AT_CUTS
@@ -131,7 +136,7 @@ def _pieces(text: IO[bytes], room: int) -> Iterator[bytes]:
 def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token: str) -> bytes:
     start, middle, end = token.split("-")
     first_half, second_half = _halves(piece)
-    others = f" All {total} parts are in {folder}" if total > 1 else ""
+    others = _about_the_others(folder, number, total)
     head = (
         f"{SLICE_START} {title} part {number} of {total}\n"
         f"token start: {start}\n"
@@ -145,6 +150,16 @@ def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token
     )
     between = f"token middle: {middle}\n"
     return b"".join([head.encode(), first_half, between.encode(), second_half, foot.encode()])
+
+
+def _about_the_others(folder: str, number: int, total: int) -> str:
+    """The oldest words come first, so a model that starts work after one part has stale news."""
+    if number < total:
+        return (
+            f" {count(total - number, 'more part')} to come, with the latest state. "
+            f"Read any that you lack now, from: cat {folder}/part-{number + 1}.txt"
+        )
+    return f" All {total} parts are in {folder}" if total > 1 else ""
 
 
 def _halves(piece: bytes) -> tuple[bytes, bytes]:

@@ -25,6 +25,7 @@ from typing import IO, NamedTuple
 from tailseal._support.notices import Notices
 from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError, spool
+from tailseal.handoff._abandoned import take_back_abandoned
 from tailseal.handoff._compare import Comparison
 from tailseal.handoff._delivery import Delivery, Record
 from tailseal.handoff._evidence import look_in_transcripts
@@ -55,6 +56,7 @@ def prepare(
     if delivery.state is State.NONE and (warning := pair.keep_parts_if_only_copy()):
         notices.add(warning)  # Their record was lost.
     look_in_transcripts(pair)
+    take_back_abandoned(pair, notices)
     unseen, target = pair.unseen(), pair.links.of(pair.target)
     pair.links.note_use(pair.source)
     if content := _content(pair, unseen, target.vendor, notices):
@@ -93,7 +95,8 @@ def _lengths(unseen: Comparison) -> dict[str, int]:
 
 def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content:
     record = delivery.record
-    kept = _Content(text_of(delivery.parts()), record.messages, delivery.carries(), record.lengths)
+    text = map(reader.escape, text_of(delivery.parts()))  # Release 0.1 escaped less.
+    kept = _Content(text, record.messages, delivery.carries(), record.lengths)
     if not more.has_news:
         return kept
     return _Content(

@@ -34,7 +34,7 @@ class LaunchResult(Direction):
     delivered: bool  # True only on evidence.
     pending: bool
     exit_code: int | None
-    command: list[str]  # Empty if there was nothing to send.
+    command: list[str]  # Empty if there was nothing to send, or if an open session was given it.
     skipped: str | None  # If there was nothing to send, the state of the source's delta.
     notices: list[str]
 

@@ -124,7 +124,6 @@ class Handoff:
         with project.lock():
             pair = _launch.choose_pair(project, source, target, notices)
             parts = _launch.begin_launch(pair, notices, self._now())
-            link = pair.links.of(pair.target)
             for warning in _warnings_about_source(pair):
                 notices.add(warning)
             result: LaunchResult = {
@@ -143,15 +142,10 @@ class Handoff:
                     notices.add(f"{pair.source}: {problem.text}")
                 result["skipped"] = unseen.state
                 return result
-        launched = pair.delivery.record
-        resumed = link.session if link.exists else None
-        result["command"] = list(command or link.vendor.resume_command(resumed))
-        # The lock is let go meanwhile, since the agent may run `ack` or the hook.
-        result["exit_code"] = _launch.run_command(project, result["command"], parts, stdout)
-        with project.lock():
-            pair = Pair(project, pair.source, pair.target, notices)
-            result["delivered"] = _launch.has_arrived(pair, launched)
-            result["pending"] = pair.delivery.is_pending
+            launch = _launch.Launch(pair, parts, notices)
+        outcome = launch.send(command, stdout)
+        result["command"], result["exit_code"] = outcome.command, outcome.exit_code
+        result["delivered"], result["pending"] = outcome.delivered, outcome.pending
         return result
 
     def ack(self, tokens: str | Iterable[str]) -> AckResult:
@@ -172,7 +166,7 @@ class Handoff:
         project, notices = self._project, Notices(self._on_notice)
         with project.lock():
             pairs = [
-                pair_status(Pair(project, source, target, notices), self._now())
+                pair_status(Pair(project, source, target, notices), notices, self._now())
                 for source, target in project.pairs_with("mark", "pending")
             ]
             stored = Links(project)
@@ -238,13 +232,18 @@ class Handoff:
         """
         hooks, notices = hooks_of(vendor), Notices(self._on_notice)
         event, context = hooks.event_of(payload), None
-        if event not in _hook.EVENTS:
+        if event is None or event not in hooks.events_with_context:
             return {"answer": None, "notices": []}
         try:
-            if self._project.pairs_with("pending"):
-                with self._project.lock():
-                    session = hooks.session_named(payload)
-                    context = _hook.next_part(self._project, vendor, agent, session, notices)
+            project = self._project
+            if project.pairs_with("pending", "mark"):
+                occasion = _hook.Occasion(
+                    event, hooks.session_named(payload), hooks.prompt_of(payload)
+                )
+                with project.lock():
+                    context = _hook.next_part(
+                        project, vendor, agent, occasion, notices, self._now()
+                    )
         except (TailsealError, OSError) as error:
             context = (
                 "Context from another agent is pending, but could not be given to you: "

@@ -11,9 +11,9 @@ it stays *pending* until there is evidence (see `_evidence.py`), however often i
                         |      +------------ LAUNCH ------------+     |  ABANDON
                         +---------------------------------------------+ ---------> ABANDONED
 
-**PROVE is the only move that changes the mark.** After any other, the same messages are still
-unseen, and the next delivery holds them again. (A mark is also dropped when its target is in a new
-session: see `_relink.py`.)
+**PROVE is the only move that advances the mark.** After any other, the same messages are still
+unseen, and the next delivery holds them again. (A mark also forgets what its target no longer has:
+see `_relink.py` and `_abandoned.py`.)
 
 PREPARE can be made in any state. It starts a delivery with a new id and new tokens, which
 *supersedes* a pending one: evidence of the old one no longer counts.

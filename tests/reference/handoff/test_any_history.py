@@ -65,6 +65,9 @@ class History(stateful.RuleBasedStateMachine):
         self.count += 1
         with open(self.session[agent], "ab") as file:
             file.write(jsonl(claude(self.count, "user", text, parent=0)))
+            if agent == "b":
+                self.count += 1
+                file.write(jsonl(claude(self.count, "assistant", "Noted.")))
 
     def move(self, agent):
         self.count += 1
@@ -101,7 +104,7 @@ class History(stateful.RuleBasedStateMachine):
 
     @stateful.rule(arrives=st.booleans())
     def hook(self, arrives):
-        payload = {"hook_event_name": "SessionStart", "transcript_path": self.session["b"]}
+        payload = {"hook_event_name": "UserPromptSubmit", "transcript_path": self.session["b"]}
         answer = self.call("answer_hook", "claude", payload, agent="b")["answer"]
         if answer and arrives:
             self.receive(part := answer["hookSpecificOutput"]["additionalContext"])

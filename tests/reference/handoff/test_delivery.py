@@ -5,6 +5,7 @@ import shlex
 import stat
 import sys
 import threading
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ import pytest
 import stand_in
 from support import TAILSEAL, cli, git, ok, one_line_error, run
 from tailseal import unseal
-from tailseal.agents import VENDORS, hooks_of, vendor_named
+from tailseal.agents import hooks_of, vendor_named
+from tailseal.agents.hooks import Event
 from tailseal.parts import join
 from tailseal_conformance._recipes import transcripts as t
 
@@ -58,7 +60,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
 
 
-@pytest.mark.parametrize("a, b", list(zip(VENDORS, VENDORS[1:] + VENDORS[:1], strict=True)))
+@pytest.mark.parametrize("a, b", list(pairwise([*t.DIALECTS, "claude"])))
 def test_a_round_trip_through_real_processes(a, b, tmp_path_factory, monkeypatch):
     programs = tmp_path_factory.mktemp("bin")
     for vendor in (a, b):
@@ -165,9 +167,13 @@ NOT_EVIDENCE = {
 def test_what_is_not_evidence(name):
     link()
     parts = prepare()
-    append("b.jsonl", *NOT_EVIDENCE[name](parts))
+    rows = NOT_EVIDENCE[name](parts)
+    reply = {**t.claude(8, "assistant", "Yes."), "parentUuid": rows[-1].get("uuid", "row-1")}
+    append("b.jsonl", *rows, reply)
     assert state() == (2, True)
-    append("b.jsonl", t.claude(9, "user", "".join(parts), parent=0))
+    append(
+        "b.jsonl", t.claude(9, "user", "".join(parts), parent=0), t.claude(10, "assistant", "Yes.")
+    )
     assert state() == (0, False)
 
 
@@ -191,16 +197,16 @@ def test_what_is_not_evidence(name):
 )
 def test_other_vendors_records_that_are_not_evidence(vendor, record):
     link(vendor, "short")
-    append("b.jsonl", record(prepare()[0]))
+    append("b.jsonl", record(prepare()[0]), t.DIALECTS[vendor].say(6, "assistant", "Yes."))
     assert state() == (2, True)
 
 
 def fire(vendor, **payload):
-    (hook,) = json.loads(Path(hooks_of(vendor).settings_file).read_bytes())["hooks"][
-        "SessionStart"
-    ][-1]["hooks"]
+    hooks = hooks_of(vendor)
+    event = hooks.event_names[Event.PROMPT]
+    (hook,) = json.loads(Path(hooks.settings_file).read_bytes())["hooks"][event][-1]["hooks"]
     sent = {
-        "hook_event_name": "SessionStart",
+        "hook_event_name": event,
         "transcript_path": os.path.abspath("b.jsonl"),
         **payload,
     }
@@ -243,7 +249,9 @@ def test_a_hook_gives_one_part_at_a_time_until_the_transcript_shows_them(vendor,
     ) == (True, True)
     for number in range(len(parts)):
         append("b.jsonl", record(number + 2, fire(vendor)))
-    assert (fire(vendor), state()) == (None, (0, False))
+    assert (fire(vendor), state()) == (None, (2, True))
+    append("b.jsonl", t.DIALECTS[vendor].say(len(parts) + 2, "assistant", "Yes."))
+    assert state() == (0, False)
 
 
 def test_both_profiles_hooks_share_a_settings_file():
@@ -318,6 +326,7 @@ def test_a_move_to_another_session_loses_nothing_either_way(is_fork):
     Path("next.jsonl").write_bytes(Path("b.jsonl").read_bytes() if is_fork else b"")
     part = fire("claude", transcript_path=os.path.abspath("next.jsonl"))
     append("next.jsonl", t.claude_attachment(7, type="hook_additional_context", content=[part]))
+    append("next.jsonl", t.claude(8, "assistant", "Yes."))
     assert state() == (0 if is_fork else 2, False)
     for move in ([], ["link", "--as", "b", "--vendor", "claude", "third.jsonl"]):
         assert not move or handoff(*move)

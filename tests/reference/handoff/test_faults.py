@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import with_fault
-from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents import vendor_named
 from tailseal.handoff import Handoff, delta
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, jsonl
 
@@ -96,7 +96,7 @@ class World:
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_every_message_arrives_and_none_is_recorded_without_evidence(vendor, seed, monkeypatch):
     world, reader = World(vendor, seed), vendor_named(vendor).Reader
     take = reader.take

@@ -150,8 +150,10 @@ def test_the_way_for_long_lines_gives_what_the_usual_way_does(monkeypatch):
             line[place : place + chance.randrange(2)] = chance.choice(
                 [b"", *(b"%c" % c for c in b'[]{},:"\\1')]
             )
-        usual = _outcome(lambda line: json.loads(line.decode("utf-8", "replace")), line)
-        assert _outcome(_long_lines.parse_long_line, bytes(line)) == usual, line
+        usual = _outcome(lambda line: [json.loads(line.decode("utf-8", "replace"))], line)
+        assert _outcome(lambda line: [*_long_lines.parse_long_line(line)], bytes(line)) == usual, (
+            line
+        )
         outcomes.append(usual)
     assert 500 < outcomes.count("broken") < 4500
 

@@ -59,7 +59,7 @@ def test_the_recorded_fork_has_two_new_messages():
     ] == ["new", "new"]
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_tool_output_is_skipped_without_parsing(vendor):
     line = jsonl(DIALECTS[vendor].tool(3, ROWS.decode()))
     for spelling in (line, json.dumps(json.loads(line)).encode() + b"\n"):
@@ -94,7 +94,7 @@ def test_a_packed_transcript_is_found_and_is_never_quiet_for_lack_of_the_extra(m
 @pytest.mark.parametrize(
     "junk", [b"5", b"[1]", b'"a"', b"\0\0", b"[" * 99_999, b'{"type":"user","uuid":[],"message":3}']
 )
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_a_line_of_any_shape_hides_nothing_after_it(vendor, junk):
     dialect = DIALECTS[vendor]
     Path("t").write_bytes(jsonl(dialect.header, junk + b"\n", dialect.say(1, "user", "after")))

@@ -20,6 +20,7 @@ RECORD_THE_PROMPT = """
 import sqlite3, sys
 with sqlite3.connect("toy.db") as database:
     database.execute("insert into said values (?, 'user', ?)", (sys.argv[1], sys.stdin.read()))
+    database.execute("insert into said values (?, 'assistant', 'Fixed.')", (sys.argv[1],))
 """
 
 
@@ -41,6 +42,7 @@ class Toy(Vendor):
         transcript = Transcript()
         for key, role, text in sql("select rowid, role, text from said where session = ?", session):
             transcript.say(key, role, text)
+        transcript.mark_answered()
         return transcript if transcript.messages else None
 
     def resume_command(self, session):
@@ -74,7 +76,6 @@ def test_a_round_trip_with_a_vendor_that_keeps_sessions_in_a_database(capfd):
     assert [link["path"] for link in service.status()["links"]] == ["ses_1", "ses_new"]
     assert service.launch("a", "b")["skipped"] == "quiet"
 
-    sql("insert into said values ('ses_new', 'assistant', 'Fixed.')")
     (part,) = service.prepare("b", "a")["parts"]
     text = Path(part).read_text()
     assert re.findall(r"(?m)^\| .*", text) == ["| Fixed."]

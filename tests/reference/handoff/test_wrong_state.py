@@ -10,7 +10,7 @@ import pytest
 import stand_in
 from spoil import WRONG_KINDS, fresh_copy, replace_with, with_one_wrong_value
 from tailseal import TailsealError, seal, unseal
-from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents import vendor_named
 from tailseal.handoff import Handoff, delta
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, jsonl
 
@@ -81,7 +81,7 @@ def test_a_link_in_place_of_the_parts_is_not_emptied(original):
     assert os.listdir("mine") == ["precious"]
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_a_value_of_the_wrong_type_in_a_transcript(vendor):
     dialect = DIALECTS[vendor]
     Path("source").write_bytes(jsonl(claude(1, "user", "hello")))
@@ -108,7 +108,7 @@ def test_two_messages_with_the_same_unusable_id_are_two(vendor, field, wrong):
 
 
 @pytest.mark.parametrize("kind", WRONG_KINDS)
-@pytest.mark.parametrize("vendor", VENDORS)
+@pytest.mark.parametrize("vendor", DIALECTS)
 def test_a_wrong_kind_of_file_in_a_vendors_folder(vendor, kind, tmp_path_factory, monkeypatch):
     original, home = tmp_path_factory.mktemp("original"), tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(original))

@@ -1,8 +1,8 @@
-"""Codex CLI.
+"""Reads a transcript of Codex's, which is called a *rollout*.
 
-A session is a *rollout*, `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`. Its first
-record is a header. Speech is taken from its events, and not from the `response_item` records that
-repeat it, since those also hold text that the program made up. There are two dialects:
+Its first record is a header. Speech is taken from its events, and not from the `response_item`
+records that repeat it, since those also hold text that the program made up. Only two things are
+nowhere else: hook context, and the user's answers to the model's questions. There are two dialects:
 
     legacy      the events user_message and agent_message, which have no ids
     paginated   the event item_completed, whose item has an id
@@ -16,34 +16,30 @@ revert starts a new file, whose header has a *base*: an earlier file, and how mu
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._json_lines import (
     IGNORE,
-    JsonLinesVendor,
     Record,
     RecordReader,
-    first_record,
     lacks,
     read_file,
     record_start,
 )
-from tailseal.agents.hooks import Hooks
-from tailseal.agents.transcript import Message, Problem, as_id, fingerprint
-from tailseal.agents.vendor import SessionId, home_folder, is_project
+from tailseal.agents.codex import _files, _speech
+from tailseal.agents.transcript import Message, Problem, Transcript, as_id, fingerprint
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
 _ITEM_ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "Plan": "plan", **_LEGACY_ROLES}
 _TOOL_RECORD = record_start(
-    r'\{@"type":(?:"response_item","payload":\{"type":"(?!message")'
+    r'\{@"type":(?:"response_item","payload":\{"type":"(?!message")(\w+)'
     r'|"event_msg","payload":\{"type":(?:"(?:exec_command|patch_apply|mcp_tool_call)_\w+"'
     r'|"item_completed",@"item":\{"type":"(?:CommandExecution|FileChange|McpToolCall|Reasoning)"))'
 )
-_THREAD_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _LONGEST_CHAIN_OF_BASES = 50
 
 _UNKNOWN_MODE = Problem("unknown-dialect", "its history_mode is not one that is known")
@@ -51,8 +47,6 @@ _UNKNOWN_EVENTS = Problem(
     "unknown-dialect", "it has answers, but no event that is known to carry them"
 )
 _BASE_MISSING = Problem("gap", "it continues an earlier file that was not found")
-
-_START_PASTE, _END_PASTE, _ENTER_KEY = b"\x1b[200~", b"\x1b[201~", b"\x1b[13;1u"
 
 
 class Reader(RecordReader):
@@ -67,12 +61,18 @@ class Reader(RecordReader):
         # These two notice speech in an event that is unknown here, which must not pass for quiet.
         self._model_answered = False
         self._answered_turns: set[str] = set()
+        self._questions: dict[str, Record] = {}  # Each call that asks the user, until its answer.
+        self.files_read: list[Path] = []  # Its bases.
 
     def skim(self, line: bytes) -> Record | None:
         start = _TOOL_RECORD.match(line)
-        if start and lacks(line, b'"event_msg"', start.end()):
-            return IGNORE
-        return None
+        if not start or self._questions or not lacks(line, b'"payload"', start.end()):
+            return None
+        if start[1] and start[1].decode() in _CALLS:
+            if not lacks(line, _speech.QUESTION_TOOL.encode(), start.end()):
+                return None
+            self._note_reply()
+        return IGNORE
 
     def take(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload")
@@ -85,14 +85,47 @@ class Reader(RecordReader):
         elif kind == "turn_context":
             self._turn = as_id(payload.get("turn_id")) or self._turn
         elif kind == "response_item":
-            self._model_answered |= payload.get("role") == "assistant"
+            self._take_item(record, payload)
+        elif kind == "compacted":
+            self.transcript.note_compaction()
         elif kind == "event_msg":
             self._take_event(record, payload)
+
+    def _take_item(self, record: Record, item: Record) -> None:
+        self._model_answered |= item.get("role") == "assistant"
+        call = as_id(item.get("call_id"))
+        if item.get("type") in _CALLS:
+            self._note_reply()
+            if item.get("name") == _speech.QUESTION_TOOL:
+                self._questions[call] = item
+        elif question := self._questions.pop(call, None):
+            self._say_within_turn(record, call, "user", _speech.answers(question, item))
+        elif context := _speech.hook_context(item):
+            name = self.transcript.key_by_text(self._turn, context)
+            self._say_within_turn(record, name, "context", context)
+
+    def _note_reply(self) -> None:
+        if (stand_in := self.transcript.note_reply()) and self._standing_turns:
+            self._standing_turns[-1].append(stand_in)
+
+    def _say_within_turn(self, record: Record, name: str, role: str, text: bytes) -> None:
+        key = f"{self._turn}/{name}"
+        is_new = key not in self.transcript.messages
+        message = self.transcript.say(key, role, text, record.get("timestamp"))
+        if not (message and is_new):
+            return
+        message.turn = self._turn
+        self._ordinals[key] = int(record.get("ordinal", 0))
+        # Context can come before the prompt of its turn.
+        if not self._standing_turns or self._standing_turns[-1][0].turn != self._turn:
+            self._standing_turns.append([])
+        self._standing_turns[-1].append(message)
 
     def _take_event(self, record: Record, event: Record) -> None:
         kind, turn = event["type"], as_id(event.get("turn_id")) or self._turn
         if kind == "task_started" and as_id(event.get("turn_id")):
             self._turn = turn
+            self._questions.clear()
             # A turn that starts again under its old id is a replay, so counting starts again too.
             self._times_said_by_turn.pop(turn, None)
         elif kind == "thread_rolled_back":
@@ -101,7 +134,9 @@ class Reader(RecordReader):
             if turn not in self._answered_turns:
                 raise ValueError("the turn's answer came in no event that is known")
         elif kind in ("user_message", "agent_message"):
-            self._say(record, self._turn, None, _LEGACY_ROLES[kind], as_utf8(event["message"]))
+            message = self._say(record, self._turn, None, _LEGACY_ROLES[kind], event["message"])
+            if message and event.get("kind") in _speech.MADE_UP_KINDS:
+                message.was_typed_as(b"")
         elif kind == "item_completed" and (role := _ITEM_ROLES.get(event["item"]["type"])):
             item = event["item"]
             blocks = [item] if role == "plan" else item["content"]
@@ -113,15 +148,19 @@ class Reader(RecordReader):
             for message in self._standing_turns.pop():
                 message.withdrawn = True
 
-    def _say(self, record: Record, turn: str, item: str | None, role: str, text: bytes) -> None:
-        key_by_text = self._key_by_text(turn, item, role, text)
+    def _say(
+        self, record: Record, turn: str, item: str | None, role: str, text: str | bytes
+    ) -> Message | None:
+        key_by_text = self._key_by_text(turn, item, role, as_utf8(text))
         key = f"{turn}/{item}" if item else key_by_text
         if role != "user":
             self._answered_turns.add(turn)
         is_new = key not in self.transcript.messages
         message = self.transcript.say(key, role, text, record.get("timestamp"))
+        if message and role == "user":
+            message.was_typed_as(_speech.typed(message.recorded))
         if not (message and is_new):
-            return
+            return message
         message.turn = turn
         if item:
             message.alias = key_by_text
@@ -129,6 +168,7 @@ class Reader(RecordReader):
         if self._starts_a_turn(message):
             self._standing_turns.append([])
         self._standing_turns[-1].append(message)
+        return message
 
     def _key_by_text(self, turn: str, item: str | None, role: str, text: bytes) -> str:
         """The second "ok" of a turn is another message than the first, unless its id is the same."""
@@ -146,23 +186,40 @@ class Reader(RecordReader):
             return False
         # The user can speak again within a turn, but only a turn's id can show that.
         turn_has_id = message.turn != str((self._header or {}).get("id", ""))
-        return not (turn_has_id and self._standing_turns[-1][-1].turn == message.turn)
+        return not (turn_has_id and self._standing_turns[-1][0].turn == message.turn)
 
     def finish(self, path: Path) -> None:
         header = self._header or {}
+        self.transcript.mark_answered()
         if header.get("history_mode") not in (None, "legacy", "paginated"):
             self.transcript.problems.append(_UNKNOWN_MODE)
         elif self._model_answered and not self.transcript.messages:
             self.transcript.problems.append(_UNKNOWN_EVENTS)
         if isinstance(base := header.get("history_base"), dict):
             self._inherit(path, base, header.get("id"))
+        if self._depth == 0:
+            self._withdraw_other_files(path)
+
+    def _withdraw_other_files(self, path: Path) -> None:
+        """A second revert to the same place leaves the file of the first with nothing after it."""
+        whole = Transcript()
+        for other in _files.earlier_files(path):
+            reader = Reader(_LONGEST_CHAIN_OF_BASES)  # It is read without its own bases.
+            if other not in self.files_read and read_file(reader, other):
+                whole.messages |= reader.transcript.messages
+        left = [said for key, said in whole.messages.items() if key not in self.transcript.messages]
+        for message in left:
+            message.withdrawn = True
+        if left:
+            in_order = sorted([*self.transcript.messages.values(), *left], key=attrgetter("order"))
+            self.transcript.messages = {message.key: message for message in in_order}
 
     def _inherit(self, path: Path, base: Record, thread: object) -> None:
         """Put the messages of the base before this file's own."""
         earlier, end = Reader(self._depth + 1), base.get("end_ordinal_exclusive")
         base_file = None
         if self._depth < _LONGEST_CHAIN_OF_BASES:
-            base_file = _find_base(path, str(base.get("thread_id")))
+            base_file = _files.find_base(path, str(base.get("thread_id")))
         if not (base_file and isinstance(end, int) and read_file(earlier, base_file)):
             self.transcript.gaps[fingerprint("base", base)] = _BASE_MISSING
             return
@@ -170,7 +227,7 @@ class Reader(RecordReader):
         # simply never had it.
         is_revert = (earlier._header or {}).get("id") == thread
         for key, message in list(earlier.transcript.messages.items()):
-            message.copied = True
+            message.doubtful |= not is_revert
             if earlier._ordinals.get(key, -1) < end:
                 continue
             if is_revert:
@@ -178,64 +235,6 @@ class Reader(RecordReader):
             else:
                 del earlier.transcript.messages[key]
         self._ordinals = earlier._ordinals | self._ordinals
+        self.files_read = [base_file, *earlier.files_read]
         earlier.transcript.extend(self.transcript)
         self.transcript = earlier.transcript
-
-
-def _find_base(path: Path, thread: str) -> Path | None:
-    """Look beside `path`, and then in all of the sessions and archived sessions that it is among."""
-    if not re.fullmatch(r"[\w-]+", thread):
-        return None
-    name = f"rollout-*{thread}.jsonl*"
-    searches = [(path.parent, name)]
-    for folder in path.absolute().parents:
-        if folder.name in ("sessions", "archived_sessions"):
-            searches.append((folder.parent, f"*sessions/**/{name}"))
-            break
-    for folder, pattern in searches:
-        for match in sorted(folder.glob(pattern)):
-            if match.name.removesuffix(".zst") != path.name.removesuffix(".zst"):
-                return match
-    return None
-
-
-class CodexHooks(Hooks):
-    settings_file = ".codex/hooks.json"
-    step_after_install = "trust them with /hooks in Codex"
-
-
-class Codex(JsonLinesVendor):
-    Reader = Reader
-    cap = 8000  # Hook context is cut at about 2,500 tokens.
-    hooks = CodexHooks()
-
-    def transcript_files(self, project: Path) -> Iterator[Path]:
-        sessions = home_folder("CODEX_HOME", ".codex") / "sessions"
-        return sessions.glob("*/*/*/rollout-*.jsonl")
-
-    def belongs_to(self, session: SessionId, project: Path) -> bool:
-        header = first_record(Path(session)).get("payload")
-        if not isinstance(header, dict):
-            return False
-        is_subagent = isinstance(header.get("source"), dict)
-        return is_project(header.get("cwd"), project) and not is_subagent
-
-    def resume_command(self, session: SessionId | None) -> list[str]:
-        if session is None:
-            return ["codex", "exec", "-"]
-        return ["codex", "exec", "resume", _thread_of(Path(session)), "-"]
-
-    def keys_to_submit(self, line: bytes) -> bytes:
-        """Codex takes quick typing for a paste, in which CR does not submit."""
-        return _START_PASTE + line + _END_PASTE + _ENTER_KEY
-
-
-def _thread_of(path: Path) -> str:
-    header = first_record(path).get("payload")
-    if isinstance(header, dict):
-        return str(header.get("id"))
-    in_name = re.search(_THREAD_ID, path.name)
-    return in_name[0] if in_name else path.stem
-
-
-VENDOR = Codex()

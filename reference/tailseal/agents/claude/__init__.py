@@ -1,0 +1,84 @@
+"""Claude Code.
+
+A session is `~/.claude/projects/<the project's path, with dashes>/<session>.jsonl`.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from tailseal.agents._json_lines import JsonLinesVendor, first_records
+from tailseal.agents.claude._reader import Reader
+from tailseal.agents.hooks import Hooks, Payload
+from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
+
+_LONGEST_FOLDER_NAME = 200
+# It attaches the file that such a word names, unasked. The @ of an address starts no word.
+_MENTION = re.compile(r"(?<![A-Za-z0-9+])@")
+
+
+class ClaudeHooks(Hooks):
+    settings_file = ".claude/settings.json"
+    other_settings_files = (".claude/settings.local.json",)
+
+    def holds_messages(self, payload: Payload) -> bool:
+        return payload.get("permission_mode") == "bypassPermissions"
+
+
+class Claude(JsonLinesVendor):
+    Reader = Reader
+    cap = 9500  # Hook context over 10,000 characters is replaced by a pointer to a file.
+    hooks = ClaudeHooks()
+    escape_note = "An at sign that starts a word is written as &#64;."
+    other_names = ("claude-code", "anthropic")
+    first_prompt = (PROMPT,)
+    ordinary_options = {
+        "--add-dir": 1,
+        "--continue": 0,
+        "--dangerously-skip-permissions": 0,
+        "--model": 1,
+        "--permission-mode": 1,
+        "--settings": 1,
+        "-c": 0,
+    }
+
+    def transcript_files(self, project: Path) -> Iterator[Path]:
+        folder = re.sub("[^A-Za-z0-9]", "-", unicodedata.normalize("NFC", str(project)))
+        if len(folder) > _LONGEST_FOLDER_NAME:
+            folder = folder[:_LONGEST_FOLDER_NAME] + "*"  # It is cut there, and given a hash.
+        paths = (_home() / "projects").glob(f"{folder}/*.jsonl")
+        return (path for path in paths if not path.name.startswith("agent-"))  # A subagent's.
+
+    def belongs_to(self, session: SessionId, project: Path) -> bool:
+        """Different projects can share a folder, as /a/b and /a-b do, so the rows decide."""
+        folders = (record["cwd"] for record in first_records(Path(session)) if "cwd" in record)
+        folder = next(folders, None)
+        return folder is None or is_project(folder, project)
+
+    def resume_command(self, session: SessionId | None) -> list[str]:
+        if session is None:
+            return ["claude", "-p"]
+        return ["claude", "-p", "--resume", Path(session).stem]
+
+    def inlet_of(self, session: SessionId) -> str | None:
+        from tailseal.agents.claude._inlet import socket_of
+
+        return socket_of(Path(session).stem, _home())
+
+    def send_to_inlet(self, inlet: str, text: str) -> None:
+        from tailseal.agents.claude._inlet import send
+
+        send(inlet, text)
+
+    def escape(self, text: str) -> str:
+        return _MENTION.sub("&#64;", text)
+
+
+def _home() -> Path:
+    return home_folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+VENDOR = Claude()

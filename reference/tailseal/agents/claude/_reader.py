@@ -1,0 +1,254 @@
+"""Reads a transcript of Claude Code's.
+
+Each row has a `uuid` and a `parentUuid`, so rewinds are found by `_tree.py`. A row's type does not
+say whose words it has. A row of type `user` can be a prompt, a tool's result, or text that the
+program made up; and a result can hold what the user typed into a dialog (`_speech.py`).
+
+Two kinds of row are speech only if the next row shows it, so they are held back until then:
+
+    /review, with no arguments      if a prompt for the model follows; /clear has none
+    a reply marked <synthetic>      if an interrupt follows: the user pressed Esc in the middle
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tailseal._support.utf8 import as_paragraphs, as_utf8
+from tailseal.agents._content import blocks_of, text_blocks
+from tailseal.agents._json_lines import IGNORE, Record, RecordReader
+from tailseal.agents._long_lines import is_list
+from tailseal.agents._tree import Tree
+from tailseal.agents.claude import _skim, _speech
+from tailseal.agents.claude._queue import Queue
+from tailseal.agents.transcript import Message, as_id
+
+_FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_CANNED_REPLIES = (b"No response requested.", b"(no content)")
+_DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+
+
+class _HeldBack(NamedTuple):
+    record: Record
+    role: str
+    text: bytes
+
+
+class Reader(RecordReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._tree = Tree()
+        self._queue = Queue(self.transcript)
+        self._held_back: _HeldBack | None = None
+        self._last_row = ""
+        self._unplaced: list[Message] = []  # From the queue. They go with the next row.
+        self._dialogs: dict[str, str] = {}  # The tool of each call that asks the user, by its id.
+        self._plans: dict[str, Message] = {}  # By the id of the call that showed each.
+        # One reply is written as a row for each block. These are about the latest reply.
+        self._reply_id: object = None
+        self._calls_of_reply: list[str] = []
+        self._silent_rows_of_reply: list[str] = []
+
+    def skim(self, line: bytes) -> Record | None:
+        """Of a row with no speech, only its place in the tree is needed."""
+        start = _skim.ROW_START.match(line)
+        if not start:
+            is_bookkeeping = _skim.BOOKKEEPING.match(line) and _skim.is_one_record(line, 0)
+            return IGNORE if is_bookkeeping and self.recognised else None
+        kind = start.lastindex
+        if kind == _skim.PROGRESS:
+            row = _skim.id_of_progress(line, start.end())
+        elif self._held_back or self._unplaced or self._dialogs:
+            return None
+        elif kind == _skim.RESULT:
+            row = _skim.id_of_result(line, start.end())
+        else:
+            row = _skim.id_of_call(line, start.end())
+        if not row:
+            return None
+        self.recognised = True
+        self._last_row = row.decode()
+        self._tree.add_row(self._last_row, start[1].decode())
+        if kind == _skim.CALL:
+            self._note_reply(start[_skim.CALL].decode(), self._last_row, None)
+        return IGNORE
+
+    def take(self, record: Record) -> None:
+        kind, row = record.get("type"), as_id(record.get("uuid"))
+        if kind and (row or record.keys() & {"sessionId", "leafUuid", "messageId"}):
+            self.recognised = True
+        if record.get("isSidechain") or record.get("teamName"):
+            return  # A subagent's or a teammate's.
+        if row:
+            self._tree.add_row(row, as_id(record.get("parentUuid")) or None)
+            self._last_row = row
+        if kind == "queue-operation":
+            self._unplaced += filter(None, [self._queue.take(record)])
+        elif kind == "attachment":
+            self._take_attachment(record, record.get("attachment") or {})
+        elif kind in ("user", "assistant"):
+            self._settle_what_was_held_back(record)
+            self._place_queued()
+            if kind == "user":
+                self._take_user(record)
+            else:
+                self._take_assistant(record)
+        elif record.get("subtype") == "local_command":
+            self._held_back = None
+
+    def _take_user(self, record: Record) -> None:
+        content = record["message"]["content"]
+        if _speech.origin_of(record) == "peer":
+            self._say_context(record, as_paragraphs(text_blocks(content)))
+            return
+        if _is_made_up(record):
+            return
+        has_results = False
+        for result in blocks_of(content, "tool_result"):
+            has_results = True
+            self._take_result(record, result)
+        text = _speech.typed(content)
+        if _speech.is_hook_notice(record, text):
+            return
+        if has_results:  # With text, the user has approved a call and added a note.
+            self._place_beside_calls(self._say_typed(record, text))
+        elif text:
+            self._place(record, self._say_typed(record, text))
+            self._queue.note_prompt()
+        elif command := _speech.bare_command(content):
+            self._held_back = _HeldBack(record, "user", command)
+
+    def _take_result(self, record: Record, result: Record) -> None:
+        call = as_id(result.get("tool_use_id"))
+        tool = self._dialogs.pop(call, None)
+        text = _speech.said_in_dialog(record, result, tool)
+        if message := self._say(record, "user", text, part=f"/{call}"):
+            message.doubtful = True  # It is a tool's result, which the program may shorten.
+            self._place_beside_calls(message)
+        details = record.get("toolUseResult")
+        if tool == "ExitPlanMode" and isinstance(details, dict) and details.get("plan"):
+            self._say_plan(record, call, details["plan"])  # As approved: the user can edit it.
+
+    def _take_assistant(self, record: Record) -> None:
+        reply, row = record["message"], as_id(record.get("uuid"))
+        if _is_made_up(record):
+            return
+        text = as_paragraphs(text_blocks(reply["content"]))
+        if reply.get("model") == "<synthetic>":
+            if text not in _CANNED_REPLIES:
+                self._held_back = _HeldBack(record, "assistant", text)
+            return
+        message = self._say(record, "assistant", text)
+        self._place(record, message)
+        if row:
+            self._note_reply(reply.get("id"), row, message)
+        for call in blocks_of(reply["content"], "tool_use"):
+            if call.get("name") in _DIALOG_TOOLS:
+                self._dialogs[as_id(call.get("id"))] = call["name"]
+            if call.get("name") == "ExitPlanMode":
+                self._say_plan(record, as_id(call.get("id")), call["input"].get("plan") or "")
+
+    def _take_attachment(self, record: Record, attachment: Record) -> None:
+        kind = attachment.get("type")
+        if kind == "hook_additional_context":
+            content = attachment.get("content", "")
+            pieces = content if is_list(content) else [content]
+            texts = (as_utf8(piece) for piece in pieces if isinstance(piece, (str, bytes)))
+            self._say_context(record, as_paragraphs(texts))
+        elif kind == "queued_command" and attachment.get("commandMode") == "prompt":
+            text = _speech.typed(attachment["prompt"])  # Sent while the agent was at work.
+            if attachment.get("isMeta") or _speech.origin_of(attachment) == "peer":
+                self._queue.replace(text)
+                self._say_context(record, text)
+            else:
+                self._place(record, self._say_typed(record, text))
+
+    def _settle_what_was_held_back(self, next_record: Record) -> None:
+        held, self._held_back = self._held_back, None
+        if not held:
+            return
+        start = next(text_blocks(next_record["message"]["content"]), b"")
+        if held.role == "assistant":
+            is_speech = bool(_speech.INTERRUPTED.match(start))
+        elif next_record["type"] == "assistant":
+            is_speech = next_record["message"].get("model") != "<synthetic>"
+        else:
+            is_caveat = start.startswith((b"<local-command-", b"Caveat:"))
+            is_speech = bool(next_record.get("isMeta")) and not is_caveat
+        if is_speech:
+            self._place(held.record, self._say(held.record, held.role, held.text))
+
+    def _say(self, record: Record, role: str, text: bytes, part: str = "") -> Message | None:
+        if not text:
+            return None
+        # A fork copies its parent's rows under new ids, and notes the old ones.
+        original = as_id((record.get("forkedFrom") or {}).get("messageUuid"))
+        time = record.get("timestamp")
+        key = original or as_id(record.get("uuid")) or self.transcript.key_by_text(role, text, time)
+        message = self.transcript.say(key + part, role, text, time)
+        if message and original:
+            message.doubtful = True
+        return message
+
+    def _say_typed(self, record: Record, text: bytes) -> Message | None:
+        if message := self._say(record, "user", text):
+            message.alias = self._queue.replace(text) or message.alias
+            message.was_typed_as(_speech.without_paste_tags(text))
+        return message
+
+    def _say_context(self, record: Record, text: bytes) -> None:
+        context, row = self._say(record, "context", text), as_id(record.get("uuid"))
+        if context and row:
+            self._tree.add_aside(row, context)
+
+    def _say_plan(self, record: Record, call: str, text: object) -> None:
+        if shown := self._plans.get(call):
+            self.transcript.say(shown.key, "plan", as_utf8(text))
+        elif plan := self._say(record, "plan", as_utf8(text), part="/plan"):
+            self._plans[call] = plan
+            self._place_beside_calls(plan)
+
+    def _place(self, record: Record, message: Message | None) -> None:
+        if message and (row := as_id(record.get("uuid"))):
+            self._tree.add_message(row, message)
+
+    def _place_queued(self) -> None:
+        while self._unplaced:
+            self._place_beside_calls(self._unplaced.pop())
+
+    def _place_beside_calls(self, message: Message | None) -> None:
+        """Calls that run side by side each have a branch, and the work goes on from only one."""
+        if message:
+            siblings = self._calls_of_reply if len(self._calls_of_reply) > 1 else []
+            self._tree.add_aside(self._last_row, message, siblings)
+
+    def _note_reply(self, reply_id: object, row: str, message: Message | None) -> None:
+        """A tool's result names its call as its parent, though more of the reply can follow that:
+
+            1 tool call                                  2 "I will also check the docs"
+            ├─ 2 "I will also check the docs"    becomes └─ 1 tool call
+            └─ 3 result, and all that follows               └─ 3 result, and all that follows
+
+        As written, row 2 would look as if a rewind had left it behind.
+        """
+        self._tree.add_reply(row)
+        if reply_id is None or reply_id != self._reply_id:
+            self._reply_id = reply_id
+            self._calls_of_reply, self._silent_rows_of_reply = [], []
+            self._queue.note_reply()
+        if message:
+            for earlier in self._silent_rows_of_reply:
+                self._tree.move_below(earlier, row)
+            self._silent_rows_of_reply = []
+        else:
+            self._calls_of_reply.append(row)
+            self._silent_rows_of_reply.append(row)
+
+    def finish(self, path: Path) -> None:
+        self._place_queued()
+        self._tree.mark_messages()
+
+
+def _is_made_up(record: Record) -> bool:
+    return any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))

@@ -1,0 +1,132 @@
+"""What the user typed or chose, in the places where Claude Code stores it among its own words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
+from tailseal.agents._content import answered, leading_elements, text_blocks, up_to
+from tailseal.agents._json_lines import Record
+
+# The program writes these elements in the user's name, alone or before what the user typed.
+_MADE_UP_TAG = re.compile(
+    rb"<(local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
+    rb"|bash-(?:input|stdout|stderr)|task-notification|(?:user-prompt-submit|session-start)-hook"
+    rb"|system-reminder|ide_opened_file|ide_selection)>"
+)
+INTERRUPTED = re.compile(rb"\[Request interrupted by user(?: for tool use)?\]")
+_AFTER_NOTIFICATION = re.compile(
+    rb"(?:Read the output file to retrieve the result|Full transcript available at): [^\n]*"
+)
+_HOOK_NOTICE = re.compile(rb"Operation stopped by hook(?::|$)|[A-Z]\w+ hook feedback:\n")
+_PASTE_TAG = re.compile(
+    rb'(?:\n\n)?<pasted_content id="\w+">\n|\n</pasted_content id="\w+">(?:\n\n?)?'
+)
+
+_REFUSAL = re.compile(
+    rb"(?:The user doesn't want to |Permission for this tool use was denied\. )"
+    rb"[^\n]{0,300}?[Tt]he user said:\s"
+)
+_AFTER_REFUSAL = re.compile(rb"\n\n(?:Note: The user's next message may contain|<system-reminder>)")
+_ANSWERS = re.compile(
+    rb"(?:User has answered your questions|Your questions have been answered|The user answered): "
+)
+_AFTER_ANSWERS = re.compile(rb"\. (?:You can now continue with|Read the answers carefully)")
+
+
+def typed(content: object) -> bytes:
+    """Return what the user typed, of a prompt that the program may have made or added to."""
+    return as_paragraphs(map(_typed_in_block, text_blocks(content)))
+
+
+def is_hook_notice(record: Record, text: bytes) -> bool:
+    """Older versions write what a hook said as if the user had."""
+    return bool(_HOOK_NOTICE.match(text)) and origin_of(record) != "human"
+
+
+def origin_of(record: Record) -> object:
+    """Newer versions say who a prompt is from: "human", "peer" for another program, and others."""
+    origin = record.get("origin")
+    return origin.get("kind") if isinstance(origin, dict) else None
+
+
+def without_paste_tags(text: bytes) -> bytes:
+    if b"</pasted_content id=" not in text:
+        return text
+    return joined(_between(_PASTE_TAG, text))
+
+
+def _between(pattern: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
+    position = 0
+    for found in pattern.finditer(text):
+        yield text[position : found.start()]
+        position = found.end()
+    yield text[position:]
+
+
+def _typed_in_block(text: bytes) -> bytes:
+    elements, start = leading_elements(text, _MADE_UP_TAG)
+    if _output_goes_on(text, start, elements):
+        return b""
+    marker = _AFTER_NOTIFICATION if b"task-notification" in elements else INTERRUPTED
+    if found := marker.match(text, start):
+        start = found.end()
+    return as_paragraphs([_command_with_arguments(elements), trimmed(text, start)])
+
+
+def _output_goes_on(text: bytes, start: int, elements: dict[bytes, bytes]) -> bool:
+    """A command's output can hold its own closing tag. The real one then follows, with no opening."""
+    outputs = [name for name in elements if name.endswith((b"-stdout", b"-stderr"))]
+    return text.endswith((b"-stdout>", b"-stderr>")) and any(
+        text.count(b"</%b>" % name, start) > text.count(b"<%b>" % name, start) for name in outputs
+    )
+
+
+def _command_with_arguments(elements: dict[bytes, bytes]) -> bytes:
+    arguments = trimmed(elements.get(b"command-args", b""))
+    if not arguments:
+        return b""
+    return b"%b %b" % (elements.get(b"command-name", b""), arguments)
+
+
+def bare_command(content: object) -> bytes:
+    """Return the name of a slash command that has no arguments and printed nothing, or nothing."""
+    elements, _ = leading_elements(next(text_blocks(content), b""), _MADE_UP_TAG)
+    if b"local-command-stdout" in elements:
+        return b""
+    return trimmed(elements.get(b"command-name", b""))
+
+
+def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
+    """Return what the user typed to refuse a call, or chose in answer to its questions.
+
+    `result` is a block of the record, and `tool` is the name of what was called, if that is known.
+    """
+    text = as_paragraphs(text_blocks(result.get("content") or ""))
+    if result.get("is_error"):
+        return _refusal(text, record.get("userFeedback"))
+    details = record.get("toolUseResult")
+    if isinstance(details, dict) and "questions" in details and details.get("answers"):
+        return _answers(details)
+    # Any tool can print these words, so they count only from the one that asks.
+    if tool == "AskUserQuestion" and (start := _ANSWERS.match(text)):
+        return up_to(_AFTER_ANSWERS, text[start.end() :])
+    return b""
+
+
+def _refusal(text: bytes, feedback: object) -> bytes:
+    if feedback and isinstance(feedback, (str, bytes)):
+        return as_utf8(feedback)
+    start = _REFUSAL.match(text)
+    return up_to(_AFTER_REFUSAL, text[start.end() :]) if start else b""
+
+
+def _answers(details: Record) -> bytes:
+    def with_notes(question: str, answer: Any) -> list[Any]:
+        notes = ((details.get("annotations") or {}).get(question) or {}).get("notes")
+        return [*(answer if isinstance(answer, list) else [answer]), notes]
+
+    chosen = [(asked, with_notes(asked, answer)) for asked, answer in details["answers"].items()]
+    return as_paragraphs([answered(chosen), as_utf8(details.get("response") or "")])

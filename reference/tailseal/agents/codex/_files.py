@@ -1,0 +1,94 @@
+"""The files of one thread.
+
+    rollout-<time>-<thread>.jsonl             the first
+    rollout-<time>-<thread>_<rollout>.jsonl   one for each revert; these ids rise with time
+
+Each is in the folder of the day on which it began, and can be packed as `.jsonl.zst`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from tailseal.agents._json_lines import first_record
+
+_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_NAME = re.compile(rf"rollout-[\dT-]*?({_ID})(?:_({_ID}))?\.jsonl(?:\.zst)?")
+
+
+def thread_of(path: Path) -> str:
+    header = first_record(path).get("payload")
+    if isinstance(header, dict):
+        return str(header.get("id"))
+    in_name = re.search(_ID, path.name)
+    return in_name[0] if in_name else path.stem
+
+
+def place_in_thread(name: str) -> tuple[str, str]:
+    """Return a file's thread, and something that sorts that thread's files from old to new."""
+    found = _NAME.fullmatch(name)
+    return (found[1], found[2] or "") if found else (name, "")
+
+
+def newest_file(path: Path) -> Path:
+    """Return the file in which the thread goes on, under its name when it is not packed."""
+    if not _NAME.fullmatch(path.name):
+        return path
+    return _unpacked([*_files_of_thread(path, is_later=True), path][0])
+
+
+def earlier_files(path: Path) -> list[Path]:
+    if not place_in_thread(path.name)[1]:
+        return []
+    return _files_of_thread(path, is_later=False)[::-1]
+
+
+def _files_of_thread(path: Path, *, is_later: bool) -> list[Path]:
+    """Return those after `path`, or those before it. The newest comes first."""
+    thread, place = place_in_thread(path.name)
+    found = {}
+    for folder in _days(path, is_later=is_later):
+        for name in _names_in(folder):
+            its_thread, its_place = place_in_thread(name) if thread in name else ("", "")
+            if its_thread == thread and its_place != place and (its_place > place) == is_later:
+                found[its_place] = _unpacked(folder / name)
+    return [found[key] for key in sorted(found, reverse=True)]
+
+
+def _days(path: Path, *, is_later: bool) -> list[Path]:
+    """Return the folder of `path`, and those of all later or earlier days."""
+    day = path.parent
+    if len(day.parents) < 3 or day.parents[2].name != "sessions":
+        return [day]
+    others = day.parents[2].glob("*/*/*/")
+    return [day, *(other for other in others if other != day and (other > day) == is_later)]
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_name(path.name.removesuffix(".zst"))
+
+
+def find_base(path: Path, thread: str) -> Path | None:
+    """Look beside `path`, and then in all of the sessions and archived sessions that it is among."""
+    if not re.fullmatch(r"[\w-]+", thread):
+        return None
+    name = f"rollout-*{thread}.jsonl*"
+    searches = [(path.parent, name)]
+    for folder in path.absolute().parents:
+        if folder.name in ("sessions", "archived_sessions"):
+            searches.append((folder.parent, f"*sessions/**/{name}"))
+            break
+    for folder, pattern in searches:
+        for match in sorted(folder.glob(pattern)):
+            if match.name.removesuffix(".zst") != path.name.removesuffix(".zst"):
+                return _unpacked(match)
+    return None

@@ -1,0 +1,116 @@
+"""Turns one entry of Gemini CLI's history into messages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tailseal.agents._json_lines import Record
+from tailseal.agents.cues import without_cues
+from tailseal.agents.gemini import _speech
+from tailseal.agents.gemini._replay import Words
+from tailseal.agents.transcript import Message, Transcript, cleaned
+
+ROLES = {"user": "user", "gemini": "assistant"}
+
+
+class Entries:
+    """An entry's messages are its speech, which comes first, and any hook context or answers."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        # By key, how each entry's speech reads in a copy, which does not say what was typed.
+        self._words: dict[str, Words] = {}
+        self._times_said: Counter[Words] = Counter()
+        self._last_prompt: Message | None = None
+
+    def speech_among(self, messages: Iterable[Message]) -> list[Message]:
+        return [message for message in messages if message.key in self._words]
+
+    def words_of(self, messages: Sequence[Message]) -> Words:
+        speech = self.speech_among(messages)
+        if len(speech) == 1:
+            return self._words[speech[0].key]
+        worded = [self._words[message.key] for message in speech]
+        return worded[0][0] if worded else "", b"".join(text for _, text in worded)
+
+    def was_said(self, words: Words) -> bool:
+        return self._times_said[words] > 0
+
+    def take(self, key: str, record: Record) -> list[Message]:
+        """Add or revise the messages of a record that has a role."""
+        if record["type"] == "user":
+            said = self._take_prompt(key, record)
+        else:
+            said = self._take_reply(key, record)
+        return [message for message in said if message]
+
+    def unsay(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            message.doubtful = True
+            self._transcript.messages.pop(message.key, None)
+            if words := self._words.pop(message.key, None):
+                self._times_said[words] -= 1
+
+    def _take_prompt(self, key: str, record: Record) -> list[Message | None]:
+        prompt = _speech.read_prompt(record["content"])
+        speech, recorded = self._transcript.messages.get(key), cleaned(prompt.recorded)
+        # A patch or a snapshot can repeat an entry without repeating what was typed.
+        if recorded and not (speech and speech.recorded == recorded):
+            speech = self._transcript.say(key, "user", recorded, record.get("timestamp"))
+            assert speech
+            words = recorded if prompt.typed is prompt.recorded else cleaned(prompt.typed)
+            speech.was_typed_as(self._typed(record, prompt, words))
+            self._note_words(speech, words)
+            if speech.text:
+                self._last_prompt = speech
+        context = self._transcript.say(f"{key}/context", "context", prompt.context)
+        for message in filter(None, (speech, context)):
+            message.doubtful |= not prompt.survives_resume
+        return [speech, context]
+
+    def _typed(self, record: Record, prompt: _speech.Prompt, words: bytes) -> bytes:
+        """`displayContent` has what was typed, where the model was given something else."""
+        shown = cleaned(_speech.read_prompt(record.get("displayContent")).typed)
+        if not shown or shown == words:
+            return words
+        # When a hook or the program itself keeps a turn going, its words are recorded with the
+        # `displayContent` of the prompt that began the turn.
+        last = self._last_prompt
+        is_repeat = last and last.text == shown and words != self.words_of([last])[1]
+        was_expanded = prompt.has_files or shown.startswith(b"/")
+        if (is_repeat and not was_expanded) or not without_cues(words):
+            return b""
+        return shown
+
+    def _take_reply(self, key: str, record: Record) -> list[Message | None]:
+        is_new, time = key not in self._transcript.messages, record.get("timestamp")
+        reply = self._transcript.say(key, "assistant", _speech.text_of(record["content"]), time)
+        if reply:
+            self._note_words(reply, reply.text)
+            reply.doubtful |= is_new and is_rewritten_reply(record)
+        said = [reply]
+        for call in record.get("toolCalls") or ():
+            if call.get("name") in _speech.DIALOG_TOOLS:
+                answer = _speech.said_in_dialog(call)
+                name = f"{key}/answer/{call.get('id')}"
+                said.append(self._transcript.say(name, "user", answer, time))
+        return said
+
+    def _note_words(self, message: Message, text: bytes) -> None:
+        if earlier := self._words.get(message.key):
+            self._times_said[earlier] -= 1
+        self._words[message.key] = message.role, text
+        self._times_said[message.role, text] += 1
+
+
+def is_rewritten_reply(record: Record) -> bool:
+    """A reply that has just come is written as a string. Only the history has it as parts."""
+    return record["type"] == "gemini" and not isinstance(record["content"], (str, bytes))
+
+
+def words_in(record: Record) -> Words:
+    role = ROLES.get(record["type"])
+    if role == "user":
+        return role, cleaned(_speech.read_prompt(record["content"]).typed)
+    return (role, cleaned(_speech.text_of(record["content"]))) if role else ("", b"")

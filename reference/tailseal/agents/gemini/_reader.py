@@ -1,0 +1,234 @@
+"""Reads a transcript of Gemini CLI's.
+
+The file is not the history itself, but a log of operations on it, which this reader plays back:
+
+    {"id": "a", "type": "user", "content": ...}     add an *entry*, or revise the one with this id
+    {"$rewindTo": "a"}                              drop that entry, and all after it
+    {"$patch": {"updates": ..., "removeIds": ...}}  revise, remove and reorder entries
+    {"$set": {"messages": [...]}}                   a *snapshot*: replace the whole history
+
+To compact or tidy its history, the program *replays* it: it writes what it keeps again under new
+ids, and then removes the old ids by a patch or a snapshot. Such copies are matched to the earlier
+messages by their text. Then nothing is handed over twice, and a later rewind to one of the new ids
+still withdraws the right message.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable
+
+from tailseal.agents._json_lines import IGNORE, Record, RecordReader, lacks, record_start
+from tailseal.agents.gemini._entries import ROLES, Entries, is_rewritten_reply, words_in
+from tailseal.agents.gemini._replay import Words, is_summary, originals_of
+from tailseal.agents.transcript import Message, as_id
+
+_AFTER_SUMMARY = "assistant", b"Got it. Thanks for the additional context!"
+_TOOL_RECORD = record_start(
+    r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":""())'
+)
+_SIGNS_OF_SPEECH = (b'"content":', b'"text":', b'{"$')
+_SIGNS_OF_A_DIALOG = (b'"ask_user"', b'"exit_plan_mode"')
+
+Entry = int  # The hash of an entry's id: there can be millions, and an id takes far more memory.
+
+
+class Reader(RecordReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries = Entries(self.transcript)
+        self._history = array("q")  # The entries in order. Some may since have been removed.
+        self._said: dict[Entry, list[Message]] = {}  # For those in the history that say something.
+        self._silent_replies: set[Entry] = set()
+        self._has_new_summary = False
+
+    def skim(self, line: bytes) -> Record | None:
+        """Of a tool's record only the id is needed, since a rewind can name it."""
+        start = _TOOL_RECORD.match(line)
+        if not start:
+            return None
+        is_call = start[2] is not None
+        for sign in _SIGNS_OF_SPEECH + _SIGNS_OF_A_DIALOG if is_call else _SIGNS_OF_SPEECH:
+            if not lacks(line, sign, start.end()):
+                return None
+        self.recognised = True
+        self._add_to_history(hash(start[1].decode()), [], is_silent_reply=is_call)
+        return IGNORE
+
+    def take(self, record: Record) -> None:
+        if "$rewindTo" in record:
+            self._rewind_to(hash(str(record["$rewindTo"])))
+        elif "$patch" in record:
+            self._take_patch(record["$patch"])
+        elif "id" in record and "content" in record:
+            self.recognised |= record["type"] in (*ROLES, "info") and "parentId" not in record
+            self._take_entry(self._id_of(record), record)
+        elif (snapshot := record.get("$set", record).get("messages")) is not None:
+            self._take_snapshot(snapshot)
+        self.recognised |= bool(record.keys() & {"projectHash", "$set"})
+
+    def _id_of(self, record: Record) -> str:
+        """Records with no id are different messages, and not revisions of one."""
+        entry_id = as_id(record["id"])
+        return entry_id or self.transcript.key_by_text(record["type"], record.get("content"))
+
+    def _take_entry(self, entry_id: str, record: Record) -> None:
+        if is_rewritten_reply(record) and words_in(record) == _AFTER_SUMMARY:
+            # Compaction writes its summary as the user's words, and then this canned reply.
+            if self._history:
+                self._entries.unsay(self._said.pop(self._history[-1], ()))
+            self._has_new_summary = True
+            self._add_to_history(hash(entry_id), [])
+            return
+        is_silent_reply = record["type"] == "gemini" and record["content"] == ""
+        messages = self._messages_of(entry_id, record)
+        self._add_to_history(hash(entry_id), messages, is_silent_reply=is_silent_reply)
+
+    def _messages_of(self, entry_id: str, record: Record) -> list[Message]:
+        earlier = self._said.get(hash(entry_id), [])
+        speech = self._entries.speech_among(earlier)
+        is_merged = len(speech) > 1  # Its text is no revision of any one of those messages.
+        if record["type"] not in ROLES or is_merged:
+            return earlier
+        # If a replay gave this id to an earlier message, that message keeps its key.
+        is_same_speaker = speech and speech[0].role == ROLES[record["type"]]
+        key = speech[0].key if is_same_speaker else entry_id
+        if key != entry_id and words_in(record) == self._entries.words_of(speech):
+            return earlier
+        messages = list(dict.fromkeys([*self._entries.take(key, record), *earlier]))
+        for message in messages:
+            message.withdrawn = False
+        return messages
+
+    def _add_to_history(
+        self, entry: Entry, messages: list[Message], *, is_silent_reply: bool = False
+    ) -> None:
+        if entry not in self._said and entry not in self._silent_replies:
+            self._history.append(entry)
+            if is_silent_reply:
+                self._silent_replies.add(entry)
+                if not messages and (stand_in := self.transcript.note_reply()):
+                    messages = [stand_in]
+        if messages:
+            self._said[entry] = messages
+
+    def _rewind_to(self, target: Entry) -> None:
+        """As in Gemini CLI, an id that is not in the history drops all of it."""
+        while self._history:
+            entry = self._history.pop()
+            self._silent_replies.discard(entry)
+            for message in self._said.pop(entry, ()):
+                message.withdrawn = True
+            if entry == target:
+                break
+
+    def _revise(self, entry_id: str, record: Record) -> list[Message]:
+        """What the program adds or changes is handed over, but does not show what the model got."""
+        known = self.transcript.messages
+        before = {known[key]: known[key].recorded for key in _keys_of(entry_id) if key in known}
+        before |= {message: message.recorded for message in self._said.get(hash(entry_id), ())}
+        messages = self._messages_of(entry_id, record)
+        for message in messages:
+            message.doubtful |= before.get(message) != message.recorded
+        return messages
+
+    def _take_patch(self, patch: Record) -> None:
+        for update in [patch, *(patch.get("updates") or ())]:
+            if "id" in update and update.get("content") is not None:
+                self._take_update(as_id(update["id"]), update)
+        if removed := {hash(as_id(entry_id)) for entry_id in patch.get("removeIds") or ()}:
+            if not self._merge_replay(removed):
+                self._withdraw_end(removed)
+            self._forget(removed)
+        # Each goes to the end. A rewind stops at the last place that an entry has.
+        for entry in (hash(as_id(entry_id)) for entry_id in patch.get("orderIds") or ()):
+            self._history.append(entry)
+            if entry in self._said:
+                self._said[entry] = self._said.pop(entry)
+
+    def _take_update(self, entry_id: str, update: Record) -> None:
+        entry = hash(entry_id)
+        role, _ = self._entries.words_of(self._said.get(entry, ()))
+        is_reply = role == "assistant" or entry in self._silent_replies
+        record = {**update, "type": "gemini" if is_reply else "user"}
+        if (role or is_reply) and (messages := self._revise(entry_id, record)):
+            self._said[entry] = messages
+
+    def _withdraw_end(self, removed: set[Entry]) -> None:
+        """Dropping old history withdraws nothing. Dropping its end does, as after a refused turn."""
+        while self._said and next(reversed(self._said)) in removed:
+            for message in self._said.popitem()[1]:
+                message.withdrawn = True
+
+    def _forget(self, removed: Iterable[Entry]) -> None:
+        for entry in removed:
+            for message in self._said.pop(entry, ()):
+                message.doubtful = True
+
+    def _merge_replay(self, removed: set[Entry]) -> bool:
+        """If what outlasts `removed` was a replay, give its entries the original messages."""
+        has_summary, self._has_new_summary = self._has_new_summary, False
+        if not (has_summary or (self._said and next(iter(self._said)) in removed)):
+            return False
+        old = [entry for entry in self._said if entry in removed]
+        fresh = list(self._said)[len(old) :]
+        if removed.intersection(fresh):
+            return has_summary
+        fresh = [entry for entry in fresh if self._words_of(entry)[1]]
+        if fresh and is_summary(self._words_of(fresh[0])):
+            has_canned_reply = len(fresh) > 1 and self._words_of(fresh[1])[0] == "assistant"
+            for _ in range(2 if has_canned_reply else 1):
+                self._entries.unsay(self._said.pop(fresh.pop(0)))
+            has_summary = True
+        # Otherwise only the oldest turns were dropped, and what is alike was said twice.
+        if not (has_summary or any(self._is_copied_reply(entry) for entry in fresh)):
+            return False
+        runs = originals_of([*map(self._words_of, fresh)], [*map(self._words_of, old)])
+        for entry, run in zip(fresh, runs, strict=True):
+            if run:
+                self._entries.unsay(self._said[entry])
+                self._said[entry] = [said for place in run for said in self._said.pop(old[place])]
+        return True
+
+    def _words_of(self, entry: Entry) -> Words:
+        return self._entries.words_of(self._said[entry])
+
+    def _is_copied_reply(self, entry: Entry) -> bool:
+        first = self._said[entry][0]
+        return first.role == "assistant" and first.doubtful
+
+    def _take_snapshot(self, records: Iterable[Record]) -> None:
+        ids = [self._id_of(record) for record in records]
+        self._merge_replay(self._said.keys() - map(hash, ids))
+        unmatched: dict[Words, list[list[Message]]] = {}
+        for entry, messages in self._said.items():
+            unmatched.setdefault(self._words_of(entry), []).append(messages)
+        words = [words_in(record) for record in records]
+        was_said = [self._entries.was_said(said) for said in words]
+        by_position: dict[int, list[Message]] = {}
+        for position, record in enumerate(records):
+            entry_id = ids[position]
+            is_known = entry_id in self.transcript.messages or hash(entry_id) in self._said
+            if is_known or not (was_said[position] or _is_compaction(words, position)):
+                by_position[position] = self._revise(entry_id, record)
+        # The others are old words under new ids. Compaction keeps the latest turns, so where the
+        # same words were said twice, matching goes from the end.
+        for position in reversed(range(len(ids))):
+            if position not in by_position and (candidates := unmatched.get(words[position])):
+                by_position[position] = candidates.pop()
+        kept = {message for messages in by_position.values() for message in messages}
+        for messages in self._said.values():
+            for message in messages:
+                message.doubtful |= message not in kept
+        self._history = array("q", map(hash, ids))
+        self._said = {hash(ids[at]): said for at, said in sorted(by_position.items()) if said}
+
+
+def _keys_of(entry_id: str) -> tuple[str, str]:
+    return entry_id, f"{entry_id}/context"
+
+
+def _is_compaction(words: list[Words], position: int) -> bool:
+    """Whether this is the summary that compaction makes up, or the canned reply to it."""
+    is_reply = words[position][0] == "assistant" and position > 0
+    return is_summary(words[position - 1] if is_reply else words[position])

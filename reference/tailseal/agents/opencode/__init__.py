@@ -1,0 +1,90 @@
+"""OpenCode.
+
+All sessions are in one SQLite file, `~/.local/share/opencode/opencode.db`. A session's id here is
+that file's path, a `#`, and OpenCode's own id for it. A user can leave either out:
+
+    ses_1a2b            in the usual file
+    path/opencode.db    the newest session in that file: of this folder, if it has any
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from tailseal._support.reading import open_regular
+from tailseal.agents.transcript import Transcript
+from tailseal.agents.vendor import PROMPT, SessionId, Vendor, home_folder, is_project
+
+_NAME = re.compile(r"(?s)(?:(.*)#)?(ses_\w+)")
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+class OpenCode(Vendor):
+    """It has plugins, but no hooks. Its methods import SQLite when they need it."""
+
+    other_names = ("opencode-ai",)
+    first_prompt = ("--prompt", PROMPT)
+    ordinary_options = {"--agent": 1, "--model": 1, "-m": 1}
+
+    def sessions(self, project: Path) -> Iterable[SessionId]:
+        from tailseal.agents.opencode._database import sessions_newest_first
+
+        file = _usual_file()
+        listed = sessions_newest_first(file)
+        return [f"{file}#{name}" for name, folder in listed if is_project(folder, project)]
+
+    def identify(self, name: str) -> SessionId:
+        file, session = _split(name)
+        return f"{file}#{session}" if session else file
+
+    def modified(self, session: SessionId) -> int | None:
+        from tailseal.agents.opencode._database import last_message_time
+
+        return last_message_time(*_split(session))
+
+    def read(self, session: SessionId) -> Transcript | None:
+        from tailseal.agents.opencode._reader import read_session
+
+        return read_session(*_split(session))
+
+    def mentions(self, session: SessionId, words: Iterable[str]) -> bool:
+        from tailseal.agents.opencode._database import has_part_with
+
+        return all(has_part_with(*_split(session), word) for word in words)
+
+    def resume_command(self, session: SessionId | None) -> list[str]:
+        """The prompt goes on standard input. As an argument it would be put in quotes."""
+        if session is None:
+            return ["opencode", "run"]
+        return ["opencode", "run", "-s", _split(session)[1]]
+
+    def keeps_sessions_in(self, file: Path) -> bool:
+        if file.name.endswith((".db-wal", ".db-shm")):
+            return True
+        with suppress(OSError, ValueError), open(open_regular(str(file))[0], "rb") as opened:
+            return opened.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+        return False
+
+
+def _usual_file() -> str:
+    folder = home_folder("XDG_DATA_HOME", ".local/share") / "opencode"
+    return os.path.realpath(folder / (os.environ.get("OPENCODE_DB") or "opencode.db"))
+
+
+def _split(name: str) -> tuple[str, str]:
+    """Return the file and the session in it. The session is empty if the file has none."""
+    if found := _NAME.fullmatch(name):
+        return os.path.realpath(found[1]) if found[1] else _usual_file(), found[2]
+    from tailseal.agents.opencode._database import sessions_newest_first
+
+    file, here = os.path.realpath(name), Path.cwd().resolve()
+    listed = sessions_newest_first(file)
+    fitting = [entry for entry in listed if is_project(entry[1], here)] or listed
+    return file, fitting[0][0] if fitting else ""
+
+
+VENDOR = OpenCode()

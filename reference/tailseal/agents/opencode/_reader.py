@@ -1,0 +1,193 @@
+"""Reads one session of OpenCode's.
+
+A row of `message` has a role and a time, and its rows of `part` have its text and its tool calls.
+A rewind, which OpenCode calls a *revert*, shows in two steps:
+
+    the user reverts        `session.revert` names the first message, or part, that does not stand
+    the next prompt         those rows are deleted; only the log in `event` still has them
+
+A fork copies the messages under new ids, and keeps their times. So a message's key is made of its
+time and its role.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tailseal._support.errors import describe_error
+from tailseal._support.text import escape
+from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
+from tailseal.agents._content import answered
+from tailseal.agents._json_lines import SHAPE_ERRORS, Record, records_on
+from tailseal.agents._lines import LINE_LIMIT
+from tailseal.agents.opencode._database import snapshot_of
+from tailseal.agents.transcript import Problem, Transcript, fingerprint
+
+_REFUSAL = (
+    b"The user rejected permission to use this specific tool call with the following feedback: "
+)
+_NOT_THIS_VENDOR = Problem(
+    "unknown-dialect", "it is not a database that OpenCode is known to write"
+)
+
+_MESSAGES = "SELECT id, time_created, data FROM message WHERE session_id = ?"
+# Nearly all the bytes are tool calls, which hold speech only if they asked or were refused.
+_PARTS = """SELECT message_id, part.id, part.data FROM message JOIN part ON message_id = message.id
+    WHERE message.session_id = ? AND (part.data NOT LIKE '{"type":"tool",%' OR part.data IS NULL
+        OR instr(part.data, '"question"') OR instr(part.data, 'the following feedback'))"""
+_EVENTS = "SELECT seq, data FROM event WHERE aggregate_id = ? AND type LIKE ? ORDER BY seq"
+
+
+@dataclass
+class _Row:
+    """A message, with what its parts say."""
+
+    id: str
+    time: int = 0
+    about: Record = field(default_factory=dict)
+    texts: dict[str, bytes] = field(default_factory=dict)  # Each of these two by its part's id.
+    typed_in_dialogs: dict[str, bytes] = field(default_factory=dict)
+    is_deleted: bool = False
+
+    def take_part(self, part_id: str, part: Record) -> None:
+        if part["type"] == "text" and not (part.get("synthetic") or part.get("ignored")):
+            self.texts[part_id] = trimmed(as_utf8(part["text"]))
+        elif part["type"] == "tool" and (typed := _typed_in_dialog(part)):
+            self.typed_in_dialogs[part_id] = typed
+
+
+def read_session(file: str, session: str) -> Transcript | None:
+    transcript = Transcript()
+    try:
+        with snapshot_of(file) as database:
+            query = "SELECT revert FROM session WHERE id = ?"
+            if not (found := database.execute(query, [session]).fetchone()):
+                return None
+            _Reader(database, session, transcript).read(revert=found[0])
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        cause = describe_error(error)
+        transcript.problems.append(Problem("unreadable", f"it could not be read: {cause}"))
+    except sqlite3.Error as error:
+        is_foreign = str(error).startswith(("no such", "file is not a database"))
+        unreadable = Problem("unreadable", f"it could not be read: {error}")
+        transcript.problems.append(_NOT_THIS_VENDOR if is_foreign else unreadable)
+    return transcript
+
+
+class _Reader:
+    def __init__(self, database: sqlite3.Connection, session: str, transcript: Transcript) -> None:
+        self._database = database
+        self._session = session
+        self._transcript = transcript
+        self._rows: dict[str, _Row] = {}
+
+    def read(self, revert: bytes | None) -> None:
+        for row_id, time, data in self._database.execute(_MESSAGES, [self._session]):
+            with self._gap_if_broken(row_id):
+                self._take_message(row_id.decode(), time, _parse(data))
+        for row_id, part_id, data in self._database.execute(_PARTS, [self._session]):
+            with self._gap_if_broken(part_id):
+                self._rows[row_id.decode()].take_part(part_id.decode(), _parse(data))
+        self._recover_deleted()
+        first_message = first_part = None
+        with self._gap_if_broken(b"revert"):
+            reverted = _parse(revert or b"null") or {}
+            first_message, first_part = reverted.get("messageID"), reverted.get("partID")
+        is_past_revert = False
+        for row in sorted(self._rows.values(), key=lambda row: (row.time, row.id)):
+            is_first = row.id == first_message
+            is_past_revert |= is_first
+            if is_first and first_part:
+                self._say(row, withdrawn_from=str(first_part))
+            else:
+                self._say(row, withdrawn_from="" if is_past_revert or row.is_deleted else None)
+        self._transcript.mark_answered()
+
+    def _take_message(self, row_id: str, time: int, about: Record) -> None:
+        if about["role"] not in ("user", "assistant"):
+            raise ValueError("its role is not one that is known")
+        row = self._rows.setdefault(row_id, _Row(row_id))
+        row.time = int(time)
+        row.about = {name: about.get(name) for name in ("role", "summary", "finish", "error")}
+
+    def _recover_deleted(self) -> None:
+        deleted = set()
+        for number, data in self._events("message.removed.%"):
+            with self._gap_if_broken(number):
+                deleted.add(_parse(data)["messageID"])
+        deleted -= self._rows.keys()
+        if not deleted:
+            return
+        for number, data in self._events("message.updated.%"):
+            with self._gap_if_broken(number):
+                about = _parse(data)["info"]
+                if about["id"] in deleted:
+                    self._take_message(about["id"], about["time"]["created"], about)
+                    self._rows[about["id"]].is_deleted = True
+        for number, data in self._events("message.part.updated.%"):
+            with self._gap_if_broken(number):
+                part = _parse(data)["part"]
+                if part["messageID"] in deleted:
+                    self._rows[part["messageID"]].take_part(part["id"], part)
+
+    def _events(self, kind: str) -> Iterator[tuple[int, bytes]]:
+        has_log = self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'event'")
+        if has_log.fetchone():
+            yield from self._database.execute(_EVENTS, [self._session, kind])
+
+    def _say(self, row: _Row, withdrawn_from: str | None) -> None:
+        """`withdrawn_from` is the id of the first part that does not stand. Ids rise with time."""
+
+        def stands(part_id: str) -> bool:
+            return withdrawn_from is None or part_id < withdrawn_from
+
+        transcript, role = self._transcript, row.about["role"]
+        key = transcript.key_by_text(row.time, role)
+        if role == "assistant" and row.about["summary"]:
+            if withdrawn_from is None:
+                transcript.note_compaction()
+            return
+        texts = sorted(row.texts.items())
+        kept = as_paragraphs(text for part_id, text in texts if stands(part_id))
+        dropped = as_paragraphs(text for part_id, text in texts if not stands(part_id))
+        said = [(key, role, kept, True), (f"{key}/rest" if kept else key, role, dropped, False)]
+        for number, (part_id, text) in enumerate(sorted(row.typed_in_dialogs.items())):
+            said.append((f"{key}/dialog/{number}", "user", text, stands(part_id)))
+        # A shell escape is recorded as a reply too, but one that never has a reason to finish.
+        if row.about["finish"] and not row.about["error"] and withdrawn_from is None:
+            transcript.note_reply()
+        for name, speaker, text, is_standing in said:
+            if text and (message := transcript.say(name, speaker, text, row.time)):
+                message.withdrawn = not is_standing
+
+    @contextmanager
+    def _gap_if_broken(self, name: object) -> Iterator[None]:
+        try:
+            yield
+        except SHAPE_ERRORS:
+            shown = name.decode("ascii", "replace") if isinstance(name, bytes) else name
+            text = f"the row {escape(str(shown))} is broken or too long, and could have held speech"
+            self._transcript.gaps[fingerprint("row", self._session, name)] = Problem("gap", text)
+
+
+def _parse(data: bytes) -> Record:
+    if len(data) > LINE_LIMIT:
+        raise ValueError("it is too long")
+    (record,) = records_on(data)
+    return record
+
+
+def _typed_in_dialog(call: Record) -> bytes:
+    state = call.get("state") or {}
+    if call.get("tool") == "question" and state.get("status") == "completed":
+        questions = (asked["question"] for asked in state["input"]["questions"])
+        return answered(zip(questions, state["metadata"]["answers"], strict=False))
+    error = state.get("error")
+    if isinstance(error, (str, bytes)) and as_utf8(error).startswith(_REFUSAL):
+        return as_utf8(error).removeprefix(_REFUSAL)
+    return b""
