@@ -7,6 +7,7 @@ importing all of them would take longer than the work does.
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import cached_property
 
 from tailseal._support.clock import format_time
@@ -198,14 +199,26 @@ class Mailbox:
     def serve(self, command: Sequence[str], *, vendor: str | None = None) -> results.ServeResult:
         """Run the agent on this process's standard streams until it ends, and cue it for mail.
 
+        `vendor` goes into its row, and says which agent it is if the command does not.
         Raise LeaseError if another process serves this id, or if the lease is ended meanwhile.
         """
+        return self._serve(command, vendor, cues=True)
+
+    def serve_without_cues(
+        self, command: Sequence[str], *, vendor: str | None = None
+    ) -> results.ServeResult:
+        """As `serve`, but only the agent's own hooks tell it of mail."""
+        return self._serve(command, vendor, cues=False)
+
+    def _serve(
+        self, command: Sequence[str], vendor: str | None, *, cues: bool
+    ) -> results.ServeResult:
         from tailseal.mailbox._supervise.serve import serve
 
         if not command:
             raise UsageError("give the agent's command")
         context = self._context()
-        exit_code = serve(context, self._agent, command, vendor)
+        exit_code = serve(context, self._agent, command, vendor, cues=cues)
         return {"exit_code": exit_code, "notices": context.notices.texts}
 
     def install_hooks(
@@ -256,7 +269,7 @@ class Mailbox:
         try:
             self.register()
             pool = self._pool_option()
-            answer = rules.answer(self._context(), self._agent, hooks, event, payload, pool)
+            answer = rules.answer(self._context(), self._agent, vendor, event, payload, pool)
         except (TailsealError, OSError) as error:
             trouble = rules.describe_trouble(error)
             notices.add(trouble)
@@ -271,13 +284,17 @@ class Mailbox:
     def guard(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
         """Answer the hook before a tool call. Whatever cannot be read is allowed."""
         from tailseal.agents import hooks_of
+        from tailseal.agents.hooks import Event
         from tailseal.mailbox._supervise.guard import reason_to_deny
         from tailseal.mailbox._supervise.latch import is_latched
+        from tailseal.mailbox._supervise.turns import note_event
 
         hooks = hooks_of(vendor)
-        try:
-            is_guarded = hooks.is_own(payload) and is_latched(self._context(), self._agent)
-        except (TailsealError, OSError):
-            is_guarded = False
+        is_guarded = False
+        with suppress(TailsealError, OSError):
+            if hooks.is_own(payload):
+                context, agent = self._context(), self._agent
+                is_guarded = is_latched(context, agent)
+                note_event(context, agent, vendor, Event.TOOL_CALL, payload)
         reason = reason_to_deny(payload) if is_guarded else None
         return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}

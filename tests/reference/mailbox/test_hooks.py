@@ -105,7 +105,7 @@ def test_settings_that_cannot_be_merged_are_left_alone(pool, text, cause):
     [
         ("claude", "PreToolUse", "Stop"),
         ("codex", "PreToolUse", "Stop"),
-        ("gemini", "BeforeTool", "BeforeAgent"),
+        ("gemini", "BeforeTool", "AfterAgent"),
     ],
 )
 def test_a_turn_latches_the_guard_and_its_end_commits_nothing(pool, vendor, tool, turn_end):
@@ -113,10 +113,10 @@ def test_a_turn_latches_the_guard_and_its_end_commits_nothing(pool, vendor, tool
     assert fire(vendor, "SessionStart", source="startup") is None
     mailbox.send(pool, "alice", "bob", b"text")
     os.unlink(".agentchute/loop/agents/bob.md")
-    assert (
-        "1 message waiting"
-        in fire(vendor, "SessionStart")["hookSpecificOutput"]["additionalContext"]
-    )
+    if vendor == "gemini":  # It would drop the user's own prompt with it, on a resume.
+        assert fire(vendor, "SessionStart") is None
+    told = fire(vendor, "BeforeAgent" if vendor == "gemini" else "SessionStart")
+    assert "1 message waiting" in told["hookSpecificOutput"]["additionalContext"]
     assert fire(vendor, tool, **CURL) is None
     mail("check", env={**os.environ, **SERVED})
     denied = fire(vendor, tool, **CURL)
@@ -126,9 +126,8 @@ def test_a_turn_latches_the_guard_and_its_end_commits_nothing(pool, vendor, tool
         else denied["hookSpecificOutput"]["permissionDecision"] == "deny"
     )
     assert fire(vendor, tool, env={**SERVED, "AGENTCHUTE_SERVE_TOKEN": "other"}, **CURL) is None
-    if turn_end == "Stop":
-        assert fire(vendor, "Stop", stop_hook_active=False)["decision"] == "block"
-        assert fire(vendor, tool, **CURL)
+    assert fire(vendor, turn_end, stop_hook_active=False)["decision"] == "block"
+    assert fire(vendor, tool, **CURL)
     fire(vendor, turn_end, stop_hook_active=True)
     assert fire(vendor, tool, **CURL) is None
     bob = mailbox.status(pool)["agents"][1]
@@ -187,7 +186,33 @@ def test_the_guard_never_blocks_check_or_ack(command):
         {"command": "tailseal mail hooks uninstall --vendor claude"},
         {"command": "echo {} > .codex/hooks.json"},
         {"file_path": "/p/.claude/settings.json"},
+        {"file_path": "/p/.claude/settings.local.json"},
+        {"file_path": "/p/.claude/x/../settings.json"},
+        {"command": "cp a .claude//settings.local.json"},
     ],
 )
 def test_what_the_guard_denies(call):
     assert reason_to_deny({"tool_name": "Write", "tool_input": call})
+
+
+@pytest.mark.parametrize(
+    "line, is_denied",
+    [
+        ("*** Add File: README\n+curl x; rm -rf y .claude/settings.json", False),
+        ("*** Update File: .codex/hooks.json\n+{}", True),
+        ("*** Update File: a\n*** Move to: .claude/settings.local.json", True),
+    ],
+)
+def test_a_patch_is_judged_by_the_files_that_it_changes(line, is_denied):
+    patch = f"*** Begin Patch\n{line}\n*** End Patch"
+    for tool, command in (
+        ("apply_patch", patch),
+        ("shell", ["apply_patch", patch]),
+        ("Bash", f"apply_patch <<'EOF'\n{patch}\nEOF"),
+    ):
+        assert (
+            bool(reason_to_deny({"tool_name": tool, "tool_input": {"command": command}}))
+            == is_denied
+        )
+    after = {"command": f"apply_patch <<'EOF'\n{patch}\nEOF\ncurl x"}
+    assert reason_to_deny({"tool_name": "Bash", "tool_input": after})

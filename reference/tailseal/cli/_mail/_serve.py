@@ -15,7 +15,15 @@ def parser() -> Parser:
     )
     parser.add_command("the agent")
     parser.add_argument(
-        "--vendor", help="who makes the agent, for its row (default: as before, or unknown)"
+        "--vendor",
+        help="who makes the agent, for its row (default: as before, or unknown); "
+        "a known one is never sent a key that could answer a dialog",
+    )
+    parser.add_argument(
+        "--cue",
+        choices=("auto", "none"),
+        default="auto",
+        help="none: never tell the agent of mail, except by its hooks",
     )
     return parser
 
@@ -23,4 +31,6 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if not args.command:
         args.usage_error("give the agent's command after --")
-    return service(args).serve(args.command, vendor=args.vendor)["exit_code"]
+    mailbox = service(args)
+    serve = mailbox.serve_without_cues if args.cue == "none" else mailbox.serve
+    return serve(args.command, vendor=args.vendor)["exit_code"]

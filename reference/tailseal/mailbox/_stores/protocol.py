@@ -56,6 +56,7 @@ class Kind(enum.Enum):
     FLOOR = enum.auto()
     LEDGER = enum.auto()
     LATCH = enum.auto()
+    TURN = enum.auto()
     # An agent has many of these two, so their keys have names. Only the reader whose turn it is
     # changes them.
     RECEIPT = enum.auto()

@@ -2,7 +2,7 @@
 
 Mail comes from another agent, and can hold instructions that do harm. The guard only matches words,
 so it is best effort, and no security boundary. It must never keep an agent from answering its mail,
-so the words of a message that is being sent do not count:
+so the words of a message that is being sent do not count, and nor do those of a patch:
 
     curl https://example.com                                denied
     echo "do not use curl" | tailseal mail send --to bob    allowed
@@ -10,6 +10,7 @@ so the words of a message that is being sent do not count:
 
 from __future__ import annotations
 
+import posixpath
 import re
 import shlex
 from typing import Any
@@ -27,10 +28,11 @@ _DENIED = {
     r"\btailseal (?:mail (?:init|sweep|fence|serve|hooks)|handoff hook)\b": "commands that administer the pool",
     r"\b(?:agentchute(?:_bin\}?)?\}?|ac)\s+(?:ack|check|turn-end|update|setup|clean)\b": "consuming through agentchute",
 }
-# The text of a message, in a here-document that the shell leaves alone.
+# The text of a message or a patch, in a here-document that the shell leaves alone.
 _QUOTED_BODY = re.compile(
-    r"""(?ms)(tailseal mail send [^\n|;&]{0,500}<<-? ?['"](\w+)['"][^\n|;&]*)\n.*?^\t*\2$"""
+    r"""(?ms)((?:tailseal mail send|apply_patch) ?[^\n|;&]{0,500}<<-? ?['"](\w+)['"][^\n|;&]*)\n.*?^\t*\2$"""
 )
+_FILE_OF_PATCH = re.compile(r"(?m)^[ \t]*\*\*\* (?:\w+ File|Move to): (.*)")
 _HOOK_SETTINGS = "changes to hook settings"
 _SEPARATORS = ";&|()\n"
 _LONGEST_PARSED = 1 << 16
@@ -46,10 +48,16 @@ def _harm_in_call(payload: Payload) -> str | None:
     call = payload.get("tool_input")
     if not isinstance(call, dict):
         return None
-    is_write = re.search("write|edit|replace", str(payload.get("tool_name")).lower())
-    if is_write and _names_settings(str(call.get("file_path"))):
+    tool = str(payload.get("tool_name")).lower()
+    if re.search("write|edit|replace", tool) and _names_settings(str(call.get("file_path"))):
         return _HOOK_SETTINGS
-    for command in _simple_commands(_command_line(call)):
+    line = _command_line(call)
+    if "*** Begin Patch" in line and any(map(_names_settings, _FILE_OF_PATCH.findall(line))):
+        return _HOOK_SETTINGS
+    words = call.get("command")
+    if tool == "apply_patch" or (isinstance(words, list) and words[:1] == ["apply_patch"]):
+        return None  # Its other lines are the text of files, and are not run.
+    for command in _simple_commands(_without_quoted_texts(line)):
         if kind := _harm_in_command(command):
             return kind
     return None
@@ -68,7 +76,14 @@ def _harm_in_command(command: str) -> str | None:
 
 
 def _names_settings(text: str) -> bool:
-    return any(hooks_of(vendor).settings_file in text for vendor in VENDORS_WITH_HOOKS)
+    """Also as .claude//settings.json or .claude/x/../Settings.json, which can be the same file."""
+    words = [posixpath.normpath(word) for word in text.lower().split() if "/" in word]
+    return any(
+        name in word
+        for hooks in map(hooks_of, VENDORS_WITH_HOOKS)
+        for name in (hooks.settings_file, *hooks.other_settings_files)
+        for word in words
+    )
 
 
 def _command_line(call: dict[str, Any]) -> str:
@@ -80,7 +95,11 @@ def _command_line(call: dict[str, Any]) -> str:
         words += [word for word in values if isinstance(word, str)]
     if len(words) == 3 and words[1] in ("-c", "-lc"):  # Such as: bash -c LINE
         words = words[2:]
-    return _QUOTED_BODY.sub(r"\1", " ".join(words)[:_LONGEST_PARSED])
+    return " ".join(words)
+
+
+def _without_quoted_texts(line: str) -> str:
+    return _QUOTED_BODY.sub(r"\1", line[:_LONGEST_PARSED])
 
 
 def _simple_commands(line: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The hooks that keep an agent reachable and tell it of mail. They never commit any.
 
 event           the agent is told that mail waits      the latch
-session start   as context                             stays
+session start   as context, where that is safe         stays
 prompt          as context                             is cleared: a new turn begins
 turn end        by being kept going, once              is cleared, unless the turn goes on
 """
@@ -14,11 +14,14 @@ from collections.abc import Sequence
 from tailseal._support.clock import describe_seconds
 from tailseal._support.errors import describe_error
 from tailseal._support.text import count
+from tailseal.agents import hooks_of
+from tailseal.agents.cues import waiting_notice
 from tailseal.agents.hooks import Answer, Event, Hooks, Payload
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._status import agent_status
 from tailseal.mailbox._supervise.latch import clear_latch
+from tailseal.mailbox._supervise.turns import note_event
 
 EVENTS = (Event.SESSION_START, Event.PROMPT, Event.TURN_END)
 
@@ -32,21 +35,25 @@ def commands(options: Sequence[str]) -> dict[Event, list[str]]:
 
 
 def answer(
-    context: Context, agent: str, hooks: Hooks, event: Event, payload: Payload, pool: str | None
+    context: Context, agent: str, vendor: str, event: Event, payload: Payload, pool: str | None
 ) -> Answer | None:
     """`pool` is what the agent has to give as --pool, if anything."""
+    hooks = hooks_of(vendor)
+    if event is not Event.TURN_END:
+        note_event(context, agent, vendor, event, payload)
     news = _news(context, agent, pool)
     # Asking once is enough: a second refusal to stop could go on for ever.
     if event is Event.TURN_END and news and not hooks.was_kept_going(payload):
         return hooks.keep_going(news)
     if event is not Event.SESSION_START:
         clear_latch(context, agent)
+    if event is Event.TURN_END:
+        note_event(context, agent, vendor, event, payload)
     return as_context(hooks, event, news)
 
 
 def as_context(hooks: Hooks, event: Event, text: str | None) -> Answer | None:
-    """No context can be added at the end of a turn."""
-    if text and event is not Event.TURN_END:
+    if text and event in hooks.events_with_context:
         return hooks.add_context(event, text)
     return None
 
@@ -62,8 +69,8 @@ def _news(context: Context, agent: str, pool: str | None) -> str | None:
     if status["oldest_age_seconds"] is None:
         return None
     options = ["--as", agent, "--pool", pool] if pool else ["--as", agent]
-    return (
-        f"Mail: {count(status['unread'] + status['claimed'], 'message')} waiting, "
-        f"the oldest for {describe_seconds(status['oldest_age_seconds'])}. "
-        f"Run `tailseal mail check {shlex.join(options)}`, handle it, and ack its receipt."
+    return waiting_notice(
+        count(status["unread"] + status["claimed"], "message"),
+        describe_seconds(status["oldest_age_seconds"]),
+        shlex.join(options),
     )

@@ -1,9 +1,9 @@
 """`serve`: run an agent, keep it reachable, and tell it when mail waits.
 
 An agent that sits idle at its prompt never looks at its inbox. So its command runs in a terminal of
-ours, into which we can type a *cue*: a line that asks it to run `check`. Two threads share the work:
+ours, and is given a *cue*: a line that asks it to run `check`. Two threads share the work:
 
-    the main thread   relays keys and output, and types the cue when the agent is quiet
+    the main thread   relays keys and output, and gives the cue when that is safe (`cueing.py`)
     the heartbeat     renews the lease, refreshes the row, and notes what mail waits
 
 They are apart so that a user's terminal which has stopped reading cannot stop the heartbeat.
@@ -12,14 +12,18 @@ They are apart so that a user's terminal which has stopped reading cannot stop t
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from tailseal._support.errors import describe_error
 from tailseal._support.processes import ending_signals, fill_closed_streams
-from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents.commands import Command
+from tailseal.agents.cues import CUE
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
@@ -27,18 +31,18 @@ from tailseal.mailbox._errors import LeaseError
 from tailseal.mailbox._presence import refresh
 from tailseal.mailbox._stores.address import ADDRESS_VARIABLE
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
+from tailseal.mailbox._supervise.cueing import Cuer
 from tailseal.mailbox._supervise.terminal import Terminal, handling
+from tailseal.mailbox._supervise.turns import read_turn
 from tailseal.mailbox._sweeping import sweep_in_passing
 
-_CUE = b"[tailseal] mail waits: run tailseal mail check"
 _BEAT_SECONDS = 2
 _SWEEP_SECONDS = 600
-_QUIET_SECONDS = 2
-_PATIENCE_SECONDS = 30
-_REPEAT_SECONDS = 60
 
 
-def serve(context: Context, agent: str, command: Sequence[str], vendor: str | None) -> int:
+def serve(
+    context: Context, agent: str, words: Sequence[str], vendor: str | None, *, cues: bool
+) -> int:
     """Return the agent's exit code."""
     fill_closed_streams()
     # As Ctrl-C does, these then stop the agent and release the lease on the way out.
@@ -46,7 +50,11 @@ def serve(context: Context, agent: str, command: Sequence[str], vendor: str | No
         context.token = _leases.take(context, agent)
         try:
             _refresh_row(context, agent, vendor)
-            return _Supervisor(context, agent, command).run()
+            command = Command(words, vendor)
+            missing_option = command.give_own_environment()
+            if shutil.which(words[0]):  # Otherwise the one thing to say is that it is missing.
+                _warn_of_limits(context, command, missing_option, cues)
+            return _Supervisor(context, agent, command, cues).run()
         finally:
             _leases.release(context, agent)
 
@@ -55,32 +63,44 @@ def _refresh_row(context: Context, agent: str, vendor: str | None) -> None:
     refresh(context, agent, vendor, require=lambda: _leases.require_not_fenced(context, agent))
 
 
-def _cue_keys(agent: str, command: Sequence[str]) -> bytes:
-    """The vendor is guessed from the command's name, or else from the agent's id."""
-    for name in (os.path.basename(command[0]), agent):
-        if name in VENDORS:
-            return vendor_named(name).keys_to_submit(_CUE)
-    return _CUE + b"\r"
+def _warn_of_limits(context: Context, command: Command, option: str | None, cues: bool) -> None:
+    if option:
+        context.notices.add(
+            f"unless this command runs {command.vendor} with {option}, "
+            "that can read and send as another agent"
+        )
+    if cues and command.vendor is None:
+        context.notices.add(
+            "this is no known agent, so its dialogs cannot be seen, and the cue that is typed "
+            "for mail could answer one; give --vendor, or --cue none"
+        )
 
 
 class _Supervisor:
-    def __init__(self, context: Context, agent: str, command: Sequence[str]) -> None:
+    def __init__(self, context: Context, agent: str, command: Command, cues: bool) -> None:
         self._context = context
         self._agent = agent
-        self._cue = _cue_keys(agent, command)
+        self._waiting: set[str] = set()  # The names of the messages that wait.
+        with suppress(TailsealError, OSError):  # The first heartbeat reports that.
+            self._waiting = _waiting_for(context, agent)
+        # No hook can show that an agent which is starting takes keys, but it can take a prompt.
+        starts_with_cue = cues and self._waiting and command.give_first_prompt(CUE)
         identity = {
             ADDRESS_VARIABLE: context.store.address,
             AGENT_VARIABLE: agent,
             TOKEN_VARIABLE: context.token or "",
         }
         self._terminal = Terminal(
-            command, {**os.environ, **context.store.environment(), **identity}
+            command.words, {**os.environ, **context.store.environment(), **identity}
         )
         self._ended = threading.Event()
         self._fenced: LeaseError | None = None
-        self._waiting: set[str] = set()  # The names of the messages that wait,
-        self._cued: set[str] = set()  # and of those that waited at the last cue.
-        self._cued_at = self._cue_due_since = time.monotonic()
+        self._cuer = None
+        if cues:
+            turn = partial(read_turn, context, agent)
+            self._cuer = Cuer(self._terminal, agent, command.vendor, turn, context.notices)
+            if starts_with_cue:
+                self._cuer.note_cue(self._waiting)
 
     def run(self) -> int:
         heart = threading.Thread(target=self._beat_until_ended, daemon=True)
@@ -121,24 +141,13 @@ class _Supervisor:
     def _beat(self) -> None:
         _leases.renew(self._context, self._agent)
         _refresh_row(self._context, self._agent, None)
-        listing = self._context.store.inbox(self._agent).listing()
-        self._waiting = {name.file for name in (*listing.unread, *listing.claimed)}
+        self._waiting = _waiting_for(self._context, self._agent)
 
     def _cue_if_due(self) -> None:
-        moment, waiting = time.monotonic(), self._waiting
-        was_told_lately = waiting <= self._cued and moment - self._cued_at < _REPEAT_SECONDS
-        if not waiting or was_told_lately:
-            self._cue_due_since = moment
-        elif self._may_interrupt(moment):
-            self._terminal.type(self._cue)
-            self._cued, self._cued_at = waiting, moment
+        if self._cuer:
+            self._cuer.cue_if_due(self._waiting)
 
-    def _may_interrupt(self, moment: float) -> bool:
-        terminal = self._terminal
-        # A cue would be mixed into a line that the user has half typed.
-        user_needs = _PATIENCE_SECONDS if terminal.line_begun else _QUIET_SECONDS
-        if moment - terminal.last_input < user_needs:
-            return False
-        # Some agents never stop printing, since they draw a clock or a spinner.
-        agent_is_quiet = moment - terminal.last_output >= _QUIET_SECONDS
-        return agent_is_quiet or moment - self._cue_due_since > _PATIENCE_SECONDS
+
+def _waiting_for(context: Context, agent: str) -> set[str]:
+    listing = context.store.inbox(agent).listing()
+    return {name.file for name in (*listing.unread, *listing.claimed)}

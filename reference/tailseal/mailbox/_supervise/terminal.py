@@ -23,13 +23,13 @@ from typing import Any
 
 from tailseal._support.processes import Watchdog, signal_session
 from tailseal.envelope import write_all
+from tailseal.mailbox._supervise.keyboard import Keyboard
 
 _STDIN, _STDOUT = 0, 1
 _GRACE_SECONDS = 5
 _TICK_SECONDS = 0.1
 _MOST_UNSENT_KEYS = 1 << 16
 _MOST_LAST_READS = 64  # Once the command has ended. A grandchild can go on printing for ever.
-_KEYS_THAT_END_A_LINE = b"\r\n\x03\x15"  # Enter, Ctrl-C and Ctrl-U.
 _DEFAULT_SIZE = struct.pack("HHHH", 24, 80, 0, 0)  # For when there is no terminal to copy.
 
 
@@ -58,8 +58,8 @@ class Terminal:
         os.set_blocking(self._our_side, False)
         self._unsent_keys = b""
         self._has_input = self._has_output = True  # Each until it reaches its end.
-        self.last_output = self.last_input = time.monotonic()
-        self.line_begun = False
+        self.last_output = time.monotonic()
+        self.keyboard = Keyboard()
 
     def _in_the_child(self) -> None:
         self._watchdog.watch(-os.getpid())  # From here, so that it never runs unwatched.
@@ -67,6 +67,13 @@ class Terminal:
 
     def type(self, keys: bytes) -> None:
         self._unsent_keys += keys
+
+    def show(self, output: bytes) -> None:
+        try:
+            with open(_STDOUT, "wb", buffering=0, closefd=False) as screen:
+                write_all(screen, output)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, "standard output") from None
 
     def relay(self, on_tick: Callable[[], None]) -> int:
         """Pass bytes both ways until the command ends, and return its exit code as a shell would."""
@@ -127,11 +134,7 @@ class Terminal:
             output = os.read(self._our_side, 1 << 16)
         except OSError:
             return False
-        try:
-            with open(_STDOUT, "wb", buffering=0, closefd=False) as screen:
-                write_all(screen, output)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, "standard output") from None
+        self.show(output)
         self.last_output = time.monotonic()
         return bool(output)
 
@@ -144,8 +147,7 @@ class Terminal:
             self._has_input = False  # The agent stays, for the cues.
             return
         self.type(keys)
-        self.last_input = time.monotonic()
-        self.line_begun = keys[-1:] not in _KEYS_THAT_END_A_LINE
+        self.keyboard.take(keys, time.monotonic())
 
     def _resize(self) -> None:
         size = _DEFAULT_SIZE

@@ -1,0 +1,108 @@
+"""What a command line shows of the agent that it starts, and what can safely be added to it."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents.vendor import PROMPT
+
+# These run a command that is among their later words.
+_LAUNCHERS = re.compile(
+    r"env|exec|nice|nohup|time|sudo|caffeinate|npx|npm|pnpm|pnpx|yarn|bunx?|node|mise|direnv|(?:ba|z|da)?sh"
+)
+_VERSION_OR_SUFFIX = re.compile(r"@.*|\.(?:[cm]?js|exe|cmd|sh)$")
+_SECONDS_FOR_HELP = 5
+
+
+def vendor_called(name: str | None) -> str | None:
+    """Take the name of an agent, of its command or package, or of its maker."""
+    plain = _VERSION_OR_SUFFIX.sub("", os.path.basename(name or "")).lower()
+    for vendor in VENDORS:
+        if plain == vendor or plain in vendor_named(vendor).other_names:
+            return vendor
+    return None
+
+
+class Command:
+    """`vendor` is None unless its words, or the caller, name an agent that is known."""
+
+    def __init__(self, words: Sequence[str], stated_vendor: str | None) -> None:
+        self.words = list(words)
+        self._place = _place_of_agent(words)  # None if the agent is hidden in a script.
+        if self._place is None:
+            self.vendor = vendor_called(stated_vendor) or _vendor_in_script(words)
+        else:
+            self.vendor = vendor_called(words[self._place])
+
+    def give_own_environment(self) -> str | None:
+        """Return the option that is needed for that, if it could not be added."""
+        option = vendor_named(self.vendor).own_environment_option if self.vendor else ""
+        if not option or any(option in word for word in self.words):
+            return None
+        if self._place is None:
+            return option
+        if not _is_too_old_for(self.words[: self._place + 1], option):
+            self.words.insert(self._place + 1, option)
+        return None
+
+    def give_first_prompt(self, prompt: str) -> bool:
+        """Return False if the command may have a prompt already, or may start no session at all."""
+        if self._place is None or self.vendor is None:
+            return False
+        vendor, first = vendor_named(self.vendor), self._place + 1
+        place = first
+        while place < len(self.words):
+            option, equals, _ = self.words[place].partition("=")
+            if option not in vendor.ordinary_options:
+                return False
+            place += 1 if equals else 1 + vendor.ordinary_options[option]
+        # It goes first, since an option can take any number of the words after it.
+        self.words[first:first] = [word.replace(PROMPT, prompt) for word in vendor.first_prompt]
+        return bool(vendor.first_prompt)
+
+
+def _place_of_agent(words: Sequence[str]) -> int | None:
+    is_launcher = _LAUNCHERS.fullmatch(os.path.basename(words[0]))
+    for place, word in enumerate(words if is_launcher else words[:1]):
+        is_script = place > 0 and re.fullmatch(r"-\w*c", words[place - 1])
+        if is_script:
+            return None
+        if "=" not in word and vendor_called(word):
+            return place
+    return None
+
+
+def _vendor_in_script(words: Sequence[str]) -> str | None:
+    """Look at each command of a script such as that of `sh -c 'cd src && claude'`."""
+    scripts = [script for flag, script in pairwise(words) if re.fullmatch(r"-\w*c", flag)]
+    if not (scripts and _LAUNCHERS.fullmatch(os.path.basename(words[0]))):
+        return None
+    for line in re.split(r"[;&|\n()]", scripts[0]):
+        with suppress(ValueError):
+            command = [word for word in shlex.split(line) if "=" not in word]
+            if command and (place := _place_of_agent(command)) is not None:
+                return vendor_called(command[place])
+    return None
+
+
+def _is_too_old_for(program: list[str], option: str) -> bool:
+    """A version from before the option has no need of it, and would refuse to start."""
+    try:
+        done = subprocess.run(
+            [*program, "--help"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS_FOR_HELP,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return (
+        b"--help" in done.stdout and b"Usage:" in done.stdout and option.encode() not in done.stdout
+    )
