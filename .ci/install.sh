@@ -17,7 +17,7 @@ from_apt() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" >/dev/null
 }
 
-node_is_ready() { at_least 20.0 node --version && has npm; }
+node_is_ready() { at_least 22.0 node --version && has npm; }
 go_is_ready() { at_least 1.21 go version && has gofmt; }
 rust_is_ready() {
     at_least 1.78 cargo --version && cargo clippy --version >/dev/null 2>&1 &&
@@ -48,6 +48,7 @@ for program in clang-tidy tmux make; do
     has "$program" || missing+=("$program")
 done
 has ps || missing+=(procps)
+has ip || [ -x /usr/sbin/ip ] || missing+=(iproute2)
 has cc || missing+=(gcc)
 has javac || missing+=(default-jdk-headless)
 has mvn || missing+=(maven)
@@ -58,6 +59,6 @@ has chromium || has google-chrome || missing+=(chromium)
 if has rustup && ! rust_is_ready; then
     rustup component add clippy rustfmt || true # If that is not enough, the last line sees to it.
 fi
-toolchain node 'nodejs>=20' nodejs npm
+toolchain node 'nodejs>=22,<23' nodejs npm
 toolchain go 'go-nocgo>=1.21' golang-go
 toolchain rust 'rust>=1.78' cargo rust-clippy rustfmt

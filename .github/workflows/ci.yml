@@ -25,7 +25,7 @@ jobs:
 
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       matrix:
         python: ["3.10", "3.x"]
@@ -36,7 +36,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 22
       - uses: actions/setup-go@v5
         with:
           go-version: stable
@@ -45,4 +45,6 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      # The live tests need a network namespace, which Ubuntu denies to users by default.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
