@@ -102,3 +102,9 @@ def test_a_link_that_was_used_keeps_its_session(project, agent):
     handoff.link("claude", "next.jsonl", agent=agent)
     handoff.link("pi", "new.jsonl", agent="new")
     assert handoff.prepare(agent, "new")["messages"] > 0
+
+
+def test_a_mark_that_lists_its_deliveries():
+    shutil.copytree(DATA / "after-0.1", "later")
+    (pair,) = Handoff("later/rewound").status()["handoffs"]
+    assert (pair["unseen"], pair["pending"]["messages"]) == (1, 1)
