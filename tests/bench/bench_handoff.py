@@ -1,13 +1,11 @@
-import argparse
 import os
 import sys
-from pathlib import Path
 
+from claude_mix import SOURCE, Writer
 from measure import TAILSEAL, command, compare, mebibytes
 
 from tailseal_conformance._recipes.transcripts import DIALECTS, jsonl
 
-SOURCE = Path(argparse.__file__).read_text("utf-8")
 SIZES = (2000, 5000, 10_000, 20_000, 50_000)
 PARSE_ALL = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 
@@ -33,10 +31,24 @@ def _write(vendor, path, size):
     return TAILSEAL, "handoff", "delta", "--vendor", vendor, path, "--json"
 
 
+def bench_delta_on_the_mix_of_real_transcripts():
+    with open("mix", "wb") as file:
+        Writer(file).write_up_to(200_000_000)
+    os.sync()
+    ours = TAILSEAL, "handoff", "delta", "--vendor", "claude", "mix", "--json"
+    compare(
+        f"`handoff delta`, claude, 200 MB of the real mix, in {mebibytes(*ours)}",
+        "`json.loads` of each line",
+        command(*ours),
+        command(sys.executable, "-c", PARSE_ALL, "mix"),
+        "1.0, in 50 MiB",
+    )
+
+
 def bench_delta():
     for vendor in DIALECTS:
         ours = _write(vendor, "small", 200_000_000)
-        work = f"`handoff delta`, {vendor}, 200 MB, in {mebibytes(*ours)}"
+        work = f"`handoff delta`, {vendor}, 200 MB of large results, in {mebibytes(*ours)}"
         compare(
             work,
             "`json.loads` of each line",

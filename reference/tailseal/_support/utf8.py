@@ -13,6 +13,7 @@ from itertools import islice
 
 _WINDOW = 256  # How many bytes are decoded at a time, to see whether they are spaces.
 _BATCH = 1000
+_VISIBLE = range(ord("!"), ord("~") + 1)
 _SURROGATES = re.compile(rb"(?s)\xed[\xa0-\xaf].\xed[\xb0-\xbf].|\xed[\xa0-\xbf].")
 
 
@@ -44,6 +45,8 @@ def without_surrogates(text: bytes) -> bytes:
 
 def trimmed(text: bytes, start: int = 0) -> bytes:
     """Return the text from `start` on, without the outer spaces that `str.strip` would take."""
+    if start == 0 and text and text[0] in _VISIBLE and text[-1] in _VISIBLE:
+        return text  # As nearly all are.
     start = after_space(text, start)
     return text[start : before_space(text, start)]
 
@@ -73,6 +76,8 @@ def joined(pieces: Iterable[bytes], separator: bytes = b"") -> bytes:
     remaining, batches = iter(pieces), []
     while batch := list(islice(remaining, _BATCH)):
         batches.append(separator.join(batch))
+        if len(batch) < _BATCH:
+            break
     return separator.join(batches)
 
 

@@ -17,6 +17,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,7 +33,7 @@ _FILE_TIME_TICK_NS = 50_000_000
 
 
 class Oversized(bytes):
-    """The start of a line that is over the limit."""
+    """Stands for a line that is over the limit."""
 
 
 class Snapshot(io.RawIOBase):
@@ -124,19 +125,30 @@ def first_lines(path: Path, most: int) -> Iterator[bytes]:
 
 
 def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Iterator[bytes]:
+    return chain.from_iterable(_batches_of_lines(stream, ahead, size, offset))
+
+
+def _batches_of_lines(
+    stream: IO[bytes], ahead: IO[bytes], size: int, offset: int
+) -> Iterator[list[bytes]]:
     """A very long line is first measured through `ahead`, so that one over the limit is never held."""
-    while line := stream.readline(_HELD_AT_ONCE):
-        offset += len(line)
-        if len(line) == _HELD_AT_ONCE and not line.endswith(b"\n"):
+    while block := stream.read(_BLOCK):
+        lines, tail = io.BytesIO(block).readlines(), b""
+        if not block.endswith(b"\n"):
+            tail = stream.readline(_HELD_AT_ONCE)
+            lines[-1] += tail
+        offset += len(block) + len(tail)
+        if len(tail) == _HELD_AT_ONCE and not tail.endswith(b"\n"):
             rest = _distance_to_line_end(ahead, offset, size)
             offset += rest
-            if len(line) + rest <= LINE_LIMIT + 1:
-                yield line + stream.read(rest)
-                continue
-            line = Oversized(line)
-            for left in range(rest, 0, -CHUNK_BYTES):
-                stream.read(min(left, CHUNK_BYTES))
-        yield line
+            if len(lines[-1]) + rest <= LINE_LIMIT + 1:
+                lines[-1] += stream.read(rest)
+            else:
+                lines[-1] = Oversized()
+                for left in range(rest, 0, -CHUNK_BYTES):
+                    stream.read(min(left, CHUNK_BYTES))
+        del tail
+        yield lines
 
 
 def _distance_to_line_end(file: IO[bytes], offset: int, size: int) -> int:

@@ -37,6 +37,7 @@ from tailseal.agents.transcript import Message
 
 # A row is known by the hash of its id: there can be millions, and an id takes ten times the memory.
 Row = int
+Id = str | bytes  # As the vendor wrote it. A reader gives all of its ids in one of these forms.
 
 _LONGEST_REPLY = 100  # In rows. It bounds a walk that a loop of parents would make endless.
 _SHORTCUT_EVERY = 16
@@ -55,30 +56,34 @@ class Tree:
         self._awaits_reply = False
         self._moves: list[tuple[Row, Row]] = []
 
-    def add_row(self, row: str, parent: str | None) -> None:
+    def add_row(self, row: Id, parent: Id | None) -> None:
         """Call this for every row, whatever it holds."""
         above = None if parent is None else hash(parent)
         if not self._rows or above != self._rows[-1]:
             self._other_parents[len(self._rows)] = above
         self._rows.append(hash(row))
 
-    def add_message(self, row: str, message: Message | None) -> None:
+    def add_next_row(self, row: Id) -> None:
+        """A quicker `add_row`, for a child of the row that was added last."""
+        self._rows.append(hash(row))
+
+    def add_message(self, row: Id, message: Message | None) -> None:
         """Note that a row can be a tip. None is for one that shows a rewind, but says nothing."""
         self._messages.setdefault(hash(row), message)
         self._awaits_reply = not (message and message.role == "assistant")
 
-    def add_aside(self, row: str, message: Message, siblings: Sequence[str] = ()) -> None:
+    def add_aside(self, row: Id, message: Message, siblings: Sequence[Id] = ()) -> None:
         """Note text that a rewind can withdraw. It also stands if one of the `siblings` rows does."""
         self._asides.append((message, [hash(row), *map(hash, siblings)]))
         self._awaits_reply = True
 
-    def add_reply(self, row: str) -> None:
+    def add_reply(self, row: Id) -> None:
         """Note a row of the model's. Of a long run of them, the first tells all that is needed."""
         if self._awaits_reply:
             self._replies.append(hash(row))
             self._awaits_reply = False
 
-    def move_below(self, row: str, descendant: str) -> None:
+    def move_below(self, row: Id, descendant: Id) -> None:
         """Take `row` out of its place, and hang it and its other children below `descendant`.
 
         row                 descendant

@@ -41,24 +41,26 @@ class Reader(RecordReader):
         self._tree = Tree()
         self._queue = Queue(self.transcript)
         self._held_back: _HeldBack | None = None
-        self._last_row = ""
+        self._last_row = b""
         self._unplaced: list[Message] = []  # From the queue. They go with the next row.
         self._dialogs: dict[str, str] = {}  # The tool of each call that asks the user, by its id.
         self._plans: dict[str, Message] = {}  # By the id of the call that showed each.
         # One reply is written as a row for each block. These are about the latest reply.
-        self._reply_id: object = None
-        self._calls_of_reply: list[str] = []
-        self._silent_rows_of_reply: list[str] = []
+        self._reply_id = b""
+        self._calls_of_reply: list[bytes] = []
+        self._silent_rows_of_reply: list[bytes] = []
 
     def skim(self, line: bytes) -> Record | None:
         """Of a row with no speech, only its place in the tree is needed."""
         start = _skim.ROW_START.match(line)
         if not start:
-            is_bookkeeping = _skim.BOOKKEEPING.match(line) and _skim.is_one_record(line, 0)
-            return IGNORE if is_bookkeeping and self.recognised else None
+            outside = _skim.OUTSIDE_THE_TREE.match(line) if self.recognised else None
+            return IGNORE if outside and _skim.is_one_record(line, outside.end()) else None
         kind = start.lastindex
         if kind == _skim.PROGRESS:
             row = _skim.id_of_progress(line, start.end())
+        elif kind == _skim.ATTACHMENT:
+            row = _skim.id_of_attachment(line, start.end())
         elif self._held_back or self._unplaced or self._dialogs:
             return None
         elif kind == _skim.RESULT:
@@ -68,20 +70,23 @@ class Reader(RecordReader):
         if not row:
             return None
         self.recognised = True
-        self._last_row = row.decode()
-        self._tree.add_row(self._last_row, start[1].decode())
+        if start[1] == self._last_row:
+            self._tree.add_next_row(row)
+        else:
+            self._tree.add_row(row, start[1])
+        self._last_row = row
         if kind == _skim.CALL:
-            self._note_reply(start[_skim.CALL].decode(), self._last_row, None)
+            self._note_reply(start[_skim.CALL], row, None)
         return IGNORE
 
     def take(self, record: Record) -> None:
-        kind, row = record.get("type"), as_id(record.get("uuid"))
+        kind, row = record.get("type"), _id_in(record)
         if kind and (row or record.keys() & {"sessionId", "leafUuid", "messageId"}):
             self.recognised = True
         if record.get("isSidechain") or record.get("teamName"):
             return  # A subagent's or a teammate's.
         if row:
-            self._tree.add_row(row, as_id(record.get("parentUuid")) or None)
+            self._tree.add_row(row, _id_in(record, "parentUuid") or None)
             self._last_row = row
         if kind == "queue-operation":
             self._unplaced += filter(None, [self._queue.take(record)])
@@ -131,7 +136,7 @@ class Reader(RecordReader):
             self._say_plan(record, call, details["plan"])  # As approved: the user can edit it.
 
     def _take_assistant(self, record: Record) -> None:
-        reply, row = record["message"], as_id(record.get("uuid"))
+        reply, row = record["message"], _id_in(record)
         if _is_made_up(record):
             return
         text = as_paragraphs(text_blocks(reply["content"]))
@@ -142,7 +147,7 @@ class Reader(RecordReader):
         message = self._say(record, "assistant", text)
         self._place(record, message)
         if row:
-            self._note_reply(reply.get("id"), row, message)
+            self._note_reply(_id_in(reply, "id"), row, message)
         for call in blocks_of(reply["content"], "tool_use"):
             if call.get("name") in _DIALOG_TOOLS:
                 self._dialogs[as_id(call.get("id"))] = call["name"]
@@ -198,7 +203,7 @@ class Reader(RecordReader):
         return message
 
     def _say_context(self, record: Record, text: bytes) -> None:
-        context, row = self._say(record, "context", text), as_id(record.get("uuid"))
+        context, row = self._say(record, "context", text), _id_in(record)
         if context and row:
             self._tree.add_aside(row, context)
 
@@ -210,7 +215,7 @@ class Reader(RecordReader):
             self._place_beside_calls(plan)
 
     def _place(self, record: Record, message: Message | None) -> None:
-        if message and (row := as_id(record.get("uuid"))):
+        if message and (row := _id_in(record)):
             self._tree.add_message(row, message)
 
     def _place_queued(self) -> None:
@@ -223,7 +228,7 @@ class Reader(RecordReader):
             siblings = self._calls_of_reply if len(self._calls_of_reply) > 1 else []
             self._tree.add_aside(self._last_row, message, siblings)
 
-    def _note_reply(self, reply_id: object, row: str, message: Message | None) -> None:
+    def _note_reply(self, reply_id: bytes, row: bytes, message: Message | None) -> None:
         """A tool's result names its call as its parent, though more of the reply can follow that:
 
             1 tool call                                  2 "I will also check the docs"
@@ -233,7 +238,7 @@ class Reader(RecordReader):
         As written, row 2 would look as if a rewind had left it behind.
         """
         self._tree.add_reply(row)
-        if reply_id is None or reply_id != self._reply_id:
+        if not reply_id or reply_id != self._reply_id:
             self._reply_id = reply_id
             self._calls_of_reply, self._silent_rows_of_reply = [], []
             self._queue.note_reply()
@@ -252,3 +257,8 @@ class Reader(RecordReader):
 
 def _is_made_up(record: Record) -> bool:
     return any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))
+
+
+def _id_in(record: Record, field: str = "uuid") -> bytes:
+    """As bytes, which is how a skimmed line has it."""
+    return as_utf8(as_id(record.get(field)))

@@ -1,6 +1,6 @@
 """Tells, without parsing a line of Claude Code's, that it is one row and holds no speech.
 
-Three kinds of row make up nearly all of a transcript: progress reports, calls and their results.
+Four kinds of row make up nearly all of a transcript: progress reports, calls, results and attachments.
 Each is known by how it starts. Whatever else could put speech on such a line has a sign, and a line
 with any sign is left to be parsed:
 
@@ -17,34 +17,50 @@ import re
 
 from tailseal.agents._json_lines import lacks, record_start
 
-PROGRESS, RESULT, CALL = 2, 3, 4  # The group of `ROW_START` that each kind matches last.
+PROGRESS, RESULT, CALL, ATTACHMENT = (
+    2,
+    3,
+    4,
+    5,
+)  # The group of `ROW_START` that each kind matches last.
 
 # Up to the row's first object, there are only plain fields.
 ROW_START = re.compile(
     rb'\{"parentUuid": ?"([^"]+)", ?"isSidechain": ?false,[^{]*\{'
     rb'(?:(?<="type":"progress","data":\{)()'
     rb'|"role": ?"user", ?"content": ?\[\{(?:"tool_use_id": ?"[^"]*", ?)?"type": ?"tool_result"()'
-    rb'|(?<="message":\{)(?:"model":"[^"<]*",)?"id":"([^"]+)",[^[]*\[\{"type":"(?:tool_use|thinking)")'
+    rb'|(?<="message":\{)(?:"model":"[^"<]*",)?"id":"([^"]+)",[^[]*\[\{"type":"(?:tool_use|thinking)"'
+    rb'|(?<="attachment":\{)"type":"(?!queued_command|hook_additional_context)())'
 )
 _RESULT_WITH_SPEECH = record_start(
     r',@"content":(?:\[\{"type":"text","text":)?"\s*(?:The user|User has|Your questions|Permission for)'
 )
 _UUID = re.compile(rb'"uuid": ?"([^"]+)"')
 _UUID_AFTER_MESSAGE = re.compile(rb'\]\}, ?"uuid": ?"([^"]+)"')
+_UUID_AFTER_ATTACHMENT = re.compile(rb'\},"type":"attachment","uuid":"([^"]+)"')
 _BLOCK_TYPE = re.compile(rb'"type": ?"(text|tool_result|tool_use)"')
 _NEAR_THE_END = 120  # In bytes. A progress row has only its time after its id.
 
-BOOKKEEPING = re.compile(rb'\{"type":"(?:file-history-snapshot|api-request(?:-\w+)?)",')
+# These have no place in the tree: bookkeeping, and a subagent's rows.
+OUTSIDE_THE_TREE = re.compile(
+    rb'\{"type":"(?:file-history-snapshot|api-request(?:-\w+)?|last-prompt|ai-title|permission-mode)",'
+    rb'|\{"parentUuid":"[^"]+","isSidechain":true,'
+)
 
 
 def is_one_record(line: bytes, start: int) -> bool:
-    return lacks(line, b'"parentUuid"', start) and lacks(line, b'"queue-operation"', start)
+    return line.rfind(b'"parentUuid"', start) < 0 and line.rfind(b'"queue-operation"', start) < 0
 
 
 def id_of_progress(line: bytes, start: int) -> bytes | None:
     # A queue's record after it would be the line's end, and has no id. So that needs no search.
     found = _UUID.match(line, line.rfind(b'"uuid":', -_NEAR_THE_END))
-    return found[1] if found and lacks(line, b'"parentUuid"', start) else None
+    return found[1] if found and line.rfind(b'"parentUuid"', start) < 0 else None
+
+
+def id_of_attachment(line: bytes, start: int) -> bytes | None:
+    found = _UUID_AFTER_ATTACHMENT.match(line, line.rfind(b'},"type":"attachment",'))
+    return found[1] if found and is_one_record(line, start) else None
 
 
 def id_of_result(line: bytes, start: int) -> bytes | None:
