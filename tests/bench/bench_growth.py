@@ -5,7 +5,9 @@ import json
 import os
 import re
 import statistics
+from datetime import date, timedelta
 from pathlib import Path
+from uuid import UUID
 
 from bench_mailbox import filled_pool
 from measure import TAILSEAL, command, compare, mebibytes, row, seconds
@@ -63,7 +65,7 @@ def _project(text, target="codex"):
 def bench_evidence():
     def pending(parts):
         folder, handoff = _project("x" * 300 * parts)
-        paths = handoff.prepare("a", "b", max_bytes=1093)["parts"]
+        paths = handoff.prepare("a", "b", max_bytes=1187)["parts"]
         assert 0.9 < len(paths) / parts < 1.1, len(paths)
         return folder, handoff, "".join(Path(path).read_text() for path in paths)
 
@@ -75,7 +77,9 @@ def bench_evidence():
     def by_transcript(parts):
         folder, handoff, text = pending(parts)
         codex = DIALECTS["codex"]
-        Path(folder, "b").write_bytes(jsonl(codex.header, codex.say(1, "user", text)))
+        Path(folder, "b").write_bytes(
+            jsonl(codex.header, codex.say(1, "user", text), codex.say(2, "assistant", "ok"))
+        )
         return handoff.status
 
     _growth("`Handoff.ack`, 1,400 parts", "140", 140, by_tokens)
@@ -112,13 +116,22 @@ def bench_tags():
 
 def bench_sessions():
     def with_sessions(count):
-        folder, _ = _project("hello")
-        day = Path(folder, "home/sessions/2026/01/02")
-        day.mkdir(parents=True)
+        """The target is in the oldest session, and there are ten a day. It has had a delivery."""
+        folder, handoff = _project("hello")
         header = {"type": "session_meta", "payload": {"id": "x", "cwd": os.path.abspath(folder)}}
+        paths = []
         for number in range(count):
-            (path := day / f"rollout-{number}.jsonl").write_bytes(jsonl(header))
+            day = date(2026, 1, 1) + timedelta(number // 10)
+            name = f"{day:%Y/%m/%d}/rollout-{day}T00-00-00-{UUID(int=number)}.jsonl"
+            paths.append(path := Path(folder, "home/sessions", name))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(jsonl(header))
             os.utime(path, (0, 0))
+        handoff.link("codex", paths[0], agent="b")
+        (part,) = handoff.prepare("a", "b")["parts"]
+        handoff.ack(re.findall(r"(?m)^token \w+: (\w+)$", Path(part).read_text()))
+        with open(Path(folder, "a"), "ab") as source:
+            source.write(jsonl(claude(2, "user", "more")))
         start = "env", f"CODEX_HOME={folder}/home", TAILSEAL, "handoff"
         hook = command(*start, "hook", "--project", folder, "--vendor", "codex", stdin="event")
         return hook, command(*start, "prepare", "--project", folder, "--from", "a", "--to", "b")

@@ -48,10 +48,10 @@ def say_all_or_tell(text: str) -> None:
 
 
 def say_pieces(pieces: Iterable[str]) -> None:
-    """Print, as `say` does, a text that can be too long to copy."""
+    """Print a text that can be too long to copy. Whoever made its pieces has escaped them."""
     waiting = bytearray()
     for piece in pieces:
-        waiting += escape(piece, multiline=True).encode()
+        waiting += piece.encode()
         if len(waiting) >= CHUNK_BYTES:
             write_stdout(bytes(waiting))
             waiting.clear()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
 _PIECE = 1 << 16  # In characters, or in bytes.
+_ITEMS_AT_ONCE = 32
 
 # Controls, line separators, direction overrides, invisible tags, and what UTF-8 or XML cannot hold.
 _UNSAFE = (
@@ -43,6 +44,8 @@ def _spell(character: str) -> str:
 
 def in_pieces(text: str | bytes) -> Iterator[str]:
     """Working on a long text piece by piece keeps the copies that are made of it small."""
+    if isinstance(text, bytes) and 0 < len(text) <= _PIECE:
+        return iter([text.decode("utf-8", "surrogateescape")])
     starts = range(0, len(text), _PIECE)
     if isinstance(text, str):
         return (text[start : start + _PIECE] for start in starts)
@@ -151,15 +154,26 @@ def json_pieces(value: object) -> Iterator[str]:
             yield from json_pieces(item)
         yield "}"
     elif isinstance(value, list):
-        for position, item in enumerate(value):
-            yield ", " if position else "["
-            yield from json_pieces(item)
+        for start in range(0, len(value), _ITEMS_AT_ONCE):
+            yield ", " if start else "["
+            yield from _json_of_items(value[start : start + _ITEMS_AT_ONCE])
         yield "]"
 
 
+def _json_of_items(items: list[object]) -> Iterator[str]:
+    if not _holds_long_text(items):
+        yield to_json(items)[1:-1]
+        return
+    for position, item in enumerate(items):
+        yield ", " if position else ""
+        yield from json_pieces(item)
+
+
 def _holds_long_text(value: object) -> bool:
+    if isinstance(value, (str, bytes)):
+        return len(value) > _PIECE
     if isinstance(value, dict):
         return any(map(_holds_long_text, value.values()))
     if isinstance(value, list):
         return len(value) > _PIECE // 64 or any(map(_holds_long_text, value))  # Or many short ones.
-    return isinstance(value, (str, bytes)) and len(value) > _PIECE
+    return False

@@ -22,9 +22,14 @@ def text_blocks(content: Any) -> Iterator[bytes]:
             yield trimmed(as_utf8(block["text"]))
 
 
-def blocks_of(content: Any, kind: str) -> Iterator[dict[str, Any]]:
-    if is_list(content):
-        yield from (block for block in content if block["type"] == kind)
+def text_of_blocks(content: Any) -> bytes:
+    if type(content) is list and len(content) == 1 and content[0]["type"] == "text":
+        return trimmed(as_utf8(content[0]["text"]))  # As nearly all are.
+    return as_paragraphs(text_blocks(content))
+
+
+def blocks_of(content: Any, kind: str) -> Iterable[dict[str, Any]]:
+    return (block for block in content if block["type"] == kind) if is_list(content) else ()
 
 
 def answered(choices: Iterable[tuple[object, Iterable[object]]]) -> bytes:

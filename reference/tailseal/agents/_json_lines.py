@@ -47,8 +47,8 @@ SHAPE_ERRORS = (
     AttributeError,
     RecursionError,
 )
-_LINE_FEED = ord("\n")
 _LONG_LINE = 1 << 20
+_JSON_SPACE = " \t\r\n"
 _parse_from = json.JSONDecoder().raw_decode
 
 _TORN = Problem(
@@ -179,33 +179,33 @@ def _plain_or_packed(path: Path) -> Path:
 def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
     """Return how many lines were whole and not blank."""
     skim, take, transcript = reader.skim, reader.take, reader.transcript
-    whole_lines = 0
+    number = other_lines = 0
     for number, line in enumerate(lines, 1):
+        # A suspect line is never skimmed: only parsing can show that it is whole, and one record.
+        try:
+            skimmed = skim(line) if type(line) is bytes else None
+        except SHAPE_ERRORS:
+            skimmed = None
+        if skimmed is IGNORE:
+            continue
         if type(line) is Oversized:
             too_long = f"line {number} is over {LINE_LIMIT >> 20} MiB, and was not read"
             transcript.problems.append(Problem("line-too-long", too_long))
+        if not line or line.isspace():
+            other_lines += 1
             continue
-        has_line_end = line[-1] == _LINE_FEED
         try:
-            # Two kinds of line are never skimmed. Only parsing can show that a line with no end
-            # is whole. And NULs left by a crash can cover line ends, so joining several records.
-            record = skim(line) if has_line_end and b"\0" not in line else None
-            if record is None:
-                if line.isspace():
-                    continue
-                for record in records_on(line):
-                    take(record)
-            elif record is not IGNORE:
+            for record in [skimmed] if skimmed else records_on(line):
                 take(record)
         except SHAPE_ERRORS:
-            if not has_line_end:
+            if not line.endswith(b"\n"):
                 transcript.problems.append(_CR_ONLY if b"}\r{" in line else _TORN)
+                other_lines += 1
                 continue
             # The key counts occurrences: two broken lines can be alike, and each may hide more.
             gap = Problem("gap", f"line {number} is broken, and could have held speech")
             transcript.gaps[transcript.key_by_text("gap", sha256(line).hexdigest())] = gap
-        whole_lines += 1
-    return whole_lines
+    return number - other_lines
 
 
 def records_on(line: bytes) -> Iterator[Record]:
@@ -213,12 +213,12 @@ def records_on(line: bytes) -> Iterator[Record]:
     if len(line) > _LONG_LINE:
         yield from parse_long_line(line)
         return
-    text = line.decode("utf-8", "replace").strip(" \t\r\n")
+    text = line.decode("utf-8", "replace").lstrip(_JSON_SPACE)
     record, stop = _parse_from(text)
     while text.startswith("{", stop):
         yield record
         record, stop = _parse_from(text, stop)
-    if stop < len(text):
+    if text[stop:].strip(_JSON_SPACE):
         raise ValueError("something follows the record")
     yield record
 

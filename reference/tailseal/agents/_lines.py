@@ -26,7 +26,7 @@ from tailseal.envelope import BOM, CHUNK_BYTES, TailsealError, spool
 
 LINE_LIMIT = 64 << 20
 _HELD_AT_ONCE = 4 << 20
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # A file's times are coarse, so they cannot vouch for one that was written this recently.
 _FILE_TIME_TICK_NS = 50_000_000
@@ -34,6 +34,10 @@ _FILE_TIME_TICK_NS = 50_000_000
 
 class Oversized(bytes):
     """Stands for a line that is over the limit."""
+
+
+class Suspect(bytes):
+    """A line that has no end, or has a NUL. A crash can leave NULs that cover line ends."""
 
 
 class Snapshot(io.RawIOBase):
@@ -148,7 +152,15 @@ def _batches_of_lines(
                 for left in range(rest, 0, -CHUNK_BYTES):
                     stream.read(min(left, CHUNK_BYTES))
         del tail
+        # Looking at the whole block is quicker than looking at each line.
+        first_in_doubt = 0 if b"\0" in block else -1
+        lines[first_in_doubt:] = map(_marked_if_suspect, lines[first_in_doubt:])
         yield lines
+
+
+def _marked_if_suspect(line: bytes) -> bytes:
+    is_sound = type(line) is Oversized or (line.endswith(b"\n") and b"\0" not in line)
+    return line if is_sound else Suspect(line)
 
 
 def _distance_to_line_end(file: IO[bytes], offset: int, size: int) -> int:

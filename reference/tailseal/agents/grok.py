@@ -17,8 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
-from tailseal.agents._content import text_blocks, unwrapped, up_to
+from tailseal._support.utf8 import as_utf8, joined, trimmed
+from tailseal.agents._content import text_of_blocks, unwrapped, up_to
 from tailseal.agents._json_lines import (
     IGNORE,
     JsonLinesVendor,
@@ -129,7 +129,7 @@ class Reader(RecordReader):
             blocks = [
                 block["content"] for block in update.get("content") or () if "content" in block
             ]
-            text = as_paragraphs(text_blocks(blocks))
+            text = text_of_blocks(blocks)
             if start := _FROM_A_DIALOG.match(text):
                 answer = self._add(_Speech(event or call, "user", self._prompt, time))
                 answer.chunks[event] = up_to(_AFTER_ANSWERS, text[start.end() :])
@@ -165,7 +165,7 @@ class Reader(RecordReader):
         role = record["type"]
         if role == "system" or record.get("synthetic_reason") not in (None, "interjection"):
             return
-        text = as_paragraphs(text_blocks(record["content"] or ""))
+        text = text_of_blocks(record["content"] or "")
         if role == "user":
             text = unwrapped(text, b"user_query") or text
         if not trimmed(text):

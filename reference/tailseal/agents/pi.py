@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal._support.utf8 import after_space, as_paragraphs, joined, trimmed
-from tailseal.agents._content import text_blocks
+from tailseal._support.utf8 import after_space, joined, trimmed
+from tailseal.agents._content import text_of_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
@@ -76,7 +76,7 @@ class Reader(RecordReader):
         role, time = record["message"]["role"], record.get("timestamp")
         if role not in ("user", "assistant"):
             return None
-        text = as_paragraphs(text_blocks(record["message"]["content"]))
+        text = text_of_blocks(record["message"]["content"])
         key = as_id(record.get("id")) or self.transcript.key_by_text(role, text, time)
         message = self.transcript.say(key, role, text, time)
         if message and role == "user":

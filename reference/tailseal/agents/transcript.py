@@ -152,7 +152,7 @@ def fingerprint(*values: object) -> str:
     for position, value in enumerate(values):
         if position:
             digest.update(b"\0")
-        digest.update(as_utf8(value if isinstance(value, bytes) else str(value)))
+        digest.update(value if isinstance(value, bytes) else as_utf8(str(value)))
     return digest.hexdigest()[:32]
 
 

@@ -88,6 +88,10 @@ class Vendor(ABC):
         """Return the one id of a session that a user or a hook has named. It need not exist yet."""
         return name
 
+    def to_shown(self, session: SessionId) -> str:
+        """Return the name under which a user would find the session."""
+        return session
+
     def to_stored(self, session: SessionId, project: Path) -> str:
         """Return the id in a form that stays right when the project's folder is moved."""
         return session

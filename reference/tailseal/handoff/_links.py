@@ -66,7 +66,7 @@ class Link(NamedTuple):
         return {
             "id": self.agent,
             "vendor": self.vendor_name,
-            "path": self.session,
+            "path": self.session and self.vendor.to_shown(self.session),
             "exists": self.exists,
         }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tailseal._support.text import quoted_pieces
+from tailseal._support.text import escape, quoted_pieces
 from tailseal.agents.transcript import Problem
 from tailseal.handoff._compare import Difference
 
@@ -20,7 +20,7 @@ def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterat
     """Yield it in small pieces, since one message can be tens of megabytes."""
     separator = ""
     for problem in problems:
-        yield separator + _problem(problem)
+        yield separator + escape(_problem(problem), multiline=True)
         separator = "\n\n"
     for change in changes:
         yield separator + _heading(change)

@@ -234,9 +234,11 @@ class Handoff:
         event, context = hooks.event_of(payload), None
         if event is None or event not in hooks.events_with_context:
             return {"answer": None, "notices": []}
+        is_idle = False
         try:
             project = self._project
-            if project.pairs_with("pending", "mark"):
+            is_idle = not project.pairs_with("pending")
+            if not is_idle or project.pairs_with("mark"):
                 occasion = _hook.Occasion(
                     event, hooks.session_named(payload), hooks.prompt_of(payload)
                 )
@@ -249,7 +251,9 @@ class Handoff:
                 "Context from another agent is pending, but could not be given to you: "
                 f"{describe_error(error)}"
             )
-            notices.add(context)
+            if is_idle:  # It was only looking whether an old delivery still stands.
+                context = None
+            notices.add(context or describe_error(error))
         answer = hooks.add_context(event, context) if context else None
         return {"answer": answer, "notices": notices.texts}
 

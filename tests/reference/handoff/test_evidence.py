@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import zstandard
 
 import stand_in
 from tailseal import verify
@@ -229,3 +230,16 @@ def test_a_link_to_a_codex_thread_follows_each_revert():
     said = re.findall(r"(?m)^== user \((\w+).*\n\| (.*)", Path(prepared["parts"][0]).read_text())
     assert said == [("new", "keep"), ("withdrawn", "first try"), ("new", "second try")]
     assert prepared["warnings"] == []
+
+
+def test_a_packed_codex_session_is_found_and_stays_the_same_once_unpacked():
+    stand_in.converse("codex", "hi", "hi")
+    plain = stand_in.session_file("codex")
+    packed, text = Path(f"{plain}.zst"), plain.read_bytes()
+    packed.write_bytes(zstandard.compress(text))
+    plain.unlink()
+    assert Handoff().link("codex")["path"] == str(packed)
+    plain.write_bytes(text)
+    packed.unlink()
+    status = Handoff().status()
+    assert (status["links"][0]["path"], status["warnings"]) == (str(plain), [])

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8
-from tailseal.agents._content import blocks_of, text_blocks
+from tailseal.agents._content import blocks_of, text_blocks, text_of_blocks
 from tailseal.agents._json_lines import IGNORE, Record, RecordReader
 from tailseal.agents._long_lines import is_list
 from tailseal.agents._tree import Tree
@@ -58,7 +58,7 @@ class Reader(RecordReader):
             return IGNORE if outside and _skim.is_one_record(line, outside.end()) else None
         kind = start.lastindex
         if kind == _skim.PROGRESS:
-            row = _skim.id_of_progress(line, start.end())
+            row = start[kind] if _skim.is_one_report(line) else None
         elif kind == _skim.ATTACHMENT:
             row = _skim.id_of_attachment(line, start.end())
         elif self._held_back or self._unplaced or self._dialogs:
@@ -105,7 +105,7 @@ class Reader(RecordReader):
     def _take_user(self, record: Record) -> None:
         content = record["message"]["content"]
         if _speech.origin_of(record) == "peer":
-            self._say_context(record, as_paragraphs(text_blocks(content)))
+            self._say_context(record, text_of_blocks(content))
             return
         if _is_made_up(record):
             return
@@ -139,7 +139,7 @@ class Reader(RecordReader):
         reply, row = record["message"], _id_in(record)
         if _is_made_up(record):
             return
-        text = as_paragraphs(text_blocks(reply["content"]))
+        text = text_of_blocks(reply["content"])
         if reply.get("model") == "<synthetic>":
             if text not in _CANNED_REPLIES:
                 self._held_back = _HeldBack(record, "assistant", text)
@@ -241,7 +241,8 @@ class Reader(RecordReader):
         if not reply_id or reply_id != self._reply_id:
             self._reply_id = reply_id
             self._calls_of_reply, self._silent_rows_of_reply = [], []
-            self._queue.note_reply()
+            if self._queue.has_been_used:
+                self._queue.note_reply()
         if message:
             for earlier in self._silent_rows_of_reply:
                 self._tree.move_below(earlier, row)
@@ -261,4 +262,5 @@ def _is_made_up(record: Record) -> bool:
 
 def _id_in(record: Record, field: str = "uuid") -> bytes:
     """As bytes, which is how a skimmed line has it."""
-    return as_utf8(as_id(record.get(field)))
+    value = record.get(field)
+    return (value if type(value) is str else as_id(value)).encode("utf-8", "surrogatepass")

@@ -7,6 +7,7 @@ with any sign is left to be parsed:
     a second record, after a torn write     its "parentUuid", or "queue-operation"
     a block of text beside the first        its "type"
     a refusal or an answer, as a result     its first words
+    a call that asks the user               its tool's name
 
 A quote inside a JSON string is escaped, so no text can hide a sign, or fake how a row starts.
 """
@@ -17,29 +18,25 @@ import re
 
 from tailseal.agents._json_lines import lacks, record_start
 
-PROGRESS, RESULT, CALL, ATTACHMENT = (
-    2,
-    3,
-    4,
-    5,
-)  # The group of `ROW_START` that each kind matches last.
+# The group of `ROW_START` that each kind matches last. It has a report's own id, and a call's reply's.
+PROGRESS, RESULT, CALL, ATTACHMENT = 2, 3, 4, 5
 
-# Up to the row's first object, there are only plain fields.
+# Up to the row's first object, there are only plain fields. Group 1 is its parent.
 ROW_START = re.compile(
-    rb'\{"parentUuid": ?"([^"]+)", ?"isSidechain": ?false,[^{]*\{'
-    rb'(?:(?<="type":"progress","data":\{)()'
+    rb'\{"parentUuid": ?"([^"]+)", ?"isSidechain": ?false,[^{]*\{(?:'
+    rb'(?<="type":"progress","data":\{)(?s:.*)"uuid":"([^"]+)"[^{]{0,400}\Z'
     rb'|"role": ?"user", ?"content": ?\[\{(?:"tool_use_id": ?"[^"]*", ?)?"type": ?"tool_result"()'
-    rb'|(?<="message":\{)(?:"model":"[^"<]*",)?"id":"([^"]+)",[^[]*\[\{"type":"(?:tool_use|thinking)"'
+    rb'|(?<="message":\{)(?:"model":"[^"<]*",)?"id":"([^"]+)",[^[]*\[\{"type":'
+    rb'(?:"thinking"|"tool_use","id":"[^"]*","name":"(?!ExitPlanMode|AskUserQuestion))'
     rb'|(?<="attachment":\{)"type":"(?!queued_command|hook_additional_context)())'
 )
 _RESULT_WITH_SPEECH = record_start(
     r',@"content":(?:\[\{"type":"text","text":)?"\s*(?:The user|User has|Your questions|Permission for)'
 )
-_UUID = re.compile(rb'"uuid": ?"([^"]+)"')
+_UUID_AT_THE_END = re.compile(rb'"uuid":"([^"]+)"[^{]{0,400}\Z')
 _UUID_AFTER_MESSAGE = re.compile(rb'\]\}, ?"uuid": ?"([^"]+)"')
 _UUID_AFTER_ATTACHMENT = re.compile(rb'\},"type":"attachment","uuid":"([^"]+)"')
 _BLOCK_TYPE = re.compile(rb'"type": ?"(text|tool_result|tool_use)"')
-_NEAR_THE_END = 120  # In bytes. A progress row has only its time after its id.
 
 # These have no place in the tree: bookkeeping, and a subagent's rows.
 OUTSIDE_THE_TREE = re.compile(
@@ -52,10 +49,9 @@ def is_one_record(line: bytes, start: int) -> bool:
     return line.rfind(b'"parentUuid"', start) < 0 and line.rfind(b'"queue-operation"', start) < 0
 
 
-def id_of_progress(line: bytes, start: int) -> bytes | None:
-    # A queue's record after it would be the line's end, and has no id. So that needs no search.
-    found = _UUID.match(line, line.rfind(b'"uuid":', -_NEAR_THE_END))
-    return found[1] if found and line.rfind(b'"parentUuid"', start) < 0 else None
+def is_one_report(line: bytes) -> bool:
+    """Most have only two braces, their own and that of their data, which is quick to see."""
+    return line.rfind(b"{") == line.find(b"{", 1) or lacks(line, b'"parentUuid"', 2)
 
 
 def id_of_attachment(line: bytes, start: int) -> bytes | None:
@@ -64,27 +60,27 @@ def id_of_attachment(line: bytes, start: int) -> bytes | None:
 
 
 def id_of_result(line: bytes, start: int) -> bytes | None:
-    found = _UUID_AFTER_MESSAGE.search(line, max(line.find(b'"uuid":', start) - 4, start))
+    found = _UUID_AFTER_MESSAGE.search(line, max(line.rfind(b'"uuid":') - 4, start))
     if not found or _RESULT_WITH_SPEECH.match(line, start):
         return None
-    if _has_second_block(line, start, found.start()) or not is_one_record(line, start):
+    # Inside the message, only the result's own first block may have a type. It follows a bracket.
+    typed_at = line.rfind(b'"type":', start, found.start())
+    if typed_at >= 0 and (
+        line[typed_at - 2 : typed_at] != b"[{" or _has_type(line, start, typed_at)
+    ):
         return None
     is_refusal = not lacks(line, b'"userFeedback"', found.end())
-    return None if is_refusal else found[1]
+    return found[1] if is_one_record(line, found.end()) and not is_refusal else None
 
 
 def id_of_call(line: bytes, start: int) -> bytes | None:
-    found = _UUID.match(line, line.rfind(b'"uuid":'))
-    if not found or _has_second_block(line, start, found.start()):
+    # With no brace after the last id, only a row can have joined this one, and a row has a parent.
+    found = _UUID_AT_THE_END.match(line, line.rfind(b'"uuid":'))
+    if not found or not lacks(line, b'"parentUuid"', start):
         return None
-    if not lacks(line, b'"ExitPlanMode"', start) or not lacks(line, b'"AskUserQuestion"', start):
-        return None
-    return found[1] if is_one_record(line, start) else None
+    has_second_object = line.rfind(b'},{"', start) >= 0
+    return None if has_second_object and _BLOCK_TYPE.search(line, start) else found[1]
 
 
-def _has_second_block(line: bytes, start: int, stop: int) -> bool:
-    while (stop := line.rfind(b'"type":', start, stop)) >= 0:
-        # The first block inside a result follows a bracket; a block beside the result, a comma.
-        if _BLOCK_TYPE.match(line, stop) and line[stop - 2 : stop] != b"[{":
-            return True
-    return False
+def _has_type(line: bytes, start: int, stop: int) -> bool:
+    return line.rfind(b'"type":', start, stop) >= 0

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
-from tailseal.agents._content import answered, leading_elements, text_blocks, up_to
+from tailseal.agents._content import answered, leading_elements, text_blocks, text_of_blocks, up_to
 from tailseal.agents._json_lines import Record
 
 # The program writes these elements in the user's name, alone or before what the user typed.
@@ -26,7 +26,7 @@ _PASTE_TAG = re.compile(
 )
 
 _REFUSAL = re.compile(
-    rb"(?:The user doesn't want to |Permission for this tool use was denied\. )"
+    rb"(?:The user |Permission for this tool use was denied\. )"
     rb"[^\n]{0,300}?[Tt]he user said:\s"
 )
 _AFTER_REFUSAL = re.compile(rb"\n\n(?:Note: The user's next message may contain|<system-reminder>)")
@@ -38,6 +38,8 @@ _AFTER_ANSWERS = re.compile(rb"\. (?:You can now continue with|Read the answers 
 
 def typed(content: object) -> bytes:
     """Return what the user typed, of a prompt that the program may have made or added to."""
+    if isinstance(content, str) and content[:1].isalnum():
+        return trimmed(as_utf8(content))  # No marker starts so.
     return as_paragraphs(map(_typed_in_block, text_blocks(content)))
 
 
@@ -104,7 +106,7 @@ def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
 
     `result` is a block of the record, and `tool` is the name of what was called, if that is known.
     """
-    text = as_paragraphs(text_blocks(result.get("content") or ""))
+    text = text_of_blocks(result.get("content") or "")
     if result.get("is_error"):
         return _refusal(text, record.get("userFeedback"))
     details = record.get("toolUseResult")

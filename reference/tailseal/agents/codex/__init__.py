@@ -67,6 +67,10 @@ class Codex(JsonLinesVendor):
     def identify(self, name: str) -> SessionId:
         return str(newest_file(Path(os.path.realpath(name))))
 
+    def to_shown(self, session: SessionId) -> str:
+        is_packed = not os.path.exists(session) and os.path.exists(f"{session}.zst")
+        return f"{session}.zst" if is_packed else session
+
     def from_stored(self, stored: str, project: Path) -> SessionId:
         return str(newest_file(project / stored))
 
