@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from live.model_apis import Call
+from live.model_apis import Call, Say
 from live.programs import PROGRAMS
 
 WITH_HOOKS = ["claude", "codex", "gemini"]
@@ -103,8 +103,9 @@ def test_claude_is_told_by_keys_where_it_would_hold_a_message_for_approval(world
     world.env["IS_SANDBOX"] = "1"  # Without this, root cannot have that mode.
     world.write_home(".claude/settings.json", {"skipDangerousModePermissionPrompt": True})
     claude, pane = served(world, "claude", "--permission-mode", "bypassPermissions")
-    claude.say(pane, "Wait for mail.")
     send(world)
+    pane.wait_until(lambda: pane.has_rung)
+    claude.say(pane, "Nothing has been held for approval.")
     pane.wait_until(lambda: cues(claude))
 
 
@@ -162,3 +163,39 @@ def test_the_guard_keeps_claude_from_its_local_settings(world):
     send(world)
     claude.wait_for_answer(pane, 5)
     assert "changes to hook settings" in claude.model.log[-1].text
+
+
+def test_a_dialog_that_opens_after_geminis_turn_is_not_answered(world):
+    gemini, pane = served(world, "gemini")
+    gemini.model.will(Say("I will now try the same thing again and again until it works. " * 70))
+    pane.submit("Loop.")
+    pane.wait_for("Disable loop detection")
+    send(world)
+    pane.wait_until(lambda: pane.has_rung or "Disable loop detection" not in pane.screen)
+    assert "Disable loop detection" in pane.screen
+
+
+def test_codex_is_queued_for_by_the_command_that_started_it(world):
+    codex, folders = world.agent("codex"), world.env["PATH"].split(":")
+    codex.tui = (f"{folders.pop(1)}/codex",)
+    world.env["PATH"] = ":".join(folders)
+    _, pane = served(world, "codex")
+    codex.model.will(Say("<proposed_plan>\n1. Drop the database.\n</proposed_plan>"))
+    pane.submit("/plan Think.")
+    pane.wait_for("Implement this plan")
+    send(world)
+    pane.wait_until(lambda: cues(codex))
+    assert "Implement the plan" not in codex.model.log[-1].text
+
+
+def test_after_an_interrupt_and_a_change_of_session_the_new_one_is_cued(world):
+    claude, pane = served(world, "claude")
+    claude.model.will(claude.shell("touch x"))
+    pane.submit("Tidy up.")
+    pane.wait_for(claude.dialog)
+    pane.press("Escape")
+    pane.submit("/branch")
+    pane.wait_until_still()
+    claude.say(pane, "Go on.")
+    send(world)
+    pane.wait_until(lambda: cues(claude))

@@ -15,8 +15,11 @@ from tailseal.agents.vendor import PROMPT
 
 # These run a command that is among their later words.
 _LAUNCHERS = re.compile(
-    r"env|exec|nice|nohup|time|sudo|caffeinate|npx|npm|pnpm|pnpx|yarn|bunx?|node|mise|direnv|(?:ba|z|da)?sh"
+    r"env|exec|nice|nohup|time|timeout|stdbuf|setsid|sudo|doas|caffeinate|(?:ba|z|da)?sh"
+    r"|npx|npm|pnpm|pnpx|yarn|bunx?|node|deno|volta|uvx?|poetry|pixi|conda|mise|direnv"
 )
+# After one of these of a launcher's comes a folder, a user or a package, whatever it is called.
+_OPTIONS_WITH_A_NAME = ("-C", "--chdir", "--directory", "-u", "--user", "-g", "-p", "--package")
 _VERSION_OR_SUFFIX = re.compile(r"@.*|\.(?:[cm]?js|exe|cmd|sh)$")
 _SECONDS_FOR_HELP = 5
 
@@ -40,6 +43,13 @@ class Command:
             self.vendor = vendor_called(stated_vendor) or _vendor_in_script(words)
         else:
             self.vendor = vendor_called(words[self._place])
+        # The words that run the agent's program, where they can be told from its arguments.
+        self.program = [] if self._place is None else self.words[: self._place + 1]
+
+    @property
+    def holds_messages(self) -> bool:
+        holding = vendor_named(self.vendor).holding_words if self.vendor else ()
+        return any(sign in word for sign in holding for word in self.words)
 
     def give_own_environment(self) -> str | None:
         """Return the option that is needed for that, if it could not be added."""
@@ -48,7 +58,7 @@ class Command:
             return None
         if self._place is None:
             return option
-        if not _is_too_old_for(self.words[: self._place + 1], option):
+        if not _is_too_old_for(self.program, option):
             self.words.insert(self._place + 1, option)
         return None
 
@@ -74,7 +84,8 @@ def _place_of_agent(words: Sequence[str]) -> int | None:
         is_script = place > 0 and re.fullmatch(r"-\w*c", words[place - 1])
         if is_script:
             return None
-        if "=" not in word and vendor_called(word):
+        is_a_value = "=" in word or (place > 0 and words[place - 1] in _OPTIONS_WITH_A_NAME)
+        if not is_a_value and vendor_called(word):
             return place
     return None
 

@@ -80,10 +80,6 @@ class Hooks:
         prompt = payload.get("prompt")
         return prompt if isinstance(prompt, str) else ""
 
-    def was_cleared(self, payload: Payload) -> bool:
-        """At the start of a session: whether it takes the place of the one before."""
-        return payload.get("source") == "clear"
-
     def holds_messages(self, payload: Payload) -> bool:
         """Whether a message to the session's inlet would wait for the user to approve it."""
         return False

@@ -48,6 +48,8 @@ class Vendor(ABC):
     ordinary_options: Mapping[str, int] = {}
     # An option without which its commands can run in another session's environment.
     own_environment_option = ""
+    # With one of these in its command, what is sent to its inlet waits for the user's approval.
+    holding_words: Sequence[str] = ()
 
     @abstractmethod
     def sessions(self, project: Path) -> Iterable[SessionId]:
@@ -80,8 +82,15 @@ class Vendor(ABC):
         """Return None unless the session is open, and has one."""
         return None
 
-    def send_to_inlet(self, inlet: str, text: str) -> None:
-        """Hand over up to LONGEST_ARGUMENT bytes, which the session takes up when it is ready."""
+    def may_be_open_unseen(self, project: Path) -> bool:
+        """Whether a session may be open whose transcript would never show that it missed a prompt."""
+        return False
+
+    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
+        """Hand over up to LONGEST_ARGUMENT bytes, which the session takes up when it is ready.
+
+        `program` is how the vendor's command is run, if not by its usual name.
+        """
         raise TailsealError("this agent takes no message while it is open")
 
     def identify(self, name: str) -> SessionId:

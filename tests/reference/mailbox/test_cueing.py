@@ -45,8 +45,8 @@ class Served:
 
 
 @contextmanager
-def served(pool, program, *options):
-    Path(program).write_text(RECORDER)
+def served(pool, program, *options, script=RECORDER):
+    Path(program).write_text(script)
     Path(program).chmod(0o755)
     with open("screen", "wb") as screen, open("errors", "wb") as errors:
         words = "mail", "serve", "--as", "carol", *options, "--", f"./{program}"
@@ -99,6 +99,26 @@ def test_an_agent_that_is_proved_idle_gets_the_cue(pool):
     assert Path("errors").read_text().count("no known agent") == 0
 
 
+def test_a_session_that_was_interrupted_and_left_does_not_keep_the_next_from_its_cue(pool):
+    with served(pool, "gemini") as agent:
+        play(agent, ["BeforeAgent", b"/new\r", ("BeforeAgent", "two"), ("AfterAgent", "two")])
+        agent.send()
+        eventually(lambda: agent.keys.endswith(CUE.encode() + b"\r"))
+
+
+@pytest.mark.parametrize("shows_the_paste", [True, False])
+def test_enter_follows_a_paste_only_if_the_agent_shows_it(pool, shows_the_paste):
+    asking_for_pastes = RECORDER.replace("stty", r"printf '\033[?2004h'; stty")
+    script = asking_for_pastes.replace(
+        "cat > keys", "tee keys" if shows_the_paste else "cat > keys"
+    )
+    with served(pool, "gemini", script=script) as agent:
+        play(agent, TURN)
+        agent.send()
+        eventually(lambda: agent.keys.endswith(b"\r") or b"\a" in Path("screen").read_bytes())
+        assert agent.keys == b"\x1b[200~" + CUE.encode() + b"\x1b[201~" + b"\r" * shows_the_paste
+
+
 def test_another_command_is_warned_of_and_never_cued_over_a_line_that_is_begun(pool):
     with served(pool, "other") as agent:
         agent.type(b"half")
@@ -132,6 +152,9 @@ def test_with_cues_off_another_command_gets_no_key(pool):
         (["env", "A=pi", "npx", "-y", "@openai/codex@latest"], "codex"),
         (["node", "/x/gemini.js"], "gemini"),
         (["bash", "-lc", "cd pi && A=1 exec opencode"], "opencode"),
+        (["timeout", "1h", "codex"], "codex"),
+        (["env", "-C", "/src/codex", "claude"], "claude"),
+        (["sudo", "-u", "pi", "mytool"], None),
         (["vim", "claude"], None),
         (["sh", "-c", "echo codex"], None),
     ],
@@ -172,6 +195,8 @@ def test_codex_gets_its_own_environment_unless_it_is_too_old_to_share_one(help_t
         ([b"ab\x1b[13u"], False),
         ([b"\x1b[I\x1b[12;1R\x1b[?1;2c\x1b]11;rgb:0/0/0\x07"], False),
         ([b"a\rb"], True),
+        ([b"a\n"], True),
+        ([b"ab\x1b[D\x15"], True),
         ([b"\x1b[A"], True),
         ([b"a\x1b\r"], True),
         ([b"a\\", b"\r"], True),
@@ -180,7 +205,7 @@ def test_codex_gets_its_own_environment_unless_it_is_too_old_to_share_one(help_t
     ],
 )
 def test_whether_a_line_is_begun(reads, is_begun):
-    keyboard = Keyboard()
+    keyboard = Keyboard(is_terminal=True)
     for data in reads:
         keyboard.take(data, 1)
     assert keyboard.is_line_begun == is_begun

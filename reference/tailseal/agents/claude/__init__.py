@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
 from tailseal.agents.hooks import Hooks, Payload
-from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
+from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 
 _LONGEST_FOLDER_NAME = 200
+_BYPASS = "bypassPermissions"
 # It attaches the file that such a word names, unasked. The @ of an address starts no word.
 _MENTION = re.compile(r"(?<![A-Za-z0-9+])@")
 
@@ -25,7 +26,13 @@ class ClaudeHooks(Hooks):
     other_settings_files = (".claude/settings.local.json",)
 
     def holds_messages(self, payload: Payload) -> bool:
-        return payload.get("permission_mode") == "bypassPermissions"
+        if mode := payload.get("permission_mode"):
+            return bool(mode == _BYPASS)
+        # At a session's start it is not given, so the settings have to tell.
+        project = Path(str(payload.get("cwd")))
+        names = self.settings_file, *self.other_settings_files
+        files = _home() / "settings.json", *(project / name for name in names)
+        return any(_BYPASS in read_note(file) for file in files)
 
 
 class Claude(JsonLinesVendor):
@@ -34,6 +41,7 @@ class Claude(JsonLinesVendor):
     hooks = ClaudeHooks()
     escape_note = "An at sign that starts a word is written as &#64;."
     other_names = ("claude-code", "anthropic")
+    holding_words = (_BYPASS, "--dangerously-skip-permissions")
     first_prompt = (PROMPT,)
     ordinary_options = {
         "--add-dir": 1,
@@ -68,7 +76,7 @@ class Claude(JsonLinesVendor):
 
         return socket_of(Path(session).stem, _home())
 
-    def send_to_inlet(self, inlet: str, text: str) -> None:
+    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.claude._inlet import send
 
         send(inlet, text)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
@@ -95,10 +95,10 @@ class Codex(JsonLinesVendor):
         thread = thread_of(Path(session))
         return thread if is_open(thread, _home()) else None
 
-    def send_to_inlet(self, inlet: str, text: str) -> None:
+    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.codex._inlet import send
 
-        send(inlet, text)
+        send(inlet, text, program or ["codex"])
 
     def escape(self, text: str) -> str:
         return _PLUGIN.sub("&#64;", _SKILL.sub("&#36;", text))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from tailseal._support.reading import open_regular
@@ -33,8 +34,8 @@ def is_open(thread: str, home: Path) -> bool:
     return False
 
 
-def send(thread: str, text: str) -> None:
-    command = ["codex", "queue", "--thread", thread, "--message", text]
+def send(thread: str, text: str, program: Sequence[str]) -> None:
+    command = [*program, "queue", "--thread", thread, "--message", text]
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS

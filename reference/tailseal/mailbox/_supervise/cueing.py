@@ -3,9 +3,12 @@
 A key that is typed into a dialog answers it, and could approve a command that nobody has seen. The
 screen cannot be trusted to show whether one is open. So a known agent gets the first of these:
 
-    its inlet       if it has one; that takes no keys, so it is safe at any time
+    its inlet       a socket or a command by which it takes messages; that needs no keys
     keys            only if its own hooks have shown that its turn ended, and nothing happened since
     the bell        otherwise; its hooks still tell it at its next prompt, and at the end of a turn
+
+A few dialogs open just after a turn has ended. So the cue is typed as a paste, which a dialog passes
+over, and Enter is pressed only once the agent has shown those words, as its input box does.
 
 Any other command gets keys once it is quiet, but never over a line that the user has begun.
 """
@@ -19,40 +22,44 @@ from collections.abc import Callable
 from tailseal._support.errors import describe_error
 from tailseal._support.notices import Notices
 from tailseal.agents import VENDORS, vendor_named
+from tailseal.agents.commands import Command
 from tailseal.agents.cues import CUE
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._supervise.keyboard import END_PASTE, START_PASTE
 from tailseal.mailbox._supervise.terminal import Terminal
-from tailseal.mailbox._supervise.turns import Turn
+from tailseal.mailbox._supervise.turns import Turn, Turns
 
 _QUIET_SECONDS = 2
 _PATIENCE_SECONDS = 30
 _REPEAT_SECONDS = 60
 _SECONDS_BETWEEN_TRIES = 0.5
+_SECONDS_FOR_ECHO = 5
 _SECONDS_BEFORE_ENTER = 0.3  # Agents take keys that come together for a paste, Enter and all.
 
 
 class Cuer:
-    """`vendor` is None for a command that is no known agent. `read_turn` asks the store."""
+    """`read_turns` asks the store what the agent's hooks have reported."""
 
     def __init__(
         self,
         terminal: Terminal,
         agent: str,
-        vendor: str | None,
-        read_turn: Callable[[], Turn | None],
+        command: Command,
+        read_turns: Callable[[], Turns | None],
         notices: Notices,
     ) -> None:
         self._terminal = terminal
         self._agent = agent
-        self._vendor = vendor
-        self._read_turn = read_turn
+        self._command = command
+        self._read_turns = read_turns
         self._notices = notices
         self._cued: set[str] = set()  # The names of the messages that waited at the last cue,
         self._rung: set[str] = set()  # and at the last bell.
         self._cued_at = self._due_since = self._next_try = time.monotonic()
         self._reported_before_cue: float | None = None
         self._typed_at: float | None = None  # Set while a cue waits for its Enter.
-        self._has_used_inlet = self._has_inlet_failed = self._has_advised = False
+        self._sent_at = 0.0  # To its inlet.
+        self._has_inlet_failed = self._has_advised = False
 
     def note_cue(self, waiting: set[str]) -> None:
         self._cued, self._cued_at = waiting, time.monotonic()
@@ -67,9 +74,11 @@ class Cuer:
             self._due_since = moment
         elif moment >= self._next_try:
             self._next_try = moment + _SECONDS_BETWEEN_TRIES
-            turn = self._read_turn()
-            if vendor := (turn.vendor if turn else self._vendor):
-                self._cue_known_agent(vendor, turn, waiting, moment)
+            if turns := self._read_turns():
+                self._cue_agent_with_hooks(turns, waiting, moment)
+            elif self._command.vendor:
+                self._ring(waiting)
+                self._advise(self._command.vendor)
             else:
                 self._cue_other_command(waiting, moment)
 
@@ -86,62 +95,64 @@ class Cuer:
             )
             self.note_cue(waiting)
 
-    def _cue_known_agent(
-        self, vendor: str, turn: Turn | None, waiting: set[str], moment: float
-    ) -> None:
-        if turn is None:
-            self._ring(waiting)
-            self._advise(vendor)
-        elif turn.reported_at == self._reported_before_cue:
+    def _cue_agent_with_hooks(self, turns: Turns, waiting: set[str], moment: float) -> None:
+        turn = turns.on_screen(self._terminal.keyboard.last_slash_command)
+        reported_at = turns.sessions[-1].reported_at
+        if reported_at == self._reported_before_cue:
             self._ring(waiting)  # It has not taken up the last cue, and more would only pile up.
         elif inlet := self._inlet(turn, moment):
-            self._has_used_inlet = True
-            self._reported_before_cue = turn.reported_at
+            self._reported_before_cue, self._sent_at = reported_at, moment
             self.note_cue(waiting)
-            threading.Thread(target=self._send, args=(vendor, inlet), daemon=True).start()
+            threading.Thread(target=self._send, args=(turn.vendor, inlet), daemon=True).start()
         elif not self._is_proved_idle(turn):
             self._ring(waiting)
-            if not turn.has_ever_ended and moment - self._due_since > _PATIENCE_SECONDS:
-                self._advise(vendor)
+            if not turns.has_any_ended and moment - self._due_since > _PATIENCE_SECONDS:
+                self._advise(turn.vendor)
         elif self._is_quiet(moment):
-            self._reported_before_cue, self._typed_at = turn.reported_at, moment
+            self._reported_before_cue, self._typed_at = reported_at, moment
             self.note_cue(waiting)
-            self._terminal.type(CUE.encode())
+            screen, line = self._terminal.screen, CUE.encode()
+            screen.watch()
+            self._terminal.type(START_PASTE + line + END_PASTE if screen.takes_pastes else line)
 
     def _inlet(self, turn: Turn, moment: float) -> str | None:
         """A turn at work is told as it ends. But no hook runs after an interrupt or an error."""
-        is_at_work = turn.busy and moment - self._terminal.last_output < _PATIENCE_SECONDS
-        if is_at_work or not turn.session or self._has_inlet_failed:
+        is_at_work = turn.is_busy and moment - self._terminal.last_output < _PATIENCE_SECONDS
+        if is_at_work or self._has_inlet_failed or self._command.holds_messages:
             return None
-        return vendor_named(turn.vendor).inlet_of(turn.session)
+        return vendor_named(turn.vendor).inlet_of(turn.transcript) if turn.transcript else None
 
     def _send(self, vendor: str, inlet: str) -> None:
         """It can take seconds, so it has a thread of its own."""
+        program = self._command.program if vendor == self._command.vendor else ()
         try:
-            vendor_named(vendor).send_to_inlet(inlet, CUE)
+            vendor_named(vendor).send_to_inlet(inlet, CUE, program)
         except (TailsealError, OSError) as error:
             self._notices.add(f"the agent could not be told of its mail: {describe_error(error)}")
-            self._has_inlet_failed, self._has_used_inlet = True, False
-            self._cued, self._reported_before_cue = set(), None
+            self._has_inlet_failed = True
+            self._cued, self._reported_before_cue, self._sent_at = set(), None, 0
 
     def _is_proved_idle(self, turn: Turn) -> bool:
         keyboard = self._terminal.keyboard
         return (
-            turn.has_ended
-            and keyboard.last_key < turn.ended_at
+            keyboard.last_key < turn.ended_at
             # What is typed during a turn is a draft, a queued prompt, or a command with a menu.
             and keyboard.last_text < turn.began_at
             and not keyboard.is_line_begun
-            and not self._has_used_inlet  # What was sent there can start a turn at any moment.
+            and self._sent_at < turn.began_at  # What was sent could start a turn at any moment.
         )
 
     def _press_enter(self, typed_at: float, moment: float) -> None:
-        if moment - typed_at < _SECONDS_BEFORE_ENTER:
+        screen, waited = self._terminal.screen, moment - typed_at
+        is_in_input_box = not screen.takes_pastes or screen.has_shown(CUE.encode())
+        if waited < (_SECONDS_BEFORE_ENTER if is_in_input_box else _SECONDS_FOR_ECHO):
             return
-        self._typed_at, turn = None, self._read_turn()
-        is_unchanged = turn and turn.reported_at == self._reported_before_cue
-        if is_unchanged and self._terminal.keyboard.last_key < typed_at:
+        self._typed_at, turns = None, self._read_turns()
+        is_unchanged = turns and turns.sessions[-1].reported_at == self._reported_before_cue
+        if is_in_input_box and is_unchanged and self._terminal.keyboard.last_key < typed_at:
             self._terminal.type(b"\r")
+        else:
+            self._ring(self._cued)
 
     def _is_quiet(self, moment: float) -> bool:
         if moment - self._terminal.keyboard.last_key < _QUIET_SECONDS:
@@ -168,6 +179,6 @@ class Cuer:
             return
         step = f", {hooks.step_after_install}" if hooks.step_after_install else ""
         self._notices.add(
-            f"{advice}no hook has yet shown the end of a turn. If they are not installed, run "
+            f"{advice}it has not yet ended a turn with our hooks on. If they are not installed, run "
             f"`tailseal mail hooks install --vendor {vendor}`{step}, and start it again"
         )

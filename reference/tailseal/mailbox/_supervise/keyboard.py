@@ -16,20 +16,23 @@ _NOT_TYPED = re.compile(
     rb"(?s)\x1b\[(?:[IO]|[?>].*|\d+;\d+R|\d*n|[\d;]+t|<(?:35|6[4-7]);.*|[\d;]+:3[u~A-Z])"
     rb"|\x1b[\]P_].+"
 )
-_ENDS_A_LINE = re.compile(rb"[\r\n\x03\x15]|\x1b\[13(?:;1)?u")  # Enter, Ctrl-C and Ctrl-U.
+_ENTER = re.compile(rb"\r|\x1b\[13(?:;1)?u")
+_CTRL_C, _CTRL_U = b"\x03", b"\x15"
 _ARROW = re.compile(rb"\x1b(?:O|\[[\d;:]*)[A-D]")
 _BACKSPACES = (b"\x7f", b"\x08")
-_START_PASTE, _END_PASTE = b"\x1b[200~", b"\x1b[201~"
+START_PASTE, END_PASTE = b"\x1b[200~", b"\x1b[201~"
 
 
 class Keyboard:
-    def __init__(self) -> None:
-        self.last_key = 0.0  # Each of these two is a monotonic time.
+    def __init__(self, *, is_terminal: bool) -> None:
+        self._is_terminal = is_terminal
+        self.last_key = 0.0  # Each of these three is a monotonic time.
+        self.last_slash_command = 0.0
         self.last_text = 0.0  # Not counting Enter and the arrows, by which a dialog is answered.
         self._characters = 0
         self._has_unknown_edits = False  # An arrow, say, can bring back an earlier line.
         self._is_pasting = False
-        self._previous = b""
+        self._first = self._previous = b""  # Of the keys of this line.
 
     @property
     def is_line_begun(self) -> bool:
@@ -37,18 +40,28 @@ class Keyboard:
 
     def take(self, data: bytes, moment: float) -> None:
         if self._is_pasting:
-            data = _START_PASTE + data
+            data = START_PASTE + data
         for key in _KEY.findall(data):
             if _NOT_TYPED.fullmatch(key):
                 continue
             self.last_key = moment
-            self._is_pasting = key.startswith(_START_PASTE) and not key.endswith(_END_PASTE)
-            is_continued = self._previous == b"\\" and key in (b"\r", b"\n")
-            if _ENDS_A_LINE.fullmatch(key) and not is_continued:
-                self._characters, self._has_unknown_edits = 0, False
+            self._is_pasting = key.startswith(START_PASTE) and not key.endswith(END_PASTE)
+            if not self._characters and key[:1] >= b" ":
+                self._first = key
+            if self._empties_the_line(key):
+                if self._first == b"/" and key not in (_CTRL_C, _CTRL_U):
+                    self.last_slash_command = moment
+                self._characters, self._has_unknown_edits, self._first = 0, False, b""
             else:
                 self._edit(key, moment)
             self._previous = key
+
+    def _empties_the_line(self, key: bytes) -> bool:
+        # From a pipe, LF is Enter. From a terminal it is Ctrl-J, which can start a second line.
+        if _ENTER.fullmatch(key) or (key == b"\n" and not self._is_terminal):
+            return self._previous != b"\\"
+        # Ctrl-U keeps what is to the right of the cursor, and any other lines.
+        return key == _CTRL_C or (key == _CTRL_U and not self._has_unknown_edits)
 
     def _edit(self, key: bytes, moment: float) -> None:
         if not _ARROW.fullmatch(key):

@@ -33,7 +33,7 @@ from tailseal.mailbox._stores.address import ADDRESS_VARIABLE
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 from tailseal.mailbox._supervise.cueing import Cuer
 from tailseal.mailbox._supervise.terminal import Terminal, handling
-from tailseal.mailbox._supervise.turns import read_turn
+from tailseal.mailbox._supervise.turns import read_turns
 from tailseal.mailbox._sweeping import sweep_in_passing
 
 _BEAT_SECONDS = 2
@@ -97,8 +97,8 @@ class _Supervisor:
         self._fenced: LeaseError | None = None
         self._cuer = None
         if cues:
-            turn = partial(read_turn, context, agent)
-            self._cuer = Cuer(self._terminal, agent, command.vendor, turn, context.notices)
+            turns = partial(read_turns, context, agent)
+            self._cuer = Cuer(self._terminal, agent, command, turns, context.notices)
             if starts_with_cue:
                 self._cuer.note_cue(self._waiting)
 

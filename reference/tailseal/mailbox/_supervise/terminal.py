@@ -24,6 +24,7 @@ from typing import Any
 from tailseal._support.processes import Watchdog, signal_session
 from tailseal.envelope import write_all
 from tailseal.mailbox._supervise.keyboard import Keyboard
+from tailseal.mailbox._supervise.screen import Screen
 
 _STDIN, _STDOUT = 0, 1
 _GRACE_SECONDS = 5
@@ -59,7 +60,8 @@ class Terminal:
         self._unsent_keys = b""
         self._has_input = self._has_output = True  # Each until it reaches its end.
         self.last_output = time.monotonic()
-        self.keyboard = Keyboard()
+        self.keyboard = Keyboard(is_terminal=os.isatty(_STDIN))
+        self.screen = Screen()
 
     def _in_the_child(self) -> None:
         self._watchdog.watch(-os.getpid())  # From here, so that it never runs unwatched.
@@ -135,6 +137,7 @@ class Terminal:
         except OSError:
             return False
         self.show(output)
+        self.screen.take(output)
         self.last_output = time.monotonic()
         return bool(output)
 
