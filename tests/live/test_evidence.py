@@ -87,7 +87,7 @@ def test_opening_and_closing_gemini_delivers_nothing(world):
     assert (gemini.model.log, is_delivered(world)) == ([], False)
 
 
-@pytest.mark.parametrize("vendor", ["claude", "codex"])
+@pytest.mark.parametrize("vendor", ["claude", "codex", "opencode"])
 def test_launch_reaches_a_session_that_is_open(world, vendor):
     agent = world.agent(vendor)
     pane = agent.open()
@@ -177,3 +177,41 @@ def test_launch_delivers_more_than_an_argument_or_a_prompt_can_hold(world, vendo
     parts = prepare_for(world, vendor, long_text(size))
     assert launch(world, vendor)
     assert parts_in(agent.model.log[-1].text) == parts
+
+
+def test_a_delivery_on_claudes_first_prompt_is_given_again_after_a_rewind_to_the_start(world):
+    claude = world.agent("claude")
+    install_hook(world, "claude")
+    pane = claude.open()
+    parts = prepare_for(world, "claude")
+    claude.say(pane, "First.")
+    assert is_delivered(world)
+    pane.press("Escape", "Escape")
+    for keys in (["Up", "Enter"], ["Enter"], ["C-u"]):
+        pane.wait_until_still()
+        pane.press(*keys)
+    claude.say(pane, "Other.")
+    assert parts[0] not in claude.model.log[-1].text
+    claude.say(pane, "Third.")
+    assert ("heron" in claude.model.log[-1].text, is_delivered(world)) == (True, True)
+    session = world.tailseal("handoff status")["links"][0]["path"]
+    pane.submit("/clear")  # That is no rewind: it starts another session.
+    claude.say(pane, "Afresh.")
+    said = world.tailseal("handoff delta --vendor claude", session)["messages"]
+    assert [m["text"] for m in said if m["withdrawn"]] == ["First.", "Answer 1."]
+
+
+def test_launch_refuses_while_gemini_is_open(world):
+    gemini = world.agent("gemini")
+    pane = gemini.open()
+    gemini.say(pane, "Wait for news.")
+    prepare_for(world, "gemini")
+    done = world.run("tailseal", "handoff", "launch", check=False)
+    assert (done.returncode, b"gemini is open" in done.stderr, is_delivered(world)) == (
+        1,
+        True,
+        False,
+    )
+    pane.submit("/quit")
+    pane.wait_for("has-exited")
+    assert launch(world, "gemini")

@@ -158,6 +158,40 @@ def _claude_prompts(book: Book) -> None:
         "SAID",
         step([go, notice, t.claude(3, "assistant", "ok")], _GO, _OK),
     )
+    notices = [
+        t.claude(
+            2,
+            "user",
+            "<bash-notification>x</bash-notification>\nRead the output file to retrieve the output.",
+        ),
+        t.claude(3, "user", '<teammate-message teammate_id="a">x</teammate-message>'),
+        t.claude(4, "user", "A task has ended.", origin={"kind": "task-notification"}),
+    ]
+    vector(
+        "notices",
+        "Other agents' and tasks' notices are not the user's.",
+        "SAID",
+        step([go, *notices], _GO),
+    )
+    no_leaf = {
+        "type": "last-prompt",
+        "leafUuid": "00000000-0000-0000-0000-000000000000",
+        "explicit": True,
+    }
+    first_turn, again = [go, t.claude(2, "assistant", "ok")], t.claude(3, "user", "again")
+    for name, rows in (("early", [no_leaf, again]), ("late", [again, no_leaf])):
+        vector(
+            f"rewind-to-start-{name}",
+            f"Only a record with no leaf, written {name}, shows a rewind to before the first prompt.",
+            "WITHDRAWN",
+            step(first_turn, _GO, _OK),
+            step(
+                [*first_turn, *rows],
+                "withdrawn user go",
+                "withdrawn assistant ok",
+                "new user again",
+            ),
+        )
     joined = jsonl(t.claude_tool(2, "out"))[:-1] + jsonl(t.claude(3, "assistant", "ok"))
     vector(
         "joined-line",
@@ -221,6 +255,15 @@ def _gemini(book: Book) -> None:
         "A shell escape, an editor's context and the program's own prompt are not speech.",
         "SAID",
         step([header, go, *rows, ok], _GO, _OK),
+    )
+    placeholder = t.gemini(
+        2, "assistant", "[The previous response was interrupted before it completed.]"
+    )
+    vector(
+        "placeholder",
+        "The program can write in the model's name.",
+        "SAID",
+        step([header, go, placeholder], _GO),
     )
     response = {"output": json.dumps({"answers": {"0": "This one"}}, separators=(",", ":"))}
     call = {
@@ -318,4 +361,12 @@ def _cues(book: Book) -> None:
         "What tells an agent of its mail is not the user's, unless they write about it.",
         "NO-CUES",
         expect("claude", rows, _GO, f"new user {texts[-1]}"),
+    )
+    add(
+        book,
+        "reading",
+        "cue-quoted",
+        "A question can end with the cue.",
+        "NO-CUES",
+        expect("claude", [t.claude(1, "user", f"What is {cue}")], f"new user What is {cue}"),
     )

@@ -9,9 +9,10 @@ import re
 
 CUE = "[tailseal] mail waits: run tailseal mail check"
 
-# Release 0.1 could type the cue after half a line of the user's, so it need not start one.
+# Release 0.1 could type the cue straight after half a word of the user's. After a space or a quote,
+# it is the user who is quoting it.
 _OURS = re.compile(
-    rb"(?m)%b\r?$|^Mail: [\d,]+ messages? waiting, the oldest for [\w ,]{1,40}\. "
+    rb"(?m)(?<![ \t\"'`:])%b\r?$|^Mail: [\d,]+ messages? waiting, the oldest for [\w ,]{1,40}\. "
     rb"Run `tailseal mail check --as [^`\n]{1,5000}`, handle it, and ack its receipt\.$"
     % re.escape(CUE.encode())
 )

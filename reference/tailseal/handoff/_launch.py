@@ -2,7 +2,7 @@
 
 A vendor limits a prompt's size, so a long delivery goes in *rounds*, each of as many parts as fit.
 The next round starts only once the transcript shows the last one. A session that is open is not
-resumed, but given each round at its inlet.
+resumed, but given each round at its *inlet*: a socket or a command by which it takes messages.
 """
 
 from __future__ import annotations
@@ -53,6 +53,16 @@ def choose_pair(project: Project, source: str | None, target: str | None, notice
     if len(fitting) > 1:
         raise UsageError(f"{len(fitting)} deliveries are pending; choose one with --from and --to")
     return fitting[0]
+
+
+def refuse_if_open_unseen(pair: Pair) -> None:
+    """For the vendor's own command. A "delivered" could then be false, and nothing would show it."""
+    link = pair.links.of(pair.target)
+    if link.exists and link.vendor.may_be_open_unseen(pair.project.root):
+        raise TailsealError(
+            f"{link.vendor_name} is open in this project, and would not see what is launched; "
+            f"close it, or run `tailseal handoff hook install --vendor {link.vendor_name}`"
+        )
 
 
 def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
@@ -118,6 +128,10 @@ class Launch:
             self._vendor.send_to_inlet(inlet, "".join(parts))
             self._notices.add(f"the session of {self._ids[1]} is open, so it was sent there")
             self._wait_for(sent)
+            if not (self._is_over or self._shown.held >= sent):
+                self._notices.add(
+                    "it has not taken that up: it may be at work, or asking your approval"
+                )
             return [], 0, sent
         command = self._vendor.resume_command(self._session)
         exit_code = _run_command(self._project, command, parts, stdout)

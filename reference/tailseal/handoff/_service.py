@@ -123,6 +123,8 @@ class Handoff:
         project, notices = self._project, Notices(self._on_notice)
         with project.lock():
             pair = _launch.choose_pair(project, source, target, notices)
+            if not command:
+                _launch.refuse_if_open_unseen(pair)
             parts = _launch.begin_launch(pair, notices, self._now())
             for warning in _warnings_about_source(pair):
                 notices.add(warning)

@@ -8,6 +8,10 @@ Two kinds of row are speech only if the next row shows it, so they are held back
 
     /review, with no arguments      if a prompt for the model follows; /clear has none
     a reply marked <synthetic>      if an interrupt follows: the user pressed Esc in the middle
+
+One rewind does not show in the tree. After going back to before the very first prompt, the next row
+still names the old last one as its parent. The only sign is a `last-prompt` record that is `explicit`
+and names no leaf, and that can be written just after the new prompt's row.
 """
 
 from __future__ import annotations
@@ -25,7 +29,9 @@ from tailseal.agents.claude._queue import Queue
 from tailseal.agents.transcript import Message, as_id
 
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_MADE_UP_ORIGINS = ("task-notification", "coordinator")
 _CANNED_REPLIES = (b"No response requested.", b"(no content)")
+_NO_LEAF = "00000000-0000-0000-0000-000000000000"
 _DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
@@ -45,6 +51,10 @@ class Reader(RecordReader):
         self._unplaced: list[Message] = []  # From the queue. They go with the next row.
         self._dialogs: dict[str, str] = {}  # The tool of each call that asks the user, by its id.
         self._plans: dict[str, Message] = {}  # By the id of the call that showed each.
+        # Each of these is a place among the transcript's messages.
+        self._tree_starts_at = 0
+        self._new_prompt_at: int | None = None  # Set until anything but an attachment follows it.
+        self._emptied: list[range] = []
         # One reply is written as a row for each block. These are about the latest reply.
         self._reply_id = b""
         self._calls_of_reply: list[bytes] = []
@@ -86,8 +96,7 @@ class Reader(RecordReader):
         if record.get("isSidechain") or record.get("teamName"):
             return  # A subagent's or a teammate's.
         if row:
-            self._tree.add_row(row, _id_in(record, "parentUuid") or None)
-            self._last_row = row
+            self._take_row(row, record)
         if kind == "queue-operation":
             self._unplaced += filter(None, [self._queue.take(record)])
         elif kind == "attachment":
@@ -101,6 +110,22 @@ class Reader(RecordReader):
                 self._take_assistant(record)
         elif record.get("subtype") == "local_command":
             self._held_back = None
+        elif record.get("explicit") and record.get("leafUuid") == _NO_LEAF:
+            self._empty_the_tree()
+
+    def _take_row(self, row: bytes, record: Record) -> None:
+        parent = _id_in(record, "parentUuid") or None
+        self._tree.add_row(row, parent)
+        self._last_row = row
+        if parent is None:
+            self._tree_starts_at = len(self.transcript.messages)
+        if record.get("type") != "attachment":
+            self._new_prompt_at = None
+
+    def _empty_the_tree(self) -> None:
+        stop = self._new_prompt_at or len(self.transcript.messages)
+        self._emptied.append(range(self._tree_starts_at, stop))
+        self._tree_starts_at = stop
 
     def _take_user(self, record: Record) -> None:
         content = record["message"]["content"]
@@ -119,6 +144,7 @@ class Reader(RecordReader):
         if has_results:  # With text, the user has approved a call and added a note.
             self._place_beside_calls(self._say_typed(record, text))
         elif text:
+            self._new_prompt_at = len(self.transcript.messages)
             self._place(record, self._say_typed(record, text))
             self._queue.note_prompt()
         elif command := _speech.bare_command(content):
@@ -166,7 +192,7 @@ class Reader(RecordReader):
             if attachment.get("isMeta") or _speech.origin_of(attachment) == "peer":
                 self._queue.replace(text)
                 self._say_context(record, text)
-            else:
+            elif not _is_made_up(attachment):
                 self._place(record, self._say_typed(record, text))
 
     def _settle_what_was_held_back(self, next_record: Record) -> None:
@@ -238,6 +264,7 @@ class Reader(RecordReader):
         As written, row 2 would look as if a rewind had left it behind.
         """
         self._tree.add_reply(row)
+        self._new_prompt_at = None
         if not reply_id or reply_id != self._reply_id:
             self._reply_id = reply_id
             self._calls_of_reply, self._silent_rows_of_reply = [], []
@@ -254,10 +281,15 @@ class Reader(RecordReader):
     def finish(self, path: Path) -> None:
         self._place_queued()
         self._tree.mark_messages()
+        in_order = list(self.transcript.messages.values())
+        for places in self._emptied:
+            for message in in_order[places.start : places.stop]:
+                message.withdrawn = True
 
 
 def _is_made_up(record: Record) -> bool:
-    return any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))
+    is_flagged = any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))
+    return is_flagged or _speech.origin_of(record) in _MADE_UP_ORIGINS
 
 
 def _id_in(record: Record, field: str = "uuid") -> bytes:

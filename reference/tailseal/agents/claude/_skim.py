@@ -40,7 +40,8 @@ _BLOCK_TYPE = re.compile(rb'"type": ?"(text|tool_result|tool_use)"')
 
 # These have no place in the tree: bookkeeping, and a subagent's rows.
 OUTSIDE_THE_TREE = re.compile(
-    rb'\{"type":"(?:file-history-snapshot|api-request(?:-\w+)?|last-prompt|ai-title|permission-mode)",'
+    rb'\{"type":"(?:file-history-snapshot|api-request(?:-\w+)?|ai-title|permission-mode)",'
+    rb'|\{"type":"last-prompt",(?!.*"explicit")'
     rb'|\{"parentUuid":"[^"]+","isSidechain":true,'
 )
 

@@ -13,12 +13,13 @@ from tailseal.agents._json_lines import Record
 # The program writes these elements in the user's name, alone or before what the user typed.
 _MADE_UP_TAG = re.compile(
     rb"<(local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args|contents)"
-    rb"|bash-(?:input|stdout|stderr)|task-notification|(?:user-prompt-submit|session-start)-hook"
-    rb"|system-reminder|ide_opened_file|ide_selection)>"
+    rb"|bash-(?:input|stdout|stderr)|(?:task|bash|agent)-notification|system-reminder"
+    rb"|(?:user-prompt-submit|session-start)-hook|ide_opened_file|ide_selection|teammate-message)"
+    rb'(?: \w+="[^"]*")*>'
 )
 INTERRUPTED = re.compile(rb"\[Request interrupted by user(?: for tool use)?\]")
 _AFTER_NOTIFICATION = re.compile(
-    rb"(?:Read the output file to retrieve the result|Full transcript available at): [^\n]*"
+    rb"(?:Read the output file to retrieve the (?:result|output)|Full transcript available at)[:.][^\n]*"
 )
 _HOOK_NOTICE = re.compile(rb"Operation stopped by hook(?::|$)|[A-Z]\w+ hook feedback:\n")
 _PASTE_TAG = re.compile(
@@ -72,7 +73,8 @@ def _typed_in_block(text: bytes) -> bytes:
     elements, start = leading_elements(text, _MADE_UP_TAG)
     if _output_goes_on(text, start, elements):
         return b""
-    marker = _AFTER_NOTIFICATION if b"task-notification" in elements else INTERRUPTED
+    is_notification = any(name.endswith(b"-notification") for name in elements)
+    marker = _AFTER_NOTIFICATION if is_notification else INTERRUPTED
     if found := marker.match(text, start):
         start = found.end()
     return as_paragraphs([_command_with_arguments(elements), trimmed(text, start)])

@@ -59,6 +59,14 @@ class Gemini(JsonLinesVendor):
         messages = transcript.messages.values() if transcript else ()
         return any(not message.withdrawn for message in messages)
 
+    def may_be_open_unseen(self, project: Path) -> bool:
+        """An open session appends to the same file, so the two conversations read as one."""
+        from tailseal.agents._running import commands_open_in
+        from tailseal.agents.commands import Command
+
+        commands = (Command(words, None) for words in commands_open_in(project))
+        return any(command.vendor == "gemini" for command in commands)
+
     def escape(self, text: str) -> str:
         """It escapes the brackets in a hook's output, and attaches a file for an @ in a prompt."""
         return text.replace("<", "&lt;").replace(">", "&gt;").replace("@", "&#64;")

@@ -85,7 +85,7 @@ class Entries:
 
     def _take_reply(self, key: str, record: Record) -> list[Message | None]:
         is_new, time = key not in self._transcript.messages, record.get("timestamp")
-        reply = self._transcript.say(key, "assistant", _speech.text_of(record["content"]), time)
+        reply = self._transcript.say(key, "assistant", _speech.reply_in(record["content"]), time)
         if reply:
             self._note_words(reply, reply.text)
             reply.doubtful |= is_new and is_rewritten_reply(record)
@@ -113,4 +113,4 @@ def words_in(record: Record) -> Words:
     role = ROLES.get(record["type"])
     if role == "user":
         return role, cleaned(_speech.read_prompt(record["content"]).typed)
-    return (role, cleaned(_speech.text_of(record["content"]))) if role else ("", b"")
+    return (role, cleaned(_speech.reply_in(record["content"]))) if role else ("", b"")

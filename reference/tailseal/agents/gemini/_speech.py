@@ -19,13 +19,20 @@ _MADE_UP = re.compile(
     rb"I ran the following shell command:\n```"
     rb"|Here is (?:the|a summary of changes in the) user's editor context[^\n]*information only\."
     rb"|System: (?:Please continue\.$|Potential loop detected\.)"
-    rb"|\[System: You successfully executed a tool"
+    rb"|\[System: You (?:successfully executed a tool|previously (?:generated|returned))"
+    rb"|\[Continuing from previous AI thoughts\.\.\.\]$"
     rb"|### \[System Note: Conversation History Truncated\]"
     rb"|(?:Plan approved|User has manually exited Plan Mode)\. Switching to "
 )
 _STEERING = re.compile(rb"User (?:steering update|hints):\n(?=<user_input>)")
 _FILES_START, _FILES_END = b"\n--- Content from referenced files ---", b"\n--- End of content ---"
 _PLAN_REFUSED, _AFTER_FEEDBACK = "Plan rejected. User feedback: ", "\n\nThe plan is stored at: "
+# The program puts these in the model's place, since the history has to alternate.
+_PLACEHOLDERS = (
+    b"[The previous response was interrupted before it completed.]",
+    b"[Continuing from previous AI thoughts...]",
+    b"[Tool execution completed.]",
+)
 DIALOG_TOOLS = ("ask_user", "exit_plan_mode")
 
 
@@ -41,6 +48,11 @@ class Prompt(NamedTuple):
 
 def text_of(content: Any) -> bytes:
     return joined(map(_text_of_part, parts_of(content)))
+
+
+def reply_in(content: Any) -> bytes:
+    text = text_of(content)
+    return b"" if text in _PLACEHOLDERS else text
 
 
 def parts_of(content: Any) -> Iterable[Any]:
