@@ -133,10 +133,11 @@ def bench_sessions():
         with open(Path(folder, "a"), "ab") as source:
             source.write(jsonl(claude(2, "user", "more")))
         start = "env", f"CODEX_HOME={folder}/home", TAILSEAL, "handoff"
-        hook = command(*start, "hook", "--project", folder, "--vendor", "codex", stdin="event")
+        event = {"hook_event_name": "UserPromptSubmit", "transcript_path": str(paths[0].absolute())}
+        Path(payload := f"{folder}/event").write_text(json.dumps(event))
+        hook = command(*start, "hook", "--project", folder, "--vendor", "codex", stdin=payload)
         return hook, command(*start, "prepare", "--project", folder, "--from", "a", "--to", "b")
 
-    Path("event").write_text(json.dumps({"hook_event_name": "UserPromptSubmit"}))
     (hook, prepare), (hook_among_few, prepare_among_few) = with_sessions(3000), with_sessions(3)
     compare(
         "the hook, nothing pending, 3,000 sessions", "3 sessions", hook, hook_among_few, "1.1", 21

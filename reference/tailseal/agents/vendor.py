@@ -70,6 +70,10 @@ class Vendor(ABC):
         Trouble in reading is not raised. It goes into the transcript's problems and gaps.
         """
 
+    def read_as_named(self, name: str) -> Transcript | None:
+        """Read the session that its own hook has named, without a search among the others."""
+        return self.read(self.identify(name))
+
     def mentions(self, session: SessionId, words: Iterable[str]) -> bool:
         """Whether all these words are anywhere in the session, be it in a tool's call or result."""
         return False

@@ -18,10 +18,12 @@ import re
 
 from tailseal._support.notices import Notices
 from tailseal.agents.transcript import Transcript
+from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError
 from tailseal.handoff._echo import SLICE_START
-from tailseal.handoff._marks import write_mark
+from tailseal.handoff._marks import delivery_ids, write_mark
 from tailseal.handoff._pair import Pair
+from tailseal.handoff._project import Project
 
 _TITLE = re.compile(rb"\n%b id=(\w+) \S+ \S+ part (\d+) " % SLICE_START.encode())
 
@@ -41,6 +43,18 @@ def take_back_abandoned(pair: Pair, notices: Notices) -> bool:
             f"from {pair.source}, so that is pending again"
         )
     return bool(abandoned)
+
+
+def shows_an_abandoned_delivery(project: Project, vendor: Vendor, session_name: str | None) -> bool:
+    """A quick look for a hook, which runs at every prompt.
+
+    It opens no link, since finding a linked session can mean listing thousands of others.
+    """
+    marks = [project.file("mark", *ids) for ids in project.pairs_with("mark")]
+    if not (marks and session_name):
+        return False
+    withdrawn = _with_a_withdrawn_part(vendor.read_as_named(session_name))
+    return bool(withdrawn) and any(withdrawn & delivery_ids(mark) for mark in marks)
 
 
 def _with_a_withdrawn_part(transcript: Transcript | None) -> set[str]:

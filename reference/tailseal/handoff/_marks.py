@@ -101,5 +101,13 @@ def _mark_of(vendor: str, content: Content, path: Path) -> Mark:
     return mark
 
 
+def delivery_ids(path: Path) -> set[str]:
+    """Return the deliveries that a mark rests on. A damaged mark rests on none."""
+    try:
+        return set(Mark.from_stored(load(path, "mark") or {}).deliveries)
+    except (DamagedError, ValueError):
+        return set()
+
+
 def write_mark(path: Path, mark: Mark) -> None:
     save(path, "mark", mark.to_stored())

@@ -17,6 +17,7 @@ from tailseal.agents import hooks_of, vendor_named
 from tailseal.agents.hooks import Event, HookResult, SettingsResult
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
+from tailseal.handoff._abandoned import shows_an_abandoned_delivery
 from tailseal.handoff._evidence import accept_tokens
 from tailseal.handoff._links import Link, Links, source_warnings
 from tailseal.handoff._only_copy import kept_parts_warning
@@ -239,11 +240,9 @@ class Handoff:
         is_idle = False
         try:
             project = self._project
-            is_idle = not project.pairs_with("pending")
-            if not is_idle or project.pairs_with("mark"):
-                occasion = _hook.Occasion(
-                    event, hooks.session_named(payload), hooks.prompt_of(payload)
-                )
+            is_idle, name = not project.pairs_with("pending"), hooks.session_named(payload)
+            if not is_idle or shows_an_abandoned_delivery(project, vendor_named(vendor), name):
+                occasion = _hook.Occasion(event, name, hooks.prompt_of(payload))
                 with project.lock():
                     context = _hook.next_part(
                         project, vendor, agent, occasion, notices, self._now()

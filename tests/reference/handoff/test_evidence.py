@@ -243,3 +243,35 @@ def test_a_packed_codex_session_is_found_and_stays_the_same_once_unpacked():
     packed.unlink()
     status = Handoff().status()
     assert (status["links"][0]["path"], status["warnings"]) == (str(plain), [])
+
+
+@pytest.mark.parametrize("is_reverted", [False, True])
+def test_a_hook_with_nothing_pending_lists_no_other_sessions(is_reverted, monkeypatch):
+    sessions = Path.home() / ".codex/sessions"
+    for day in range(1, 29):
+        (sessions / f"2024/05/{day:02}").mkdir(parents=True)
+        (sessions / f"2024/09/{day:02}").mkdir(parents=True)
+    # The time in this thread's id is 2024-06-10, 02:35 UTC.
+    session = sessions / f"2024/06/09/rollout-2024-06-09T19-35-18-{stand_in.THREAD}.jsonl"
+    session.parent.mkdir(parents=True)
+    header = t.codex_record(0, "session_meta", id=stand_in.THREAD)
+    append(session, header, t.codex(1, "user", "hi"), t.codex(2, "assistant", "hi"))
+    (part,) = prepare("codex", session=session)
+    append(session, t.codex(3, "user", part), t.codex(4, "assistant", "ok"))
+    assert pending() is None
+
+    def revert(day, end):
+        name = f"rollout-2024-08-0{day}T00-00-00-{stand_in.THREAD}_{stand_in.THREAD[:-1]}{day}"
+        (later := sessions / f"2024/08/0{day}/{name}.jsonl").parent.mkdir(parents=True)
+        base = {"thread_id": stand_in.THREAD, "end_ordinal_exclusive": end}
+        append(later, t.codex_record(end, "session_meta", id=stand_in.THREAD, history_base=base))
+        return later
+
+    present, listed = revert(2, end=5) if is_reverted else session, []
+    with monkeypatch.context() as patch:
+        for name, real in {"listdir": os.listdir, "scandir": os.scandir}.items():
+            patch.setattr(os, name, lambda path, real=real: listed.append(str(path)) or real(path))
+        assert hook("codex", "UserPromptSubmit", present) is None
+    assert listed
+    assert [folder for folder in listed if re.search("/2024/0[59]/.", folder)] == []
+    assert "heron" in hook("codex", "UserPromptSubmit", revert(3, end=3))

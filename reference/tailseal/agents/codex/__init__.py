@@ -77,6 +77,10 @@ class Codex(JsonLinesVendor):
     def read(self, session: SessionId) -> Transcript | None:
         return super().read(str(newest_file(Path(session))))
 
+    def read_as_named(self, name: str) -> Transcript | None:
+        """A hook names the file that is being written, so there is no newer one to look for."""
+        return super().read(os.path.realpath(name))
+
     def belongs_to(self, session: SessionId, project: Path) -> bool:
         header = first_record(Path(session)).get("payload")
         if not isinstance(header, dict):

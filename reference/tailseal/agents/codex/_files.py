@@ -10,12 +10,14 @@ from __future__ import annotations
 
 import os
 import re
+from datetime import date, timedelta
 from pathlib import Path
 
 from tailseal.agents._json_lines import first_record
 
 _ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NAME = re.compile(rf"rollout-[\dT-]*?({_ID})(?:_({_ID}))?\.jsonl(?:\.zst)?")
+_MILLISECONDS_IN_A_DAY = 86_400_000
 
 
 def thread_of(path: Path) -> str:
@@ -58,11 +60,17 @@ def _files_of_thread(path: Path, *, is_later: bool) -> list[Path]:
 
 
 def _days(path: Path, *, is_later: bool) -> list[Path]:
-    """Return the folder of `path`, and those of all later or earlier days."""
+    """Return the folder of `path`, and those of all later days, or of the thread's earlier ones."""
     day = path.parent
     if len(day.parents) < 3 or day.parents[2].name != "sessions":
         return [day]
-    others = day.parents[2].glob("*/*/*/")
+    sessions, first_days = day.parents[2], _likely_days(place_in_thread(path.name)[0])
+    start = sessions / min(first_days, default="")
+    if is_later or start > day:
+        start = day if is_later else sessions
+    # Only the months from the start on are listed: a user can have years of sessions.
+    months = (month for month in sessions.glob("*/*/") if month >= start or month == start.parent)
+    others = (other for month in months for other in month.glob("*/") if other >= start)
     return [day, *(other for other in others if other != day and (other > day) == is_later)]
 
 
@@ -78,13 +86,14 @@ def _unpacked(path: Path) -> Path:
 
 
 def find_base(path: Path, thread: str) -> Path | None:
-    """Look beside `path`, and then in all of the sessions and archived sessions that it is among."""
+    """Look in the likely folders, and only then in all of the sessions and archived sessions."""
     if not re.fullmatch(r"[\w-]+", thread):
         return None
     name = f"rollout-*{thread}.jsonl*"
     searches = [(path.parent, name)]
     for folder in path.absolute().parents:
         if folder.name in ("sessions", "archived_sessions"):
+            searches += [(folder.parent / "sessions" / day, name) for day in _likely_days(thread)]
             searches.append((folder.parent, f"*sessions/**/{name}"))
             break
     for folder, pattern in searches:
@@ -92,3 +101,15 @@ def find_base(path: Path, thread: str) -> Path | None:
             if match.name.removesuffix(".zst") != path.name.removesuffix(".zst"):
                 return _unpacked(match)
     return None
+
+
+def _likely_days(file_id: str) -> list[str]:
+    """An id starts with its time in milliseconds. Folders go by local time, which can be a day off."""
+    if not re.fullmatch(_ID, file_id) or file_id[14] != "7":  # Only version 7 holds a time.
+        return []
+    days_since_1970 = int(file_id[:13].replace("-", ""), 16) // _MILLISECONDS_IN_A_DAY
+    try:
+        days = [date(1970, 1, 1) + timedelta(days_since_1970 + off) for off in (0, -1, 1)]
+    except OverflowError:
+        return []
+    return [f"{day:%Y/%m/%d}" for day in days]
