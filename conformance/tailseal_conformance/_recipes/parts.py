@@ -1,7 +1,18 @@
 """Sets of parts to join, and wholes to split."""
 
+from hashlib import sha256
+
 from tailseal_conformance._catalog import encode_bytes
-from tailseal_conformance._recipes.book import BODY, GOOD, Book, digest_of, outcome, prose, sealed
+from tailseal_conformance._recipes.book import (
+    BODY,
+    GOOD,
+    Book,
+    digest_of,
+    other_digit,
+    outcome,
+    prose,
+    sealed,
+)
 from tailseal_conformance._table import BOM
 
 _WHOLE = b"one\ntwo\nthree\n"
@@ -22,11 +33,17 @@ def _set(*pieces: bytes, old: bytes = b"", new: bytes = b"") -> list[bytes]:
 
 _PIECES = (b"one\n", b"two\n", b"three\n")
 _ONE, _TWO, _THREE = _set(*_PIECES)
+_TWO_CHANGED = _TWO.replace(b"two", b"ten")
 
 
 def write(book: Book) -> None:
     _proved(book)
     _refused(book)
+    _near_digests(book)
+    _near_sizes(book)
+    _near_copies(book)
+    _near_headers(book)
+    _two_faults(book)
     _splits(book)
 
 
@@ -107,6 +124,13 @@ def _proved(book: Book) -> None:
             _WHOLE,
         ),
         (
+            "resent-after-change",
+            "A changed part, and its second copy.",
+            "RESENT HEADER",
+            [_ONE, _TWO_CHANGED, _THREE, _TWO],
+            _WHOLE,
+        ),
+        (
             "stray-file",
             "A complete set beside plain text.",
             "RESENT",
@@ -145,7 +169,7 @@ def _refused(book: Book) -> None:
             "part-changed",
             "Part 2 was changed on the way.",
             "HEADER",
-            [_ONE, _TWO.replace(b"two", b"ten"), _THREE],
+            [_ONE, _TWO_CHANGED, _THREE],
         ),
         (
             "resealed-slice",
@@ -216,6 +240,134 @@ def _refused(book: Book) -> None:
         _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
 
 
+def _near_digests(book: Book) -> None:
+    """Digests that a weak comparison takes for the right one. An unrelated digest fools none."""
+    # One whole in 256 has a digest that starts with a zero byte, and so is empty as a C string.
+    wholes = (b"one\ntwo\n%d\n" % number for number in range(10_000))
+    zero_first = next(whole for whole in wholes if digest_of(whole).startswith(b"00"))
+    digest = digest_of(_WHOLE)
+    top_bits = b"%064x" % (int(digest, 16) ^ 0x8080 << 120)
+    for name, how, whole, near in [
+        ("first-digit", "in its first digit", _WHOLE, other_digit(digest, 0)),
+        ("last-digit", "in its last digit", _WHOLE, other_digit(digest, 63)),
+        (
+            "after-zero-byte",
+            "only after a zero byte",
+            zero_first,
+            other_digit(digest_of(zero_first), 2),
+        ),
+        (
+            "bytes-swapped",
+            "by a swap of two bytes, which leaves their sum and their XOR",
+            _WHOLE,
+            digest[:30] + digest[32:34] + digest[30:32] + digest[34:],
+        ),
+        ("top-bits", "in the top bits of two bytes, which add up to 256", _WHOLE, top_bits),
+    ]:
+        pieces = whole.splitlines(keepends=True)
+        right, wrong = _set(*pieces), _set(*pieces, old=digest_of(whole), new=near)
+        purpose = f"The stated digest differs from the whole's {how}."
+        _join(book, "altered", f"digest-{name}", purpose, "PROOF VERDICT", wrong)
+        # In the middle, so that the proof passes by the first part's header and by the last's.
+        mixed = [right[0], wrong[1], right[2]]
+        purpose = f"Part 2 has the right slice, but its digest differs from the others' {how}."
+        _join(book, "altered", f"set-digest-{name}", purpose, "ONE-SET VERDICT", mixed)
+
+
+def _near_sizes(book: Book) -> None:
+    def stating(length: int) -> list[bytes]:
+        return _set(*_PIECES, old=b"bytes=14", new=b"bytes=%d" % length)
+
+    for name, purpose, rules, parts in [
+        (
+            "length-too-small",
+            "The digest is right, and the length is one short.",
+            "PROOF",
+            stating(13),
+        ),
+        (
+            "length-wraps",
+            "The length is right only in its low 32 bits.",
+            "PROOF",
+            stating(14 + 2**32),
+        ),
+        (
+            "bytes-past-the-whole",
+            "The slices are the whole, and then more.",
+            "PROOF",
+            [_ONE, _TWO, _part(3, 3, b"three\nfour\n")],
+        ),
+        (
+            "set-length",
+            "Part 2 has the right slice and digest, but states another length.",
+            "ONE-SET",
+            [_ONE, stating(15)[1], _THREE],
+        ),
+    ]:
+        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+    purpose, alone = "The count is 1 in its low 32 bits.", [_part(1, 1 + 2**32, _WHOLE)]
+    _join(book, "truncated", "count-wraps", purpose, "PROOF VERDICT", alone)
+
+
+def _near_copies(book: Book) -> None:
+    """The odd copy stands between two right ones, so keeping the first or the last hides it."""
+    whole = b"one\0two"
+    first, second = _set(b"one\0tw", b"o")
+    for name, purpose, odd in [
+        ("after-zero-byte", "A copy of part 1 differs only after a zero byte.", b"one\0TW"),
+        ("shorter", "A copy of part 1 has only the start of the slice.", b"one\0t"),
+        ("longer", "A copy of part 1 has the slice, and then more.", b"one\0two"),
+    ]:
+        parts = [first, _part(1, 2, odd, whole), first, second]
+        _join(book, "altered", f"conflict-{name}", purpose, "ONE-SET VERDICT", parts)
+
+
+def _near_headers(book: Book) -> None:
+    for name, purpose, old, new in [
+        (
+            "text-before-header",
+            "The header is not the body's first line.",
+            b"TAILSEAL",
+            b"See:\nTAILSEAL",
+        ),
+        ("field-after-digest", "The header has one more field.", b"\n\n", b" name=x\n\n"),
+    ]:
+        _join(book, "altered", name, purpose, "HEADER VERDICT", _set(_WHOLE, old=old, new=new))
+
+
+def _two_faults(book: Book) -> None:
+    cut = _THREE[:-20]
+    for name, purpose, rules, parts in [
+        (
+            "changed-then-cut",
+            "One part is changed, and a later one cut.",
+            "",
+            [_ONE, _TWO_CHANGED, cut],
+        ),
+        (
+            "cut-then-changed",
+            "One part is cut, and a later one changed.",
+            "",
+            [_ONE, cut, _TWO_CHANGED],
+        ),
+        (
+            "conflict-and-missing",
+            "Two copies of part 2 differ, and part 3 is absent.",
+            "ONE-SET",
+            [_ONE, _TWO, _part(2, 3, b"ten\n")],
+        ),
+    ]:
+        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+
+
+def _uneven(unit: bytes, times: int) -> bytes:
+    """Repeat `unit` with 0 to 7 letters between, so that cuts fall at every place in it.
+
+    In an even text, all of a splitter's cuts can fall at the same harmless place.
+    """
+    return b"".join(b"a" * (sha256(b"%d" % n).digest()[0] % 8) + unit for n in range(times))
+
+
 def _splits(book: Book) -> None:
     for name, purpose, rules, whole, cap in [
         ("empty", "An empty whole.", "", b"", 400),
@@ -238,6 +390,21 @@ def _splits(book: Book) -> None:
             "a\u00e9\U0001f600".encode() * 400,
             403,
         ),
+        (
+            "uneven-characters",
+            "Cuts fall on every byte of a character of four.",
+            "CHARACTERS",
+            _uneven("\U0001f600".encode() * 8, 250),
+            400,
+        ),
+        (
+            "uneven-lines",
+            "The last line end that fits is at every distance, up to 16 bytes and beyond.",
+            "LINES",
+            _uneven(b" line of the text\n", 1000),
+            400,
+        ),
+        ("bom", "The whole starts with a byte order mark.", "", BOM + BODY, 400),
         ("binary", "Bytes that are no text.", "", bytes(range(256)) * 4 + b"\x80" * 900, 400),
         (
             "envelope",
