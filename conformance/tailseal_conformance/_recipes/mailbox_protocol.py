@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from tailseal._support.text import to_json
-from tailseal_conformance._recipes.book import Book
+from tailseal_conformance._recipes.book import Book, prose
 from tailseal_conformance._recipes.mail import (
     IDENTITY,
     NOW,
     STAMP,
     add,
     check,
+    identity,
     inbox,
     letter,
     plain,
@@ -22,12 +23,15 @@ _AN_HOUR_ON, _JUST_STALE = "2026-01-02T04:05:05Z", "2026-01-02T04:05:06Z"
 _SEND = "send alice --to bob"
 _NOW_STAMP = "20260102T030505000000Z"
 _KEPT = {"state/alice/spool/*": [b"text"], "inbox/bob/[!.]*": 0}
+_ENTRY = {"to": "bob", "from": "alice", "by": _AN_HOUR_ON, "recorded_at": NOW}
+_NEW_ENTRY = {**_ENTRY, "stamp": STAMP, "suffix": IDENTITY[-32:]}
 
 
 def write(book: Book) -> None:
     _sending(book)
     _presence(book)
     _obligations(book)
+    _still_owed(book)
     _leases(book)
 
 
@@ -77,6 +81,12 @@ def _sending(book: Book) -> None:
             "bad-row",
             "The recipient's row is unreadable.",
             {"agents/bob.md": b"---\nagent_id: bob\n---\n"},
+            NOW,
+        ),
+        (
+            "stale-in-another-zone",
+            "The row has the present time of day, in a zone where that was two hours ago.",
+            {"agents/bob.md": row("bob", "2026-01-02T03:05:05+02:00")},
             NOW,
         ),
         (
@@ -158,6 +168,15 @@ def _presence(book: Book) -> None:
         step("register alice", now=_JUST_STALE, files={"agents/bob.md": 0, "inbox/bob/*.md": 1}),
         step("status alice", now=_JUST_STALE, json={"agents": [{"state": "reachable"}, gone]}),
     )
+    claimed = {"id": "bob", "unread": 0, "claimed": 1, "oldest_age_seconds": 60}
+    add(
+        book,
+        "presence-claimed-waits",
+        "Mail that was shown and not acknowledged still waits, and has an age.",
+        "STATUS",
+        check({}, write={inbox(): letter(b"text")}),
+        step("status alice", json={"agents": [{"id": "alice"}, claimed]}),
+    )
     add(
         book,
         "presence-future-row",
@@ -227,8 +246,7 @@ def _obligations(book: Book) -> None:
         step("sweep alice --clear-owed", now="2026-01-02T03:35:06Z"),
         step("status alice", json=_owed()),
     )
-    times = {"to": "bob", "from": "alice", "by": _AN_HOUR_ON, "recorded_at": NOW}
-    new, old = {**times, "stamp": STAMP, "suffix": IDENTITY[-32:]}, {**times, "seq": 7}
+    new, old = _NEW_ENTRY, {**_ENTRY, "seq": 7}
     for name, purpose, entry, sender, answered, cut, left in [
         ("settled", "The reply settles it.", new, "bob", ref(), 0, []),
         ("old-form", "A reply settles an old obligation.", old, "bob", ref(f"seq-{7:020}"), 0, []),
@@ -256,6 +274,43 @@ def _obligations(book: Book) -> None:
             check({}, agent="alice", write=files),
             step("status alice", json=_owed(*left)),
         )
+
+
+def _still_owed(book: Book) -> None:
+    ledger = {"state/alice/owed.json": to_json({"owed": [_NEW_ENTRY]}).encode()}
+    still_owed = step("status alice", json=_owed({"ref": ref()}))
+
+    def with_reply(text: bytes, to_ask: str) -> dict[str, bytes]:
+        reply = letter(text, sender="bob", to="alice", reply_to=to_ask)
+        return {**ledger, inbox(sender="bob", to="alice"): reply}
+
+    add(
+        book,
+        "owed-other-ask",
+        "The agent that was asked replies, but to another message.",
+        "SETTLE",
+        check({}, agent="alice", write=with_reply(b"Yes.", ref(identity(7)))),
+        still_owed,
+    )
+    long_text = prose(9000)
+    add(
+        book,
+        "owed-reply-in-pages",
+        "A reply in pages settles nothing until its last page is shown.",
+        "SETTLE PAGES",
+        check({"page": 1}, agent="alice", write=with_reply(long_text, ref())),
+        still_owed,
+        step("check alice", json={}, drain=[long_text.decode()]),
+        step("status alice", json=_owed()),
+    )
+    add(
+        book,
+        "owed-not-yet-due",
+        "Clearing the expired obligations leaves one that is not yet due.",
+        "OWED",
+        step("sweep alice --clear-owed", write=ledger),
+        still_owed,
+    )
 
 
 def _leases(book: Book) -> None:

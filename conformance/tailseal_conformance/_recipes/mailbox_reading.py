@@ -17,6 +17,7 @@ from tailseal_conformance._recipes.mail import (
     ref,
     step,
 )
+from tailseal_conformance._table import BOM
 
 _TEXT = b"Is the build green?\n"
 _ASK = letter(_TEXT, ask=True)
@@ -202,6 +203,12 @@ def _damaged(book: Book) -> None:
             "truncated",
         ),
         (
+            "begins-after-bom",
+            "A cut envelope behind a BOM and padding, sent on as plain mail.",
+            plain(BOM + b" \r\n" + GOOD[:33]),
+            "truncated",
+        ),
+        (
             "ask-removed",
             "The frontmatter lost its ask.",
             _ASK.replace(b"reply_required: true\n", b"", 1),
@@ -320,6 +327,14 @@ def _quarantined(book: Book) -> None:
         step("check bob", write={"inbox/bob": b""}, exit_code=1),
         step("status bob", exit_code=1),
     )
+    add(
+        book,
+        "read-inbox-is-gone",
+        "An inbox that has been removed is an error, and not an empty one.",
+        "UNREADABLE",
+        check(),
+        step("check bob", write={"inbox/bob": None}, exit_code=1),
+    )
 
 
 def _two_phases(book: Book) -> None:
@@ -365,6 +380,16 @@ def _two_phases(book: Book) -> None:
         step("ack bob {R}", write=restored, json={"committed": []}),
         check({"body": "a"}),
     )
+    edited = {path: data.replace(b"\n\na\n", b"\n\nz\n") for path, data in first.items()}
+    add(
+        book,
+        "ack-changed-same-size",
+        "A file that changed after it was shown is not committed, although its size is the same.",
+        "RECEIPT",
+        check({"verdict": "altered"}, write=edited, save=_RECEIPT),
+        step("ack bob {R}", write=restored, json={"committed": []}),
+        check({"body": "a"}),
+    )
     for name, receipt in (("unknown", "00000000-00000000"), ("half", "{R:.8}")):
         add(
             book,
@@ -407,6 +432,17 @@ def _budgets(book: Book) -> None:
         "A budget of 0 is no limit.",
         "BUDGET",
         check({}, {}, {}, options="--max-bytes 0", write=thirds, json={"waiting": 0}),
+    )
+    add(
+        book,
+        "budget-keeps-order",
+        "A short message would fit, but waits behind one that does not.",
+        "ORDER BUDGET",
+        check(
+            {"ref": ref(identity(0))},
+            write=letters(prose(4500), prose(4500), b"short"),
+            json={"waiting": 2},
+        ),
     )
     page = {"page": 1, "redelivered": True}
     add(
