@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tailseal_conformance._recipes.book import Book
+from tailseal_conformance._recipes.book import Book, digest_of, prose, sealed
 from tailseal_conformance._recipes.transcripts import DIALECTS, Dialect, add, claude, expect, jsonl
 
 _FIRST = ("new user go", "new assistant ok")
@@ -14,6 +14,8 @@ def write(book: Book) -> None:
     for vendor, dialect in DIALECTS.items():
         _movements(book, vendor, dialect)
     _short_reads(book)
+    _small_revisions(book)
+    _beside_a_delivery(book)
 
 
 def _movements(book: Book, vendor: str, dialect: Dialect) -> None:
@@ -68,6 +70,13 @@ def _movements(book: Book, vendor: str, dialect: Dialect) -> None:
         "QUOTED GAP",
         step([*rows, glued], *_FIRST, state="incomplete"),
     )
+    unbroken = jsonl(*rows[1:], dialect.tool(3, "output"), say(4, "user", "more"))
+    vector(
+        "records-share-a-line",
+        "Speech and a tool's record follow each other on one line, and all are whole.",
+        "QUOTED",
+        step([dialect.header, unbroken.replace(b"\n", b"") + b"\n"], *_FIRST, "new user more"),
+    )
     hole = jsonl(dialect.tool(3, "xx")).replace(b"xx", b"x\0\0\0x")
     vector(
         "hole",
@@ -102,6 +111,14 @@ def _short_reads(book: Book) -> None:
         "A broken line hides nothing after it, and is told once.",
         "GAP",
         step(broken, *_FIRST, state="incomplete"),
+        step(None),
+    )
+    vector(
+        "second-gap",
+        "A line that breaks later is told too, although an earlier one has been.",
+        "GAP STATE",
+        step(broken, *_FIRST, state="incomplete"),
+        step([*broken, third[:100] + b"\n", DIALECTS["claude"].header], state="incomplete"),
         step(None),
     )
     vector("empty-file", "An empty file is quiet.", "STATE", step([]))
@@ -143,3 +160,51 @@ def _short_reads(book: Book) -> None:
     )
     unchanged = {**step(rows, *_FIRST), "files": {"t.jsonl": [jsonl(*rows).decode()]}}
     vector("read-only", "The transcript is left as it was.", "READ-ONLY", unchanged)
+
+
+def _small_revisions(book: Book) -> None:
+    """Changes that a digest of less than the whole text would miss."""
+    steps = prose(5000).decode()
+    for name, purpose, before, after in [
+        (
+            "revised-in-the-middle",
+            "One word changes in the middle of a long message, which keeps its length.",
+            f"{steps} Publish now. {steps}.",
+            f"{steps} Publish not. {steps}.",
+        ),
+        (
+            "revised-spacing",
+            "Only a line's indentation changes.",
+            "if ok:\n  a\n  b",
+            "if ok:\n  a\nb",
+        ),
+    ]:
+        add(
+            book,
+            "reading",
+            name,
+            purpose,
+            "MARK DELTA",
+            expect("claude", [claude(1, "assistant", before)], f"new assistant {before}"),
+            expect("claude", [claude(1, "assistant", after)], f"revised assistant {after}"),
+        )
+
+
+def _beside_a_delivery(book: Book) -> None:
+    step, vector = partial(expect, "claude"), partial(add, book, "reading")
+    whole = b"TAILSEAL-HANDOFF/1 id=0\n| theirs\n"
+    header = b"TAILSEAL-PART/1 number=1 count=1 bytes=%d sha256=%b\n\n"
+    part = sealed(header % (len(whole), digest_of(whole)) + whole).decode()
+    vector(
+        "words-before-a-part",
+        "What the user typed before a delivery is the user's own.",
+        "NO-ECHO",
+        step([claude(1, "user", f"Do not publish.\n\n{part}")], "new user Do not publish."),
+    )
+    quoting = f"I was given:\n{part}[tailseal] mail waits: run tailseal mail check"
+    vector(
+        "assistant-quotes-a-part",
+        "A part and a cue are left out of the user's messages only.",
+        "NO-ECHO NO-CUES SAID",
+        step([claude(1, "assistant", quoting)], f"new assistant {quoting}"),
+    )

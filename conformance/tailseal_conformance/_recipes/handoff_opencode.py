@@ -87,6 +87,17 @@ def _movements(book: Book) -> None:
         before,
         _step([*_ROWS, session("ses_2"), *fork], "new user one", of="ses_2"),
     )
+    same_time = [
+        message(5, "assistant", "more"),
+        ["UPDATE message SET time_created = 4 WHERE time_created = 5;"],
+    ]
+    vector(
+        "same-time",
+        "Two messages of one role have the same time, and are still two.",
+        "SAID MARK",
+        before,
+        _step([*_ROWS, *same_time], "new assistant more"),
+    )
     vector(
         "broken-row",
         "A broken row hides nothing after it, and is told once.",

@@ -103,6 +103,27 @@ def _claude(book: Book) -> None:
             noise, "new user /fix the build", "new user queued", "new user why?", "new user beside"
         ),
     )
+    blocks = [
+        {"type": "text", "text": "Publish."},
+        {"type": "image"},
+        {"type": "text", "text": "Not yet."},
+    ]
+    vector(
+        "several-blocks",
+        "A message's blocks of text are joined with a blank line.",
+        "SAID",
+        step([t.claude(1, "user", blocks)], "new user Publish.\n\nNot yet."),
+    )
+    side_threads = [
+        t.claude(5, "user", "To a subagent.", parent=0, isSidechain=True),
+        t.claude(6, "user", "To a teammate.", parent=0, teamName="team"),
+    ]
+    vector(
+        "side-threads",
+        "The first record of a subagent's thread, or of a teammate's, is not speech.",
+        "SAID",
+        step([*rows, *side_threads], *_SAID),
+    )
     reply = [
         t.claude(2, "assistant", [{"type": "tool_use"}]),
         t.claude(3, "assistant", "meanwhile"),
@@ -186,6 +207,21 @@ def _codex(book: Book) -> None:
         "WITHDRAWN",
         before,
         step([*rows, rollback, *third], *_REWOUND, _THREE),
+    )
+    two_back = t.codex_record(40, "event_msg", type="thread_rolled_back", num_turns=2)
+    vector(
+        "legacy-rollback-of-two",
+        "A rollback withdraws as many turns as it says.",
+        "WITHDRAWN",
+        step([*rows, *third], *_SAID, _THREE),
+        step([*rows, *third, two_back], *_REWOUND, "withdrawn user three"),
+    )
+    same_ids = [t.codex(n, role, text, item=f"item-{role}") for n, role, text in _TURNS]
+    vector(
+        "item-id-reused",
+        "An item's id tells messages apart only within one turn.",
+        "SAID MARK",
+        step([DIALECTS["codex"].header, *same_ids], *_SAID),
     )
     migrated = [
         DIALECTS["codex"].header,

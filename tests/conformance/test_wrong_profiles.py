@@ -1,0 +1,99 @@
+"""The suites parts, mailbox and handoff fail each implementation in `wrong_profiles/`."""
+
+import re
+import sys
+
+import pytest
+
+from conformance.wrong_profiles import handoff, launch, mailbox, parts
+from support import ROOT, run
+from tailseal_conformance import score
+
+pytestmark = pytest.mark.slow
+
+FAULTS = {"parts": parts.FAULTS, "mailbox": mailbox.FAULTS, "handoff": handoff.FAULTS}
+# By the first word of the vector that catches a fault: an ordinary vector that takes the same road.
+ORDINARY = {
+    "parts": {
+        **dict.fromkeys(["intact", "truncated", "altered"], "intact-in-order"),
+        "split": "split-fits",
+    },
+    "mailbox": {
+        **dict.fromkeys(["read", "damaged", "quarantine"], "read-exact-text"),
+        **dict.fromkeys(["send", "lease"], "send-sealed"),
+        "ack": "damaged-archived",
+        "budget": "budget-none",
+        "owed": "owed-settled",
+        "presence": "presence-register",
+    },
+    "handoff": {
+        "reading": "reading-read-only",
+        **{
+            vendor: f"{vendor}-revision"
+            for vendor in ["claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode"]
+        },
+    },
+}
+# What the runner says of a command that gave no result of its own.
+NO_RESULT = re.compile("a crash by signal|a time-out|a flood of output|not JSON")
+
+
+def role_of(suite, fault):
+    return fault.role if suite == "parts" else {"mailbox": "mail", "handoff": "handoff"}[suite]
+
+
+def ordinary_for(suite, fault):
+    return ORDINARY[suite][fault.caught_by.partition("-")[0]]
+
+
+def failures(suite, role, name, vectors):
+    """Score an implementation, and return how it failed, by vector."""
+    command = [sys.executable, launch.__file__, suite, name, role]
+    (scored,) = score(command, suite=suite, role=role, only=vectors, timeout=60)["runs"]
+    results = scored["results"]
+    assert {result["id"] for result in results} == set(vectors)
+    return {result["id"]: result["failure"] for result in results if result["status"] != "passed"}
+
+
+@pytest.mark.parametrize("suite", FAULTS)
+def test_there_are_enough_and_each_is_described(suite):
+    descriptions = {fault.description for fault in FAULTS[suite].values()}
+    assert all(descriptions)
+    assert len(descriptions) == len(FAULTS[suite]) >= 12
+
+
+@pytest.mark.parametrize(
+    "suite, role",
+    [("parts", "join"), ("parts", "split"), ("mailbox", "mail"), ("handoff", "handoff")],
+)
+def test_with_no_fault_it_passes_the_same_vectors(suite, role):
+    faults = [fault for fault in FAULTS[suite].values() if role_of(suite, fault) == role]
+    vectors = {fault.caught_by for fault in faults} | {ordinary_for(suite, f) for f in faults}
+    assert failures(suite, role, launch.NO_FAULT, sorted(vectors)) == {}
+
+
+@pytest.mark.parametrize(
+    "suite, name", [(suite, name) for suite in FAULTS for name in FAULTS[suite]]
+)
+def test_it_fails_its_vector_by_a_wrong_result_and_passes_an_ordinary_one(suite, name):
+    fault = FAULTS[suite][name]
+    vectors = [fault.caught_by, ordinary_for(suite, fault)]
+    assert len(set(vectors)) == 2
+    failed = failures(suite, role_of(suite, fault), name, vectors)
+    assert list(failed) == [fault.caught_by], fault.description
+    assert launch.CRASHED not in failed[fault.caught_by]["stderr"]
+    assert not NO_RESULT.search(failed[fault.caught_by]["got"])
+
+
+def test_a_crash_shows_in_the_report():
+    (failure,) = failures("parts", "join", "no-such-fault", ["intact-in-order"]).values()
+    assert launch.CRASHED in failure["stderr"]
+
+
+@pytest.mark.parametrize("right", ["no such text", "import"], ids=["absent", "repeated"])
+def test_a_patch_has_to_match_exactly_once(right):
+    script = (
+        "from conformance.wrong_profiles.patching import Patch, run_reference\n"
+        f"run_reference(Patch('', '', 'parts', {right!r}, ''), ['join', '--help'])"
+    )
+    assert b"update the patch" in run([sys.executable, "-c", script], cwd=ROOT / "tests").stderr
