@@ -17,7 +17,7 @@ from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._evidence import look_in_transcripts, most_shown
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._pair import Pair, pending_pairs
-from tailseal.handoff._prepare import prepare
+from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import State
 
@@ -43,7 +43,7 @@ def next_part(
         if target and ids[1] == target.agent:
             pair = Pair(project, *ids, Notices(None))
             if take_back_abandoned(pair, notices):
-                prepare(pair, notices, now)
+                tell_of_problems(pair, prepare(pair, notices, now), notices)
     waiting = []
     for pair in pending_pairs(project, notices):
         pair.links.stored(pair.target)  # If this is damaged, the agent has to hear of it.

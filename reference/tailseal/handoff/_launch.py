@@ -19,11 +19,12 @@ from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor
 from tailseal.envelope import TailsealError
 from tailseal.handoff._abandoned import take_back_abandoned
+from tailseal.handoff._compare import Comparison
 from tailseal.handoff._delivery import Record
 from tailseal.handoff._evidence import Sighting, look_in_transcripts, most_shown
 from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._pair import Pair, pending_pairs
-from tailseal.handoff._prepare import prepare
+from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import Move, State
 
@@ -65,8 +66,8 @@ def refuse_if_open_unseen(pair: Pair) -> None:
         )
 
 
-def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
-    """Record the launch, and return the parts for it. There are none if nothing is unseen."""
+def begin_launch(pair: Pair, notices: Notices, now: int) -> tuple[list[str], Comparison]:
+    """Record the launch. Return its parts, which are none if nothing is unseen, and the delta."""
     look_in_transcripts(pair)
     delivery, vendor = pair.delivery, pair.links.of(pair.target).vendor
     has_lost_some = take_back_abandoned(pair, notices)
@@ -74,8 +75,10 @@ def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
     if not (is_ready and all(_arrives_whole(part, vendor) for part in delivery.parts())):
         is_cap_too_large = delivery.is_pending and delivery.record.cap > vendor.longest_prompt
         prepare(pair, notices, now, vendor.cap if is_cap_too_large else None, new_tokens=True)
+    unseen = pair.unseen()
+    tell_of_problems(pair, unseen, notices)
     if not pair.delivery.is_pending:
-        return []
+        return [], unseen
     if later := pair.unseen(besides=pair.delivery.carries()).changes:
         notices.add(
             f"this delivery was prepared before {count(len(later), 'more message')} of "
@@ -83,7 +86,7 @@ def begin_launch(pair: Pair, notices: Notices, now: int) -> list[str]:
         )
     parts = list(pair.delivery.parts())
     pair.delivery.launch()
-    return parts
+    return parts, unseen
 
 
 def _arrives_whole(part: str, vendor: Vendor) -> bool:

@@ -75,6 +75,12 @@ def prepare(
     return unseen
 
 
+def tell_of_problems(pair: Pair, unseen: Comparison, notices: Notices) -> None:
+    """A gap is forgotten once the target has been told of it, so the user has to hear of it first."""
+    for problem in unseen.problems:
+        notices.add(f"{pair.source}: {problem.text}")
+
+
 def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -> _Content | None:
     delivery = pair.delivery
     if pair.delivery_is_only_copy():

@@ -126,7 +126,7 @@ class Handoff:
             pair = _launch.choose_pair(project, source, target, notices)
             if not command:
                 _launch.refuse_if_open_unseen(pair)
-            parts = _launch.begin_launch(pair, notices, self._now())
+            parts, unseen = _launch.begin_launch(pair, notices, self._now())
             for warning in _warnings_about_source(pair):
                 notices.add(warning)
             result: LaunchResult = {
@@ -140,9 +140,6 @@ class Handoff:
                 "notices": notices.texts,
             }
             if not parts:
-                unseen = pair.unseen()
-                for problem in unseen.problems:
-                    notices.add(f"{pair.source}: {problem.text}")
                 result["skipped"] = unseen.state
                 return result
             launch = _launch.Launch(pair, parts, notices)

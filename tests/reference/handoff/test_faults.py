@@ -69,9 +69,10 @@ class World:
         parts = [Path(path).read_bytes().decode() for path in paths]
         self.received += "".join(parts)
         if route == "transcript" and parts:
-            self.target_rows += 1
+            self.target_rows += 2
             with open("b.jsonl", "ab") as file:
-                file.write(jsonl(claude(self.target_rows, "user", "".join(parts))))
+                file.write(jsonl(claude(self.target_rows - 1, "user", "".join(parts))))
+                file.write(jsonl(claude(self.target_rows, "assistant", "Noted.")))
         return ["-".join(re.findall(r"(?m)^token \w+: (\w+)$", part)) for part in parts]
 
     def check_mark(self):

@@ -331,3 +331,12 @@ def test_a_snapshot_does_not_repeat_a_message_with_half_a_surrogate_pair():
     snapshot = {"$set": {"messages": [{**said, "id": "new"}]}}
     Path("t").write_bytes(jsonl(said, snapshot))
     assert delta("gemini", "t").count == 1
+
+
+def test_a_launch_that_tells_the_target_of_a_lost_session_tells_the_user_too(handoff):
+    handoff.prepare("a", "b")
+    handoff.link("claude", "a2", agent="a")
+    say("a2", 7, "in the new session")
+    Path("a1").unlink()
+    launched = handoff.launch("a", "b", command=["true"])
+    assert any("a1 is gone" in notice for notice in launched["notices"])
