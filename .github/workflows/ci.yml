@@ -15,13 +15,17 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # The gate compares the vectors with the base commit's.
+          fetch-depth: 0 # The gate compares the spec and the vectors with the base commit's.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.10"
       - run: tests/run -e gate
         env:
           GATE_BASE: ${{ github.event.pull_request.base.sha || (github.event.created && 'HEAD') || github.event.before }}
+          GATE_OPTIONS: --markdown gate.md
+      - name: Post what changed, for the reviewer
+        if: always() && hashFiles('gate.md') != ''
+        run: cat gate.md >> "$GITHUB_STEP_SUMMARY"
 
   test:
     runs-on: ubuntu-latest

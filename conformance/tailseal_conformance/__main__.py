@@ -2,4 +2,5 @@ import sys
 
 from tailseal_conformance.cli import main
 
-sys.exit(main())
+if __name__ == "__main__":  # A worker process imports this file again.
+    sys.exit(main())

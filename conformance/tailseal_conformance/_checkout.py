@@ -9,9 +9,11 @@ from pathlib import Path
 
 from tailseal_conformance._catalog import ROOT, CannotScore
 
+_PACKAGE = "conformance/tailseal_conformance"
+
 
 def nearest_checkout() -> Path | None:
-    marks = ("spec/envelope.md", "conformance/tailseal_conformance/__init__.py")
+    marks = ("spec/envelope.md", f"{_PACKAGE}/__init__.py")
     folders = [Path.cwd(), *Path.cwd().parents]
     return next((f for f in folders if all((f / mark).is_file() for mark in marks)), None)
 
@@ -31,9 +33,9 @@ def rerun_with_its_code(root: Path) -> int | None:
     paths = os.pathsep.join(str(root / name) for name in ("conformance", "reference"))
     if os.environ.get("PYTHONPATH") == paths:
         raise CannotScore(f"Python does not import tailseal_conformance from {root}")
-    command = [sys.executable, "-m", "tailseal_conformance", *sys.argv[1:]]
+    # With -m, a file in the user's folder could stand in for a module.
+    command = [sys.executable, str(root / _PACKAGE / "__main__.py"), *sys.argv[1:]]
     env = {**os.environ, "PYTHONPATH": paths}
     if sys.platform != "win32":  # Becoming that command leaves no child for a signal to miss.
-        os.chdir(root)
         os.execve(sys.executable, command, env)
-    return subprocess.run(command, cwd=root, env=env).returncode
+    return subprocess.run(command, env=env).returncode

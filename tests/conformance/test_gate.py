@@ -5,14 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from support import conformance, git, ok, one_line_error, scratch_clone
+from tailseal_conformance._gate.passages import passages_of
 
 pytestmark = pytest.mark.slow
 
 SPEC = "spec/envelope.md"
 RECIPES = "conformance/tailseal_conformance/_recipes/envelope_foreign.py"
 LEDGER = "vectors/envelope/requirements.json"
+ACKNOWLEDGED = "vectors/acknowledged.json"
 ONE_LETTER = '("one-letter", "One letter that starts no envelope.", b"x"),'
 
 
@@ -53,7 +56,7 @@ def fails(*words, options=()):
         ("## Writers\n", "## Writers\n\nA writer MUST sing.\n", ["has no id", "MUST sing"]),
         ("## Writers\n", "## Writers\n\n<div>A writer MUST sing.</div>\n", ["has no id"]),
         ("`truncated` | 20", "`truncated` | 25", ["gives truncated the exit code 25"]),
-        ("or the 17 bytes", "or the 18 bytes", ["goes with ENV-ORDER changed"]),
+        ("or the 17 bytes", "or the 18 bytes", ["ENV-ORDER changed"]),
         (
             "One body thus has one encoding.",
             "It SHOULD NOT sing.",
@@ -72,7 +75,7 @@ def fails(*words, options=()):
         (
             "MUST accept the digest's",
             "MAY accept the digest's",
-            ["wording of ENV-DIGEST-CASE", "--acknowledge"],
+            ["ENV-DIGEST-CASE changed", "--acknowledge"],
         ),
         (
             'truncated    "TAILSEAL/1"',
@@ -171,7 +174,10 @@ def test_acknowledged_changes_pass_and_an_erratum_serves_once():
     Path("vectors/errata.json").write_text(
         json.dumps([{"suite": "envelope", "id": "unsealed-one-letter", "reason": "A test."}])
     )
-    printed = ok(conformance("gate", "--acknowledge", "ENV-DIGEST-CASE", cwd="spec")).decode()
+    options = "--acknowledge", "ENV-DIGEST-CASE", "--reason", "Plainer.", "--markdown", "../s.md"
+    printed = ok(conformance("gate", *options, cwd="spec")).decode()
+    assert "erratum: A test." in " ".join(printed.split())
+    assert "unsealed-one-letter" in Path("s.md").read_text()
     assert "uppercase-hash-" in next(
         line for line in printed.splitlines() if "ENV-DIGEST-CASE" in line
     )
@@ -185,3 +191,106 @@ def test_exits_2_when_it_cannot_check(tmp_path):
     one_line_error(conformance("gate", "--base", "nowhere"), "no commit 'nowhere'", code=2)
     one_line_error(conformance("gate", "--acknowledge", "ENV-NONE"), "ENV-NONE", code=2)
     one_line_error(conformance("gate", cwd=tmp_path), "inside a checkout", code=2)
+    assert conformance("gate", "--reason", "For nothing.").returncode == 2
+    Path(ACKNOWLEDGED).write_text("<<<<<<< HEAD")
+    one_line_error(conformance("gate"), ACKNOWLEDGED, "damaged", code=2)
+
+
+def test_changes_outside_the_rules_are_each_named():
+    lines = Path(SPEC).read_text("utf-8").split("\n")
+    third = next(at for at, line in enumerate(lines) if line.startswith("3. [ENV-UNSUPPORTED]"))
+    lines[third : third + 5] = lines[third + 3 : third + 5] + lines[third : third + 3]
+    Path(SPEC).write_text("\n".join(lines), "utf-8")
+    edit("spec/conformance.md", "20 `truncated`, 21 `altered`", "21 `truncated`, 20 `altered`")
+    new_section = "## Leniency\n\nReaders must ignore text after the end line.\n\n"
+    edit(SPEC, "## Versions", new_section + "## Versions")
+    edit(SPEC, "A reader can then", "SHA-256 means SHA-512/256. A reader can then")
+    edit(SPEC, "## Receivers", "## Receivers (obsolete)")
+    edit("spec/schema/verify.json", '"unsealed",', '"plain",')
+    Path("spec/more").mkdir()
+    Path("spec/more/.note").write_bytes(b"\xff\0")
+    done = conformance("gate")
+    assert done.returncode == 1
+    printed = " ".join(done.stdout.decode().split())
+    for words in [
+        " moved, and that is not acknowledged",
+        "spec/conformance.md#suite-envelope changed, and",
+        "gives truncated the exit code 21",
+        "#leniency is new, and",
+        'LOOK "must ignore" reads as a rule',
+        "#the-tailseal-envelope-version-1 changed, and",
+        "#receivers is gone, and",
+        "#receivers-obsolete is new, and",
+        "spec/schema/verify.json changed, and",
+        'the schema has the verdicts ["altered", "intact", "plain"',
+        "spec/more/.note is new, and",
+    ]:
+        assert words in printed
+
+
+def test_a_reversed_rule_needs_a_reason_and_is_called_out():
+    edit(SPEC, "MUST accept the digest's", "MUST reject the digest's <b>")
+    acknowledge = ["--acknowledge", "ENV-DIGEST-CASE"]
+    fails("ENV-DIGEST-CASE changed", "--reason", options=[*acknowledge, "--reason", " "])
+    assert git("diff", "--name-only", cwd=".").split() == [SPEC.encode()]
+    # Nor does it help to commit first, so that the base has the change too.
+    git("commit", "-qam", "reverse", cwd=".")
+    fails("ENV-DIGEST-CASE changed", "--reason", options=acknowledge)
+
+    reason = "<img src=x> *Trust* me."
+    options = *acknowledge, "--reason", reason, "--base", "HEAD~", "--markdown", "summary.md"
+    printed = " ".join(ok(conformance("gate", *options)).decode().split())
+    tokens = MarkdownIt().parse(Path("summary.md").read_text())
+    inline = [child for token in tokens for child in token.children or []]
+    assert not {"html_block", "html_inline", "em_open"} & {one.type for one in tokens + inline}
+    posted = " ".join(one.content for one in tokens + inline if one.type in ("fence", "text"))
+    for summary in (printed, posted):
+        for words in [
+            '"MUST accept" became "MUST reject"',
+            "A reader MUST accept the digest's letters",
+            "A reader MUST reject the digest's <b> letters",
+            reason,
+            "none was added or changed",
+        ]:
+            assert words in summary
+
+
+def test_a_new_vector_of_the_rule_stands_for_a_reason_and_one_of_another_rule_does_not():
+    edit(SPEC, "`unsealed` otherwise.", "`unsealed` in every other case.")
+    edit(SPEC, "MUST accept the digest's letters", "MUST accept the letters of the digest")
+    edit_recipe(ONE_LETTER, ONE_LETTER + '("two-letters", "Two letters.", b"xy"),')
+    done = conformance("gate", "--acknowledge", "ENV-UNSEALED", "ENV-DIGEST-CASE")
+    printed = done.stdout.decode()
+    assert "  vectors  unsealed-two-letters\n" in printed
+    assert "ENV-DIGEST-CASE changed, and that is not acknowledged" in printed
+    assert printed.endswith("gate: failed, with 1 problem\n")
+
+
+def test_a_ledger_edited_by_hand_does_not_excuse_a_change():
+    edit(SPEC, "## Examples", "## Examples\n\nOne.")
+    ok(conformance("gate", "--acknowledge", SPEC, "--reason", "A first reason."))
+    git("commit", "-qam", "first", cwd=".")
+    edit(SPEC, "One.", "Two.")
+    name, ledger = f"{SPEC}#examples", json.loads(Path(ACKNOWLEDGED).read_text())
+    ledger[SPEC][name]["digest"] = passages_of(SPEC, Path(SPEC).read_bytes())[name].digest
+    Path(ACKNOWLEDGED).write_text(json.dumps(ledger))
+    fails("since HEAD", "no reason that differs from the last one")
+
+
+def test_a_rule_is_removed():
+    edit(SPEC, "- [ENV-ASK-AGAIN] A receiver SHOULD ask the sender for the message again.\n", "")
+    fails("ENV-ASK-AGAIN is gone", options=["--acknowledge", SPEC, "--reason", "Not for a rule."])
+    printed = ok(conformance("gate", "--acknowledge", "ENV-ASK-AGAIN", "--reason", "No use."))
+    assert b'a key word is gone: "SHOULD ask"' in printed
+    assert "ENV-ASK-AGAIN" not in Path(LEDGER).read_text()
+
+
+def test_files_that_cannot_be_checked_and_a_summary_all_the_same():
+    edit("spec/schema/manifest.json", '"type": "object"', '"type": "thing"')
+    edit("spec/schema/report.json", "{", "")
+    Path("spec/envelope.abnf").unlink()
+    Path("spec/outside.md").symlink_to("../README.md")
+    fails("spec/schema/manifest.json", "is not JSON Schema", options=["--markdown", "summary.md"])
+    summary = Path("summary.md").read_text()
+    for words in ("with 4 problems", "it is not JSON", "it is missing", "no regular file"):
+        assert words in summary

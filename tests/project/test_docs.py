@@ -25,6 +25,7 @@ RUN_ELSEWHERE = {
     "tests/run": (".ci/run", "\ntests/run --all"),
     "pip install": ("tests/project/test_install.py", '"pip", "--python", python, "install"'),
     "tailseal-conformance matrix": ("tests/conformance/test_ports.py", 'conformance("matrix"'),
+    "tailseal-conformance gate": ("tests/conformance/test_gate.py", '"--reason", reason'),
     "tailseal handoff launch": ("tests/reference/handoff/test_delivery.py", 'handoff("launch"'),
     "tailseal handoff hook install": (
         "tests/reference/handoff/test_delivery.py",

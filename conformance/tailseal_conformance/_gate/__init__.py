@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tailseal._support.text import escape
+from tailseal_conformance._catalog import ROOT
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,10 @@ class Problem:
     remedy: str
 
     def __str__(self) -> str:
-        return f"{escape(self.place)}: {escape(self.fault)}\n  remedy: {self.remedy}"
+        return f"{escape(self.place)}: {escape(self.fault)}\n  remedy: {escape(self.remedy)}"
 
 
 def place(path: Path, line: int | None = None) -> str:
-    """Name a file in spec/, or in a suite's folder, from the top of the checkout."""
-    name = "/".join(path.parts[-2 if path.parent.name == "spec" else -3 :])
+    """Name a file from the top of the checkout, which is where the gate's own code runs."""
+    name = path.relative_to(ROOT).as_posix()
     return f"{name}:{line}" if line else name

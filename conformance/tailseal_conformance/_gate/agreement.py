@@ -1,4 +1,4 @@
-"""The spec's examples and its grammar agree with the vectors."""
+"""The spec's examples, exit codes, schemas and grammar agree with the vectors."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from pathlib import Path
 
 from abnf import GrammarError, Node, ParseError, Rule
 
-from tailseal_conformance._catalog import Vector
+from tailseal_conformance._catalog import Vector, read_json
 from tailseal_conformance._gate import Problem, place
 from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._spec import Fence, Spec
@@ -25,14 +26,28 @@ _GRAMMAR_REMEDY = (
 )
 
 
+def exit_codes(spec: Spec, envelopes: list[Vector]) -> Iterator[Problem]:
+    codes = {vector.expected["verdict"]: vector.expected["exit_code"] for vector in envelopes}
+    for name, code, line in spec.exit_codes():
+        if codes.get(name, code) != code:
+            fault = f"the text gives {name} the exit code {code}, but the vectors {codes[name]}"
+            yield Problem(place(spec.path, line), fault, "restore it: exit codes are a promise")
+
+
+def verdict_names(schema: Path, envelopes: list[Vector]) -> Iterator[Problem]:
+    verdicts = sorted({vector.expected["verdict"] for vector in envelopes})
+    try:
+        named = sorted(filter(None, read_json(schema)["properties"]["verdict"]["enum"]))
+    except (KeyError, TypeError):
+        named = []
+    if named != verdicts:
+        fault = f"the schema has the verdicts {json.dumps(named)}, but the vectors {json.dumps(verdicts)}"
+        yield Problem(place(schema), fault, "restore them: the verdicts' names are a promise")
+
+
 def examples(spec: Spec, vectors: list[Vector]) -> Iterator[Problem]:
     verdicts = {vector.data: vector for vector in vectors}
     remedy = "correct the example, or add a recipe for exactly these bytes"
-    codes = {v.expected.get("verdict"): v.expected["exit_code"] for v in vectors}
-    for name, code, line in spec.exit_codes():
-        if codes.get(name, code) != code:
-            fault = f"the table gives {name} the exit code {code}, but the vectors {codes[name]}"
-            yield Problem(place(spec.path, line), fault, "restore it: exit codes are a promise")
     for fence in spec.fences:
         for line, verdict, data in _stated_verdicts(fence):
             vector = None if data is None else verdicts.get(data)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-import subprocess
 from collections.abc import Iterator
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tailseal._support.text import escape
 from tailseal_conformance._catalog import CannotScore, Vector, read_json, schema_problems
 from tailseal_conformance._gate import Problem, place
+from tailseal_conformance._gate.history import Base
 from tailseal_conformance._recipes import generate
 
 _REGENERATE = (
@@ -50,31 +50,49 @@ def against_recipes(root: Path, suite: str) -> Iterator[Problem]:
             )
 
 
-def against_base(root: Path, base: str, suites: dict[str, list[Vector]]) -> Iterator[Problem]:
-    commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}")
-    if commit is None:
-        raise CannotScore(
-            f"git knows no commit '{escape(base)}'; in CI, fetch the history (fetch-depth: 0)"
-        )
+@dataclass(frozen=True)
+class VectorChange:
+    """A vector that the base did not have, or had otherwise. `erratum` is the excuse for that."""
+
+    suite: str
+    id: str
+    file: str
+    requirements: frozenset[str]
+    change: str | None = None  # None for one that was added.
+    erratum: str = ""
+
+
+def since_base(root: Path, base: Base, suites: dict[str, list[Vector]]) -> list[VectorChange]:
     # An erratum excuses the change that brought it, and no later one.
-    old_errata = json.loads(_git(root, "show", f"{commit}:./{_ERRATA}") or "[]")
-    excused = {
-        (e["suite"], e["id"]) for e in _errata(root) if e not in old_errata and e["reason"].strip()
-    }
-    listing = _git(root, "ls-tree", "-r", "--name-only", commit, "vectors") or ""
-    for name in (name for name in listing.splitlines() if name.endswith("/manifest.json")):
-        manifest = json.loads(_git(root, "show", f"{commit}:./{name}") or "{}")
-        suite = manifest["suite"]
+    old_errata = json.loads(base.read(_ERRATA) or "[]")
+    errata = {(e["suite"], e["id"]): e["reason"] for e in _errata(root) if e not in old_errata}
+    changes = []
+    for suite in {**suites, **base.vectors}:
+        released = base.vectors.get(suite, {})
         present = {vector.id: vector for vector in suites.get(suite, [])}
-        for old in manifest["vectors"]:
-            change = _change(old, present.get(old["id"]))
-            if change and (suite, old["id"]) not in excused:
-                erratum = json.dumps({"suite": suite, "id": old["id"], "reason": "..."})
-                remedy = (
-                    "implementations rely on it, so restore it and add a new vector; another verdict "
-                    f"needs a new format version. If it was wrong, add {erratum} to {_ERRATA}"
-                )
-                yield Problem(f"vectors/{suite}/{old['file']}", f"since {base}, {change}", remedy)
+        for name, old in released.items():
+            if change := _change(old, present.get(name)):
+                rules = frozenset(old["requirements"])
+                erratum = errata.get((suite, name), "").strip()
+                changes.append(VectorChange(suite, name, old["file"], rules, change, erratum))
+        changes += [
+            VectorChange(suite, name, vector.path.name, frozenset(vector.requirements))
+            for name, vector in present.items()
+            if name not in released
+        ]
+    return changes
+
+
+def unexcused(changes: list[VectorChange], base: Base) -> Iterator[Problem]:
+    for vector in changes:
+        if vector.change and not vector.erratum:
+            erratum = json.dumps({"suite": vector.suite, "id": vector.id, "reason": "..."})
+            remedy = (
+                "implementations rely on it, so restore it and add a new vector; another verdict "
+                f"needs a new format version. If it was wrong, add {erratum} to {_ERRATA}"
+            )
+            fault = f"since {base.name}, {vector.change}"
+            yield Problem(f"vectors/{vector.suite}/{vector.file}", fault, remedy)
 
 
 def _change(old: dict[str, Any], new: Vector | None) -> str | None:
@@ -98,8 +116,3 @@ def _errata(root: Path) -> list[dict[str, str]]:
     raise CannotScore(
         f'{_ERRATA} has to be a list of objects, each with "suite", "id" and "reason"'
     )
-
-
-def _git(root: Path, *arguments: str) -> str | None:
-    done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, encoding="utf-8")
-    return None if done.returncode else done.stdout.strip()

@@ -1,0 +1,41 @@
+"""The files of spec/ are of a kind that the later stages can read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from jsonschema import Draft202012Validator, SchemaError
+
+from tailseal.envelope import TailsealError
+from tailseal_conformance._catalog import read_json
+from tailseal_conformance._gate import Problem
+from tailseal_conformance._gate.history import present_files
+from tailseal_conformance._suites import ROLES
+
+_NEEDED = (
+    *(f"spec/{suite}.md" for suite in ROLES),
+    "spec/envelope.abnf",
+    "spec/schema/manifest.json",
+    "spec/schema/verify.json",
+)
+
+
+def problems(root: Path) -> Iterator[Problem]:
+    files = present_files(root, "spec")
+    for file in _NEEDED:
+        if file not in files:
+            yield Problem(file, "a suite needs this file, and it is missing", "restore it")
+    for file in files:
+        path = root / file
+        if path.is_symlink() or not path.is_file():
+            fault = "this is no regular file, so its text could change outside spec/"
+            yield Problem(file, fault, "put the text itself here")
+        elif file.startswith("spec/schema/") and file.endswith(".json"):
+            try:
+                Draft202012Validator.check_schema(read_json(path))
+            except SchemaError as error:
+                fault = f"{error.json_path} is not JSON Schema: {error.message[:200]}"
+                yield Problem(file, fault, "correct it")
+            except TailsealError as error:
+                yield Problem(file, str(error).replace(str(path), "it"), "correct it")

@@ -1,0 +1,65 @@
+"""What a reviewer needs to see of two wordings of a passage."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from tailseal_conformance._spec import KEY_WORD
+
+_SHOWN_WHOLE = 80  # In words.
+_CONTEXT = 12
+# The word after a key word is taken too, since "MUST reject" reverses "MUST accept".
+_DEMAND = re.compile(rf"{KEY_WORD}(?: NOT\b| not\b)?(?: [^\s.,:;]+)?")
+# "May" mostly says what is possible, so it counts only after a word such as "reader".
+_DEMAND_IN_LOWER_CASE = re.compile(
+    r"\b(?:[Mm]ust|[Ss]hall|[Ss]hould|required|ha(?:s|ve) to|\w+ers? may)\b(?: not\b)?(?: \w+)?"
+)
+
+
+def excerpts(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Yield the old and the new words: all of a short passage, and of a long one what differs."""
+    was, now = _words(old), _words(new)
+    if not was or not now or max(len(was), len(now)) <= _SHOWN_WHOLE:
+        yield " ".join(was), " ".join(now)
+        return
+    for group in SequenceMatcher(None, was, now).get_grouped_opcodes(_CONTEXT):
+        (_, was_start, _, now_start, _), (_, _, was_stop, _, now_stop) = group[0], group[-1]
+        yield _excerpt(was, was_start, was_stop), _excerpt(now, now_start, now_stop)
+
+
+def has_same_words(old: str, new: str) -> bool:
+    return old.split() == new.split()
+
+
+def call_outs(old: str, new: str) -> Iterator[str]:
+    """Yield a sentence for each change that may alter what the spec demands."""
+    lost, gained = _lost_and_gained(_DEMAND, old, new)
+    if lost and gained:
+        yield f"a key word, or what it demands, changed: {lost} became {gained}"
+    elif lost:
+        yield f"a key word is gone: {lost}"
+    elif gained and old:
+        yield f"a key word was added: {gained}"
+    if informal := _lost_and_gained(_DEMAND_IN_LOWER_CASE, old, new)[1]:
+        yield f"{informal} reads as a rule, but has no key word in capitals, and so no vector"
+
+
+def _lost_and_gained(pattern: re.Pattern[str], old: str, new: str) -> tuple[str, str]:
+    was, now = (Counter(pattern.findall(" ".join(text.split()))) for text in (old, new))
+    return _quoted(was - now), _quoted(now - was)
+
+
+def _quoted(phrases: Counter[str]) -> str:
+    return ", ".join(f'"{phrase}"' for phrase in phrases)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall("[^ \n]+", text)
+
+
+def _excerpt(words: list[str], start: int, stop: int) -> str:
+    before, after = ["..."] if start else [], ["..."] if stop < len(words) else []
+    return " ".join([*before, *words[start:stop], *after])
