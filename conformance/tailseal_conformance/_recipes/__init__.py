@@ -17,6 +17,8 @@ _MODULES = {
         "envelope_intact",
         "envelope_cut",
         "envelope_altered",
+        "envelope_comparisons",
+        "envelope_parsers",
         "envelope_foreign",
         "envelope_buffers",
     ),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import count
 from typing import Any
 
 from tailseal._support.text import to_json
@@ -40,6 +41,12 @@ def prose(size: int) -> bytes:
     """Return numbered lines of text, so that no two blocks of it are alike."""
     lines = (b"Step %05d: check the figures.\n" % number for number in range(size // 31 + 1))
     return b"".join(lines)[:size]
+
+
+def body_with(byte: int, *, at: int) -> bytes:
+    """Return the first of the bodies "0", "1" and so on whose digest has this byte in this place."""
+    bodies = (b"%d\n" % number for number in count())
+    return next(body for body in bodies if sha256(body).digest()[at] == byte)
 
 
 def other_digit(digest: bytes, at: int) -> bytes:

@@ -89,7 +89,7 @@ def _sizes(book: Book) -> None:
     book.intact("empty", "An empty body still has its LF before the end line.", "LENGTH END", b"")
     for size in (1, 9, 10, 99, 100, 255, 256, 1000):
         book.intact(f"length-{size}", f"A length of {size}.", "LENGTH", prose(size))
-    for size in (55, 56, 63, 64, 65):
+    for size in (55, 56, 63, 64, 65, 119, 120, 127, 128):
         book.intact(
             f"hash-block-{size}",
             f"{size} bytes, at an edge of SHA-256's padding.",

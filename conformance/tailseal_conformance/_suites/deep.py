@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 
-from tailseal_conformance._recipes.book import begin, end, prose, sealed
+from tailseal_conformance._recipes.book import DIGEST, begin, end, prose, sealed
 from tailseal_conformance._suites import Case
 from tailseal_conformance._table import BOM, EXIT_CODES, WIDE_TRACE, body_of, verdict_of
 
@@ -61,6 +61,10 @@ def _sweeps(role: str) -> Iterator[Case]:
         yield _case(
             role, "change", f"{at:03}", f"One bit of byte {at} is flipped.", "ENV-ORDER", changed
         )
+    for bit in range(256):
+        wrong = b"%064x" % (int(DIGEST, 16) ^ 1 << bit)
+        purpose = f"Bit {bit} of the digest is flipped."
+        yield _case(role, "digest-bit", f"{bit:03}", purpose, "ENV-DIGEST", sealed(digest=wrong))
 
 
 def _slow(role: str) -> Iterator[Case]:
