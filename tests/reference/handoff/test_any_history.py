@@ -96,6 +96,11 @@ class History(stateful.RuleBasedStateMachine):
     def link(self, agent, is_new_session):
         if is_new_session:
             self.move(agent)
+        if agent == "a" and not [*STATE.glob("a.link"), *STATE.glob("a_b.*")]:
+            # Nothing at all is left to show that a had a link, or any session but this one.
+            self.said_in = {
+                word: at for word, at in self.said_in.items() if at == self.session["a"]
+            }
         self.handoff.link("claude", self.session[agent], agent=agent)
 
     @stateful.rule()
@@ -171,8 +176,6 @@ class History(stateful.RuleBasedStateMachine):
         for path in list(STATE.glob("a_b.parts/*/part-1.txt" if name == "part" else name)):
             path.unlink() if is_deleted else path.write_bytes(path.read_bytes()[:-40])
             self.mishaps.add(name)
-            if name == "a.link" and is_deleted and not list(STATE.glob("a_b.*")):
-                self.said_in.clear()  # Nothing at all is left to show that a had a link.
 
     @stateful.invariant()
     def the_mark_holds_only_what_this_session_received(self):
