@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -151,6 +152,18 @@ class _Slice(NamedTuple):
     header: Header
     start: int
     length: int
+
+
+def part_files(path: str) -> list[str]:
+    """Return the files in a folder, but for hidden ones; or `path` itself, if it is no folder.
+
+    A command line cannot name the hundred thousand parts that a small cap can make.
+    """
+    if not os.path.isdir(path):
+        return [path]
+    with os.scandir(path) as entries:
+        # Only regular files, since reading a named pipe that happens to lie there would never end.
+        return sorted(one.path for one in entries if one.is_file() and not one.name.startswith("."))
 
 
 class Joiner:

@@ -84,3 +84,15 @@ def test_a_failed_split_leaves_no_part():
         "too large",
     )
     assert os.listdir("parts") == []
+
+
+def test_join_takes_a_folder():
+    first, *_ = split_to("parts")
+    Path("parts/.hidden").write_text("no part")
+    Path("parts/folder").mkdir()
+    os.mkfifo("parts/pipe")
+    done = cli("join", "parts")
+    assert (done.returncode, done.stdout, done.stderr) == (0, WHOLE, b"")
+    os.rename(first, "late")
+    assert (cli("join", "parts").returncode, cli("join", "parts/folder").returncode) == (20, 20)
+    assert ok(cli("join", "parts", "late")) == WHOLE

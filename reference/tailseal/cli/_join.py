@@ -7,7 +7,7 @@ from tailseal._command.console import warn
 from tailseal._command.streams import add_output, input_name, reading, writing
 from tailseal._support.errors import describe_error
 from tailseal.envelope import spool
-from tailseal.parts import Joiner
+from tailseal.parts import Joiner, part_files
 
 
 def parser() -> Parser:
@@ -15,9 +15,14 @@ def parser() -> Parser:
         "tailseal join",
         "Put parts together, in any order and with repeats. The whole is released only if its\n"
         "digest matches. Exits 20 if a part is missing or cut, and 21 for any other fault.",
-        "tailseal join parts/*.txt -o report.md",
+        "tailseal join parts -o report.md",
     )
-    parser.add_argument("parts", nargs="+", metavar="PART", help="a file that holds one part")
+    parser.add_argument(
+        "parts",
+        nargs="+",
+        metavar="PART",
+        help="a file that holds one part, or a folder of such files",
+    )
     add_output(parser)
     return parser
 
@@ -25,7 +30,10 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     with spool() as store:
         joiner, unreadable = Joiner(store), False
-        for path in args.parts:
+        paths = [
+            path for name in args.parts for path in ([name] if name == "-" else part_files(name))
+        ]
+        for path in paths:
             try:
                 with reading(path) as source:
                     joiner.add(input_name(path), source)

@@ -21,9 +21,10 @@ def message(scratch_folder):
 
 
 @pytest.mark.parametrize("command", [*WRITERS, "scan", "join"])
-@pytest.mark.parametrize("name, cause", [("absent", "No such file"), (".", "Is a directory")])
-def test_an_input_that_cannot_be_read(command, name, cause):
-    one_line_error(cli(command, name), f"{name}: {cause}")
+def test_an_input_that_cannot_be_read(command):
+    one_line_error(cli(command, "absent"), "absent: No such file")
+    if command != "join":  # That takes a folder of parts.
+        one_line_error(cli(command, "."), ".: Is a directory")
 
 
 @pytest.mark.parametrize("command", WRITERS)
