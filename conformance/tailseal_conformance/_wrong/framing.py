@@ -1,4 +1,4 @@
-"""Faults between the begin line and the end of the input."""
+"""Faults with the begin line, the length, the body and the words of the end line."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from tailseal_conformance._wrong.plain import Plain
 class TrimsTheBody(Plain):
     """trim the body before hashing it; hash exactly the declared bytes"""
 
+    rule = "ENV-RAW"
+
     def digest(self, body: bytes) -> bytes:
         return super().digest(body.strip())
 
@@ -17,12 +19,26 @@ class TrimsTheBody(Plain):
 class TrimsTheLastNewline(Plain):
     """drop the final newline of the body; only the LF after the declared bytes is framing"""
 
+    rule = "ENV-END"
+
     def digest(self, body: bytes) -> bytes:
         return super().digest(body.rstrip(b"\n"))
 
 
+class HashesTheLastLf(Plain):
+    """hash the LF before the end line too; it is no part of the body"""
+
+    rule = "ENV-END"
+    roles = ("verify", "open", "seal")
+
+    def digest(self, body: bytes) -> bytes:
+        return super().digest(body + b"\n")
+
+
 class CountsCharacters(Plain):
     """count characters; the length is in bytes"""
+
+    rule = "ENV-FRAME"
 
     def take(self, text: bytes, length: int) -> tuple[bytes, bytes | None]:
         characters = text.decode("utf-8", "surrogateescape")
@@ -34,6 +50,8 @@ class CountsCharacters(Plain):
 class SearchesForTheEndLine(Plain):
     """search for the end line; take exactly the declared number of bytes"""
 
+    rule = "ENV-FRAME"
+
     def take(self, text: bytes, length: int) -> tuple[bytes, bytes | None]:
         at = text.find(b"\nTAILSEAL/1 END")
         return super().take(text, length if at < 0 else at)
@@ -42,13 +60,17 @@ class SearchesForTheEndLine(Plain):
 class SearchesFromTheEnd(Plain):
     """search for the end line; take exactly the declared number of bytes"""
 
+    rule = "ENV-FRAME"
+
     def take(self, text: bytes, length: int) -> tuple[bytes, bytes | None]:
         at = text.rfind(b"\nTAILSEAL/1 END")
         return super().take(text, length if at < 0 else at)
 
 
 class AllocatesTheLength(Plain):
-    """allocate the declared length; hash the body in pieces as it arrives"""
+    """fail on a large declared length; keep it in 64 bits, and allocate nothing from it"""
+
+    rule = "ENV-ALLOCATE"
 
     def take(self, text: bytes, length: int) -> tuple[bytes, bytes | None]:
         if length >= 1 << 31:
@@ -59,77 +81,84 @@ class AllocatesTheLength(Plain):
 class WrapsAt32Bits(Plain):
     """keep the length in 32 bits; it needs 50"""
 
+    rule = "ENV-LENGTH"
+
     def number(self, digits: bytes) -> int:
-        return int(digits) % (1 << 32)
+        return super().number(digits) % (1 << 32)
+
+
+class RejectsLargeLengths(Plain):
+    """reject a length that does not fit in 32 bits; it needs 50"""
+
+    rule = "ENV-LENGTH"
+
+    def judge(self, data: bytes) -> tuple[str, bytes]:
+        declared = re.match(rb"TAILSEAL/1 BEGIN bytes=([0-9]{10,15})\n\n", self.rest(data))
+        return ("altered", b"") if declared and int(declared[1]) >> 31 else super().judge(data)
 
 
 class AllowsLeadingZeros(Plain):
     """accept a length with a leading zero; only 0 itself starts with one"""
 
-    length = rb"[0-9]{1,15}"
+    rule = "ENV-LENGTH"
+    first_digit = rb"[0-9]"
 
 
 class AllowsAnyLength(Plain):
     """accept a length of more than 15 digits"""
 
-    length = rb"0|[1-9][0-9]{0,30}"
+    rule = "ENV-LENGTH"
+    more_digits = rb"[0-9]*"
+
+
+class AllowsTooFewDigits(Plain):
+    """reject a length of 15 digits; only a sixteenth is too many"""
+
+    rule = "ENV-LENGTH"
+    more_digits = rb"[0-9]{0,13}"
+
+
+class AllowsASign(Plain):
+    """accept a sign before the length, as a library's parser does; it is digits alone"""
+
+    rule = "ENV-LENGTH"
+
+    def length(self) -> bytes:
+        return rb"\+?(?:%b)|-0" % super().length()
 
 
 class RejectsEmptyBody(Plain):
     """reject a length of 0; an empty body is a body"""
 
-    length = rb"[1-9][0-9]{0,14}"
+    rule = "ENV-LENGTH"
+    zero = rb"(?!)"  # This matches nothing.
 
 
 class AllowsCrlfInBegin(Plain):
     """accept CRLF after the begin line; only two LFs may follow it"""
 
+    rule = "ENV-BEGIN"
     gap = rb"\r?\n\r?\n"
 
 
 class SkipsBlankLines(Plain):
     """skip blank lines after the begin line; the body starts after exactly two LFs"""
 
+    rule = "ENV-FRAME"
     gap = rb"\n\n+"
 
 
-class ComparesDigestCase(Plain):
-    """compare the digest with its case; accept upper case too"""
+class ExpectsOneLf(Plain):
+    """expect one LF after the begin line; the body starts after two"""
 
-    def agrees(self, stated: bytes, digest: bytes) -> bool:
-        return digest.startswith(stated)
-
-
-class IgnoresTheDigest(Plain):
-    """accept any digest; compare it with the SHA-256 of the body"""
-
-    def agrees(self, stated: bytes, digest: bytes) -> bool:
-        return bool(re.fullmatch(rb"[0-9a-fA-F]*", stated))
-
-
-class ComparesHalfTheDigest(Plain):
-    """compare only the start of the digest; compare all 64 digits"""
-
-    def agrees(self, stated: bytes, digest: bytes) -> bool:
-        return super().agrees(stated[:32], digest)
-
-
-class IgnoresPartialDigest(Plain):
-    """call every unfinished digest truncated; one that is already wrong is altered"""
-
-    def agrees(self, stated: bytes, digest: bytes) -> bool:
-        return len(stated) < 64 or super().agrees(stated, digest)
-
-
-class FoldsCaseByBit(Plain):
-    """fold case with `| 0x20`, which turns control bytes into digits; fold only A to F"""
-
-    def agrees(self, stated: bytes, digest: bytes) -> bool:
-        return digest.startswith(bytes(byte | 0x20 for byte in stated))
+    rule = "ENV-BEGIN"
+    gap = rb"\n"
 
 
 class FoldsTheWholeEndLine(Plain):
     """ignore case in the whole end line; only the digest may differ in case"""
+
+    rule = "ENV-END"
 
     def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
         tail = re.sub(
@@ -143,42 +172,18 @@ class FoldsTheWholeEndLine(Plain):
 class IgnoresTheEndLength(Plain):
     """ignore the end line's length; it has to be the same digits as the begin line's"""
 
+    rule = "ENV-SAME-LENGTH"
+
     def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
         stated = re.match(rb"\nTAILSEAL/1 END bytes=([0-9]+)", tail)
         return super().judge_tail(tail, stated[1] if stated else digits, digest)
 
 
-class CallsAShortEndTruncated(Plain):
-    """call every short end line truncated; that holds only while it is right so far"""
+class ComparesLengthsAsNumbers(Plain):
+    """compare the two lengths as numbers; the end line's has to be the same digits"""
+
+    rule = "ENV-SAME-LENGTH"
 
     def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
-        short = len(tail) < 94 + len(digits)
-        return "truncated" if short else super().judge_tail(tail, digits, digest)
-
-
-class CallsAShortEndAltered(Plain):
-    """call a cut in the end line altered; it is truncated while it is right so far"""
-
-    def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
-        return super().judge_tail(tail, digits, digest).replace("truncated", "altered")
-
-
-class IgnoresWhatFollows(Plain):
-    """stop at the end line; read to the end, where only padding may follow"""
-
-    def may_follow(self, after: bytes) -> bool:
-        return True
-
-
-class ChecksOneBufferAfter(Plain):
-    """check only the start of what follows the end line; read to the end"""
-
-    def may_follow(self, after: bytes) -> bool:
-        return super().may_follow(after[:4096])
-
-
-class RequiresOneFinalLf(Plain):
-    """want exactly one LF after the end line; any padding, or none, may follow"""
-
-    def may_follow(self, after: bytes) -> bool:
-        return after == b"\n"
+        tail = re.sub(rb"\A(\nTAILSEAL/1 END bytes=)0+(?=[0-9])", rb"\1", tail)
+        return super().judge_tail(tail, digits.lstrip(b"0") or b"0", digest)

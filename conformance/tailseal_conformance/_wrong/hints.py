@@ -1,65 +1,256 @@
-"""Recognise a known fault by the cases that it fails, and by how it fails them."""
+"""Find the known faults that, together, behave as an implementation did.
+
+A first draft has several faults at once, and one can hide another or change how it shows. So faults
+are not matched one by one. The search builds a *model*, a wrong implementation with several faults,
+and counts the cases on which the model does anything other than what was seen:
+
+    no fault                                    47 cases differ
+    + misses-utf16                              35
+    + skips-all-white-space                     28
+    ...                                          0
+
+Each round adds the fault that lowers that count most, or else replaces one, and drops any that is no
+longer needed. A case that the implementation passed counts too, which rules out a fault that would
+have failed it.
+
+A false hint costs more than none. So a fault is named only if it was seen nearly everywhere that it
+would show, if no other fits as well, and if the failures that nothing explains make a match by chance
+unlikely.
+"""
 
 from __future__ import annotations
 
-from tailseal_conformance._process import Outcome
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import combinations
+
 from tailseal_conformance._suites import Case, Mismatch
-from tailseal_conformance._wrong import WRONG
+from tailseal_conformance._table import EXIT_CODES
+from tailseal_conformance._wrong import WRONG, with_faults
 from tailseal_conformance._wrong.plain import Plain
 
-# A wrong hint costs more than none, so a fault has to show nearly everywhere that it would...
-_SHOWS = 0.8
-# ...and the faults named have to account for most of what went wrong.
-_EXPLAINS = 0.7
-_FEWEST_CASES = 30
-_MOST_HINTS = 3
+# For each case that a fault gets wrong, it has to explain this many.
+_EXPLAINED_FOR_EACH_MISS = 4
+# The most that the chance may be, that any of the known faults matches by accident.
+_MOST_CHANCE = 0.05
+_SAMPLES = 6  # Thousands of models are first tried on only this many small cases.
+_NO_VERDICT = 1  # Runtimes crash with different codes, so all of them count as this one.
 
-Symptom = tuple[str, int, bytes]
+Behaviour = tuple[int, bytes]  # An exit code, and the digest of the output if that is judged.
 
 
-def likely_faults(role: str, tried: list[tuple[Case, Mismatch | None]]) -> list[str]:
-    tried = [(case, mismatch) for case, mismatch in tried if not case.family.startswith("deep-")]
-    seen = {_symptom(case, mismatch) for case, mismatch in tried if mismatch}
-    if len(tried) < _FEWEST_CASES or not seen:
-        return []
-    cases = [case for case, _ in tried]
-    suspects = [
-        (wrong, symptoms(wrong, role, cases)) for wrong in WRONG.values() if role in wrong.roles
+@dataclass(frozen=True)
+class Explanation:
+    """A known fault and the failed cases that it explains, with the best example of it first."""
+
+    name: str
+    hint: str
+    rule: str
+    cases: list[str]
+
+
+def explain(
+    role: str, cases: Sequence[Case], mismatches: Mapping[str, Mismatch]
+) -> list[Explanation]:
+    """`cases` are all of the role's. Those that `mismatches` has no id of are taken for passed."""
+    search = _Search(role, cases, mismatches)
+    faults = search.best_faults()
+    return [
+        Explanation(name, _hint(name, role), WRONG[name].rule, [case.id for case in explained])
+        for name, explained in search.share_out(faults).items()
+        if explained
+        and not search.could_be_chance(explained, faults)
+        and not search.has_an_equal(name, faults)
     ]
-    suspects = [
-        (wrong, own) for wrong, own in suspects if own and len(own & seen) >= _SHOWS * len(own)
-    ]
-    named: list[Plain] = []
-    left = set(seen)
-    while suspects and len(named) < _MOST_HINTS:
-        wrong, own = max(suspects, key=lambda pair: len(pair[1] & left) - len(pair[1] - seen))
-        if len(own & left) <= len(own) / 2:
-            break
-        named.append(wrong)
-        left -= own
-    if len(left) > (1 - _EXPLAINS) * len(seen):
-        return []
-    kind = "writer" if role == "seal" else "reader"
-    return list(
-        dict.fromkeys(f"your {kind} seems to {' '.join((w.__doc__ or '').split())}." for w in named)
-    )
 
 
-def symptoms(wrong: Plain, role: str, cases: list[Case]) -> set[Symptom]:
-    outcomes = ((case, Outcome(*wrong.play(role, case.data))) for case in cases)
-    return {
-        _symptom(case, Mismatch("", "", outcome))
-        for case, outcome in outcomes
-        if _fails(case, outcome)
-    }
+def _hint(name: str, role: str) -> str:
+    advice = " ".join((WRONG[name].__doc__ or "").split())
+    return f"your {'writer' if role == 'seal' else 'reader'} seems to {advice}."
 
 
-def _fails(case: Case, outcome: Outcome) -> bool:
-    return outcome.exit_code != case.exit_code or case.stdout not in (None, outcome.stdout)
+def failed_by(model: Plain, role: str, cases: Iterable[Case]) -> list[Case]:
+    return [case for case in cases if _played(model, role, case) != _wanted(case)]
 
 
-def _symptom(case: Case, failure: Mismatch) -> Symptom:
-    # Runtimes crash with different codes.
-    crashed = failure.fault or failure.exit_code not in (0, 20, 21, 22, 23)
-    output = b"" if case.stdout is None or crashed else failure.stdout_digest
-    return case.id, 1 if crashed else failure.exit_code, output
+def _played(model: Plain, role: str, case: Case) -> Behaviour:
+    exit_code, output = model.play(role, case.data)
+    return _behaviour(case, exit_code, sha256(output).digest())
+
+
+def _wanted(case: Case) -> Behaviour:
+    return _behaviour(case, case.exit_code, sha256(case.stdout or b"").digest())
+
+
+def _behaviour(case: Case, exit_code: int, output_digest: bytes) -> Behaviour:
+    if exit_code not in EXIT_CODES.values():
+        return _NO_VERDICT, b""
+    return exit_code, b"" if case.stdout is None else output_digest
+
+
+class _Search:
+    def __init__(
+        self, role: str, cases: Sequence[Case], mismatches: Mapping[str, Mismatch]
+    ) -> None:
+        self._role = role
+        self._cases = sorted(cases, key=lambda case: len(case.data))
+        self._failed = [case for case in self._cases if case.id in mismatches]
+        self._seen = {case.id: _wanted(case) for case in cases}
+        for case in self._failed:
+            failure = mismatches[case.id]
+            exit_code = _NO_VERDICT if failure.fault else failure.exit_code
+            self._seen[case.id] = _behaviour(case, exit_code, failure.stdout_digest)
+
+    def best_faults(self) -> list[str]:
+        faults: list[str] = []
+        while differing := self._differing(faults, self._cases):
+            better = self._with_more(faults, differing) or self._with_one_replaced(
+                faults, differing
+            )
+            if not better:
+                break
+            faults = self._without_the_needless(better)
+        return faults
+
+    def share_out(self, faults: list[str]) -> dict[str, list[Case]]:
+        """Give each failure that the model explains to one of its faults, its clearest ones first."""
+        unexplained = {case.id for case in self._differing(faults, self._failed)}
+        left = {case.id: case for case in self._failed if case.id not in unexplained}
+        clarity = {name: self._clarity(name, faults, left.values()) for name in faults}
+        shares: dict[str, list[Case]] = {name: [] for name in faults}
+        # Each first takes its example, or one that shows only beside others would get no case.
+        for name in sorted(faults, key=lambda name: sum(map(any, clarity[name].values()))):
+            example = max(left, key=clarity[name].__getitem__, default=None)
+            if example and any(clarity[name][example]):
+                shares[name].append(left.pop(example))
+        for case in left.values():
+            clearest = max(faults, key=lambda name: (clarity[name][case.id], -len(shares[name])))
+            shares[clearest].append(case)
+        return shares
+
+    def _clarity(
+        self, name: str, faults: list[str], cases: Iterable[Case]
+    ) -> dict[str, tuple[bool, bool, bool]]:
+        """Say of each case, best first, whether with this fault mended it passes; whether this fault
+        alone gives what was seen; and whether mending it makes any difference.
+        """
+        alone, mended = with_faults([name]), with_faults(one for one in faults if one != name)
+        found = {}
+        for case in cases:
+            seen, once_mended = self._seen[case.id], _played(mended, self._role, case)
+            shows_alone = _played(alone, self._role, case) == seen
+            found[case.id] = once_mended == _wanted(case), shows_alone, once_mended != seen
+        return found
+
+    def could_be_chance(self, explained: list[Case], faults: list[str]) -> bool:
+        """Whether cases like these fail in the same way so often, with no known fault to explain it."""
+        unexplained = {case.id for case in self._differing(faults, self._failed)}
+        known = {case.id for case in self._failed} - unexplained
+        others = [case for case in self._cases if case.id not in known]
+
+        def share_failing_as(case: Case, cases: list[Case]) -> float:
+            seen = [self._seen[other.id] for other in cases if other.id in unexplained]
+            return seen.count(self._seen[case.id]) / (len(cases) or 1)
+
+        def chance_of(case: Case) -> float:
+            alike = [other for other in others if other.exit_code == case.exit_code]
+            closer = [other for other in alike if other.requirements[0] == case.requirements[0]]
+            return max(share_failing_as(case, alike), share_failing_as(case, closer))
+
+        return len(WRONG) * math.prod(map(chance_of, explained)) > _MOST_CHANCE
+
+    def _differing(self, faults: list[str], cases: Iterable[Case]) -> list[Case]:
+        model = with_faults(faults)
+        return [case for case in cases if _played(model, self._role, case) != self._seen[case.id]]
+
+    def _unused(self, faults: list[str]) -> list[str]:
+        return [name for name in WRONG if self._role in WRONG[name].roles and name not in faults]
+
+    def _with_more(self, faults: list[str], differing: list[Case]) -> list[str] | None:
+        unused = self._unused(faults)
+        best = self._best_of([one for name in unused for one in _orders(faults, name)], differing)
+        if best or self._role != "seal":
+            return best
+        # Two faults of a writer can each spoil all of its output, so that neither helps alone.
+        for size in (2, 3):
+            models = ([*faults, *more] for more in combinations(unused, size))
+            samples = differing[:_SAMPLES]
+            promising = [one for one in models if len(self._differing(one, samples)) < len(samples)]
+            if best := self._best_of(promising, differing):
+                return best
+        return None
+
+    def _with_one_replaced(self, faults: list[str], differing: list[Case]) -> list[str] | None:
+        """An early round can have chosen a fault that only resembles the true one."""
+        models = [model for name in faults for model in self._look_alikes(name, faults)]
+        return self._best_of(models, differing)
+
+    def _look_alikes(self, name: str, faults: list[str]) -> list[list[str]]:
+        """Return the models in which a fault with another hint does much of this one's work."""
+        others = [other for other in faults if other != name]
+        unexplained = {case.id for case in self._differing(faults, self._failed)}
+        its_work = [c for c in self._differing(others, self._failed) if c.id not in unexplained]
+        samples = its_work[:_SAMPLES]
+        return [
+            model
+            for new in self._unused(faults)
+            if WRONG[new].__doc__ != WRONG[name].__doc__
+            for model in _orders(others, new)
+            if len(self._differing(model, samples)) < len(samples) / 2
+        ]
+
+    def has_an_equal(self, name: str, faults: list[str]) -> bool:
+        """Whether another fault fits as well, since the rest hide the cases that tell them apart."""
+        differing = len(self._differing(faults, self._cases))
+        return any(
+            self._count_misses(model, self._cases, differing) <= differing
+            for model in self._look_alikes(name, faults)
+        )
+
+    def _best_of(self, models: list[list[str]], differing: list[Case]) -> list[str] | None:
+        """Return the model that differs on the fewest cases, if that is fewer than `differing`."""
+        candidates = [
+            (len(differing) - len(self._differing(model, differing)), model) for model in models
+        ]
+        differing_ids = {case.id for case in differing}
+        agreeing = [case for case in self._cases if case.id not in differing_ids]
+        best, best_gain = None, 0
+        # The cases that agree are the many, so they are tried only where that could matter.
+        for explained, model in sorted(candidates, key=lambda pair: -pair[0]):
+            if explained <= best_gain:
+                break
+            most_misses = min(explained // _EXPLAINED_FOR_EACH_MISS, explained - best_gain - 1)
+            misses = self._count_misses(model, agreeing, most_misses)
+            if misses <= most_misses:
+                best, best_gain = model, explained - misses
+        return best
+
+    def _count_misses(self, faults: list[str], cases: list[Case], most: int) -> int:
+        """Counting stops once there are more than `most`."""
+        model, misses = with_faults(faults), 0
+        for case in cases:
+            misses += _played(model, self._role, case) != self._seen[case.id]
+            if misses > most:
+                break
+        return misses
+
+    def _without_the_needless(self, faults: list[str]) -> list[str]:
+        differing = len(self._differing(faults, self._cases))
+        for name in list(faults):
+            fewer = [other for other in faults if other != name]
+            if self._count_misses(fewer, self._cases, differing) <= differing:
+                faults = fewer
+        return faults
+
+
+def _orders(faults: list[str], name: str) -> list[list[str]]:
+    """Where two faults replace the same step, it matters which of them comes first."""
+    clashes = any(_share_a_step(name, other) for other in faults)
+    return [[*faults, name], [name, *faults]] if clashes else [[*faults, name]]
+
+
+def _share_a_step(one: str, other: str) -> bool:
+    shared = vars(type(WRONG[one])).keys() & vars(type(WRONG[other])).keys()
+    return any(not name.startswith("_") and name not in ("rule", "roles") for name in shared)

@@ -1,4 +1,4 @@
-"""Faults in getting the bytes in and out."""
+"""Faults in getting the bytes in."""
 
 from __future__ import annotations
 
@@ -10,148 +10,136 @@ from tailseal_conformance._wrong.plain import Plain
 class ReadsInTextMode(Plain):
     """convert line ends; open the input in binary mode"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return super().read(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
 
 
 class ConvertsCrlf(Plain):
     """convert line ends; open the input in binary mode"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.replace(b"\r\n", b"\n")
+        return super().read(data.replace(b"\r\n", b"\n"))
 
 
 class StripsCarriageReturns(Plain):
     """convert line ends; open the input in binary mode"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.replace(b"\r", b"")
+        return super().read(data.replace(b"\r", b""))
 
 
 class DecodesStrictly(Plain):
     """fail on input that is not UTF-8; work on bytes, and never decode"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.decode().encode()
+        return super().read(data.decode().encode())
 
 
 class DecodesLossily(Plain):
     """replace bytes that are not UTF-8; work on bytes, and never decode"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.decode("utf-8", "replace").encode()
+        return super().read(data.decode("utf-8", "replace").encode())
 
 
 class NormalisesUnicode(Plain):
     """normalise Unicode; take the bytes as they came"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
         text = unicodedata.normalize("NFC", data.decode("utf-8", "surrogateescape"))
-        return text.encode("utf-8", "surrogateescape")
+        return super().read(text.encode("utf-8", "surrogateescape"))
 
 
 class StopsAtNul(Plain):
     """stop at a NUL; carry lengths, not C strings"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.partition(b"\0")[0]
+        return super().read(data.partition(b"\0")[0])
 
 
 class DropsNuls(Plain):
     """drop NUL bytes, as a shell variable does; keep every byte"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.replace(b"\0", b"")
+        return super().read(data.replace(b"\0", b""))
 
 
 class StopsAtFf(Plain):
     """take the byte 0xFF for the end of the input; keep what getchar returns in an int"""
 
+    rule = "ENV-RAW"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data.partition(b"\xff")[0]
+        return super().read(data.partition(b"\xff")[0])
+
+
+class EncodesTwice(Plain):
+    """decode the input as Latin-1 and encode it as UTF-8; work on bytes, and never decode"""
+
+    rule = "ENV-RAW"
+    roles = ("verify", "open", "seal")
+
+    def digest(self, body: bytes) -> bytes:
+        return super().digest(body.decode("latin-1").encode())
 
 
 class ReadsOnce(Plain):
     """read only the start of a long input; read until the input ends"""
 
+    rule = "ENV-ANY-SIZE"
     roles = ("verify", "open", "seal")
 
     def read(self, data: bytes) -> bytes:
-        return data[:65536]
+        return super().read(data[:65536])
 
 
 class TrimsTheInput(Plain):
     """trim the input before reading it; white space in a cut message still counts"""
 
+    rule = "ENV-RAW"
+
     def read(self, data: bytes) -> bytes:
-        return data.strip()
+        return super().read(data.strip())
 
 
 class ChompsTheInput(Plain):
     """drop the input's last newline; in a cut message that byte still counts"""
 
+    rule = "ENV-RAW"
+
     def read(self, data: bytes) -> bytes:
-        return data.removesuffix(b"\n")
+        return super().read(data.removesuffix(b"\n"))
 
 
-class ReleasesBytesEarly(Plain):
-    """print the body before its verdict; hold it back until the input has ended intact"""
+class ReadsByLines(Plain):
+    """read by lines, and so add a last newline that never arrived; read the bytes as they are"""
 
-    roles = ("open",)
+    rule = "ENV-RAW"
 
-    def release(self, verdict: str, body: bytes) -> bytes:
-        return body
-
-
-class ReleasesWithNewline(Plain):
-    """add a newline to the body; write exactly its bytes"""
-
-    roles = ("open",)
-
-    def release(self, verdict: str, body: bytes) -> bytes:
-        return body + b"\n" if verdict == "intact" else b""
-
-
-class ReleasesTrimmed(Plain):
-    """trim the body that it prints; write exactly its bytes"""
-
-    roles = ("open",)
-
-    def release(self, verdict: str, body: bytes) -> bytes:
-        return super().release(verdict, body).strip()
-
-
-class ReleasesInTextMode(Plain):
-    """convert line ends on output; write in binary mode"""
-
-    roles = ("open",)
-
-    def release(self, verdict: str, body: bytes) -> bytes:
-        return super().release(verdict, body).replace(b"\n", b"\r\n")
-
-
-class PrintsTheVerdict(Plain):
-    """print a message on standard output; send messages to standard error"""
-
-    roles = ("open",)
-
-    def release(self, verdict: str, body: bytes) -> bytes:
-        return body if verdict == "intact" else f"{verdict}\n".encode()
+    def read(self, data: bytes) -> bytes:
+        return super().read(data and data.removesuffix(b"\n") + b"\n")

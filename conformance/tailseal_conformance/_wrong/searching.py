@@ -1,78 +1,27 @@
-"""Faults before the begin line, or without one."""
+"""Faults with an input that has no begin line: other versions, and traces."""
 
 from __future__ import annotations
 
 import re
 
-from tailseal_conformance._table import BOM, TRACE
+from tailseal_conformance._table import TRACE, WIDE_TRACE
 from tailseal_conformance._wrong.plain import Plain
-
-
-class RejectsBom(Plain):
-    """reject a byte order mark; allow one at offset 0"""
-
-    def rest(self, data: bytes) -> bytes:
-        return data.lstrip(self.pad)
-
-
-class SkipsAnyBom(Plain):
-    """skip a byte order mark anywhere before the envelope; allow one, at offset 0"""
-
-    def rest(self, data: bytes) -> bytes:
-        return re.sub(rb"\A(?:\xef\xbb\xbf|[ \t\r\n])*", b"", data)
-
-
-class RejectsLeadingPadding(Plain):
-    """reject padding before the begin line; skip spaces, tabs, CR and LF"""
-
-    def rest(self, data: bytes) -> bytes:
-        return data.removeprefix(BOM)
-
-
-class SkipsAllWhiteSpace(Plain):
-    """use isspace or trim; padding is only space, tab, CR and LF"""
-
-    pad = b" \t\r\n\v\f"
-
-
-class SkipsTextBefore(Plain):
-    """search for the begin line; only padding may stand before it"""
-
-    def rest(self, data: bytes) -> bytes:
-        return super().rest(data[max(data.find(b"TAILSEAL/1 BEGIN"), 0) :])
-
-
-class CallsEmptyUnsealed(Plain):
-    """call empty input unsealed; it could still become intact, so it is truncated"""
-
-    def is_cut(self, data: bytes, rest: bytes) -> bool:
-        return bool(rest) and super().is_cut(data, rest)
-
-
-class MissesPartialBom(Plain):
-    """miss that part of a byte order mark could still become intact"""
-
-    def is_cut(self, data: bytes, rest: bytes) -> bool:
-        return data not in (BOM[:1], BOM[:2]) and super().is_cut(data, rest)
-
-
-class MissesCutBeginLine(Plain):
-    """miss a cut inside the begin line; it is truncated while it is right so far"""
-
-    def is_cut(self, data: bytes, rest: bytes) -> bool:
-        return not rest
 
 
 class ComparesVersionAsNumber(Plain):
     """compare the version as a number; compare its digits as text"""
 
+    rule = "ENV-UNSUPPORTED"
+
     def is_other_version(self, rest: bytes) -> bool:
         version = re.match(rb"TAILSEAL/([0-9]{1,99})", rest)
-        return version is not None and int(version[1]) != 1
+        return not (version and int(version[1]) == 1) and super().is_other_version(rest)
 
 
 class ReadsOneVersionDigit(Plain):
     """look at one digit of the version; 12 is not version 1"""
+
+    rule = "ENV-UNSUPPORTED"
 
     def is_other_version(self, rest: bytes) -> bool:
         return super().is_other_version(rest[:10])
@@ -81,6 +30,8 @@ class ReadsOneVersionDigit(Plain):
 class TakesAnyTextForVersion(Plain):
     """take any text for a version; only ASCII digits are one"""
 
+    rule = "ENV-UNSUPPORTED"
+
     def is_other_version(self, rest: bytes) -> bool:
         return rest.startswith(TRACE) and not rest.startswith(b"TAILSEAL/1 ")
 
@@ -88,18 +39,66 @@ class TakesAnyTextForVersion(Plain):
 class HasNoUnsupported(Plain):
     """have no verdict for other versions; that is exit 23"""
 
+    rule = "ENV-UNSUPPORTED"
+
     def is_other_version(self, rest: bytes) -> bool:
         return False
+
+
+class WantsASpaceAfterTheVersion(Plain):
+    """want a space after another version; it is unsupported whatever follows its digits"""
+
+    rule = "ENV-UNSUPPORTED"
+
+    def is_other_version(self, rest: bytes) -> bool:
+        return bool(re.match(rb"TAILSEAL/[0-9]+ ", rest)) and super().is_other_version(rest)
+
+
+class FindsAVersionAnywhere(Plain):
+    """take another version from anywhere in the input; it counts only at the start"""
+
+    rule = "ENV-UNSUPPORTED"
+
+    def is_other_version(self, rest: bytes) -> bool:
+        return super().is_other_version(rest[max(rest.find(TRACE), 0) :])
 
 
 class MissesUtf16(Plain):
     """miss the trace in UTF-16; search for the 17-byte form too"""
 
+    rule = "ENV-ALTERED"
     traces = (TRACE,)
+
+
+class WantsANulAfterTheUtf16Trace(Plain):
+    """search for 18 bytes of UTF-16; the trace has a NUL only between its letters"""
+
+    rule = "ENV-ALTERED"
+    traces = (TRACE, WIDE_TRACE + b"\0")
+
+
+class SearchesWithoutTheSlash(Plain):
+    """take the bare name for a trace; it includes the slash"""
+
+    rule = "ENV-ALTERED"
+
+    def has_trace(self, data: bytes) -> bool:
+        return b"TAILSEAL" in data or super().has_trace(data)
+
+
+class SearchesInAnyCase(Plain):
+    """search for a trace in any case; it is in upper case"""
+
+    rule = "ENV-ALTERED"
+
+    def has_trace(self, data: bytes) -> bool:
+        return super().has_trace(data.upper())
 
 
 class SearchesOnlyTheStart(Plain):
     """look for a trace only at the start; search all of the input"""
+
+    rule = "ENV-ALTERED"
 
     def has_trace(self, data: bytes) -> bool:
         return self.rest(data).startswith(TRACE)
@@ -108,6 +107,8 @@ class SearchesOnlyTheStart(Plain):
 class SearchesOneBuffer(Plain):
     """search only the first buffer for a trace; search all of the input"""
 
+    rule = "ENV-ALTERED"
+
     def has_trace(self, data: bytes) -> bool:
         return super().has_trace(data[:8192])
 
@@ -115,13 +116,17 @@ class SearchesOneBuffer(Plain):
 class SearchesEachBufferAlone(Plain):
     """miss a trace that lies across two reads; carry 16 bytes over"""
 
+    rule = "ENV-ALTERED"
+
     def has_trace(self, data: bytes) -> bool:
-        starts = range(0, len(data), 65536)
-        return any(Plain.has_trace(self, data[at : at + 65536]) for at in starts)
+        in_one_read = super().has_trace
+        return any(in_one_read(data[at : at + 65536]) for at in range(0, len(data), 65536))
 
 
 class SearchesWithoutNuls(Plain):
     """drop NULs to find a UTF-16 trace; match the two exact byte strings"""
 
+    rule = "ENV-ALTERED"
+
     def has_trace(self, data: bytes) -> bool:
-        return TRACE in data.replace(b"\0", b"")
+        return super().has_trace(data.replace(b"\0", b""))
