@@ -26,6 +26,11 @@ jobs:
       - name: Post what changed, for the reviewer
         if: always() && hashFiles('gate.md') != ''
         run: cat gate.md >> "$GITHUB_STEP_SUMMARY"
+      - run: .venv/bin/tailseal-conformance export -o dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: tailseal-vectors
+          path: dist/*.tar.gz
 
   test:
     runs-on: ubuntu-latest

@@ -56,6 +56,11 @@ def load_vectors(suite: str = "envelope", folder: Path | None = None) -> list[Ve
         ) from None
 
 
+def suite_digest(suite: str, folder: Path | None = None) -> str:
+    """The SHA-256 of a suite's manifest, which has that of each vector and what is expected of it."""
+    return sha256(((folder or ROOT / "vectors") / suite / "manifest.json").read_bytes()).hexdigest()
+
+
 def _load(home: Path, entry: dict[str, Any]) -> Vector:
     path = home / entry["file"]
     data = path.read_bytes()

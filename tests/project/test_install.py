@@ -58,6 +58,7 @@ def test_the_base_has_no_dependency_and_the_extra_scores_it(tool, source, source
     report = json.loads(
         ok(run([suite, "run", "--suite", "all", *only, "--json", "--html", "report.html"]))
     )
+    assert Path(ok(run([suite, "export"])).decode().strip()).is_file()
     assert [run["role"] for run in report["runs"]] == [
         role for roles in ROLES.values() for role in roles
     ]

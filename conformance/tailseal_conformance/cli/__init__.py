@@ -20,6 +20,7 @@ GROUP = Group(
         "fuzz": "compare a reader with the reference on generated input",
         "matrix": "have every reader open what every writer sealed",
         "report": "merge JSON reports into Markdown, HTML or JUnit",
+        "export": "write the vectors and the spec as one archive",
         "generate": "write the vectors from their recipes",
         "gate": "check that the spec, the vectors and the reference agree",
     },
