@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import TypeVar
 
 from tailseal_conformance._process import ending_all
@@ -19,9 +20,14 @@ def in_parallel(
     items: Sequence[_Item],
     jobs: int | None = None,
     label: str | None = None,
+    is_last: Callable[[_Item, _Result], bool] = lambda item, result: False,
 ) -> list[_Result]:
-    """Return the results in the order of `items`. A `label` asks for a progress bar."""
+    """Return the results in the order of `items`, up to the first that `is_last`.
+
+    A `label` asks for a progress bar.
+    """
     pool = ThreadPoolExecutor(jobs or (os.cpu_count() or 1) + 1)
+    kept: list[_Result] = []
     try:
         results: Iterable[_Result] = pool.map(job, items)
         if label and sys.stderr and sys.stderr.isatty():
@@ -31,11 +37,13 @@ def in_parallel(
             results = track(
                 results, label, len(items), console=Console(stderr=True), transient=True
             )
-        return list(results)
-    except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)
-        with ending_all():
-            pool.shutdown()
-        raise
+        for item, result in zip(items, results, strict=True):
+            kept.append(result)
+            if is_last(item, result):
+                break
+        return kept
     finally:
-        pool.shutdown()
+        # After an early stop or an interrupt, some commands are still running.
+        pool.shutdown(wait=False, cancel_futures=True)
+        with nullcontext() if len(kept) == len(items) else ending_all():
+            pool.shutdown()

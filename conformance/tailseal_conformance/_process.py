@@ -130,9 +130,9 @@ class _Child:
             if _is_ending.is_set():
                 _end_group(process)
             if isinstance(stdin, bytes) and len(stdin) <= _FITS_ANY_PIPE:
-                _feed(process.stdin, stdin)
+                feed(process.stdin, stdin)
             else:
-                self._spawn(threading.Thread(target=_feed, args=(process.stdin, stdin)))
+                self._spawn(threading.Thread(target=feed, args=(process.stdin, stdin)))
             for pipe, kept, keep in (
                 (process.stdout, stdout, flood),
                 (process.stderr, stderr, _KEPT_STDERR),
@@ -203,7 +203,7 @@ class _Child:
                     return
 
 
-def _feed(pipe: IO[bytes], stdin: bytes | Iterable[bytes]) -> None:
+def feed(pipe: IO[bytes], stdin: bytes | Iterable[bytes]) -> None:
     with suppress(OSError), pipe:  # A command may stop reading once its verdict is certain.
         for chunk in [stdin] if isinstance(stdin, bytes) else stdin:
             write_all(pipe, chunk)

@@ -1,36 +1,131 @@
-"""Patterns that name cases. One that matches nothing is an error, since it hides a typing slip."""
+"""Choose the cases to run. A pattern that matches nothing is an error, since it hides a slip."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tailseal._support.text import decode_saved, escape
-from tailseal_conformance._catalog import CannotScore
+from tailseal_conformance._catalog import CannotScore, load_vectors, suite_digest
+from tailseal_conformance._suites import ROLES, Case, suite_named
+
+Name = tuple[str, str]  # A role, and the id of a case.
 
 
-def matching(
-    patterns: Iterable[str], known: set[tuple[str, str]], source: str
-) -> set[tuple[str, str]]:
-    """Return the (role, id) pairs that a pattern, as ID or ROLE/ID with wildcards, names."""
-    found: set[tuple[str, str]] = set()
-    for pattern in patterns:
-        role_pattern, _, id_pattern = pattern.rpartition("/")
-        named = {
-            (role, name)
-            for role, name in known
-            if fnmatchcase(role, role_pattern or "*") and fnmatchcase(name, id_pattern)
-        }
-        if not named:
-            raise CannotScore(
-                f"{source}: '{escape(pattern)}' matches no vector; see their ids with --list"
-            )
-        found |= named
-    return found
+@dataclass(frozen=True)
+class Selection:
+    """What a user asked for. `last_failed` narrows it to the cases that failed last time."""
+
+    suite: str = "envelope"
+    role: str | None = None
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    expected_failures: Sequence[str] = ()
+    deep: bool = False
+    vectors: Path | None = None
+    last_failed: Collection[Name] | None = None
+    fail_fast: bool = False
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One role's cases: all that it has, and those of them that were chosen, which may be none."""
+
+    suite: str
+    digest: str
+    role: str
+    all_cases: list[Case]
+    cases: list[Case]
+    expected_to_fail: frozenset[str] = frozenset()
+
+
+def choose(selection: Selection) -> list[Batch]:
+    batches = _all_batches(selection)
+    known = _by_name(batches)
+    chosen = _matching(selection.only, known, "--only") if selection.only else set(known)
+    chosen -= _matching(selection.skip, known, "--skip")
+    if selection.last_failed is not None:
+        chosen.intersection_update(selection.last_failed)
+    if not chosen:
+        raise CannotScore("no vector is selected")
+    excused = _excused(selection)
+    return [
+        replace(
+            batch,
+            cases=[case for case in batch.cases if (batch.role, case.id) in chosen],
+            expected_to_fail=frozenset(name for role, name in excused if role == batch.role),
+        )
+        for batch in batches
+    ]
+
+
+def names_in(batches: Iterable[Batch]) -> set[Name]:
+    return set(_by_name(batches))
 
 
 def read_patterns(path: str) -> list[str]:
     """Read one pattern a line. `#` starts a comment."""
     lines = decode_saved(Path(path).read_bytes(), escape(path)).splitlines()
     return [pattern for line in lines if (pattern := line.partition("#")[0].strip())]
+
+
+def _excused(selection: Selection) -> set[Name]:
+    patterns = selection.expected_failures
+    if not patterns:
+        return set()
+    # One list serves every run, so a line for another role or for --deep is not stale here.
+    deep = selection.deep or any("deep" in pattern for pattern in patterns)
+    listed = _by_name(_all_batches(replace(selection, role="all", deep=deep)))
+    return _matching(patterns, listed, "expected failures")
+
+
+def _all_batches(selection: Selection) -> list[Batch]:
+    suite, role = selection.suite, selection.role
+    if suite != "all" and suite not in ROLES:
+        raise CannotScore(f"'{escape(suite)}' is not a suite: choose from {', '.join(ROLES)}")
+    batches = []
+    for name in ROLES if suite == "all" else [suite]:
+        roles = [one for one in ROLES[name] if (role or ROLES[name][0]) in (one, "all")]
+        vectors = load_vectors(name, selection.vectors) if roles else []
+        for one in roles:
+            cases = suite_named(name).cases(vectors, one)
+            if selection.deep and name == "envelope":
+                from tailseal_conformance._suites.deep import cases as deep_cases
+
+                cases += deep_cases(one)
+            batches.append(Batch(name, suite_digest(name, selection.vectors), one, cases, cases))
+    if not batches:
+        offered = ", ".join(ROLES.get(suite) or sum(ROLES.values(), ()))
+        raise CannotScore(
+            f"the suite {suite} has no role '{escape(role or '')}': choose from {offered}"
+        )
+    return batches
+
+
+def _by_name(batches: Iterable[Batch]) -> dict[Name, Case]:
+    return {(batch.role, case.id): case for batch in batches for case in batch.cases}
+
+
+def _matching(patterns: Iterable[str], known: dict[Name, Case], source: str) -> set[Name]:
+    """A pattern is ID or ROLE/ID, with wildcards. An ID in capitals is a requirement's."""
+    found: set[Name] = set()
+    for pattern in patterns:
+        role_pattern, _, id_pattern = pattern.rpartition("/")
+        is_rule = id_pattern.isupper()
+        named = {
+            (role, name)
+            for (role, name), case in known.items()
+            if fnmatchcase(role, role_pattern or "*")
+            and any(
+                fnmatchcase(one, id_pattern) for one in (case.requirements if is_rule else [name])
+            )
+        }
+        if not named:
+            advice = "see their ids with --list"
+            if is_rule:
+                advice = "none of this suite and role cites such a requirement"
+            raise CannotScore(f"{source}: '{escape(pattern)}' matches no vector; {advice}")
+        found |= named
+    return found

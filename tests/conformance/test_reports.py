@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from support import TAILSEAL, conformance, need, one_line_error
+from support import DATA, TAILSEAL, conformance, need, one_line_error
 
 HOSTILE = "</dd><script>document.title='run'</script><img src=x> ``` | [a](b) **c**"
 OFFLINE = [
@@ -71,8 +71,12 @@ def test_the_page_leads_from_a_requirement_to_the_failing_input():
             "good",
             HOSTILE,
         ]
+        assert page.locator("h1").inner_text().endswith("cases failed, in a partial run")
+        assert page.locator("h2").first.inner_text() == "What is wrong"
+        assert HOSTILE in page.locator(".cause").first.inner_text()
         row = page.locator("#requirements tr", has_text="ENV-FRAME")
-        assert row.locator("td.pass").inner_text() == "1/1"
+        assert row.locator("td.pass").inner_text() == "1 passed"
+        assert row.locator("td.fail summary").inner_text() == "1 failed"
         row.locator("td.fail summary").click()
         row.get_by_text("open/truncated-in-body").click()
         shown = page.locator("article:target").inner_text()
@@ -91,3 +95,12 @@ def test_a_file_that_is_no_report():
         conformance("report", "bad.json", "--html", "none.html"), "bad.json", "schema", code=2
     )
     assert not os.path.exists("none.html")
+
+
+def test_a_report_of_the_release_still_opens_and_is_not_taken_for_a_whole_run():
+    old = DATA / "after-0.1/report-of-0.1.json"
+    done = conformance("report", old, "--markdown", "r.md", "--html", "r.html", "--junit", "r.xml")
+    assert (done.returncode, done.stderr) == (1, b"")
+    for text in (done.stdout.decode(), Path("r.md").read_text(), Path("r.html").read_text()):
+        assert "verify/truncated-empty" in text
+        assert "does not record its selection" in text

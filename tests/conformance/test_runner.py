@@ -46,6 +46,7 @@ def test_true_passes_only_the_intact_vectors_and_gets_no_hint():
     assert "intact-empty" in passed
     assert not any(name.startswith(("altered", "truncated", "uns")) for name in passed)
     assert (result["passed"], result["hints"]) == (False, [])
+    assert [cause["kind"] for cause in result["causes"]] == ["same-verdict"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, conformance, git, ok, scratch_clone, validate
+from support import ROOT, TAILSEAL, conformance, git, ok, scratch_clone, validate
 from tailseal_conformance import load_vectors
 from tailseal_conformance._suites import ROLES
 
@@ -12,7 +12,14 @@ from tailseal_conformance._suites import ROLES
 @pytest.mark.parametrize("suite", ROLES)
 def test_the_reference_passes_every_role(suite):
     report = json.loads(ok(conformance("run", "--suite", suite, "--deep", "--json")))
+    assert not report["partial"]
     assert tuple(run["role"] for run in report["runs"]) == ROLES[suite]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", ROLES)
+def test_it_also_passes_when_it_is_started_for_each_case_and_not_forked(suite):
+    ok(conformance("run", "--suite", suite, "--role", "all", "--", *TAILSEAL, "{role}"))
 
 
 @pytest.mark.slow

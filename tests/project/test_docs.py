@@ -54,8 +54,8 @@ def play_console(text, env):
 
 
 def as_test_case(page):
-    runs_the_gate = page.name == "changing-the-spec.md"
-    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if runs_the_gate else [])
+    runs_a_whole_suite = page.name in ("changing-the-spec.md", "implementing.md")
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if runs_a_whole_suite else [])
 
 
 @pytest.mark.parametrize("page", [as_test_case(page) for page in PAGES])
@@ -100,7 +100,12 @@ def test_the_files_that_the_architecture_names_exist():
     named = re.findall(
         r"`([\w./]+\.py|[\w./]+/)`", (ROOT / "docs/architecture.md").read_text("utf-8")
     )
-    homes = ROOT, ROOT / "reference/tailseal", ROOT / "tests"
+    homes = (
+        ROOT,
+        ROOT / "reference/tailseal",
+        ROOT / "conformance/tailseal_conformance",
+        ROOT / "tests",
+    )
     assert len(named) > 20
     assert [
         name

@@ -95,7 +95,9 @@ def passages_of(file: str, data: bytes) -> dict[str, Passage]:
     if file.endswith(".md"):
         return _grouped(file, [*blocks, *_markdown_blocks(text)])
     if file.endswith(".json"):
-        text = " ".join(_JSON_TOKEN.findall(text))
+        text = "".join(
+            one if one in ",:" else f" {one}" for one in _JSON_TOKEN.findall(text)
+        ).lstrip()
     return {file: Passage(file, [*blocks, Block("file", text)])}
 
 

@@ -1,13 +1,19 @@
-"""Renderings of the runner's report. An implementation's output stays text in each."""
+"""Renderings of the runner's report. An implementation's output stays text in each.
+
+This module has the words that they share. `report` also reads the reports of release 0.1, which have
+no causes and do not say what was selected.
+"""
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable
-from typing import Any
 
-from tailseal_conformance._runner import FAILING, Report
+from tailseal._support.text import count, escape
+from tailseal_conformance._causes import FAILING, Report
 
 UNEXPECTED_PASS = "It passes, but is listed as an expected failure: remove it from the list."
+_DIGEST_SHOWN = 12
 
 
 def failures(run: Report) -> list[Report]:
@@ -15,8 +21,54 @@ def failures(run: Report) -> list[Report]:
 
 
 def tally(results: Iterable[Report]) -> str:
+    """Each number stands beside its own word, so that it cannot be read as the other."""
     statuses = [result["status"] for result in results]
-    return f"{statuses.count('passed')}/{len(statuses)}"
+    numbers = {
+        "failed": sum(status in FAILING for status in statuses),
+        "passed": statuses.count("passed"),
+        "failed as expected": statuses.count("expected-failure"),
+    }
+    return ", ".join(f"{number:,} {word}" for word, number in numbers.items() if number)
+
+
+def headline(report: Report) -> str:
+    """Only a whole run in which nothing failed is called "passed"."""
+    runs = report["runs"]
+    ran = sum(len(run["results"]) for run in runs)
+    if failed := sum(len(failures(run)) for run in runs):
+        partial = ", in a partial run" if report["partial"] else ""
+        return f"{failed:,} of {count(ran, 'case')} failed{partial}"
+    excused = sum(run["counts"]["expected-failure"] for run in runs)
+    but = f", but for {count(excused, 'expected failure')}" if excused else ""
+    if report["partial"]:
+        return f"partial, with no failure in the {count(ran, 'case')} run{but}"
+    return f"passed{but}"
+
+
+def edition(run: Report) -> str:
+    """Say which vectors a run was scored on."""
+    if not {"suite_version", "suite_digest"} <= run.keys():
+        return f"{run['suite']}, of no recorded version"
+    return escape(f"{run['suite']} {run['suite_version']} ({run['suite_digest'][:_DIGEST_SHOWN]})")
+
+
+def extent(run: Report) -> str:
+    """Say how much of its role a run covered, and how that was chosen."""
+    if not {"selection", "total", "partial"} <= run.keys():
+        return "perhaps partial: the report does not record its selection"
+    selection, ran = run["selection"], len(run["results"])
+    options = [
+        word for key in ("only", "skip") for one in selection[key] for word in (f"--{key}", one)
+    ]
+    options += [
+        f"--{key.replace('_', '-')}"
+        for key in ("deep", "last_failed", "fail_fast")
+        if selection[key]
+    ]
+    how = f", with {escape(shlex.join(options))}" if options else ""
+    if ran < run["total"]:
+        return f"partial: {ran:,} of {count(run['total'], 'case')}{how}"
+    return f"all {count(ran, 'case')}{' of this role, in a partial run' if run['partial'] else ''}{how}"
 
 
 def by_family(run: Report) -> dict[str, list[Report]]:
@@ -24,13 +76,3 @@ def by_family(run: Report) -> dict[str, list[Report]]:
     for result in run["results"]:
         families.setdefault(result["family"], []).append(result)
     return families
-
-
-def details(run: Report, result: Report) -> list[tuple[str, str]]:
-    """The labelled lines that explain one failure."""
-    lines = [("purpose", result["purpose"])]
-    if "failure" not in result:
-        return [*lines, ("note", UNEXPECTED_PASS)]
-    wording: dict[str, Any] = run["requirements"]
-    lines += [("rule", f"[{rule}] {wording.get(rule, '')}") for rule in result["requirements"]]
-    return lines + [(label, text) for label, text in result["failure"].items() if text]

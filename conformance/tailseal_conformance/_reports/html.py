@@ -1,4 +1,4 @@
-"""One self-contained page: implementations by requirement, down to the failing input."""
+"""One self-contained page: what is wrong, and then implementations by requirement."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from tailseal_conformance._reports import details, failures, tally
-from tailseal_conformance._runner import FAILING, Report
+from tailseal_conformance._causes import FAILING, Report
+from tailseal_conformance._reports import edition, extent, headline, tally
+from tailseal_conformance._reports.groups import groups_of
 
 
 def render(report: Report) -> str:
@@ -24,13 +25,14 @@ def render(report: Report) -> str:
         for rule, text in wording.items()
     ]
     return environment.from_string(source).render(
-        passed=report["passed"],
+        headline=headline(report),
+        groups=groups_of(report),
         runs=runs,
         names=names,
         rows=rows,
         tally=tally,
-        failures=failures,
-        details=details,
+        edition=edition,
+        extent=extent,
     )
 
 

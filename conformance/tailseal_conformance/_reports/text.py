@@ -4,62 +4,69 @@ from __future__ import annotations
 
 import textwrap
 
-from tailseal_conformance._reports import by_family, details, failures, tally
-from tailseal_conformance._runner import Report
+from tailseal._support.text import count, escape
+from tailseal_conformance._causes import Report
+from tailseal_conformance._reports import by_family, edition, extent, failures, tally
+from tailseal_conformance._reports.groups import Group, groups_of, most_telling
 
-_SHOWN_IN_FULL = 10
-_NAMED = 30
+_SHOWN_WITHOUT_A_HINT = 6
+_LISTED = 20
+_WIDTH = 100
 
 
 def render(report: Report, *, verbose: bool = False) -> str:
-    lines = [
-        f"Likely cause ({run['role']}): {hint}\n" for run in report["runs"] for hint in run["hints"]
-    ]
-    for run in report["runs"]:
-        lines += _failures(run, verbose)
-    for run in report["runs"]:
-        lines.append(
-            f"{run['implementation']}: {run['suite']} {run['role']}: {tally(run['results'])}"
+    groups = groups_of(report)
+    shown, rest = (groups, []) if verbose else most_telling(groups, _SHOWN_WITHOUT_A_HINT)
+    are_several = len({run["implementation"] for run in report["runs"]}) > 1
+    quoted: set[str] = set()
+    paragraphs = [_group(group, verbose, are_several, quoted) for group in shown]
+    if rest:
+        titles = [f"  {group.title}" for group in rest[:_LISTED]] + ["  ..."] * (
+            len(rest) > _LISTED
         )
-        lines += [f"  {name:<16}{tally(results):>9}" for name, results in by_family(run).items()]
-    return "\n".join([*lines, _closing_line(report)])
+        paragraphs.append(
+            "\n".join([f"{count(len(rest), 'more group')} (see --verbose):", *titles])
+        )
+    scores = [line for run in report["runs"] for line in _score(run)]
+    return "\n\n".join([*paragraphs, "\n".join([*scores, _closing_line(report)])])
 
 
-def _failures(run: Report, verbose: bool) -> list[str]:
-    failed = failures(run)
-    # One of each family first, so that the few shown are not all alike.
-    rank = {
-        r["id"]: n
-        for family in by_family({"results": failed}).values()
-        for n, r in enumerate(family)
-    }
-    failed.sort(key=lambda result: rank[result["id"]])
-    shown = failed if verbose else failed[:_SHOWN_IN_FULL]
-    lines = []
-    for result in shown:
-        lines.append(f"FAIL {run['role']}/{result['id']}")
-        lines += [_labelled(label, text) for label, text in details(run, result)]
-        lines.append("")
-    if rest := [result["id"] for result in failed[len(shown) :]]:
-        names = ", ".join(rest[:_NAMED]) + (", ..." if len(rest) > _NAMED else "")
-        lines.append(
-            textwrap.fill(
-                f"{len(rest)} more failed (see --verbose): {names}", 100, break_on_hyphens=False
-            )
-        )
-        lines.append("")
-    return lines
+def _group(group: Group, verbose: bool, name_it: bool, quoted: set[str]) -> str:
+    """`quoted` has the rules that were printed already, and gains this group's."""
+    title = f"{escape(group.implementation)}: {group.title}" if name_it else group.title
+    lines = textwrap.wrap(title, _WIDTH, break_on_hyphens=False)
+    for failure in group.failures if verbose else group.failures[:1]:
+        lines.append(f"FAIL {failure.name}")
+        for label, text in failure.details() if verbose else group.example():
+            if label == "rule" and text in quoted:
+                text = f"[{failure.rule}] as above"
+            elif label == "rule":
+                quoted.add(text)
+            lines.append(_labelled(label, text))
+    return "\n".join(lines)
 
 
 def _labelled(label: str, text: str) -> str:
-    lines = textwrap.wrap(text, 87) if label == "rule" else text.splitlines()
+    lines = escape(text, multiline=True).splitlines()
+    if label in ("rule", "also"):
+        lines = textwrap.wrap(escape(text), _WIDTH - 13, break_on_hyphens=False)
     return f"  {label:<11}" + f"\n{'':13}".join(lines)
+
+
+def _score(run: Report) -> list[str]:
+    lines = [
+        f"{escape(run['implementation'])}: {run['suite']} {run['role']}: {tally(run['results'])}",
+        f"  {edition(run)}; {extent(run)}",
+    ]
+    if any(cause["kind"] == "no-verdict" for cause in run.get("causes", ())):
+        return lines
+    return lines + [f"  {name:<18}{tally(results)}" for name, results in by_family(run).items()]
 
 
 def _closing_line(report: Report) -> str:
     passed = sum(run["counts"]["passed"] for run in report["runs"])
     failed = sum(len(failures(run)) for run in report["runs"])
     excused = sum(run["counts"]["expected-failure"] for run in report["runs"])
-    return f"{passed} passed, {failed} failed" + (
-        f", {excused} failed as expected" if excused else ""
-    )
+    line = f"{passed} passed, {failed} failed"
+    line += f", {excused} failed as expected" if excused else ""
+    return line + (" (partial: this is no score for the whole suite)" if report["partial"] else "")

@@ -14,8 +14,8 @@ from tailseal._support.errors import describe_error
 from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError, write_all
 from tailseal_conformance._catalog import CannotScore
+from tailseal_conformance._causes import Report
 from tailseal_conformance._reports import text
-from tailseal_conformance._runner import Report
 
 _FORMATS = {
     "junit": "JUnit XML",

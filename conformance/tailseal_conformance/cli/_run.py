@@ -6,10 +6,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
+from tailseal._command.console import say, warn
 from tailseal._support.text import to_json
-from tailseal_conformance._runner import REFERENCE, Batch, choose, run_batches
-from tailseal_conformance._selection import read_patterns
+from tailseal_conformance import _last_failed
+from tailseal_conformance._runner import REFERENCE, Runner
+from tailseal_conformance._selection import Batch, Selection, choose, read_patterns
 from tailseal_conformance._suites import ROLES
 from tailseal_conformance.cli._options import (
     add_limits,
@@ -38,7 +39,7 @@ def parser() -> Parser:
     parser.add_argument(
         "--deep",
         action="store_true",
-        help="add every prefix, a change at every byte, slow input and a body over 4 GiB",
+        help="add every prefix, a change at every byte and at every bit of the digest, slow input and a body over 4 GiB",
     )
     for name, verb in (("--only", "run only"), ("--skip", "leave out")):
         parser.add_argument(
@@ -46,8 +47,15 @@ def parser() -> Parser:
             action="append",
             default=[],
             metavar="PATTERN",
-            help=f"{verb} these ids; * is a wildcard; can be repeated",
+            help=f"{verb} the cases with this id, or that cite this requirement, such as ENV-PAD; "
+            "* is a wildcard; can be repeated",
         )
+    parser.add_argument("--fail-fast", action="store_true", help="stop at the first failure")
+    parser.add_argument(
+        "--last-failed",
+        action="store_true",
+        help="run only what failed when it was last run from this folder",
+    )
     parser.add_argument(
         "--list", action="store_true", help="list the selected cases, and run nothing"
     )
@@ -68,21 +76,30 @@ def run(args: Namespace) -> int:
     role = args.role or (None if args.command or args.list else "all")
     with errors_are_not_failures():
         excused = read_patterns(args.expected_failures) if args.expected_failures else []
-        batches = choose(
-            args.suite, role, args.only, args.skip, excused, deep=args.deep, vectors=args.vectors
+        selection = Selection(
+            args.suite,
+            role,
+            only=args.only,
+            skip=args.skip,
+            expected_failures=excused,
+            deep=args.deep,
+            vectors=args.vectors,
+            fail_fast=args.fail_fast,
         )
+        if args.last_failed:
+            if narrowed := _last_failed.narrowed(selection, command):
+                selection = narrowed
+            else:
+                warn("None of these cases is known to have failed, so all of them are run.")
+        batches = choose(selection)
+        chosen = [batch for batch in batches if batch.cases]
         if args.list:
-            return _list(batches, as_json=args.json)
-        if len(batches) > 1 and not any("{role}" in word for word in command):
+            return _list(chosen, as_json=args.json)
+        if len(chosen) > 1 and not any("{role}" in word for word in command):
             args.usage_error("to score several roles, put {role} in the command")
-        report = run_batches(
-            command,
-            batches,
-            timeout=args.timeout,
-            jobs=args.jobs,
-            name=args.name,
-            rerun=_own_command(),
-        )
+        runner = Runner(args.command or None, args.timeout, args.jobs, args.name, _own_command())
+        report = runner.run(selection, batches)
+        _last_failed.remember(command, selection, report)
         return publish(report, args)
 
 

@@ -1,0 +1,174 @@
+"""Failures are grouped by their cause, and a hint that is given is true."""
+
+import json
+import random
+import sys
+
+import pytest
+
+from support import ROOT, conformance, need, validate
+from tailseal_conformance import score
+from tailseal_conformance._causes import causes_of
+from tailseal_conformance._process import Outcome
+from tailseal_conformance._selection import Selection, choose
+from tailseal_conformance._suites import compare
+from tailseal_conformance._table import EXIT_CODES, verdict_of
+from tailseal_conformance._wrong import WRONG, with_faults
+
+pytestmark = pytest.mark.slow
+
+BATCHES = {batch.role: batch for batch in choose(Selection(role="all"))}
+WORDING = json.loads((ROOT / "vectors/envelope/requirements.json").read_bytes())
+# The reference's file with faults put in, so that it shares no code with the wrong readers.
+PATCHED = """
+import io, sys
+sys.path.insert(0, sys.argv[1])
+import envelope
+data = sys.stdin.buffer.read()
+{}
+sys.exit(envelope.verify(data).verdict.exit_code)
+"""
+# As people first write them: on text, with no thought of bytes.
+TEXT_MODE_READER = r"""
+import hashlib, re, sys
+text = open(0, encoding="utf-8").read()
+rest = text.removeprefix("\ufeff").lstrip(" \t\r\n")
+words = "TAILSEAL/1 BEGIN bytes="
+if begin := re.match(words + r"(0|[1-9][0-9]{0,14})\n\n", rest):
+    body, tail = rest[begin.end() :][: int(begin[1])], rest[begin.end() + int(begin[1]) :]
+    end = f"\nTAILSEAL/1 END bytes={begin[1]} sha256="
+    got = tail[: len(end)] + tail[len(end) :][:64].lower()
+    end += hashlib.sha256(body.encode()).hexdigest()
+    if not end.startswith(got) or tail[len(end) :].strip(" \t\r\n"):
+        sys.exit(21)
+    sys.exit(0 if got == end else 20)
+if words.startswith(rest) or re.fullmatch(words + r"(0|[1-9][0-9]{0,14})\n?", rest):
+    sys.exit(20)
+if (version := re.match("TAILSEAL/([0-9]+)", rest)) and version[1] != "1":
+    sys.exit(23)
+sys.exit(21 if "TAILSEAL/" in text or "\0".join("TAILSEAL/") in text else 22)
+"""
+WRITER_WITH_NO_FINAL_LF = r"""
+cat > "$$"; n=$(wc -c < "$$"); printf 'TAILSEAL/1 BEGIN bytes=%d\n\n' $n; cat "$$"
+printf '\nTAILSEAL/1 END bytes=%d sha256=%s' $n "$(sha256sum < "$$" | cut -c-64)"
+"""
+
+
+def hints_for(names, role="verify"):
+    kind = "writer" if role == "seal" else "reader"
+    return {f"your {kind} seems to {WRONG[name].__doc__}." for name in names}
+
+
+def causes_for(play, role):
+    """`play` stands for a command: it takes the role and the input."""
+    batch = BATCHES[role]
+    tried = [
+        (case, compare(Outcome(*play(role, case.data)), case.exit_code, case.stdout))
+        for case in batch.cases
+    ]
+    causes = causes_of(batch, tried, others_passed=False)
+    grouped = sorted(name for cause in causes for name in cause["cases"])
+    assert grouped == sorted(case.id for case, mismatch in tried if mismatch)
+    return causes
+
+
+def hints_in(causes):
+    return {cause["summary"] for cause in causes if cause["kind"] == "known-fault"}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_fault_alone_is_one_group_with_its_hint_and_a_rule_that_exists(name):
+    wrong = WRONG[name]
+    role = wrong.roles[0]
+    (cause,) = causes_for(wrong.play, role)
+    assert hints_in([cause]) == hints_for([name], role)
+    assert cause["rule"] in WORDING
+
+
+@pytest.mark.parametrize("role", BATCHES)
+def test_most_of_three_faults_get_all_three_hints_and_none_a_false_one(role):
+    chance, names = random.Random(0), [name for name in WRONG if role in WRONG[name].roles]
+    trials, whole = 20, 0
+    for _ in range(trials):
+        faults = chance.sample(names, 3)
+        given = hints_in(causes_for(with_faults(faults).play, role))
+        assert given <= hints_for(faults, role), faults
+        whole += given == hints_for(faults, role)  # One fault can hide another altogether.
+    assert whole > trials / 2
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_failures_at_random_get_no_hint(seed):
+    chance = random.Random(seed)
+
+    def play(role, data):
+        is_wrong = chance.random() < (0.02, 0.1, 0.5)[seed % 3]
+        return [chance.choice([*EXIT_CODES.values()]) if is_wrong else EXIT_CODES[verdict_of(data)]]
+
+    assert hints_in(causes_for(play, "verify")) == set()
+
+
+def test_a_first_draft_gets_a_hint_for_each_of_its_faults():
+    draft = ROOT.parent / "shared/first-draft.pl"
+    if not draft.exists():
+        pytest.skip("../shared/first-draft.pl is absent")
+    need("perl")
+    done = conformance("run", "--role", "all", "--json", "--", "perl", draft, "{role}")
+    validate(report := json.loads(done.stdout), "report")
+    faults = [
+        "skips-all-white-space",
+        "misses-partial-bom",
+        "compares-version-as-number",
+        "allows-leading-zeros",
+        "allows-any-length",
+        "trims-a-cut-end-line",
+        "folds-the-whole-end-line",
+        "compares-partial-digest-case",
+        "misses-cut-in-the-length",
+        "misses-utf16",
+    ]
+    for run in report["runs"][:2]:
+        assert {cause["summary"] for cause in run["causes"]} == hints_for(faults)
+    # The two roles fail alike, so each cause is shown once, with one example and one rule.
+    labels = [line.split()[0] for line in done.stderr.decode().splitlines() if line]
+    assert [labels.count(label) for label in ("Likely", "FAIL", "input", "rule")] == [10] * 4
+
+
+@pytest.mark.parametrize(
+    "fault, names",
+    [
+        (
+            "envelope.UTF16_TRACE = envelope.TRACE; data = data.strip()",
+            ["misses-utf16", "trims-the-input"],
+        ),
+        ("data = data if len(data) % 7 else b'x'", []),
+    ],
+)
+def test_known_faults_are_named_first_and_an_unknown_one_is_not(fault, names):
+    reader = [sys.executable, "-S", "-c", PATCHED.format(fault), ROOT / "reference/tailseal"]
+    done = conformance("run", "--json", "--", *reader)
+    (run,) = json.loads(done.stdout)["runs"]
+    assert (done.returncode, set(run["hints"])) == (1, hints_for(names))
+    assert done.stderr.startswith(b"Likely cause") == bool(names)
+    assert done.stderr.count(b"\nFAIL ") <= 6
+
+
+def test_a_reader_in_text_mode():
+    (run,) = score([sys.executable, "-S", "-c", TEXT_MODE_READER])["runs"]
+    faults = ["reads-in-text-mode", "decodes-strictly", "counts-characters"]
+    assert {cause["summary"] for cause in run["causes"]} == hints_for(faults)
+
+
+def test_a_writer_without_the_final_lf():
+    (run,) = score(["sh", "-c", WRITER_WITH_NO_FINAL_LF], role="seal")["runs"]
+    assert set(run["hints"]) == hints_for(["omits-the-final-lf"], "seal")
+
+
+def test_an_unknown_fault_shows_its_smallest_example_and_the_rule_that_decides_it():
+    def play(role, data):
+        verdict = verdict_of(data)
+        return [EXIT_CODES["unsealed" if verdict == "unsupported" else verdict]]
+
+    cause, *_ = causes_for(play, "verify")
+    assert cause["summary"].startswith("unsealed where it should be unsupported")
+    assert (cause["rule"], cause["cases"][0]) == ("ENV-UNSUPPORTED", "unsupported-bare-0")
