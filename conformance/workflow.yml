@@ -16,9 +16,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.x"
-      - run: pip install "tailseal[conformance] @ git+$TAILSEAL_GIT_URL"
+      - run: pip install "tailseal[conformance] @ git+$TAILSEAL_GIT_URL@$TAILSEAL_COMMIT"
         env:
           TAILSEAL_GIT_URL: ${{ vars.TAILSEAL_GIT_URL }}
+          # A later commit can have more vectors. Move this when you are ready for them.
+          TAILSEAL_COMMIT: "15ce17097c87a97d799e4a032b568b247ef502ba"
       - run: make # Edit: build your implementation.
       - run: >-
           tailseal-conformance run --role all --deep
