@@ -55,7 +55,9 @@ def _link_before(project: Project, agent: str) -> Link | None:
 
 def _after_nothing(project: Project, wanted: Link) -> Link:
     is_known = any(wanted.agent in pair for pair in project.pairs_with("mark", "pending", "parts"))
-    if not (is_known or project.file("link", wanted.agent).exists()):
+    if not (
+        is_known or project.kept_parts(wanted.agent) or project.file("link", wanted.agent).exists()
+    ):
         return wanted
     warning = (
         f"the link of {wanted.agent} was lost or damaged, so any earlier sessions that it named "

@@ -340,3 +340,12 @@ def test_a_launch_that_tells_the_target_of_a_lost_session_tells_the_user_too(han
     Path("a1").unlink()
     launched = handoff.launch("a", "b", command=["true"])
     assert any("a1 is gone" in notice for notice in launched["notices"])
+
+
+def test_parts_that_were_kept_show_that_their_source_had_a_link(handoff):
+    say("a1", 2, "only in the parts")
+    handoff.prepare("a", "b")
+    Path("a1").unlink()
+    (STATE / "a.link").unlink()
+    handoff.link("claude", "b2", agent="b")
+    assert "lost or damaged" in "".join(handoff.link("claude", "a2", agent="a")["notices"])
