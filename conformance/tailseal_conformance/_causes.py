@@ -100,6 +100,9 @@ def _alike(
     for case in failed:
         groups.setdefault(_describe(batch, case, mismatches[case.id]), []).append(case)
     for (summary, rule), cases in sorted(groups.items(), key=lambda group: -len(group[1])):
+        # The smallest case of each subject goes first, so that the few that are named differ.
+        subjects = {case.requirements[0]: case.id for case in reversed(cases)}
+        cases.sort(key=lambda case: subjects[case.requirements[0]] != case.id)
         yield _cause("alike", summary, rule, cases)
 
 
@@ -113,9 +116,9 @@ def _describe(batch: Batch, case: Case, mismatch: Mismatch) -> tuple[str, str]:
         return f"the verdict {wanted} with the wrong output", "ENV-RELEASE"
     if given is None:
         what = mismatch.fault or f"exit {mismatch.exit_code}"
-        return f"{what} and no verdict, in cases of {subject}", subject
+        return f"{what}, and no verdict", "ENV-EXIT"
     # The earlier of the two verdicts is the one whose condition was misjudged. That of `intact` is
     # every rule of the syntax, so there the case's own rule says more.
     earlier = min(wanted, given, key=_IN_ORDER.index)
     rule = subject if earlier == "intact" or case.feed else f"ENV-{earlier.upper()}"
-    return f"{given} where it should be {wanted}, in cases of {subject}", rule
+    return f"{given} where it should be {wanted}, against {rule}", rule

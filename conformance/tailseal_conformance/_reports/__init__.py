@@ -37,7 +37,9 @@ def headline(report: Report) -> str:
     ran = sum(len(run["results"]) for run in runs)
     if failed := sum(len(failures(run)) for run in runs):
         partial = ", in a partial run" if report["partial"] else ""
-        return f"{failed:,} of {count(ran, 'case')} failed{partial}"
+        roles = len({run["role"] for run in runs})
+        over = f", over {roles} roles" if roles > 1 else ""
+        return f"{failed:,} of {count(ran, 'case')} failed{over}{partial}"
     excused = sum(run["counts"]["expected-failure"] for run in runs)
     but = f", but for {count(excused, 'expected failure')}" if excused else ""
     if report["partial"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +12,15 @@ from tailseal_conformance._causes import Report
 from tailseal_conformance._reports import UNEXPECTED_PASS, failures
 
 _OTHERS_NAMED = 4
+_LISTED = 20
+_TERMS = {
+    r"\bpad(ding)?\b": "Padding is any run of the bytes space, tab, CR and LF.",
+    r"\bBOM\b|byte order mark": "A BOM, or byte order mark, is the bytes EF BB BF.",
+    r"\btrace\b": (
+        "A trace is the 9 bytes TAILSEAL/, or the 17 that have a NUL between each two of those."
+    ),
+    r"`rest`": "`rest` is the input after one BOM at its start, and the padding that follows.",
+}
 _NEVER_STARTED = "Check that it starts, reads its input, and exits as spec/conformance.md says."
 
 
@@ -84,6 +94,23 @@ def _causes_and_failures(run: Report) -> Iterator[tuple[Report, Report]]:
         rule = next(iter(result["requirements"]), None)
         hints = "".join(f"; {hint.rstrip('.')}" for hint in run["hints"])
         yield {"kind": "alike", "summary": f"in cases of {rule}{hints}", "rule": rule}, result
+
+
+def notes_on(report: Report, shown: list[Group]) -> list[str]:
+    """What someone who has not read the spec needs, beside the groups that are shown in full."""
+    envelope = [group for group in shown if group.failures[0].run["suite"] == "envelope"]
+    lines = [[group.title, *(text for _, text in group.example())] for group in envelope]
+    text = " ".join(line for group in lines for line in group)
+    notes = [meaning for term, meaning in _TERMS.items() if re.search(term, text)]
+    kinds = {group.kind for group in envelope}
+    if report["partial"] and "alike" in kinds and "known-fault" not in kinds:
+        notes.append("Hints need many cases, so a whole run may give one that this run could not.")
+    return notes
+
+
+def titles_of(groups: list[Group]) -> list[str]:
+    """For the groups that are not shown in full."""
+    return [group.title for group in groups[:_LISTED]] + ["..."] * (len(groups) > _LISTED)
 
 
 def most_telling(groups: list[Group], most_without_a_hint: int) -> tuple[list[Group], list[Group]]:

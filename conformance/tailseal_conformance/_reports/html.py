@@ -8,7 +8,7 @@ import jinja2
 
 from tailseal_conformance._causes import FAILING, Report
 from tailseal_conformance._reports import edition, extent, headline, tally
-from tailseal_conformance._reports.groups import groups_of
+from tailseal_conformance._reports.groups import groups_of, notes_on
 
 
 def render(report: Report) -> str:
@@ -24,9 +24,11 @@ def render(report: Report) -> str:
         (rule, text, [_cell(rule, column) for column in columns.values()])
         for rule, text in wording.items()
     ]
+    groups = groups_of(report)
     return environment.from_string(source).render(
         headline=headline(report),
-        groups=groups_of(report),
+        groups=groups,
+        notes=notes_on(report, groups),
         runs=runs,
         names=names,
         rows=rows,

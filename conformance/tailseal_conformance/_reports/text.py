@@ -7,10 +7,9 @@ import textwrap
 from tailseal._support.text import count, escape
 from tailseal_conformance._causes import Report
 from tailseal_conformance._reports import by_family, edition, extent, failures, tally
-from tailseal_conformance._reports.groups import Group, groups_of, most_telling
+from tailseal_conformance._reports.groups import Group, groups_of, most_telling, notes_on, titles_of
 
 _SHOWN_WITHOUT_A_HINT = 6
-_LISTED = 20
 _WIDTH = 100
 
 
@@ -21,12 +20,12 @@ def render(report: Report, *, verbose: bool = False) -> str:
     quoted: set[str] = set()
     paragraphs = [_group(group, verbose, are_several, quoted) for group in shown]
     if rest:
-        titles = [f"  {group.title}" for group in rest[:_LISTED]] + ["  ..."] * (
-            len(rest) > _LISTED
-        )
+        titles = [f"  {title}" for title in titles_of(rest)]
         paragraphs.append(
             "\n".join([f"{count(len(rest), 'more group')} (see --verbose):", *titles])
         )
+    if notes := notes_on(report, shown):
+        paragraphs.append("\n".join(notes))
     scores = [line for run in report["runs"] for line in _score(run)]
     return "\n\n".join([*paragraphs, "\n".join([*scores, _closing_line(report)])])
 
@@ -39,7 +38,7 @@ def _group(group: Group, verbose: bool, name_it: bool, quoted: set[str]) -> str:
         lines.append(f"FAIL {failure.name}")
         for label, text in failure.details() if verbose else group.example():
             if label == "rule" and text in quoted:
-                text = f"[{failure.rule}] as above"
+                text = f"{text.partition('. ')[0]}. (In full above.)" if ". " in text else text
             elif label == "rule":
                 quoted.add(text)
             lines.append(_labelled(label, text))
@@ -67,6 +66,6 @@ def _closing_line(report: Report) -> str:
     passed = sum(run["counts"]["passed"] for run in report["runs"])
     failed = sum(len(failures(run)) for run in report["runs"])
     excused = sum(run["counts"]["expected-failure"] for run in report["runs"])
-    line = f"{passed} passed, {failed} failed"
-    line += f", {excused} failed as expected" if excused else ""
+    line = f"{passed:,} passed, {failed:,} failed"
+    line += f", {excused:,} failed as expected" if excused else ""
     return line + (" (partial: this is no score for the whole suite)" if report["partial"] else "")

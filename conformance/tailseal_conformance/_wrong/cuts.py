@@ -89,6 +89,26 @@ class CallsAnyCutLengthTruncated(Plain):
         return bool(re.fullmatch(WORDS + rb"[0-9]+\n?", rest)) or super().is_cut(data, rest)
 
 
+class CallsAnyBadBeginLineCut(Plain):
+    """call input truncated whenever no begin line matches; it is only if added bytes could mend it"""
+
+    rule = "ENV-TRUNCATED"
+
+    def judge_without_begin(self, data: bytes, rest: bytes) -> str:
+        return super().judge_without_begin(data, rest).replace("altered", "truncated")
+
+
+class CallsAnyBadEndLineCut(Plain):
+    """call input truncated whenever no end line matches; it is only if added bytes could mend it"""
+
+    rule = "ENV-TRUNCATED"
+
+    def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
+        verdict = super().judge_tail(tail, digits, digest)
+        matches = re.search(rb"TAILSEAL/1 END bytes=[0-9]+ sha256=[0-9a-fA-F]{64}\b", tail)
+        return "truncated" if verdict == "altered" and not matches else verdict
+
+
 class CallsAShortBodyAltered(Plain):
     """call a short body altered; input that ends inside the declared length is truncated"""
 

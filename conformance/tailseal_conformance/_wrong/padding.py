@@ -95,8 +95,28 @@ class SkipsTextBefore(Plain):
         return super().rest(data[max(data.find(b"TAILSEAL/1 BEGIN"), 0) :])
 
 
+class FindsTheBeginLineOnAnyLine(Plain):
+    """accept lines before the begin line, as ^ does in some languages; only padding may stand there"""
+
+    rule = "ENV-OUTSIDE"
+
+    def rest(self, data: bytes) -> bytes:
+        rest = super().rest(data)
+        found = re.search(rb"(?m)^TAILSEAL/[0-9]+ BEGIN bytes=[0-9]+\n\n", rest)
+        return rest[found.start() :] if found else rest
+
+
+class IgnoresLaterLines(Plain):
+    """ignore the lines after the end line, as $ does in some languages; only padding may follow it"""
+
+    rule = "ENV-OUTSIDE"
+
+    def may_follow(self, after: bytes) -> bool:
+        return after.startswith(b"\n") or super().may_follow(after)
+
+
 class IgnoresWhatFollows(Plain):
-    """stop at the end line; read to the end, where only padding may follow"""
+    """ignore what follows the end line; only padding may, up to the end of the input"""
 
     rule = "ENV-OUTSIDE"
 

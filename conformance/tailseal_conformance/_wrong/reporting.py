@@ -73,6 +73,17 @@ class ReleasesWithNewline(Plain):
         return super().release(verdict, body) + (b"\n" if verdict == "intact" else b"")
 
 
+class ReleasesAsALine(Plain):
+    """add a newline to a body that has none, as puts does; write exactly its bytes"""
+
+    rule = "ENV-RELEASE"
+    roles = ("open",)
+
+    def release(self, verdict: str, body: bytes) -> bytes:
+        released = super().release(verdict, body)
+        return released.removesuffix(b"\n") + b"\n" if verdict == "intact" else released
+
+
 class ReleasesTrimmed(Plain):
     """trim the body that it prints; write exactly its bytes"""
 

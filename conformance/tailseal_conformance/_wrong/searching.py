@@ -54,6 +54,16 @@ class WantsASpaceAfterTheVersion(Plain):
         return bool(re.match(rb"TAILSEAL/[0-9]+ ", rest)) and super().is_other_version(rest)
 
 
+class WantsAWholeBeginLine(Plain):
+    """look at the version only in a whole begin line; another is unsupported whatever follows it"""
+
+    rule = "ENV-UNSUPPORTED"
+
+    def is_other_version(self, rest: bytes) -> bool:
+        is_whole = re.match(rb"TAILSEAL/[0-9]+ BEGIN bytes=[0-9]+\n\n", rest)
+        return bool(is_whole) and super().is_other_version(rest)
+
+
 class FindsAVersionAnywhere(Plain):
     """take another version from anywhere in the input; it counts only at the start"""
 
