@@ -16,7 +16,9 @@ from tailseal_conformance._recipes.book import (
     Book,
     begin,
     body_with,
+    digest_of,
     end,
+    prose,
     sealed,
 )
 
@@ -32,6 +34,8 @@ def write(book: Book) -> None:
     _bits_left_out(book)
     _digits_with_a_meaning(book)
     _frame_out_of_order(book)
+    _part_of_the_length(book)
+    _cut_digests(book)
 
 
 def _wrong(book: Book, name: str, purpose: str, stated: bytes, body: bytes = BODY) -> None:
@@ -113,6 +117,8 @@ def _bits_left_out(book: Book) -> None:
         _wrong(
             book, f"bit-in-digit-{digit + 1:02}", purpose, _flipped(_BYTES, (digit // 2, 1 << bit))
         )
+    purpose = "Every bit of the digest is wrong, and a count of 256 is 0 in a byte."
+    _wrong(book, "complemented", purpose, bytes(byte ^ 0xFF for byte in _BYTES))
     letter = next(at for at in range(32) if _BYTES[at : at + 1].isalpha())
     purpose = "A byte of the digest is the same ASCII letter in the other case."
     _wrong(book, "byte-in-other-case", purpose, _flipped(_BYTES, (letter, 0x20)))
@@ -138,3 +144,32 @@ def _frame_out_of_order(book: Book) -> None:
         ("end-length-digits", "SAME-LENGTH", begin(16) + BODY + end(61, DIGEST)),
     ]:
         book.altered(f"{name}-swapped", f"Two bytes changed places ({name}).", rules, data)
+
+
+def _part_of_the_length(book: Book) -> None:
+    for size, stated in [(100, 200), (100, 110), (100, 101), (1000, 1001), (100_000, 100_001)]:
+        body = prose(size)
+        book.altered(
+            f"end-length-{stated}-for-{size}",
+            f"The end line says {stated}, and the begin line {size}: one digit differs.",
+            "SAME-LENGTH",
+            begin(size) + body + end(stated, digest_of(body)),
+        )
+
+
+def _cut_digests(book: Book) -> None:
+    """An unfinished digest is often compared by other code than a whole one."""
+    before_digest = GOOD[: GOOD.index(DIGEST)]
+    for name, what, digits in [
+        ("folded-control", "has 0x11, which `| 0x20` turns into a 1", b"\x11" + DIGEST[1:8]),
+        ("nul-in-digest", "has a NUL, where a C string ends", DIGEST[:8] + b"\0"),
+        ("not-hex", "has a g for a 0", DIGEST[:20].replace(b"0", b"g", 1)),
+    ]:
+        purpose = f"The digest is cut, but already {what}."
+        book.altered(f"cut-end-{name}", purpose, "DIGEST", before_digest + digits)
+    for name, rules, data in [
+        ("begin", "BEGIN", b"TAILSEAL/1 BEG\0"),
+        ("end", "END", before_digest[:-9] + b"\0"),
+    ]:
+        purpose = f"The {name} line is cut, but already has a NUL, where a C string ends."
+        book.altered(f"cut-{name}-nul", purpose, rules, data)

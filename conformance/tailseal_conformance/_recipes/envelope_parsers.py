@@ -15,6 +15,7 @@ from tailseal_conformance._recipes.book import (
     body_with,
     digest_of,
     end,
+    prose,
     sealed,
 )
 
@@ -36,6 +37,11 @@ def _pairs_of_digits(book: Book) -> None:
         ("minus-one", 0xFF, b"-1", "-1 is 0xff in a byte"),
         ("error-as-zero", 0x00, b"zz", "a parser that fails returns 0"),
         ("error-as-ff", 0xFF, b"zz", "a parser that fails returns -1"),
+        ("low-error-as-f", 0xFF, b"fz", "only the first digit's -1 may be checked"),
+        ("high-error-as-f", 0xFF, b"zf", "only the second digit's -1 may be checked"),
+        ("low-error-as-0", 0x00, b"0z", "only the first digit may be checked"),
+        ("high-error-as-0", 0x00, b"z0", "only the second digit may be checked"),
+        ("upper-g-as-16", 0x10, b"0G", "G follows F, and so counts as 16"),
         ("0x", 0x00, b"0x", "a parser takes the prefix"),
         ("g-as-16", 0x10, b"0g", "g follows f, and so counts as 16"),
         ("ligature", 0xFF, "\ufb00".encode(), "that ligature in upper case is FF"),
@@ -60,6 +66,7 @@ def _single_digits(book: Book) -> None:
         ("backtick", b"9", b"`", "it comes before a"),
         ("slash", b"f", b"/", "it comes before 0, and -1 is f in four bits"),
         ("q", b"a", b"q", "its low four bits are those of a"),
+        ("upper-q", b"a", b"Q", "its low four bits are those of A"),
         ("nul", b"0", b"\0", "it is 0 in a table that lacks it"),
         ("full-width", b"1", "\uff11".encode(), "Unicode gives it the value 1"),
         ("wide-character", b"1", "\u0131".encode(), "the low byte of U+0131 is a 1"),
@@ -94,6 +101,13 @@ def _lengths(book: Book) -> None:
     ]:
         purpose = f"Both lengths are 16 to a lenient parser ({name})."
         book.altered(f"length-{name}", purpose, "LENGTH", sealed(length=digits))
+    for name, digits, size in [
+        ("colon-as-10", b":", 10),
+        ("slash-as-minus-1", b"1/", 9),
+        ("letter-as-hex", b"a", 10),
+    ]:
+        purpose = f"Both lengths are {digits.decode()}: {size}, if a digit's range is not checked."
+        book.altered(f"length-{name}", purpose, "LENGTH", sealed(prose(size), length=digits))
     for name, digits in (("minus-zero", b"-0"), ("plus-zero", b"+0"), ("letter", b"x")):
         purpose = f"An empty body's length is {digits.decode()}, which atoi reads as 0."
         book.altered(f"length-{name}", purpose, "LENGTH", sealed(b"", length=digits))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from fnmatch import fnmatchcase
 from functools import reduce
-from operator import xor
+from operator import or_, xor
 
 from tailseal_conformance._wrong.plain import Plain
 
@@ -56,6 +56,69 @@ class ComparesAPointersWorth(Plain):
 
     def is_same(self, stated: bytes, right: bytes) -> bool:
         return super().is_same(stated[:8], right[:8])
+
+
+class Compares20Bytes(Plain):
+    """compare only the start of the digest; compare all 64 digits"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return super().is_same(stated[:20], right[:20])
+
+
+class MissesTheFirstByte(Plain):
+    """leave the start of the digest out of the comparison; compare all 64 digits"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return super().is_same(stated[1:], right[1:])
+
+
+class KeepsTheLastDifference(Plain):
+    """let only the digest's last byte decide, as = in place of |= does"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return super().is_same(stated[-1:], right[-1:])
+
+
+class AcceptsAnyMatchingByte(Plain):
+    """accept a digest if any one of its bytes matches; all have to"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return not all(map(xor, stated, right))
+
+
+class KeepsHalfOfEachWord(Plain):
+    """gather the differences of 64-bit words in 32 bits; compare all 32 bytes"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return all(stated[at : at + 4] == right[at : at + 4] for at in range(0, 32, 8))
+
+
+class TestsASignedDifference(Plain):
+    """test a signed difference with > 0, which misses its top bit; test it with != 0"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return not 0 < reduce(or_, map(xor, stated, right), 0) < 0x80
+
+
+class ChecksOnlyTheBitsThatAreSet(Plain):
+    """check only that the right digest's bits are set; the two have to be equal"""
+
+    rule = "ENV-DIGEST"
+
+    def is_same(self, stated: bytes, right: bytes) -> bool:
+        return all(one & other == other for one, other in zip(stated, right, strict=True))
 
 
 class MissesTheLastByte(Plain):

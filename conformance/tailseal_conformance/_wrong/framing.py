@@ -179,6 +179,18 @@ class IgnoresTheEndLength(Plain):
         return super().judge_tail(tail, stated[1] if stated else digits, digest)
 
 
+class ComparesTheStartOfTheLengths(Plain):
+    """compare only the first digits of the two lengths; compare them all"""
+
+    rule = "ENV-SAME-LENGTH"
+
+    def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
+        words = b"\nTAILSEAL/1 END bytes=" + digits[:2]
+        if len(digits) > 2 and tail.startswith(words):
+            tail = words + digits[2:] + tail[len(words) + len(digits) - 2 :]
+        return super().judge_tail(tail, digits, digest)
+
+
 class ComparesLengthsAsNumbers(Plain):
     """compare the two lengths as numbers; the end line's has to be the same digits"""
 

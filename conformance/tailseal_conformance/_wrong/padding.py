@@ -60,6 +60,13 @@ class SkipsNulAsPadding(Plain):
     pad = PAD + b"\v\f\0"
 
 
+class FindsNulInThePadding(Plain):
+    """take NUL for padding, as strchr finds it in any string; it is only space, tab, CR and LF"""
+
+    rule = "ENV-OUTSIDE"
+    pad = PAD + b"\0"
+
+
 class SkipsUnicodeSpace(Plain):
     """take Unicode's white space for padding; it is only space, tab, CR and LF"""
 
