@@ -231,7 +231,7 @@ def test_changes_outside_the_rules_are_each_named():
 def test_a_reversed_rule_needs_a_reason_and_is_called_out():
     edit(SPEC, "MUST accept the digest's", "MUST reject the digest's <b>")
     acknowledge = ["--acknowledge", "ENV-DIGEST-CASE"]
-    fails("ENV-DIGEST-CASE changed", "--reason", options=[*acknowledge, "--reason", " "])
+    fails("ENV-DIGEST-CASE changed", "--reason", options=[*acknowledge, "--reason", "..."])
     assert git("diff", "--name-only", cwd=".").split() == [SPEC.encode()]
     # Nor does it help to commit first, so that the base has the change too.
     git("commit", "-qam", "reverse", cwd=".")
@@ -288,9 +288,78 @@ def test_a_rule_is_removed():
 def test_files_that_cannot_be_checked_and_a_summary_all_the_same():
     edit("spec/schema/manifest.json", '"type": "object"', '"type": "thing"')
     edit("spec/schema/report.json", "{", "")
+    edit("spec/schema/verify.json", '"type": "object"', '"$ref": "#/$defs/none"')
     Path("spec/envelope.abnf").unlink()
     Path("spec/outside.md").symlink_to("../README.md")
     fails("spec/schema/manifest.json", "is not JSON Schema", options=["--markdown", "summary.md"])
     summary = Path("summary.md").read_text()
-    for words in ("with 4 problems", "it is not JSON", "it is missing", "no regular file"):
+    for words in (
+        "with 5 problems",
+        "leads nowhere",
+        "it is not JSON",
+        "it is missing",
+        "no regular file",
+    ):
         assert words in summary
+
+
+def summary_of(*options):
+    return " ".join(conformance("gate", *options).stdout.decode().split())
+
+
+def test_the_summary_hides_nothing_behind_a_small_edit():
+    rule = "- [ENV-ALLOCATE] A reader MUST NOT allocate memory or disk from a declared length.\n"
+    edit(SPEC, rule, "")
+    edit(SPEC, "- [ENV-ASK-AGAIN]", rule.replace("from a", "from any") + "- [ENV-ASK-AGAIN]")
+    edit(SPEC, "MUST be `unsealed` otherwise", "MUST be `intact` otherwise")
+    edit_recipe('"ORDER EXIT", data)\n', '"ORDER PAD", data)\n')
+    summary = summary_of()
+    for words in [
+        'from after ENV-EARLY under "## Readers" to after ENV-NO-GUESS under "## Receivers"',
+        'edits "a" became "any"',
+        '"MUST be `unsealed`" became "MUST be `intact`"',
+        "ENV-EXIT is no longer cited by unsealed-",
+    ]:
+        assert words in summary
+
+
+def test_branches_are_compared_from_where_they_parted_and_neighbouring_rules_merge():
+    # With this the gate stops before its slow stage.
+    edit(LEDGER, "test_a_read_error", "test_no_read_error")
+    git("commit", "-qam", "stop early", cwd=".")
+    git("branch", "mine", cwd=".")
+    edit(SPEC, "Editors and shells add", "Editors and shells both add")
+    edit_recipe(ONE_LETTER, ONE_LETTER + '("two-letters", "Two letters.", b"xy"),')
+    summary_of("--acknowledge", "ENV-PAD", "--reason", "Theirs.")
+    git("add", "-A", cwd=".")
+    git("commit", "-qm", "theirs", cwd=".")
+
+    git("checkout", "-q", "mine", cwd=".")
+    assert "the spec and the vectors are unchanged" in summary_of("--base", "main")
+    edit(SPEC, "accept one UTF-8", "accept just one UTF-8")
+    summary_of("--base", "main", "--acknowledge", "ENV-BOM", "--reason", "Mine.")
+    git("commit", "-qam", "mine", cwd=".")
+    git("merge", "-q", "-m", "merge", "main", cwd=".")
+    summary = summary_of("--base", "HEAD~2")
+    assert all(words in summary for words in ("Theirs.", "Mine.", "with 1 problem"))
+
+
+def test_a_change_that_is_undone_needs_no_reason_and_a_file_keeps_its_earlier_reasons():
+    edit(LEDGER, "test_a_read_error", "test_no_read_error")
+    git("commit", "-qam", "stop early", cwd=".")
+    Path("spec/drafts").mkdir()
+    Path("spec/drafts/envelope.md").write_text("# A draft\n")
+    edit(SPEC, "Each line is a verdict", "Every line is a verdict")
+    edit(SPEC, "Editors and shells add", "Editors and shells both add")
+    summary_of("--acknowledge", SPEC, "ENV-PAD", "spec/drafts/envelope.md", "--reason", "First.")
+    edit(SPEC, "| decision |", "| choice |")
+    summary = summary_of("--acknowledge", SPEC, "--reason", "Second.")
+    assert (summary.count("First."), summary.count("Second.")) == (3, 1)
+
+    git("checkout", SPEC, cwd=".")
+    Path("spec/drafts/envelope.md").unlink()
+    assert "so just run `tailseal-conformance gate --acknowledge ENV-PAD`" in summary_of()
+    assert "with 1 problem" in summary_of(
+        "--acknowledge", SPEC, "ENV-PAD", "spec/drafts/envelope.md"
+    )
+    assert git("diff", cwd=".") == b""

@@ -147,6 +147,16 @@ def test_acknowledging_what_is_named_settles_it_in_any_order():
             for _ in range(12):
                 if named := list(differences(ledger.digests("f"), present)):
                     some = chance.sample(named, chance.randint(1, len(named)))
-                    ledger.record("f", some, present, reason)
+                    ledger.record("f", dict.fromkeys(some, reason), present)
                     ledger = Ledger(ledger.to_bytes())
             assert list(ledger.digests("f").items()) == list(present.items())
+
+
+def test_acknowledging_all_that_is_named_settles_it_at_once():
+    chance, ledger = random.Random(0), Ledger(None)
+    for _ in range(2000):
+        present = {name: chance.choice("aaab") for name in chance.sample("ABCDEFGH", 7)}
+        ledger.record(
+            "f", dict.fromkeys(differences(ledger.digests("f"), present), "Why."), present
+        )
+        assert list(ledger.digests("f").items()) == list(present.items())

@@ -20,7 +20,14 @@ from pathlib import Path
 from tailseal._support.output import write_user_output
 from tailseal_conformance._gate import Problem
 from tailseal_conformance._gate.history import Base, present_files
-from tailseal_conformance._gate.ledger import LEDGER, Difference, Ledger, differences, digests_of
+from tailseal_conformance._gate.ledger import (
+    LEDGER,
+    Difference,
+    Ledger,
+    differences,
+    digests_of,
+    moved,
+)
 from tailseal_conformance._gate.passages import Passage, is_editorial, passages_of
 from tailseal_conformance._gate.vectors import VectorChange
 
@@ -36,6 +43,7 @@ class Change:
     difference: Difference
     old: str
     new: str
+    move: str  # Empty if it kept its place.
     reason: str
     vectors: list[VectorChange]
 
@@ -72,16 +80,18 @@ class SpecChanges:
         """
         before = self._ledger.to_bytes()
         for file in self._files():
-            # One that is acknowledged already can still be given its reason.
-            changed = self._unacknowledged(file) | (self._since_base(file) if reason else {})
-            names = [
-                name
-                for name in changed
-                if name in asked or (file in asked and is_editorial(name))
-                if reason or self._showing(name)
-            ]
-            if names:
-                self._ledger.record(file, names, digests_of(self._present.get(file, {})), reason)
+            reasons = {}
+            unacknowledged, since_base = self._unacknowledged(file), self._since_base(file)
+            for name in unacknowledged | since_base:
+                # Naming a file leaves alone the reasons that were given for its other passages.
+                is_open = name in unacknowledged or not self._fresh_reason(file, name)
+                if name not in asked and not (file in asked and is_editorial(name) and is_open):
+                    continue
+                if self._is_undone(file, name):
+                    reasons[name] = self._base_ledger.reason(file, name)
+                elif reason or (name in unacknowledged and self._showing(name)):
+                    reasons[name] = reason
+            self._ledger.record(file, reasons, digests_of(self._present.get(file, {})))
         if self._ledger.to_bytes() != before:
             write_user_output(self._root / LEDGER, self._ledger.to_bytes())
 
@@ -93,6 +103,7 @@ class SpecChanges:
                 difference,
                 _text(self._in_base, file, name),
                 _text(self._present, file, name),
+                self._move(file, name),
                 self._fresh_reason(file, name),
                 self._showing(name),
             )
@@ -129,7 +140,20 @@ class SpecChanges:
         return differences(digests_of(old), digests_of(new))
 
     def _showing(self, name: str) -> list[VectorChange]:
-        return [vector for vector in self._vectors if name in vector.requirements]
+        allowed = (vector for vector in self._vectors if vector.erratum or not vector.change)
+        return [vector for vector in allowed if name in vector.requirements]
+
+    def _is_undone(self, file: str, name: str) -> bool:
+        """Whether a passage is again as the base has it, and as it was acknowledged there."""
+        in_base = digests_of(self._in_base.get(file, {}))
+        unsettled = differences(self._base_ledger.digests(file), in_base)
+        return name not in unsettled and name not in self._since_base(file)
+
+    def _move(self, file: str, name: str) -> str:
+        old, new = self._in_base.get(file, {}), self._present.get(file, {})
+        if name not in moved(digests_of(old), digests_of(new)):
+            return ""
+        return f"from {_position(old, name)} to {_position(new, name)}"
 
     def _fresh_reason(self, file: str, name: str) -> str:
         """The reason for an earlier change does not explain this one."""
@@ -144,6 +168,8 @@ class SpecChanges:
         base = "" if self._base.name == "HEAD" else f" --base {shlex.quote(self._base.name)}"
         asked = shlex.quote(file if is_editorial(name) else name)
         command = f"tailseal-conformance gate{base} --acknowledge {asked}"
+        if self._is_undone(file, name):
+            return f"it is as in {self._base.name} again, so just run `{command}`"
         if self._showing(name):
             return f"check that its vectors still show it, then run `{command}`"
         if is_editorial(name):
@@ -156,6 +182,15 @@ class SpecChanges:
 
 def _subject(name: str) -> str:
     return f"the editorial text {name}" if is_editorial(name) else name
+
+
+def _position(passages: dict[str, Passage], name: str) -> str:
+    before = list(passages)[: list(passages).index(name)]
+    heading = next(filter(is_editorial, reversed(before)), None)
+    if heading is None:
+        return "the start"
+    title = f'"{passages[heading].blocks[0].text}"'
+    return f"after {title}" if heading == before[-1] else f"after {before[-1]} under {title}"
 
 
 def _text(files: Files, file: str, name: str) -> str:

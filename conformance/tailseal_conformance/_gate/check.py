@@ -12,6 +12,7 @@ from tailseal_conformance._catalog import CannotScore, load_vectors
 from tailseal_conformance._gate import Problem, agreement, files, place, reference, vectors
 from tailseal_conformance._gate.changes import Change, SpecChanges
 from tailseal_conformance._gate.history import Base, present_files
+from tailseal_conformance._gate.ledger import as_reason
 from tailseal_conformance._gate.requirements import Coverage
 from tailseal_conformance._spec import Spec
 from tailseal_conformance._suites import ROLES
@@ -26,6 +27,7 @@ class Findings:
     coverage: list[Coverage] = field(default_factory=list)
     changes: list[Change] | None = None
     vectors: list[vectors.VectorChange] = field(default_factory=list)
+    citations: list[str] = field(default_factory=list)
 
 
 def check(root: Path, base_name: str, acknowledge: Collection[str], reason: str) -> Findings:
@@ -35,7 +37,7 @@ def check(root: Path, base_name: str, acknowledge: Collection[str], reason: str)
     if not found.problems:
         found.problems += [one for suite in ROLES for one in vectors.against_recipes(root, suite)]
     if not found.problems:
-        _check_spec(root, base, acknowledge, reason.strip(), found)
+        _check_spec(root, base, acknowledge, as_reason(reason), found)
     if not found.problems:
         found.problems += reference.problems()
     return found
@@ -46,6 +48,7 @@ def _check_spec(
 ) -> None:
     suites = {suite: load_vectors(suite) for suite in ROLES}
     found.vectors = vectors.since_base(root, base, suites)
+    found.citations = list(vectors.changed_citations(base, suites))
     changes = SpecChanges(root, base, found.vectors)
     specs = [Spec(root / file) for file in present_files(root, "spec") if file.endswith(".md")]
     own_vectors = {root / "spec" / f"{suite}.md": suites[suite] for suite in suites}

@@ -14,7 +14,11 @@ from tailseal_conformance._catalog import CannotScore
 
 
 class Base:
-    """The commit that a change is compared with. `name` is what the user called it."""
+    """The commit that a change is compared with. `name` is what the user called it.
+
+    If that has moved on since the checkout's branch left it, it is the commit where the two parted.
+    Otherwise what the other branch added would look as if this one had removed it.
+    """
 
     def __init__(self, root: Path, name: str) -> None:
         self.name = escape(name)
@@ -24,7 +28,8 @@ class Base:
             raise CannotScore(
                 f"git knows no commit '{self.name}'; in CI, fetch the history (fetch-depth: 0)"
             )
-        self._commit = commit.decode().strip()
+        fork = _git(root, "merge-base", commit.decode().strip(), "HEAD")
+        self._commit = (fork or commit).decode().strip()
 
     def read(self, file: str) -> bytes | None:
         return _git(self._root, "cat-file", "blob", f"{self._commit}:./{file}")

@@ -29,22 +29,32 @@ class Difference(Enum):
     GONE = "is gone"
 
 
+def as_reason(text: str) -> str:
+    """Text with no word in it, such as the "..." of a remedy, is no reason."""
+    return text.strip() if any(map(str.isalpha, text)) else ""
+
+
 def digests_of(passages: Mapping[str, Passage]) -> Digests:
     return {name: passage.digest for name, passage in passages.items()}
 
 
 def differences(old: Digests, new: Digests) -> dict[str, Difference]:
     """Say how each passage differs. The result is empty only if the two are the same throughout."""
-    in_place = _in_place([name for name in new if name in old], list(old))
+    out_of_place = moved(old, new)
     found = {}
     for name, digest in new.items():
         if name not in old:
             found[name] = Difference.NEW
         elif digest != old[name]:
             found[name] = Difference.CHANGED
-        elif name not in in_place:
+        elif name in out_of_place:
             found[name] = Difference.MOVED
     return found | {name: Difference.GONE for name in old if name not in new}
+
+
+def moved(old: Digests, new: Digests) -> set[str]:
+    common = [name for name in new if name in old]
+    return set(common).difference(_in_place(common, list(old)))
 
 
 def _in_place(names: list[str], old_order: list[str]) -> Collection[str]:
@@ -74,7 +84,8 @@ class Ledger:
             is_sound = False
         if not is_sound:
             raise CannotScore(
-                f"{LEDGER} is damaged. Restore it with git, and acknowledge your changes again"
+                f"{LEDGER} is damaged. After a merge, keep both sides' entries; "
+                "or restore it with git, and acknowledge your changes again"
             )
 
     @property
@@ -86,28 +97,26 @@ class Ledger:
         return {name: entry["digest"] for name, entry in entries.items() if "digest" in entry}
 
     def reason(self, file: str, name: str) -> str:
-        return self._files.get(file, {}).get(name, {}).get("reason", "").strip()
+        return as_reason(self._files.get(file, {}).get(name, {}).get("reason", ""))
 
-    def record(self, file: str, names: Collection[str], present: Digests, reason: str) -> None:
-        """Take the words and the place of each of `names` from `present`, and leave the others."""
+    def record(self, file: str, reasons: Mapping[str, str], present: Digests) -> None:
+        """For each passage in `reasons`, take its words and its place from `present`."""
         entries = self._files.get(file, {})
-        order = [name for name in entries if name not in names]
+        order = [name for name in entries if name not in reasons]
+        # Each goes back in just after the nearest passage before it that the ledger has.
         place = 0
         for name in present:
-            if name in names:
+            if name in reasons:
                 order.insert(place, name)
-            if name in order and (name in names or "digest" in entries[name]):
+            if name in reasons or "digest" in entries.get(name, {}):
                 place = order.index(name) + 1
-        order += [name for name in names if name not in present]
-        for name in names:
+        order += [name for name in reasons if name not in present]
+        for name, reason in reasons.items():
             fields = {"digest": present.get(name), "reason": reason}
             entries[name] = {key: value for key, value in fields.items() if value}
         self._files[file] = {name: entries[name] for name in order if entries[name]}
 
     def to_bytes(self) -> bytes:
-        """One line for each passage, so that changes to different ones merge."""
-        files = []
-        for file, entries in sorted(self._files.items()):
-            lines = [f"  {to_json(name)}: {to_json(entry)}" for name, entry in entries.items()]
-            files.append(f" {to_json(file)}: {{\n" + ",\n".join(lines) + "\n }")
-        return ("{\n" + ",\n".join(files) + "\n}\n").encode()
+        """Each entry takes several lines, so that git can merge changes to two neighbours."""
+        files = {file: entries for file, entries in sorted(self._files.items()) if entries}
+        return to_json(files, indent=1).encode() + b"\n"

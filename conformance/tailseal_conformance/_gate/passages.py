@@ -25,6 +25,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import sha256
 from itertools import count
 
@@ -72,7 +73,7 @@ class Passage:
     def text(self) -> str:
         return "\n".join(block.text for block in self.blocks)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         blocks = [[block.kind, block.depth, block.text] for block in self.blocks]
         return sha256(json.dumps(blocks).encode()).hexdigest()[:32]

@@ -27,7 +27,8 @@ class Coverage:
         self._root = root
         self._spec = spec
         self._vectors = vectors
-        self._record_path = root / "vectors" / spec.path.stem / "requirements.json"
+        suite = spec.path.relative_to(root / "spec").with_suffix("")
+        self._record_path = root / "vectors" / suite / "requirements.json"
         self._record: dict[str, dict[str, str]] = {}
         if self._record_path.exists():
             self._record = _read_record(self._record_path)
@@ -47,7 +48,7 @@ class Coverage:
         }
         others = {name: self._record[name] for name in self._record.keys() - present.keys() - names}
         self._record = {name: entry for name, entry in (present | others).items() if entry}
-        self._record_path.parent.mkdir(exist_ok=True)
+        self._record_path.parent.mkdir(parents=True, exist_ok=True)
         write_user_output(self._record_path, to_json(self._record, indent=1).encode() + b"\n")
 
     def rows(self, *, verbose: bool) -> Iterator[str]:

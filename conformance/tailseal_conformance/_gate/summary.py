@@ -28,7 +28,7 @@ def as_text(found: Findings, *, verbose: bool) -> str:
         for change in _called_out_first(found.changes):
             lines = (_labelled(*line) for line in _details(change, verbose))
             paragraphs.append("\n".join([escape(_title(change)), *lines]))
-        if lines_on_vectors := [_labelled(*line) for line in _vector_lines(found.vectors, verbose)]:
+        if lines_on_vectors := [_labelled(*line) for line in _vector_lines(found, verbose)]:
             paragraphs.append("\n".join(["vectors/", *lines_on_vectors]))
     shown = found.problems if verbose else found.problems[:_PROBLEMS_SHOWN]
     more = "; see them all with --verbose" if len(shown) < len(found.problems) else ""
@@ -50,8 +50,8 @@ def as_markdown(found: Findings) -> str:
                 paragraphs.append(fenced("\n".join(f"{sign} {line}" for line in lines), "diff"))
             else:
                 paragraphs.append(f"**{label.capitalize()}:** {literal(text)}")
-    if found.vectors:
-        lines_on_vectors = _vector_lines(found.vectors, verbose=True)
+    if found.vectors or found.citations:
+        lines_on_vectors = _vector_lines(found, verbose=True)
         paragraphs.append("### Vectors")
         paragraphs += [
             f"**{word.capitalize()}:** {literal(text)}" for word, text in lines_on_vectors
@@ -66,7 +66,8 @@ def _result(found: Findings) -> str:
 def _headline(found: Findings) -> str:
     changes = found.changes or []
     if not changes and not found.vectors:
-        return f"Since {found.base}, the spec and the vectors are unchanged."
+        but = ", but for what they cite" if found.citations else ""
+        return f"Since {found.base}, the spec and the vectors are unchanged{but}."
     editorial = sum(is_editorial(change.name) for change in changes)
     return (
         f"Changed since {found.base}: {count(len(changes) - editorial, 'requirement')}, "
@@ -84,11 +85,15 @@ def _title(change: Change) -> str:
 
 def _details(change: Change, verbose: bool) -> Iterator[tuple[str, str]]:
     yield from ((_CALL_OUT, text) for text in wording.call_outs(change.old, change.new))
+    if change.move:
+        yield "moved", change.move
     if change.difference is Difference.MOVED:
-        yield "note", "its words are the same, and its place among the others is not"
+        yield "note", "its words are the same"
     elif change.old and wording.has_same_words(change.old, change.new):
         yield "note", "its words are the same, and their layout or the spaces in code are not"
     else:
+        if edits := wording.small_edits(change.old, change.new):
+            yield "edits", edits
         for was, now in wording.excerpts(change.old, change.new):
             yield from ((label, text) for label, text in (("was", was), ("now", now)) if text)
     yield "reason", change.reason or "none is recorded"
@@ -96,7 +101,9 @@ def _details(change: Change, verbose: bool) -> Iterator[tuple[str, str]]:
         yield "vectors", _named(change.vectors, verbose) or "none was added or changed"
 
 
-def _vector_lines(vectors: list[VectorChange], verbose: bool) -> Iterator[tuple[str, str]]:
+def _vector_lines(found: Findings, verbose: bool) -> Iterator[tuple[str, str]]:
+    vectors = found.vectors
+    yield from (("cited", text) for text in found.citations)
     if added := [vector for vector in vectors if not vector.change]:
         yield "added", _named(added, verbose)
     for vector in vectors:

@@ -83,6 +83,19 @@ def since_base(root: Path, base: Base, suites: dict[str, list[Vector]]) -> list[
     return changes
 
 
+def changed_citations(base: Base, suites: dict[str, list[Vector]]) -> Iterator[str]:
+    """Say which requirements a vector of the base has begun, or has ceased, to cite."""
+    changed: dict[tuple[str, str], list[str]] = {}
+    for suite, vectors in suites.items():
+        for vector in vectors:
+            if old := base.vectors.get(suite, {}).get(vector.id):
+                for rule in sorted({*old["requirements"]} ^ {*vector.requirements}):
+                    when = "now" if rule in vector.requirements else "no longer"
+                    changed.setdefault((rule, when), []).append(vector.id)
+    for (rule, when), names in changed.items():
+        yield f"{rule} is {when} cited by {', '.join(names)}"
+
+
 def unexcused(changes: list[VectorChange], base: Base) -> Iterator[Problem]:
     for vector in changes:
         if vector.change and not vector.erratum:

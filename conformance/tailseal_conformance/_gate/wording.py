@@ -12,7 +12,7 @@ from tailseal_conformance._spec import KEY_WORD
 _SHOWN_WHOLE = 80  # In words.
 _CONTEXT = 12
 # The word after a key word is taken too, since "MUST reject" reverses "MUST accept".
-_DEMAND = re.compile(rf"{KEY_WORD}(?: NOT\b| not\b)?(?: [^\s.,:;]+)?")
+_DEMAND = re.compile(rf"{KEY_WORD}(?: NOT\b| not\b)?(?: be\b)?(?: [^\s.,:;]+)?")
 # "May" mostly says what is possible, so it counts only after a word such as "reader".
 _DEMAND_IN_LOWER_CASE = re.compile(
     r"\b(?:[Mm]ust|[Ss]hall|[Ss]hould|required|ha(?:s|ve) to|\w+ers? may)\b(?: not\b)?(?: \w+)?"
@@ -28,6 +28,27 @@ def excerpts(old: str, new: str) -> Iterator[tuple[str, str]]:
     for group in SequenceMatcher(None, was, now).get_grouped_opcodes(_CONTEXT):
         (_, was_start, _, now_start, _), (_, _, was_stop, _, now_stop) = group[0], group[-1]
         yield _excerpt(was, was_start, was_stop), _excerpt(now, now_start, now_stop)
+
+
+def small_edits(old: str, new: str) -> str:
+    """Name the words that changed, if they are so few that they are hard to find."""
+    was, now = _words(old), _words(new)
+    edits = [
+        (" ".join(was[was_start:was_stop]), " ".join(now[now_start:now_stop]))
+        for tag, was_start, was_stop, now_start, now_stop in SequenceMatcher(
+            None, was, now
+        ).get_opcodes()
+        if tag != "equal"
+    ]
+    if not (was and now) or sum(len(f"{one} {other}".split()) for one, other in edits) > _CONTEXT:
+        return ""
+    return "; ".join(_described(*edit) for edit in edits)
+
+
+def _described(old: str, new: str) -> str:
+    if old and new:
+        return f'"{old}" became "{new}"'
+    return f'"{new}" was added' if new else f'"{old}" was removed'
 
 
 def has_same_words(old: str, new: str) -> bool:
