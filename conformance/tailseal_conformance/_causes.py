@@ -11,7 +11,7 @@ Each failure is in exactly one group. The first of these that fits it decides wh
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from tailseal_conformance._selection import Batch
@@ -22,15 +22,13 @@ Report = dict[str, Any]
 Tried = list[tuple[Case, Mismatch | None]]
 FAILING = ("failed", "unexpected-pass")
 
-# Fewer cases than these say too little about the command as a whole, or about its faults.
-_FEWEST_TO_JUDGE_ALL = 5
-_FEWEST_FOR_HINTS = 30
+_FEWEST_TO_JUDGE_ALL = 5  # Fewer cases say too little about the command as a whole.
 _VERDICTS = {code: name for name, code in EXIT_CODES.items()}
 _IN_ORDER = ("intact", "truncated", "unsupported", "altered", "unsealed")  # As in ENV-ORDER.
 
 
-def causes_of(batch: Batch, tried: Tried, *, others_passed: bool) -> list[Report]:
-    """`others_passed` says that the cases which were not tried passed when they last were."""
+def causes_of(batch: Batch, tried: Tried, passed_before: Collection[str] = ()) -> list[Report]:
+    """`passed_before` are cases that this command passed in its last run."""
     mismatches = {case.id: mismatch for case, mismatch in tried if mismatch}
     smallest_first = sorted((case for case, _ in tried), key=_size)
     excused = [case for case in smallest_first if case.id in batch.expected_to_fail]
@@ -43,8 +41,8 @@ def causes_of(batch: Batch, tried: Tried, *, others_passed: bool) -> list[Report
     if failed and (of_all := _cause_of_all(batch, tried, failed)):
         causes = [of_all]
     elif failed:
-        if batch.suite == "envelope" and (others_passed or len(tried) >= _FEWEST_FOR_HINTS):
-            causes = _known_faults(batch, mismatches, {case.id for case in failed})
+        known = {*passed_before, *(case.id for case, _ in tried)}
+        causes = _known_faults(batch, known, mismatches, {case.id for case in failed})
         explained = {name for cause in causes for name in cause["cases"]}
         causes += _alike(batch, [case for case in failed if case.id not in explained], mismatches)
     if passing := [case for case in excused if case.id not in mismatches]:
@@ -81,13 +79,18 @@ def _verdict_given(case: Case, mismatch: Mismatch | None) -> str | None:
 
 
 def _known_faults(
-    batch: Batch, mismatches: Mapping[str, Mismatch], failed: set[str]
+    batch: Batch, known: set[str], mismatches: Mapping[str, Mismatch], failed: set[str]
 ) -> list[Report]:
+    """`known` are the cases whose result is known."""
     from tailseal_conformance._wrong.hints import explain
 
+    vectors = [case for case in batch.all_cases if not case.is_deep]
+    # On a few cases, many faults look alike.
+    if batch.suite != "envelope" or sum(case.id in known for case in vectors) <= len(vectors) / 2:
+        return []
     by_hint: dict[str, Report] = {}  # Two forms of one fault can share their hint.
-    playable = [case for case in batch.all_cases if case.family != "deep-huge"]
-    for found in explain(batch.role, playable, mismatches):
+    cases = [case for case in batch.all_cases if case.id in known and case.family != "deep-huge"]
+    for found in explain(batch.role, cases, mismatches):
         cause = by_hint.setdefault(found.hint, _cause("known-fault", found.hint, found.rule, []))
         cause["cases"] += [name for name in found.cases if name in failed]
     return [cause for cause in by_hint.values() if cause["cases"]]

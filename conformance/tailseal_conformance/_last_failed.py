@@ -19,7 +19,7 @@ from tailseal._support.files import write_atomic
 from tailseal._support.reading import read_regular
 from tailseal.envelope import TailsealError
 from tailseal_conformance._causes import FAILING, Report
-from tailseal_conformance._selection import Name, Selection, choose, names_in
+from tailseal_conformance._selection import LastRun, Selection, choose, names_in
 
 _COMMANDS_KEPT = 20
 _LARGEST = 16 << 20
@@ -28,41 +28,53 @@ _UNUSABLE = (OSError, RuntimeError, TailsealError)  # Path.home() can raise the 
 
 def narrowed(selection: Selection, command: Sequence[str]) -> Selection | None:
     """Return the selection with only what failed last time, or None if none of it did."""
-    failed = _failures_of(command, _read()) & names_in(choose(selection))
-    return replace(selection, last_failed=failed) if failed else None
+    last = _last_run_of(command, _read())
+    has_any = last.failed & names_in(choose(selection))
+    return replace(selection, last_failed=last) if has_any else None
 
 
 def remember(command: Sequence[str], selection: Selection, report: Report) -> None:
     """A case that was not run this time keeps its place in the record."""
     records, key = _read(), shlex.join(command)
-    is_inherited = selection.last_failed is not None
-    failed = _failures_of(command, records) if key in records or is_inherited else set()
+    before = selection.last_failed or records.get(key, LastRun())
+    failed, whole_roles = set(before.failed), set(before.whole_roles)
     for run in report["runs"]:
+        if len(run["results"]) == run["total"]:
+            whole_roles.add(run["role"])
         for result in run["results"]:
             change = failed.add if result["status"] in FAILING else failed.discard
             change((run["role"], result["id"]))
+        if run["counts"]["expected-failure"]:  # These are not in the record, and did not pass.
+            whole_roles.discard(run["role"])
     if not failed and not records:
         return
     records.pop(key, None)
-    latest = [*records.items(), (key, failed)][-_COMMANDS_KEPT:]
+    records[key] = LastRun(frozenset(failed), frozenset(whole_roles))
+    stored = {
+        key: {"failed": sorted(last.failed), "whole_roles": sorted(last.whole_roles)}
+        for key, last in list(records.items())[-_COMMANDS_KEPT:]
+    }
     with suppress(*_UNUSABLE):
         _path().parent.mkdir(parents=True, exist_ok=True)
-        stored = {key: sorted(names) for key, names in latest}
         write_atomic(_path(), json.dumps(stored).encode(), 0o600)
 
 
-def _failures_of(command: Sequence[str], records: dict[str, set[Name]]) -> set[Name]:
-    """A command not seen before is taken for the latest one, with a flag added or the like."""
-    return set(records.get(shlex.join(command), next(reversed(records.values()), ())))
+def _last_run_of(command: Sequence[str], records: dict[str, LastRun]) -> LastRun:
+    """A command not seen before may be the latest one with a flag added, so it takes its failures."""
+    latest = next(reversed(records.values()), LastRun())
+    return records.get(shlex.join(command), LastRun(latest.failed))
 
 
-def _read() -> dict[str, set[Name]]:
+def _read() -> dict[str, LastRun]:
     try:
-        stored = json.loads(read_regular(str(_path()), _LARGEST))
         return {
-            key: {(str(role), str(name)) for role, name in names} for key, names in stored.items()
+            key: LastRun(
+                frozenset((str(role), str(name)) for role, name in last["failed"]),
+                frozenset(map(str, last["whole_roles"])),
+            )
+            for key, last in json.loads(read_regular(str(_path()), _LARGEST)).items()
         }
-    except (*_UNUSABLE, ValueError, TypeError, AttributeError):
+    except (*_UNUSABLE, ValueError, TypeError, AttributeError, KeyError):
         return {}
 
 

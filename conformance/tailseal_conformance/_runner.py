@@ -18,7 +18,7 @@ from tailseal_conformance._catalog import ROOT, CannotScore, read_json
 from tailseal_conformance._causes import FAILING, Report, Tried, causes_of
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Adapter, in_role
-from tailseal_conformance._selection import Batch, Selection, choose
+from tailseal_conformance._selection import Batch, LastRun, Selection, choose
 from tailseal_conformance._suites import Case, Mismatch, suite_named
 
 REFERENCE = (sys.executable, "-m", "tailseal", "{role}")
@@ -75,7 +75,7 @@ class Runner:
                 done.append((batch, tried))
                 if is_last(*tried[-1]):
                     break
-        is_partial = sum(len(tried) for _, tried in done) < sum(len(b.all_cases) for b in batches)
+        is_partial = sum(len(tried) for _, tried in done) < sum(batch.total for batch in batches)
         return merged([self._report(*one, selection, is_partial) for one in done])
 
     @contextmanager
@@ -96,7 +96,7 @@ class Runner:
     def _report(self, batch: Batch, tried: Tried, selection: Selection, is_partial: bool) -> Report:
         results = [self._result(batch, case, mismatch) for case, mismatch in tried]
         statuses = Counter(result["status"] for result in results)
-        causes = causes_of(batch, tried, others_passed=selection.last_failed is not None)
+        causes = causes_of(batch, tried, (selection.last_failed or LastRun()).passed_in(batch))
         wording = read_json(ROOT / "vectors" / batch.suite / "requirements.json")
         cited = {rule for case, _ in tried for rule in case.requirements}
         cited |= {cause["rule"] for cause in causes}
@@ -114,10 +114,11 @@ class Runner:
                 "skip": list(selection.skip),
                 "expected_failures": list(selection.expected_failures),
                 "deep": selection.deep,
+                "vectors": None if selection.vectors is None else str(selection.vectors),
                 "last_failed": selection.last_failed is not None,
                 "fail_fast": selection.fail_fast,
             },
-            "total": len(batch.all_cases),
+            "total": batch.total,
             "partial": is_partial,
             "passed": not any(statuses[status] for status in FAILING),
             "counts": {name: statuses[name] for name in ("passed", *FAILING, "expected-failure")},
@@ -153,7 +154,7 @@ class Runner:
         adapter = self._adapter(batch.role)
         if case.stdin_file is None:
             options = ["--suite", batch.suite, "--role", batch.role, "--only", case.id]
-            deep = ["--deep"] if case.family.startswith("deep-") else []
+            deep = ["--deep"] if case.is_deep else []
             return shlex.join([*self.rerun, *options, *deep, "--", *adapter.command])
         path = case.stdin_file
         shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,6 +12,18 @@ from tailseal_conformance._catalog import CannotScore, load_vectors, suite_diges
 from tailseal_conformance._suites import ROLES, Case, suite_named
 
 Name = tuple[str, str]  # A role, and the id of a case.
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """What failed when it was last run, and the roles in which all else is known to have passed."""
+
+    failed: frozenset[Name] = frozenset()
+    whole_roles: frozenset[str] = frozenset()
+
+    def passed_in(self, batch: Batch) -> set[str]:
+        cases = batch.all_cases if batch.role in self.whole_roles else []
+        return {c.id for c in cases if not c.is_deep and (batch.role, c.id) not in self.failed}
 
 
 @dataclass(frozen=True)
@@ -25,17 +37,21 @@ class Selection:
     expected_failures: Sequence[str] = ()
     deep: bool = False
     vectors: Path | None = None
-    last_failed: Collection[Name] | None = None
+    last_failed: LastRun | None = None
     fail_fast: bool = False
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One role's cases: all that it has, and those of them that were chosen, which may be none."""
+    """One role's cases: all that it has, and those of them that were chosen, which may be none.
+
+    `total` also counts the suite's cases that a copy given with --vectors lacks.
+    """
 
     suite: str
     digest: str
     role: str
+    total: int
     all_cases: list[Case]
     cases: list[Case]
     expected_to_fail: frozenset[str] = frozenset()
@@ -47,7 +63,7 @@ def choose(selection: Selection) -> list[Batch]:
     chosen = _matching(selection.only, known, "--only") if selection.only else set(known)
     chosen -= _matching(selection.skip, known, "--skip")
     if selection.last_failed is not None:
-        chosen.intersection_update(selection.last_failed)
+        chosen.intersection_update(selection.last_failed.failed)
     if not chosen:
         raise CannotScore("no vector is selected")
     excused = _excused(selection)
@@ -89,13 +105,16 @@ def _all_batches(selection: Selection) -> list[Batch]:
     for name in ROLES if suite == "all" else [suite]:
         roles = [one for one in ROLES[name] if (role or ROLES[name][0]) in (one, "all")]
         vectors = load_vectors(name, selection.vectors) if roles else []
+        shipped = load_vectors(name) if roles and selection.vectors else []
         for one in roles:
             cases = suite_named(name).cases(vectors, one)
             if selection.deep and name == "envelope":
                 from tailseal_conformance._suites.deep import cases as deep_cases
 
                 cases += deep_cases(one)
-            batches.append(Batch(name, suite_digest(name, selection.vectors), one, cases, cases))
+            total = len({case.id for case in [*cases, *suite_named(name).cases(shipped, one)]})
+            digest = suite_digest(name, selection.vectors)
+            batches.append(Batch(name, digest, one, total, cases, cases))
     if not batches:
         offered = ", ".join(ROLES.get(suite) or sum(ROLES.values(), ()))
         raise CannotScore(

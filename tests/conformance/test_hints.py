@@ -14,6 +14,7 @@ from tailseal_conformance._selection import Selection, choose
 from tailseal_conformance._suites import compare
 from tailseal_conformance._table import EXIT_CODES, verdict_of
 from tailseal_conformance._wrong import WRONG, with_faults
+from tailseal_conformance._wrong.plain import Plain
 
 pytestmark = pytest.mark.slow
 
@@ -66,7 +67,7 @@ def causes_for(play, role):
         (case, compare(Outcome(*play(role, case.data)), case.exit_code, case.stdout))
         for case in batch.cases
     ]
-    causes = causes_of(batch, tried, others_passed=False)
+    causes = causes_of(batch, tried)
     grouped = sorted(name for cause in causes for name in cause["cases"])
     assert grouped == sorted(case.id for case, mismatch in tried if mismatch)
     return causes
@@ -172,3 +173,28 @@ def test_an_unknown_fault_shows_its_smallest_example_and_the_rule_that_decides_i
     cause, *_ = causes_for(play, "verify")
     assert cause["summary"].startswith("unsealed where it should be unsupported")
     assert (cause["rule"], cause["cases"][0]) == ("ENV-UNSUPPORTED", "unsupported-bare-0")
+
+
+@pytest.mark.parametrize("compared", [slice(28, 32), slice(0, 32, 4), slice(2, 30), slice(0, 3)])
+def test_a_weak_comparison_that_is_not_known_gets_no_hint_of_a_narrower_one(compared):
+    class Unknown(Plain):
+        def is_same(self, stated, right):
+            return stated[compared] == right[compared]
+
+    (cause,) = causes_for(Unknown().play, "verify")
+    assert (cause["kind"], cause["rule"]) == ("alike", "ENV-DIGEST")
+
+
+def test_cases_that_were_never_run_are_no_evidence():
+    def hints(fault, *options):
+        reader = [sys.executable, "-S", "-c", PATCHED.format(fault), ROOT / "reference/tailseal"]
+        done = conformance("run", "--json", *options, "--", *reader)
+        return set(json.loads(done.stdout)["runs"][0]["hints"])
+
+    accepts_all, misses_utf16 = "sys.exit(0)", "envelope.UTF16_TRACE = envelope.TRACE"
+    assert hints(accepts_all, "--only", "altered-digest-bit-*") == set()
+    assert hints(accepts_all, "--last-failed", "--only", "altered-digest-bit-in-digit-6*") == set()
+    assert (
+        hints(misses_utf16) == hints(misses_utf16, "--last-failed") == hints_for(["misses-utf16"])
+    )
+    assert hints("sys.exit(22)", "--last-failed") == set()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from hashlib import sha256
 from pathlib import Path
@@ -154,3 +155,13 @@ def test_a_command_that_never_gives_a_verdict_takes_a_few_lines(options):
     assert (done.returncode, "never gave a verdict" in " ".join(lines[:2])) == (1, True)
     assert len(lines) <= 15
     assert any(line.startswith("  stderr") and "absent.py" in line for line in lines)
+
+
+def test_a_copy_of_the_vectors_that_lacks_some_is_partial():
+    shutil.copytree(ROOT / "vectors/envelope", "few/envelope")
+    manifest = json.loads(Path("few/envelope/manifest.json").read_text())
+    Path("few/envelope/manifest.json").write_text(json.dumps({"vectors": manifest["vectors"][:3]}))
+    report = report_of("--vectors", "few", "--", "sh", "-c", "exit 21")
+    (run,) = report["runs"]
+    assert (report["passed"], report["partial"], run["total"]) == (True, True, len(load_vectors()))
+    assert run["selection"]["vectors"] == "few"

@@ -67,6 +67,7 @@ def extent(run: Report) -> str:
         for key in ("deep", "last_failed", "fail_fast")
         if selection[key]
     ]
+    options += ["--vectors", selection["vectors"]] if selection["vectors"] else []
     how = f", with {escape(shlex.join(options))}" if options else ""
     if ran < run["total"]:
         return f"partial: {ran:,} of {count(run['total'], 'case')}{how}"

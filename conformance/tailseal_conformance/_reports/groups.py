@@ -104,7 +104,9 @@ def notes_on(report: Report, shown: list[Group]) -> list[str]:
     notes = [meaning for term, meaning in _TERMS.items() if re.search(term, text)]
     kinds = {group.kind for group in envelope}
     if report["partial"] and "alike" in kinds and "known-fault" not in kinds:
-        notes.append("Hints need many cases, so a whole run may give one that this run could not.")
+        notes.append(
+            "Hints need most of the cases, so a whole run may give some that this one could not."
+        )
     return notes
 
 

@@ -39,6 +39,10 @@ class Case:
     feed: Callable[[], Iterable[bytes]] | None = None
     patience: float = 1
 
+    @property
+    def is_deep(self) -> bool:
+        return self.family.startswith("deep-")
+
 
 class Mismatch:
     """How a case failed. A run keeps many, so the output is kept only as its digest."""

@@ -31,11 +31,14 @@ def cases(role: str) -> list[Case]:
             *found,
             Case("deep-huge", "deep-huge", purpose, rules, begin(_HUGE), feed=_huge, patience=30),
         ]
-    large = prose(_BLOCK) * 32
+    large = (prose(_BLOCK) * 32)[:-1]  # A float cannot hold this length.
     data = large if role == "seal" else sealed(large)
     return [
         *found,
-        replace(_case(role, "huge", "", "A body of 32 MiB.", "ENV-ANY-SIZE", data), patience=6),
+        replace(
+            _case(role, "huge", "", "A body of 32 MiB less a byte.", "ENV-ANY-SIZE", data),
+            patience=6,
+        ),
     ]
 
 

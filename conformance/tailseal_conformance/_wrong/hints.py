@@ -14,8 +14,8 @@ longer needed. A case that the implementation passed counts too, which rules out
 have failed it.
 
 A false hint costs more than none. So a fault is named only if it was seen nearly everywhere that it
-would show, if no other fits as well, and if the failures that nothing explains make a match by chance
-unlikely.
+would show, if no other fits as well, and if the failures that nothing explains suggest neither a
+match by chance nor a wider fault that we do not know.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import combinations
+from typing import NamedTuple
 
 from tailseal_conformance._suites import Case, Mismatch
 from tailseal_conformance._table import EXIT_CODES
@@ -54,7 +55,7 @@ class Explanation:
 def explain(
     role: str, cases: Sequence[Case], mismatches: Mapping[str, Mismatch]
 ) -> list[Explanation]:
-    """`cases` are all of the role's. Those that `mismatches` has no id of are taken for passed."""
+    """`cases` are those whose result is known. Any that `mismatches` has no id of has passed."""
     search = _Search(role, cases, mismatches)
     faults = search.best_faults()
     return [
@@ -62,6 +63,7 @@ def explain(
         for name, explained in search.share_out(faults).items()
         if explained
         and not search.could_be_chance(explained, faults)
+        and not search.is_part_of_a_wider_fault(name, explained, faults)
         and not search.has_an_equal(name, faults)
     ]
 
@@ -88,6 +90,14 @@ def _behaviour(case: Case, exit_code: int, output_digest: bytes) -> Behaviour:
     if exit_code not in EXIT_CODES.values():
         return _NO_VERDICT, b""
     return exit_code, b"" if case.stdout is None else output_digest
+
+
+class _Clarity(NamedTuple):
+    """How well a failed case shows one fault of a model. The earlier fields count for more."""
+
+    passes_once_it_is_mended: bool
+    shows_with_no_other_fault: bool
+    changes_once_it_is_mended: bool
 
 
 class _Search:
@@ -130,22 +140,23 @@ class _Search:
             shares[clearest].append(case)
         return shares
 
-    def _clarity(
-        self, name: str, faults: list[str], cases: Iterable[Case]
-    ) -> dict[str, tuple[bool, bool, bool]]:
-        """Say of each case, best first, whether with this fault mended it passes; whether this fault
-        alone gives what was seen; and whether mending it makes any difference.
-        """
+    def _clarity(self, name: str, faults: list[str], cases: Iterable[Case]) -> dict[str, _Clarity]:
         alone, mended = with_faults([name]), with_faults(one for one in faults if one != name)
         found = {}
         for case in cases:
             seen, once_mended = self._seen[case.id], _played(mended, self._role, case)
             shows_alone = _played(alone, self._role, case) == seen
-            found[case.id] = once_mended == _wanted(case), shows_alone, once_mended != seen
+            found[case.id] = _Clarity(
+                once_mended == _wanted(case), shows_alone, once_mended != seen
+            )
         return found
 
     def could_be_chance(self, explained: list[Case], faults: list[str]) -> bool:
-        """Whether cases like these fail in the same way so often, with no known fault to explain it."""
+        """Whether a fault that we do not know could have failed just these cases by accident.
+
+        For each, the chance is the share of the cases like it that fail in its way with no known
+        cause. Their product is the chance for one fault, and every known fault had that chance.
+        """
         unexplained = {case.id for case in self._differing(faults, self._failed)}
         known = {case.id for case in self._failed} - unexplained
         others = [case for case in self._cases if case.id not in known]
@@ -160,6 +171,17 @@ class _Search:
             return max(share_failing_as(case, alike), share_failing_as(case, closer))
 
         return len(WRONG) * math.prod(map(chance_of, explained)) > _MOST_CHANCE
+
+    def is_part_of_a_wider_fault(self, name: str, explained: list[Case], faults: list[str]) -> bool:
+        """Whether too many failures just like those that it explains are left over."""
+
+        def kind_of(case: Case) -> tuple[str, int, Behaviour]:
+            return case.requirements[0], case.exit_code, self._seen[case.id]
+
+        kinds = set(map(kind_of, explained))
+        left_over = sum(kind_of(case) in kinds for case in self._differing(faults, self._failed))
+        # Nearly any weak comparison lets through all that some narrower one does.
+        return left_over > (0 if WRONG[name].rule == "ENV-DIGEST" else len(explained))
 
     def _differing(self, faults: list[str], cases: Iterable[Case]) -> list[Case]:
         model = with_faults(faults)
