@@ -20,7 +20,7 @@ jobs:
         env:
           TAILSEAL_GIT_URL: ${{ vars.TAILSEAL_GIT_URL }}
           # A later commit can have more vectors. Move this when you are ready for them.
-          TAILSEAL_COMMIT: "15ce17097c87a97d799e4a032b568b247ef502ba"
+          TAILSEAL_COMMIT: "fee83f2212582cda04371ef7a858c0a0f2ce93fd"
       - run: make # Edit: build your implementation.
       - run: >-
           tailseal-conformance run --role all --deep
