@@ -1,10 +1,10 @@
-use std::io::{self, ErrorKind, Read};
+mod common;
+
+use common::{FailOnce, BODY, MESSAGE};
+use std::io::{ErrorKind, Read};
 use tailseal::Verdict::{self, Altered, Intact, Truncated, Unsealed, Unsupported};
 use tailseal::{open, read_body, seal, verify, Blocking};
 
-const BODY: &[u8] = b"Do not publish.\n";
-const MESSAGE: &[u8] = b"TAILSEAL/1 BEGIN bytes=16\n\nDo not publish.\n\nTAILSEAL/1 END bytes=16 \
-    sha256=1b6fe5a4ac0aa4b97a0a99f0b04937daf292060472fe48d2e0475c290b996d75\n";
 const EMPTY_MESSAGE: &[u8] = b"TAILSEAL/1 BEGIN bytes=0\n\n\nTAILSEAL/1 END bytes=0 \
     sha256=e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855\n";
 
@@ -14,15 +14,6 @@ fn assert_at_every_split(verdict: Verdict, input: &[u8]) {
         let (head, tail) = input.split_at(split);
         let actual = verify(head.chain(tail)).unwrap();
         assert_eq!(actual, verdict, "{} at {split}", input.escape_ascii());
-    }
-}
-
-/// Fails one read and then ends, so a chain goes on to its next part.
-struct FailOnce(Option<ErrorKind>);
-
-impl Read for FailOnce {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        self.0.take().map_or(Ok(0), |kind| Err(kind.into()))
     }
 }
 
