@@ -1,3 +1,3 @@
-module tailseal
+module example.com/tailseal
 
 go 1.21

@@ -1,3 +1,11 @@
+// The envelope's grammar, as one pass over the input in constant memory. It
+// follows "One way to read" in spec/envelope.md: each step consumes the bytes
+// that it expects, and the first step that cannot do so decides the verdict.
+// If a byte is there, it is a wrong one: altered. If none is: truncated.
+//
+// No step waits for a byte that it does not need, because a stream has to
+// release a frame on the last digit of its digest.
+
 package tailseal
 
 import (
@@ -17,37 +25,75 @@ const (
 
 // judge copies the body, not yet verified, to sink on its way to a verdict.
 func judge(r io.Reader, sink io.Writer) (Verdict, error) {
-	in := &input{source: r, buffer: make([]byte, chunkSize)}
+	in := &input{source: r}
 	verdict := in.readMessage(sink)
-	if in.err != nil && in.err != io.EOF {
-		return "", in.err
+	if err := in.failure(); err != nil {
+		return "", err
 	}
 	return verdict, nil
 }
 
 // input treats any error as its end, which keeps the grammar free of error
-// checks; judge then drops the verdict unless that error was io.EOF.
+// checks; the caller then drops the verdict if failure reports an error.
 type input struct {
 	source io.Reader
 	buffer []byte
 	unread []byte
 	err    error
+	isBusy bool // the last read filled the buffer
+
+	hasBegun bool  // a whole begin line was read
+	declared int64 // the length in that line
+	received int64 // how much of that length arrived
+}
+
+func (in *input) failure() error {
+	if in.err == io.EOF {
+		return nil
+	}
+	return in.err
 }
 
 // fill reports whether n bytes are unread, and reads more if it has to.
 func (in *input) fill(n int) bool {
 	for len(in.unread) < n && in.err == nil {
+		in.growBuffer()
 		kept := copy(in.buffer, in.unread)
 		var added int
 		added, in.err = in.source.Read(in.buffer[kept:])
 		in.unread = in.buffer[:kept+added]
+		in.isBusy = len(in.unread) == len(in.buffer)
 	}
 	return len(in.unread) >= n
 }
 
+// growBuffer starts small, so that each of very many short messages does not
+// pay for a buffer that suits a long one.
+func (in *input) growBuffer() {
+	const firstSize = 512
+	if in.buffer == nil {
+		in.buffer = make([]byte, firstSize)
+	} else if in.isBusy && len(in.buffer) < chunkSize {
+		in.buffer = make([]byte, 2*len(in.buffer))
+	}
+}
+
 func (in *input) skip(n int) { in.unread = in.unread[n:] }
 
+// readMessage judges an input that should hold one envelope and nothing else.
 func (in *input) readMessage(sink io.Writer) Verdict {
+	if verdict := in.readFirstEnvelope(sink); verdict != Intact {
+		return verdict
+	}
+	in.skipPadding()
+	if in.fill(1) {
+		return Altered
+	}
+	return Intact
+}
+
+// readFirstEnvelope reads from offset 0 to the last digit of the digest.
+func (in *input) readFirstEnvelope(sink io.Writer) Verdict {
 	if !in.accept(byteOrderMark) && in.endsWithin(byteOrderMark) {
 		return Truncated
 	}
@@ -58,7 +104,10 @@ func (in *input) readMessage(sink io.Writer) Verdict {
 		}
 		return in.searchForTrace()
 	}
+	return in.readAfterMagic(sink)
+}
 
+func (in *input) readAfterMagic(sink io.Writer) Verdict {
 	isVersionOne := in.accept("1")
 	if in.atDigit() {
 		return Unsupported
@@ -70,6 +119,7 @@ func (in *input) readMessage(sink io.Writer) Verdict {
 	if !ok || !in.match(afterLength) {
 		return in.mismatch()
 	}
+	in.hasBegun, in.declared, in.received = true, length, 0
 
 	hash := sha256.New()
 	if !in.copyBody(io.MultiWriter(sink, hash), length) {
@@ -78,17 +128,15 @@ func (in *input) readMessage(sink io.Writer) Verdict {
 	if !in.match(endBeforeDigest(length)) || !in.matchDigest(hash.Sum(nil)) {
 		return in.mismatch()
 	}
-	in.skipPadding()
-	if in.fill(1) {
-		return Altered
-	}
 	return Intact
 }
 
 // accept consumes all of text or nothing.
 func (in *input) accept(text string) bool {
-	if !in.fill(len(text)) || string(in.unread[:len(text)]) != text {
-		return false
+	for i := 0; i < len(text); i++ {
+		if !in.fill(i+1) || in.unread[i] != text[i] {
+			return false
+		}
 	}
 	in.skip(len(text))
 	return true
@@ -149,6 +197,7 @@ func (in *input) copyBody(w io.Writer, length int64) bool {
 			return false
 		}
 		in.skip(int(n))
+		in.received += n
 		length -= n
 	}
 	return length == 0

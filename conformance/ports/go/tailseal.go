@@ -1,5 +1,6 @@
-// Package tailseal reads and writes version 1 of the Tailseal envelope, which
-// wraps a body between two lines that state its length and its SHA-256.
+// Verify, Open and Seal on readers and writers. Projects copy this file and
+// reader.go on their own, so these two use nothing from the other files.
+
 package tailseal
 
 import (
@@ -19,6 +20,7 @@ var ErrTooLarge = errors.New("body is over the limit of 1 GiB")
 // ignored error is never mistaken for Intact.
 type Verdict string
 
+// The five verdicts. Only Intact says anything about the body.
 const (
 	Intact      Verdict = "intact"      // all of the body arrived, unchanged
 	Truncated   Verdict = "truncated"   // the input ends before it should

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"tailseal"
+	"example.com/tailseal"
 )
 
 const (
