@@ -5,6 +5,7 @@ STRICT := -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Wpedantic -Wconversi
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 SHARED := tailseal.c $(wildcard *.h) Makefile
 LINK = $(CPPFLAGS) $(STRICT) -o $@ $(filter %.c,$^) $(LDFLAGS) -lcrypto
+TOOLS = CC="$(CC)" CXX="$(CXX)"
 
 .PHONY: build sanitized lint test fuzz clean
 
@@ -13,10 +14,11 @@ build: ../bin/tailseal-c
 sanitized: ../bin/tailseal-c-sanitized
 
 lint:
-	clang-tidy --quiet $(wildcard *.c) -- $(CPPFLAGS) $(STRICT)
+	clang-tidy --quiet $(wildcard *.c tests/*.c) -- -I. $(CPPFLAGS) $(STRICT)
 
-test: out/test
+test: out/test ../bin/tailseal-c
 	out/test
+	$(TOOLS) sh tests/compatibility.sh
 
 fuzz: out/fuzz
 	mkdir -p out/corpus
