@@ -1,3 +1,5 @@
+//! Waiting for streams that are not ready.
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::thread;
 use std::time::Duration;
@@ -6,8 +8,21 @@ const FIRST_PAUSE: Duration = Duration::from_micros(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 /// Waits for a non-blocking stream that is not ready, instead of failing with `WouldBlock`.
+///
+/// A socket's time-out can also show as `WouldBlock`, so do not wrap a socket that has one.
+///
+/// ```
+/// use tailseal::{verify, Blocking, Verdict};
+///
+/// let input = &b"TAILSEAL/1 BEGIN"[..]; // or a pipe that may be non-blocking
+/// assert_eq!(verify(Blocking(input))?, Verdict::Truncated);
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Debug)]
-pub struct Blocking<S>(pub S);
+pub struct Blocking<S>(
+    /// The stream to wait for.
+    pub S,
+);
 
 impl<S: Read> Read for Blocking<S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

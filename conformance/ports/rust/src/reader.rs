@@ -1,22 +1,23 @@
 //! The one-pass reader. It follows the grammar and stops once the verdict is certain.
+//!
+//! Each method of [`Reader`] matches one piece of the grammar, and returns [`Stop`] if it cannot.
+//! While all has matched so far, the end of the input means `truncated`, and a wrong byte after the
+//! version means `altered`. The end line is not parsed: the reader builds the one that this body
+//! needs and compares. Nothing is kept but the hash's state, so memory is constant.
 
+use crate::syntax::{end_before_digest, MAX_LENGTH};
 use crate::trace::{TraceSearch, MARKER};
+use crate::Report;
 use crate::Verdict::{self, Altered, Intact, Truncated, Unsealed, Unsupported};
 use sha2::{Digest, Sha256};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
-const MAX_LENGTH: u64 = 999_999_999_999_999;
 const BUFFER_BYTES: usize = 128 * 1024;
 
-/// Private because `body` gets its bytes before the verdict is known.
-pub(crate) fn judge(input: impl Read, body: impl Write) -> io::Result<Verdict> {
-    let mut reader = Reader(BufReader::with_capacity(BUFFER_BYTES, input));
-    match reader.message(body) {
-        Ok(()) => Ok(Intact),
-        Err(Stop::Rejected(verdict)) => Ok(verdict),
-        Err(Stop::Failed(error)) => Err(error),
-    }
+/// Gives `input` a buffer that is large enough for hashing, not system calls, to set the pace.
+pub(crate) fn buffered<R: Read>(input: R) -> BufReader<R> {
+    BufReader::with_capacity(BUFFER_BYTES, input)
 }
 
 enum Stop {
@@ -34,22 +35,75 @@ fn require(holds: bool, otherwise: Verdict) -> Result<(), Stop> {
     holds.then_some(()).ok_or(Stop::Rejected(otherwise))
 }
 
-struct Reader<R>(BufReader<R>);
+/// Private to the crate because a `body` gets its bytes before the verdict is known.
+#[derive(Debug)]
+pub(crate) struct Reader<R> {
+    input: R,
+    /// How many bytes of the input have been used.
+    position: u64,
+    declared_bytes: Option<u64>,
+    body_offset: u64,
+    received_bytes: u64,
+}
 
-impl<R: Read> Reader<R> {
+impl<R: BufRead> Reader<R> {
+    pub(crate) fn new(input: R) -> Self {
+        Self {
+            input,
+            position: 0,
+            declared_bytes: None,
+            body_offset: 0,
+            received_bytes: 0,
+        }
+    }
+
+    /// Judges the whole input as one message.
+    pub(crate) fn judge(&mut self, body: impl Write) -> io::Result<Report> {
+        let outcome = self.message(body);
+        self.report(outcome)
+    }
+
+    /// Where in the input the latest body started.
+    pub(crate) fn body_offset(&self) -> u64 {
+        self.body_offset
+    }
+
+    fn report(&self, outcome: Result<(), Stop>) -> io::Result<Report> {
+        let verdict = match outcome {
+            Ok(()) => Intact,
+            Err(Stop::Rejected(verdict)) => verdict,
+            Err(Stop::Failed(error)) => return Err(error),
+        };
+        Ok(Report {
+            verdict,
+            declared_bytes: self.declared_bytes,
+            received_bytes: self.received_bytes,
+        })
+    }
+
     fn message(&mut self, body: impl Write) -> Result<(), Stop> {
+        self.first_envelope(body)?;
+        let has_more = self.skip_padding()?;
+        require(!has_more, Altered)
+    }
+
+    fn first_envelope(&mut self, body: impl Write) -> Result<(), Stop> {
         self.marker()?;
         self.version()?;
+        self.after_version(body)
+    }
+
+    /// Reads up to the last digit of the digest, and does not wait for a byte more.
+    fn after_version(&mut self, body: impl Write) -> Result<(), Stop> {
         self.literal(b" BEGIN bytes=")?;
         let length = self.length()?;
         self.literal(b"\n\n")?;
         let digest = self.body(length, body)?;
-        self.literal(format!("\nTAILSEAL/1 END bytes={length} sha256=").as_bytes())?;
+        self.literal(end_before_digest(length).as_bytes())?;
         for digit in digest.bytes() {
             require(self.take()?.eq_ignore_ascii_case(&digit), Altered)?;
         }
-        let has_more = self.skip_padding()?;
-        require(!has_more, Altered)
+        Ok(())
     }
 
     fn marker(&mut self) -> Result<(), Stop> {
@@ -86,16 +140,19 @@ impl<R: Read> Reader<R> {
     }
 
     /// Copies the body to `sink` and returns its digest in lower-case hex.
-    fn body(&mut self, mut remaining: u64, mut sink: impl Write) -> Result<String, Stop> {
+    fn body(&mut self, length: u64, mut sink: impl Write) -> Result<String, Stop> {
+        self.declared_bytes = Some(length);
+        self.body_offset = self.position;
         let mut hasher = Sha256::new();
-        while remaining > 0 {
+        while self.received_bytes < length {
+            let remaining = length - self.received_bytes;
             let chunk = self.fill()?;
             require(!chunk.is_empty(), Truncated)?;
             let count = remaining.min(chunk.len() as u64) as usize;
             hasher.update(&chunk[..count]);
             sink.write_all(&chunk[..count])?;
-            self.0.consume(count);
-            remaining -= count as u64;
+            self.consume(count);
+            self.received_bytes += count as u64;
         }
         Ok(format!("{:x}", hasher.finalize()))
     }
@@ -111,7 +168,7 @@ impl<R: Read> Reader<R> {
                 return Ok(Unsealed);
             }
             found = search.feed(chunk);
-            self.0.consume(count);
+            self.consume(count);
         }
         Ok(Altered)
     }
@@ -122,7 +179,7 @@ impl<R: Read> Reader<R> {
             let chunk = self.fill()?;
             let available = chunk.len();
             let padding = count_padding(chunk);
-            self.0.consume(padding);
+            self.consume(padding);
             if available == 0 || padding < available {
                 return Ok(available > 0);
             }
@@ -137,7 +194,7 @@ impl<R: Read> Reader<R> {
     fn take_prefix_of(&mut self, expected: &[u8]) -> Result<usize, Stop> {
         let mut matched = 0;
         while matched < expected.len() && self.peek()? == expected[matched] {
-            self.0.consume(1);
+            self.consume(1);
             matched += 1;
         }
         Ok(matched)
@@ -145,7 +202,7 @@ impl<R: Read> Reader<R> {
 
     fn take(&mut self) -> Result<u8, Stop> {
         let byte = self.peek()?;
-        self.0.consume(1);
+        self.consume(1);
         Ok(byte)
     }
 
@@ -157,12 +214,21 @@ impl<R: Read> Reader<R> {
 
     /// Empty only at the end of the input.
     fn fill(&mut self) -> io::Result<&[u8]> {
-        while let Err(error) = self.0.fill_buf() {
-            if error.kind() != ErrorKind::Interrupted {
-                return Err(error);
+        loop {
+            match self.input.fill_buf() {
+                Ok([]) => return Ok(&[]),
+                Ok(_) => break,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
             }
         }
-        Ok(self.0.buffer())
+        // The borrow checker will not let the loop return the bytes. This call does not read again.
+        self.input.fill_buf()
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.input.consume(count);
+        self.position += count as u64;
     }
 }
 

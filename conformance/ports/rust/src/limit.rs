@@ -1,0 +1,47 @@
+//! Holding a body in memory, up to a limit.
+
+use std::error::Error;
+use std::io::{self, Write};
+
+/// Collects the bytes written to it, and fails the write that would pass the limit.
+pub(crate) struct HeldBody {
+    pub(crate) bytes: Vec<u8>,
+    limit: usize,
+}
+
+impl HeldBody {
+    pub(crate) fn new(limit: usize) -> Self {
+        let bytes = Vec::new();
+        Self { bytes, limit }
+    }
+}
+
+impl Write for HeldBody {
+    fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
+        if chunk.len() > self.limit - self.bytes.len() {
+            let reason = format!("the body is over the limit of {} bytes", self.limit);
+            return Err(too_large(reason));
+        }
+        // Growing a Vec the usual way aborts when memory runs out.
+        self.bytes.try_reserve(chunk.len())?;
+        self.bytes.write(chunk)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// An error of the kind `FileTooLarge`.
+pub(crate) fn too_large(reason: impl Into<Box<dyn Error + Send + Sync>>) -> io::Error {
+    // Rust has this kind in 1.78, but lets code name it only from 1.83. So it is taken from the
+    // system's own error number: ERROR_FILE_TOO_LARGE on Windows, and otherwise EFBIG.
+    let number = if cfg!(windows) {
+        223
+    } else if cfg!(target_os = "wasi") {
+        22
+    } else {
+        27
+    };
+    io::Error::new(io::Error::from_raw_os_error(number).kind(), reason)
+}
