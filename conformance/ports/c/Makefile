@@ -3,11 +3,12 @@ FUZZ_SECONDS ?= 600
 
 STRICT := -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Wpedantic -Wconversion -Wshadow
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+VECTORS := ../../../vectors/envelope
 SHARED := tailseal.c $(wildcard *.h) Makefile
 LINK = $(CPPFLAGS) $(STRICT) -o $@ $(filter %.c,$^) $(LDFLAGS) -lcrypto
 TOOLS = CC="$(CC)" CXX="$(CXX)"
 
-.PHONY: build sanitized lint test fuzz clean
+.PHONY: build sanitized lint test vector-test fuzz clean
 
 build: ../bin/tailseal-c
 
@@ -16,9 +17,14 @@ sanitized: ../bin/tailseal-c-sanitized
 lint:
 	clang-tidy --quiet $(wildcard *.c tests/*.c) -- -I. $(CPPFLAGS) $(STRICT)
 
-test: out/test ../bin/tailseal-c
+test: out/test out/one_call ../bin/tailseal-c
 	out/test
+	out/one_call
 	$(TOOLS) sh tests/compatibility.sh
+
+vector-test: out/vectors
+	jq --raw-output --from-file tests/vectors.jq $(VECTORS)/manifest.json > out/vectors.txt
+	out/vectors $(VECTORS) < out/vectors.txt
 
 fuzz: out/fuzz
 	mkdir -p out/corpus
@@ -36,6 +42,9 @@ clean:
 
 out/test: test.c $(SHARED) | out
 	$(CC) $(SANITIZE) $(LINK)
+
+out/one_call out/vectors: out/%: tests/%.c $(SHARED) | out
+	$(CC) $(SANITIZE) -I. $(LINK)
 
 out/fuzz: fuzz.c $(SHARED) | out
 	clang $(SANITIZE) -fsanitize=fuzzer $(LINK)

@@ -43,6 +43,11 @@ static tailseal_verdict check_feedings_agree(const uint8_t *input, size_t size, 
     const uint8_t *body = tailseal_body(whole, &body_size);
     CHECK((body != NULL) == (verdict == TAILSEAL_INTACT));
     CHECK(released(split, body, body_size));
+
+    tailseal_verdict one_call = TAILSEAL_INTACT;
+    CHECK(tailseal_open_buffer(input, size, &one_call, &body, &body_size) == TAILSEAL_OK);
+    CHECK(one_call == verdict);
+    CHECK(released(whole, body, body_size));
     tailseal_free(whole);
     tailseal_free(split);
     tailseal_free(bytewise);

@@ -368,6 +368,95 @@ tailseal_status tailseal_seal(const void *body, size_t size, tailseal_frame *fra
     return TAILSEAL_OK;
 }
 
+/* The one-call functions live in this file because users copy it as the library's only source. */
+
+tailseal_status tailseal_verify_buffer(const void *message, size_t size, tailseal_verdict *verdict)
+{
+    const unsigned char *body = NULL;
+    size_t body_size = 0;
+    return tailseal_open_buffer(message, size, verdict, &body, &body_size);
+}
+
+/* In an intact message only padding follows the end line, and the body lies just before it. */
+static const unsigned char *find_body(const tailseal_reader *reader, const unsigned char *message,
+                                      size_t size)
+{
+    size_t end = size;
+    while (is_pad(message[end - 1])) {
+        end--;
+    }
+    return message + (end - reader->end_line_size - (size_t)reader->length);
+}
+
+tailseal_status tailseal_open_buffer(const void *message, size_t size, tailseal_verdict *verdict,
+                                     const unsigned char **body, size_t *body_size)
+{
+    if (body != NULL) {
+        *body = NULL;
+    }
+    if (body_size != NULL) {
+        *body_size = 0;
+    }
+    if ((message == NULL && size > 0) || verdict == NULL || body == NULL || body_size == NULL) {
+        return TAILSEAL_NULL_ARGUMENT;
+    }
+    /* A verifier is enough: the caller already holds the body. */
+    tailseal_reader *reader = tailseal_new_verifier();
+    if (reader == NULL) {
+        return TAILSEAL_NO_MEMORY;
+    }
+    (void)tailseal_feed(reader, message, size); /* tailseal_finish repeats any failure */
+    tailseal_status status = tailseal_finish(reader, verdict);
+    if (status == TAILSEAL_OK && *verdict == TAILSEAL_INTACT) {
+        *body = find_body(reader, message, size);
+        *body_size = (size_t)reader->length;
+    }
+    tailseal_free(reader);
+    return status;
+}
+
+tailseal_status tailseal_seal_buffer(const void *body, size_t size, unsigned char **message,
+                                     size_t *message_size)
+{
+    if (message != NULL) {
+        *message = NULL;
+    }
+    if (message_size != NULL) {
+        *message_size = 0;
+    }
+    if ((body == NULL && size > 0) || message == NULL || message_size == NULL) {
+        return TAILSEAL_NULL_ARGUMENT;
+    }
+    tailseal_frame frame;
+    /* Where size_t has 32 bits, the sum below could wrap long before the format's own limit. */
+    if (size > SIZE_MAX - sizeof frame) {
+        return TAILSEAL_TOO_LARGE;
+    }
+    tailseal_status status = tailseal_seal(body, size, &frame);
+    if (status != TAILSEAL_OK) {
+        return status;
+    }
+    size_t head_size = strlen(frame.head);
+    size_t tail_size = strlen(frame.tail);
+    unsigned char *sealed = malloc(head_size + size + tail_size + 1);
+    if (sealed == NULL) {
+        return TAILSEAL_NO_MEMORY;
+    }
+    memcpy(sealed, frame.head, head_size);
+    if (size > 0) { /* memcpy may not be given NULL, even for no bytes */
+        memcpy(sealed + head_size, body, size);
+    }
+    memcpy(sealed + head_size + size, frame.tail, tail_size + 1);
+    *message = sealed;
+    *message_size = head_size + size + tail_size;
+    return TAILSEAL_OK;
+}
+
+void tailseal_free_buffer(unsigned char *message)
+{
+    free(message);
+}
+
 const char *tailseal_verdict_name(tailseal_verdict verdict)
 {
     switch (verdict) {
@@ -396,6 +485,8 @@ const char *tailseal_status_message(tailseal_status status)
         return "out of memory";
     case TAILSEAL_HASH_FAILED:
         return "libcrypto could not compute SHA-256";
+    case TAILSEAL_NULL_ARGUMENT:
+        return "a required pointer is NULL";
     }
     return "unknown failure";
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type name cannot be put in parentheses */
 #define PIN(name, type) _Static_assert(_Generic(&(name), type : 1, default : 0), #name " changed")
 
 PIN(tailseal_verdict_name, const char *(*)(tailseal_verdict));
