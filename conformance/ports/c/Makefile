@@ -1,5 +1,7 @@
 CFLAGS ?= -O2
 FUZZ_SECONDS ?= 600
+PREFIX ?= /usr/local
+LIBDIR ?= lib
 
 STRICT := -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Wpedantic -Wconversion -Wshadow
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -8,11 +10,21 @@ SHARED := tailseal.c $(wildcard *.h) Makefile
 LINK = $(CPPFLAGS) $(STRICT) -o $@ $(filter %.c,$^) $(LDFLAGS) -lcrypto
 TOOLS = CC="$(CC)" CXX="$(CXX)"
 
-.PHONY: build sanitized lint test vector-test fuzz clean
+.PHONY: build sanitized lib install lint test vector-test package-test fuzz clean
 
 build: ../bin/tailseal-c
 
 sanitized: ../bin/tailseal-c-sanitized
+
+# CMakeLists.txt describes the libraries and their install. These two targets only pass settings on.
+lib:
+	$(TOOLS) cmake -S . -B out/cmake -DCMAKE_INSTALL_PREFIX:PATH="$(PREFIX)" \
+		-DCMAKE_INSTALL_LIBDIR:STRING="$(LIBDIR)" -DCMAKE_C_FLAGS="$(CPPFLAGS) $(CFLAGS)" \
+		-DCMAKE_SHARED_LINKER_FLAGS="$(LDFLAGS)"
+	cmake --build out/cmake
+
+install: lib
+	DESTDIR="$(DESTDIR)" cmake --install out/cmake
 
 lint:
 	clang-tidy --quiet $(wildcard *.c tests/*.c) -- -I. $(CPPFLAGS) $(STRICT)
@@ -25,6 +37,9 @@ test: out/test out/one_call ../bin/tailseal-c
 vector-test: out/vectors
 	jq --raw-output --from-file tests/vectors.jq $(VECTORS)/manifest.json > out/vectors.txt
 	out/vectors $(VECTORS) < out/vectors.txt
+
+package-test: vector-test
+	$(TOOLS) sh tests/package.sh
 
 fuzz: out/fuzz
 	mkdir -p out/corpus
