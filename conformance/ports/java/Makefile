@@ -22,8 +22,9 @@ lint:
 	$(JAVAC) -Xlint:all -Werror -d target/lint $(SOURCES)
 	$(MVN) checkstyle:check
 
-test:
+test: $(LAUNCHER)
 	$(MVN) test
+	sh src/test/sh/compatibility.sh
 
 clean:
 	rm -rf target $(LAUNCHER)

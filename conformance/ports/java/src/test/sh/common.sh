@@ -1,0 +1,19 @@
+# Sourced by the test scripts, which run from the port's folder.
+# Sets $port to that folder, and moves to $work, a temporary one that is removed at the end.
+set -eu
+
+port=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'exit 1' HUP INT TERM
+cd "$work"
+
+# expect WHAT WANTED GOT
+expect() {
+    if [ "$2" = "$3" ]; then
+        echo "ok: $1"
+    else
+        printf 'FAILED: %s\n--- wanted\n%s\n--- got\n%s\n' "$1" "$2" "$3" >&2
+        exit 1
+    fi
+}
