@@ -14,6 +14,12 @@ type verdictError Verdict
 
 func (e verdictError) Error() string { return string(e) }
 
+// alteredError is one particular reason for the verdict Altered.
+type alteredError string
+
+func (e alteredError) Error() string { return string(e) }
+func (e alteredError) Unwrap() error { return ErrAltered }
+
 // VerdictOf returns the verdict that err carries, however it is wrapped. That
 // is [Intact] for nil, and the zero Verdict for a failure such as a read error.
 //
