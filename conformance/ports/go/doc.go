@@ -11,6 +11,12 @@
 // [SealString], [OpenString] and [VerifyString]. [Seal], [Open], [Verify] and
 // [Inspect] work on readers and writers.
 //
+// # Parts
+//
+// For a channel that caps the size of a message, [Split] cuts a whole into
+// parts that each fit. [Join] or a [Joiner] proves the whole, or says which
+// parts are missing and which are damaged.
+//
 // # Errors
 //
 // An error either carries a verdict or is a failure to do the job, such as a

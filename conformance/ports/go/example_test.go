@@ -49,3 +49,29 @@ func ExampleInspect() {
 	fmt.Println(report.Verdict)
 	// Output: unsealed
 }
+
+func ExampleSplit() {
+	whole := []byte(strings.Repeat("Do not publish.\n", 100))
+	parts, err := Split(whole, 1000)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	joined, err := Join(parts)
+	fmt.Println(len(parts), "parts make", len(joined), "bytes;", err)
+	// Output: 3 parts make 1600 bytes; <nil>
+}
+
+func ExampleJoinError() {
+	parts, _ := SplitString(strings.Repeat("Do not publish.\n", 100), 1000)
+
+	_, err := JoinStrings([]string{parts[0], parts[1][:500]})
+	var failed *JoinError
+	if errors.As(err, &failed) {
+		fmt.Println("send again:", failed.Missing)
+		fmt.Println("damaged:", failed.Faults)
+	}
+	// Output:
+	// send again: [2 to 3]
+	// damaged: [input 2: message is truncated: 472 of 869 bytes arrived]
+}
