@@ -17,6 +17,12 @@
 // parts that each fit. [Join] or a [Joiner] proves the whole, or says which
 // parts are missing and which are damaged.
 //
+// # Streams
+//
+// For output whose length is not known yet, [WriteStream] or a [StreamWriter]
+// sends numbered frames as the data is made. A [StreamReader] reads them from
+// a pipe or a file, and a [StreamReceiver] takes them as separate messages.
+//
 // # Errors
 //
 // An error either carries a verdict or is a failure to do the job, such as a

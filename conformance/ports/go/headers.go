@@ -9,10 +9,16 @@ import (
 	"strings"
 )
 
-const ordinalPattern = `([1-9][0-9]{0,14})`
+const (
+	ordinalPattern = `([1-9][0-9]{0,14})`
+	idPattern      = `[0-9a-f]{16}`
+)
 
 var partPattern = regexp.MustCompile(`^TAILSEAL-PART/1 number=` + ordinalPattern + ` count=` + ordinalPattern +
 	` bytes=(0|[1-9][0-9]{0,14}) sha256=([0-9a-fA-F]{64})\n\n`)
+
+var framePattern = regexp.MustCompile(`^TAILSEAL-STREAM/1 id=(` + idPattern + `) number=` + ordinalPattern +
+	`( last)?\n\n`)
 
 // partSet is what all the parts of one whole agree in.
 type partSet struct {
@@ -41,6 +47,35 @@ func parsePart(body []byte) (p part, ok bool) {
 	set := partSet{count: decimal(fields[2]), size: decimal(fields[3]), digest: strings.ToLower(string(fields[4]))}
 	p = part{set: set, number: decimal(fields[1]), slice: body[len(fields[0]):]}
 	return p, p.number <= set.count
+}
+
+type frame struct {
+	id     string
+	number int64
+	isLast bool
+	data   []byte
+}
+
+func frameHeader(id string, number int64, isLast bool) string {
+	mark := ""
+	if isLast {
+		mark = " last"
+	}
+	return fmt.Sprintf("TAILSEAL-STREAM/1 id=%s number=%d%s\n\n", id, number, mark)
+}
+
+// parseFrame returns a frame whose data shares the memory of body.
+func parseFrame(body []byte) (f frame, ok bool) {
+	fields := framePattern.FindSubmatch(body)
+	if fields == nil {
+		return frame{}, false
+	}
+	return frame{
+		id:     string(fields[1]),
+		number: decimal(fields[2]),
+		isLast: len(fields[3]) > 0,
+		data:   body[len(fields[0]):],
+	}, true
 }
 
 // decimal cannot fail, since the patterns allow only 1 to 15 digits.
