@@ -5,8 +5,10 @@
 package tailseal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -74,4 +76,68 @@ func ExampleJoinError() {
 	// Output:
 	// send again: [2 to 3]
 	// damaged: [input 2: message is truncated: 472 of 869 bytes arrived]
+}
+
+func ExampleStreamWriter() {
+	var pipe bytes.Buffer
+	send := func() error {
+		stream := NewStreamWriter(&pipe)
+		defer stream.Close() // never marks the stream as whole
+		if _, err := io.WriteString(stream, "Do not publish.\n"); err != nil {
+			return err
+		}
+		return stream.Finish()
+	}
+	fmt.Println(send())
+
+	data, err := io.ReadAll(NewStreamReader(&pipe))
+	fmt.Printf("%q %v\n", data, err)
+	// Output:
+	// <nil>
+	// "Do not publish.\n" <nil>
+}
+
+func ExampleWriteStream() {
+	var pipe bytes.Buffer
+	err := WriteStream(&pipe, func(stream io.Writer) error {
+		fmt.Fprint(stream, "Publish it")
+		return errors.New("the producer died")
+	})
+	fmt.Println(err)
+
+	data, err := io.ReadAll(NewStreamReader(&pipe))
+	fmt.Printf("%q %v\n", data, err)
+	// Output:
+	// the producer died
+	// "Publish it" stream is truncated after 10 bytes: missing frames: 2 onwards
+}
+
+// messageQueue keeps each frame as a message of its own.
+type messageQueue []string
+
+func (q *messageQueue) Write(frame []byte) (int, error) {
+	*q = append(*q, string(frame))
+	return len(frame), nil
+}
+
+func ExampleStreamReceiver() {
+	var queue messageQueue
+	_ = WriteStream(&queue, func(stream io.Writer) error {
+		fmt.Fprint(stream, "Do not ")
+		fmt.Fprint(stream, "publish.")
+		return nil
+	})
+
+	var receiver StreamReceiver
+	for _, message := range []string{queue[1], queue[2], queue[0]} {
+		data, err := receiver.ReceiveString(message)
+		if err != nil {
+			fmt.Println("bad message:", err)
+		}
+		fmt.Printf("%q %s, missing %v\n", data, receiver.Verdict(), receiver.Missing())
+	}
+	// Output:
+	// "" truncated, missing [1 3 onwards]
+	// "" truncated, missing [1]
+	// "Do not publish." intact, missing []
 }
