@@ -1,14 +1,13 @@
-// Command tailseal verifies, opens or seals standard input.
+// Command tailseal seals, verifies and opens envelopes and streams, and splits
+// and joins parts. Run it with no arguments for its usage.
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"example.com/tailseal"
 )
@@ -16,7 +15,6 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
-	retryDelay  = time.Millisecond
 )
 
 var exitCodes = map[tailseal.Verdict]int{
@@ -34,57 +32,65 @@ func main() {
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	var role string
-	if len(args) == 1 {
-		role = args[0]
-	}
-	var verdict tailseal.Verdict
-	var err error
-	switch role {
-	case "verify":
-		verdict, err = tailseal.Verify(stdin)
-	case "open":
-		verdict, err = tailseal.Open(stdout, stdin)
-	case "seal":
-		verdict, err = tailseal.Intact, tailseal.Seal(stdout, stdin)
-	default:
-		fmt.Fprintln(stderr, "usage: tailseal-go verify|open|seal < input")
+	options, err := parseOptions(args)
+	if err != nil {
+		warn(stderr, err)
+		fmt.Fprint(stderr, usage)
 		return exitUsage
 	}
-	if err != nil {
-		fmt.Fprintln(stderr, "tailseal-go:", err)
-		return exitFailure
+	if err = perform(options, stdin, stdout, stderr); err != nil {
+		warn(stderr, err)
 	}
-	if verdict != tailseal.Intact {
-		fmt.Fprintln(stderr, "tailseal-go: input is", verdict)
+	if code, isVerdict := exitCodes[tailseal.VerdictOf(err)]; isVerdict {
+		return code
 	}
-	return exitCodes[verdict]
+	return exitFailure
 }
 
-// Go waits on a stream that was non-blocking at start-up, but reports EAGAIN
-// if a process that shares the stream makes it so later.
-type (
-	patientReader struct{ io.Reader }
-	patientWriter struct{ io.Writer }
-)
-
-func (r patientReader) Read(p []byte) (int, error) {
-	for {
-		n, err := r.Reader.Read(p)
-		if !errors.Is(err, syscall.EAGAIN) {
-			return n, err
-		}
-		time.Sleep(retryDelay)
+// perform returns nil, an error that carries a verdict, or a failure.
+func perform(o options, stdin io.Reader, stdout, stderr io.Writer) error {
+	switch {
+	case o.command == "split":
+		return splitIntoFolder(stdin, o.maxBytes, o.folder)
+	case o.command == "join" && o.isStream:
+		return joinFrames(o.receiver, o.paths, stdout, stderr)
+	case o.command == "join":
+		return joinParts(o.paths, stdout, stderr)
+	case o.command == "seal" && o.isStream:
+		return tailseal.SealStream(stdout, stdin)
+	case o.command == "seal":
+		return tailseal.Seal(stdout, stdin)
+	case o.command == "open" && o.isStream:
+		return copyStream(stdout, stdin)
+	case o.command == "open":
+		return asError(tailseal.Open(stdout, stdin))
+	case o.isStream:
+		return copyStream(io.Discard, stdin)
+	default:
+		return asError(tailseal.Verify(stdin))
 	}
 }
 
-func (w patientWriter) Write(p []byte) (written int, err error) {
-	for {
-		n, err := w.Writer.Write(p[written:])
-		written += n
-		if !errors.Is(err, syscall.EAGAIN) {
-			return written, err
-		}
-		time.Sleep(retryDelay)
+func copyStream(w io.Writer, r io.Reader) error {
+	_, err := io.Copy(w, tailseal.NewStreamReader(r))
+	return err
+}
+
+var verdictErrors = map[tailseal.Verdict]error{
+	tailseal.Truncated:   tailseal.ErrTruncated,
+	tailseal.Altered:     tailseal.ErrAltered,
+	tailseal.Unsealed:    tailseal.ErrUnsealed,
+	tailseal.Unsupported: tailseal.ErrUnsupported,
+}
+
+// asError keeps to the words "input is VERDICT", which scripts can rely on.
+func asError(verdict tailseal.Verdict, err error) error {
+	if err != nil || verdict == tailseal.Intact {
+		return err
 	}
+	return fmt.Errorf("input is %w", verdictErrors[verdict])
+}
+
+func warn(stderr io.Writer, message any) {
+	fmt.Fprintln(stderr, "tailseal-go:", message)
 }
