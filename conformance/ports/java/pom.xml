@@ -17,6 +17,12 @@
       <version>5.14.4</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

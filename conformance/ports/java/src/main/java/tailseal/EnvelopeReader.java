@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.security.MessageDigest;
+import java.util.Arrays;
 
 /** Gives one input its verdict, in one pass and constant memory. */
 final class EnvelopeReader {
@@ -14,14 +15,48 @@ final class EnvelopeReader {
 
     private final InputStream input;
     private final OutputStream unverifiedBody;
-    private final byte[] buffer = new byte[BUFFER_BYTES];
+    private final byte[] buffer;
     private int position;
     private int limit;
     private boolean ended;
+    // Positions in the buffer, which mean something only if it holds the whole input.
+    private int bodyStart;
+    private int bodyEnd;
 
     EnvelopeReader(InputStream input, OutputStream unverifiedBody) {
         this.input = input;
         this.unverifiedBody = unverifiedBody;
+        this.buffer = new byte[BUFFER_BYTES];
+    }
+
+    /** Reads in place: the message is a buffer that is full, and is never filled again. */
+    private EnvelopeReader(byte[] message) {
+        this.input = InputStream.nullInputStream();
+        this.unverifiedBody = OutputStream.nullOutputStream();
+        this.buffer = message;
+        this.limit = message.length;
+        this.ended = true;
+    }
+
+    static Verdict verifyInPlace(byte[] message) {
+        return new EnvelopeReader(message).readInPlace();
+    }
+
+    static byte[] openInPlace(byte[] message) throws NotIntactException {
+        var reader = new EnvelopeReader(message);
+        Verdict verdict = reader.readInPlace();
+        if (verdict != Verdict.INTACT) {
+            throw new NotIntactException(verdict);
+        }
+        return Arrays.copyOfRange(message, reader.bodyStart, reader.bodyEnd);
+    }
+
+    private Verdict readInPlace() {
+        try {
+            return read();
+        } catch (IOException e) {
+            throw new AssertionError("reading an array does no I/O", e);
+        }
     }
 
     Verdict read() throws IOException {
@@ -88,6 +123,7 @@ final class EnvelopeReader {
     }
 
     private boolean acceptBody(long length, MessageDigest sha256) throws IOException {
+        bodyStart = position;
         long missing = length;
         while (missing > 0 && hasMore()) {
             int count = (int) Math.min(missing, Math.min(limit - position, DIGEST_STEP_BYTES));
@@ -96,6 +132,7 @@ final class EnvelopeReader {
             position += count;
             missing -= count;
         }
+        bodyEnd = position;
         return missing == 0;
     }
 

@@ -17,6 +17,16 @@ final class Syntax {
     private Syntax() {
     }
 
+    /** All that a writer emits before the body. */
+    static byte[] head(long length) {
+        return ascii(MAGIC + VERSION + BEGIN + length + BEFORE_BODY);
+    }
+
+    /** All that a writer emits after the body, which {@code sha256} has taken in. */
+    static byte[] tail(long length, MessageDigest sha256) {
+        return ascii(beforeDigest(length) + hexDigest(sha256) + "\n");
+    }
+
     static String beforeDigest(long length) {
         return "\n" + MAGIC + VERSION + " END bytes=" + length + " sha256=";
     }

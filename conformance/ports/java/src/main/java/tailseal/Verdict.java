@@ -19,7 +19,11 @@ public enum Verdict {
         this.exitCode = exitCode;
     }
 
-    /** The code by which a command reports this verdict. */
+    /**
+     * Gives the code by which a command reports this verdict.
+     *
+     * @return 0 for {@link #INTACT}, and otherwise 20 to 23
+     */
     public int exitCode() {
         return exitCode;
     }
