@@ -1,9 +1,9 @@
 //! Envelopes over [`Read`] and [`Write`].
 
-use crate::limit::HeldBody;
+use crate::limit::{body_too_large, HeldBody};
 use crate::reader::{buffered, Reader};
 use crate::syntax::head_and_tail;
-use crate::{Report, Verdict};
+use crate::{NotIntact, Report, Verdict};
 use std::io::{self, Read, Write};
 
 /// Gives an input of any size its verdict, in one pass and constant memory.
@@ -45,12 +45,18 @@ pub fn inspect(input: impl Read) -> io::Result<Report> {
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub fn open(input: impl Read, limit: usize) -> io::Result<Result<Vec<u8>, Verdict>> {
-    let mut body = HeldBody::new(limit);
-    let report = Reader::new(buffered(input)).judge(&mut body)?;
-    Ok(match report.verdict {
-        Verdict::Intact => Ok(body.bytes),
-        verdict => Err(verdict),
-    })
+    match open_within(input, limit)? {
+        Some(opened) => Ok(opened.map_err(|error| error.verdict())),
+        None => Err(body_too_large(limit)),
+    }
+}
+
+/// Like [`open`], but keeps the counts, and returns `None` past the limit.
+pub(crate) fn open_within(
+    input: impl Read,
+    limit: usize,
+) -> io::Result<Option<Result<Vec<u8>, NotIntact>>> {
+    HeldBody::collect(limit, |body| Reader::new(buffered(input)).judge(body))
 }
 
 /// Writes the envelope of `body` and its final LF.

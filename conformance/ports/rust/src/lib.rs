@@ -19,15 +19,21 @@
 //! | slices | [`seal_bytes`] | [`open_bytes`] | [`inspect_bytes`] |
 //! | `Read` and `Write` | [`seal`] | [`open`] | [`inspect`], [`verify`] |
 //!
+//! [`parts`] carries a message over a channel that caps a message's size.
+//!
 //! Wrap an input or output that may be non-blocking in [`Blocking`].
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]
 
+pub mod parts;
+
 mod blocking;
 mod envelope;
+mod fields;
 mod in_memory;
 mod limit;
+mod missing;
 mod reader;
 mod report;
 mod syntax;
@@ -37,5 +43,6 @@ mod verdict;
 pub use blocking::Blocking;
 pub use envelope::{inspect, open, read_body, seal, verify};
 pub use in_memory::{inspect_bytes, inspect_str, open_bytes, open_str, seal_bytes, seal_str};
+pub use missing::{Missing, NumberRange};
 pub use report::{NotIntact, Report};
 pub use verdict::Verdict;

@@ -1,5 +1,6 @@
 //! Holding a body in memory, up to a limit.
 
+use crate::{NotIntact, Report};
 use std::error::Error;
 use std::io::{self, Write};
 
@@ -7,20 +8,37 @@ use std::io::{self, Write};
 pub(crate) struct HeldBody {
     pub(crate) bytes: Vec<u8>,
     limit: usize,
+    is_over_limit: bool,
 }
 
 impl HeldBody {
     pub(crate) fn new(limit: usize) -> Self {
-        let bytes = Vec::new();
-        Self { bytes, limit }
+        Self {
+            bytes: Vec::new(),
+            limit,
+            is_over_limit: false,
+        }
+    }
+
+    /// Returns the body that `judge` writes if it is intact, or `None` if it passes the limit.
+    pub(crate) fn collect(
+        limit: usize,
+        judge: impl FnOnce(&mut Self) -> io::Result<Report>,
+    ) -> io::Result<Option<Result<Vec<u8>, NotIntact>>> {
+        let mut body = Self::new(limit);
+        match judge(&mut body) {
+            Ok(report) => Ok(Some(report.into_result().map(|()| body.bytes))),
+            Err(_) if body.is_over_limit => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 }
 
 impl Write for HeldBody {
     fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
         if chunk.len() > self.limit - self.bytes.len() {
-            let reason = format!("the body is over the limit of {} bytes", self.limit);
-            return Err(too_large(reason));
+            self.is_over_limit = true;
+            return Err(body_too_large(self.limit));
         }
         // Growing a Vec the usual way aborts when memory runs out.
         self.bytes.try_reserve(chunk.len())?;
@@ -30,6 +48,10 @@ impl Write for HeldBody {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+pub(crate) fn body_too_large(limit: usize) -> io::Error {
+    too_large(format!("the body is over the limit of {limit} bytes"))
 }
 
 /// An error of the kind `FileTooLarge`.

@@ -4,12 +4,19 @@ use sha2::{Digest, Sha256};
 
 /// The largest number of 15 digits.
 pub(crate) const MAX_LENGTH: u64 = 999_999_999_999_999;
+pub(crate) const DIGEST_DIGITS: usize = 64;
 
 /// All that a writer puts before `body`, and all that it puts after.
 pub(crate) fn head_and_tail(body: &[u8]) -> (String, String) {
     let length = body.len() as u64;
     let tail = format!("{}{}\n", end_before_digest(length), sha256_hex(body));
     (head(length), tail)
+}
+
+/// The size of the envelope of a body of `length` bytes, without the final LF.
+pub(crate) fn envelope_bytes(length: usize) -> usize {
+    let lines = head(length as u64).len() + end_before_digest(length as u64).len();
+    length + lines + DIGEST_DIGITS
 }
 
 fn head(length: u64) -> String {
