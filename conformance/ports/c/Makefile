@@ -17,7 +17,9 @@ build: ../bin/tailseal-c
 sanitized: ../bin/tailseal-c-sanitized
 
 # CMakeLists.txt describes the libraries and their install. These two targets only pass settings on.
+# With an old cache, CMake would ignore a new CC, and could replace LIBDIR when PREFIX changes.
 lib:
+	rm -f out/cmake/CMakeCache.txt
 	$(TOOLS) cmake -S . -B out/cmake -DCMAKE_INSTALL_PREFIX:PATH="$(PREFIX)" \
 		-DCMAKE_INSTALL_LIBDIR:STRING="$(LIBDIR)" -DCMAKE_C_FLAGS="$(CPPFLAGS) $(CFLAGS)" \
 		-DCMAKE_SHARED_LINKER_FLAGS="$(LDFLAGS)"

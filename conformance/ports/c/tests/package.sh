@@ -38,6 +38,11 @@ install_and_move() {
     expect "DESTDIR takes the whole install" "" "$(find . -maxdepth 1 -name prefix)"
     mv "stage$work/prefix" "$prefix"
     expect "PREFIX takes the whole install" "" "$(find stage ! -type d)"
+
+    # As a packager would, after that first build. /usr is where CMake has its own idea of LIBDIR.
+    quietly make -C source install PREFIX=/usr DESTDIR="$work/stage"
+    expect "LIBDIR survives a change of PREFIX" stage/usr/lib/libtailseal.a \
+        "$(find stage -name libtailseal.a)"
     mv source vendored
 }
 
