@@ -1,6 +1,12 @@
 # What is installed, and where. No file records the prefix, so the installed tree can be moved.
 include(CMakePackageConfigHelpers)
 
+# The pkg-config file is worked out from full paths, and CMake's own error would not name the cause.
+if(NOT IS_ABSOLUTE "${CMAKE_INSTALL_PREFIX}")
+  message(FATAL_ERROR
+    "PREFIX must be an absolute path, but CMAKE_INSTALL_PREFIX is '${CMAKE_INSTALL_PREFIX}'.")
+endif()
+
 install(TARGETS tailseal_shared tailseal_static EXPORT tailseal-targets
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES tailseal.h TYPE INCLUDE)

@@ -29,8 +29,8 @@ exit 0" "$(outcome "$2")"
     expect "$1, $3: linkage" "$needed" "$(dynamic_entry NEEDED "$2")"
 }
 
-# Builds from a copy, stages, and then moves the result and hides the copy. Whatever works after
-# that depends on neither the sources nor the prefix.
+# Builds from a copy, stages, and then moves the result. Whatever works after that does not depend
+# on the prefix.
 install_and_move() {
     mkdir source
     (cd "$port" && cp -R Makefile CMakeLists.txt LICENSE cmake docs ./*.c ./*.h "$work/source")
@@ -43,7 +43,14 @@ install_and_move() {
     quietly make -C source install PREFIX=/usr DESTDIR="$work/stage"
     expect "LIBDIR survives a change of PREFIX" stage/usr/lib/libtailseal.a \
         "$(find stage -name libtailseal.a)"
-    mv source vendored
+}
+
+check_bad_prefixes() {
+    for bad in relative ""; do
+        outcome make -C source install PREFIX="$bad" DESTDIR="$work/refused" > refusal 2>&1
+        expect "PREFIX='$bad' is refused, with the cause" "PREFIX must be an absolute path
+exit 2" "$(grep -o -e 'PREFIX must be an absolute path' -e '^exit .*' refusal)"
+    done
 }
 
 check_installed_files() {
@@ -102,6 +109,8 @@ code_block c README.md > example.c
 cp example.c example.cpp
 
 install_and_move
+check_bad_prefixes
+mv source vendored # so that no installed file can depend on where the sources were
 check_installed_files
 use_pkg_config
 use_cmake find_package example.c "" -DCMAKE_PREFIX_PATH="$prefix"
