@@ -42,6 +42,7 @@ vector-test: out/vectors
 
 package-test: vector-test
 	$(TOOLS) sh tests/package.sh
+	$(TOOLS) sh tests/doc_commands.sh
 
 fuzz: out/fuzz
 	mkdir -p out/corpus

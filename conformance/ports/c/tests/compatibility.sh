@@ -10,7 +10,7 @@ expect "three copied files are enough" "intact hello" "$(./copied)"
 
 # Only the plan is checked, because lint and fuzz need tools that this test does not.
 for target in build sanitized lint test fuzz clean; do
-    plan=$(MAKEFLAGS= make -C "$port" --dry-run --always-make $target)
+    plan=$(make -C "$port" --dry-run --always-make $target)
     expect "make $target needs no CMake" "" "$(echo "$plan" | grep '^cmake' || true)"
 done
 

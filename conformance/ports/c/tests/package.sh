@@ -3,15 +3,8 @@
 # that a user can.
 . tests/common.sh
 
-# The caller's settings must not send an install anywhere but the temporary folder.
-unset DESTDIR PREFIX LIBDIR MAKEFLAGS MFLAGS
 WARNINGS="-Wall -Wextra -Wpedantic -Werror"
 prefix=$work/moved
-
-# code_block LANGUAGE FILE: the examples come from the docs, so that those cannot go stale.
-code_block() {
-    awk -v fence="\`\`\`$1" '$0 == "```" && inside { exit } inside; $0 == fence { inside = 1 }' "$port/$2"
-}
 
 # dynamic_entry TAG FILE: the name of our library under that tag of an ELF file, if it is there.
 dynamic_entry() {
@@ -32,8 +25,7 @@ exit 0" "$(outcome "$2")"
 # Builds from a copy, stages, and then moves the result. Whatever works after that does not depend
 # on the prefix.
 install_and_move() {
-    mkdir source
-    (cd "$port" && cp -R Makefile CMakeLists.txt LICENSE cmake docs ./*.c ./*.h "$work/source")
+    copy_sources source
     quietly make -C source install PREFIX="$work/prefix" DESTDIR="$work/stage"
     expect "DESTDIR takes the whole install" "" "$(find . -maxdepth 1 -name prefix)"
     mv "stage$work/prefix" "$prefix"
