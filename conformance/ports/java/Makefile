@@ -3,7 +3,7 @@ SOURCES := $(wildcard src/main/java/tailseal/*.java src/main/java/tailseal/cli/*
 JAVAC := javac --release 17 -encoding UTF-8
 MVN := mvn --batch-mode --quiet
 
-.PHONY: build lint test clean
+.PHONY: build package install lint test package-test clean
 
 build: $(LAUNCHER)
 
@@ -18,6 +18,10 @@ $(LAUNCHER): $(SOURCES) src/main/sh/launcher.sh Makefile
 	chmod +x target/launcher/command
 	mv target/launcher/command $@
 
+# Both make the jar, the sources jar and the Javadoc jar. Testing is left to `make test`.
+package install:
+	$(MVN) -Dmaven.test.skip=true $@
+
 lint:
 	$(JAVAC) -Xlint:all -Werror -d target/lint $(SOURCES)
 	$(MVN) checkstyle:check
@@ -25,6 +29,9 @@ lint:
 test: $(LAUNCHER)
 	$(MVN) test
 	sh src/test/sh/compatibility.sh
+
+package-test:
+	sh src/test/sh/package.sh
 
 clean:
 	rm -rf target $(LAUNCHER)

@@ -8,6 +8,13 @@ trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 cd "$work"
 
+# Keeps the shell tools out of the user's home. Java takes its own from the account, not from HOME.
+export HOME="$work/home"
+mkdir "$HOME"
+
+# The caller's options to make, such as --dry-run or --jobs, are not meant for the runs in a test.
+unset MAKEFLAGS MFLAGS
+
 # expect WHAT WANTED GOT
 expect() {
     if [ "$2" = "$3" ]; then

@@ -12,7 +12,7 @@ expect "the copied folder serves an existing caller" \
 
 # plan TARGET...: what make would run. An unknown target fails.
 plan() {
-    MAKEFLAGS= make -C "$port" --dry-run --always-make "$@"
+    make -C "$port" --dry-run --always-make "$@"
 }
 plan build lint test clean > /dev/null
 expect "make build needs no Maven" "" "$(plan build | grep '^mvn' || true)"
