@@ -100,7 +100,9 @@ def encode_bytes(data: bytes) -> str | dict[str, str]:
         return {"base64": base64.b64encode(data).decode()}
 
 
-def decode_bytes(value: str | dict[str, Any]) -> bytes:
+def decode_bytes(value: str | dict[str, Any] | list[Any]) -> bytes:
+    if isinstance(value, list):
+        return b"".join(map(decode_bytes, value))
     if isinstance(value, str):
         return value.encode()
     if "repeat" in value:

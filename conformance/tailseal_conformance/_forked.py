@@ -16,13 +16,13 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 import tailseal
-from tailseal_conformance._process import Adapter, Outcome, feed, watchdog
+from tailseal_conformance._process import Adapter, Input, Outcome, feed, in_role, watchdog
 from tailseal_conformance._suites import Case, Mismatch, suite_named
 
 Check = Callable[[str, str, Case], Mismatch | None]  # It takes a suite, a role and a case.
@@ -59,13 +59,27 @@ def _prepare_worker() -> None:
 
 
 def _check(suite: str, role: str, case: Case, timeout: float) -> Mismatch | None:
-    return suite_named(suite).check(case, role, _Forked([role], timeout))
+    return suite_named(suite).check(case, role, _Forked(in_role(["{role}"], role), timeout))
+
+
+def _feed_and_wait(child: int, pipe: int, stdin: Input, stdout: int) -> int:
+    status = None
+
+    def output_so_far() -> bytes | None:
+        nonlocal status
+        if status is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
+            status = ended[1]
+        # The child shares this file's position, which pread leaves alone.
+        return os.pread(stdout, os.fstat(stdout).st_size, 0) if status is None else None
+
+    feed(open(pipe, "wb", 0), stdin, output_so_far)  # noqa: SIM115 (feed closes it)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1] if status is None else status)
 
 
 class _Forked(Adapter):
     def run(
         self,
-        stdin: bytes | Iterable[bytes] = b"",
+        stdin: Input = b"",
         arguments: Sequence[str] = (),
         *,
         env: Mapping[str, str] | None = None,
@@ -83,8 +97,7 @@ class _Forked(Adapter):
                     [reading_end, stdout.fileno(), stderr.fileno()], arguments, env
                 )
             os.close(reading_end)
-            feed(open(writing_end, "wb", 0), stdin)  # noqa: SIM115 (feed closes it)
-            exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            exit_code = _feed_and_wait(child, writing_end, stdin, stdout.fileno())
             stdout.seek(0)
             stderr.seek(0)
             fault = f"a crash by signal {-exit_code}" if exit_code < 0 else None

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,6 +26,7 @@ _FLOOD_BYTES = 16 << 20
 _KEPT_STDERR = 4096
 _FITS_ANY_PIPE = 512
 _GRACE_SECONDS = 2
+_POLL_SECONDS = 0.005
 _running: set[subprocess.Popen[bytes]] = set()
 _is_ending = threading.Event()
 _starting_watchdog = threading.Lock()
@@ -41,6 +43,16 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Pause:
+    """Among the pieces of an input: keep the pipe open until the output so far satisfies this."""
+
+    is_over: Callable[[bytes], bool]
+
+
+Input = bytes | Iterable[bytes | Pause]
+
+
+@dataclass(frozen=True)
 class Adapter:
     """An implementation in one role."""
 
@@ -53,7 +65,7 @@ class Adapter:
 
     def run(
         self,
-        stdin: bytes | Iterable[bytes] = b"",
+        stdin: Input = b"",
         arguments: Sequence[str] = (),
         *,
         env: Mapping[str, str] | None = None,
@@ -67,13 +79,18 @@ class Adapter:
         with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
             path = Path(folder, "input")
             with path.open("wb") as file:
-                file.writelines([stdin] if isinstance(stdin, bytes) else stdin)
+                file.writelines(piece for piece in _pieces(stdin) if not isinstance(piece, Pause))
             command = [word.replace("{}", str(path)) for word in self.command]
             return _Child([*command, *arguments], env).finish(b"", *limits)
 
 
 def in_role(command: Sequence[str], role: str) -> list[str]:
-    return [word.replace("{role}", role) for word in command]
+    """A role such as open-stream is two words of a command line: `open --stream`."""
+    words = role.replace("-", " --").split()
+    filled = []
+    for word in command:
+        filled += words if word == "{role}" else [word.replace("{role}", " ".join(words))]
+    return filled
 
 
 def watchdog() -> Watchdog:
@@ -118,21 +135,26 @@ class _Child:
     _fault: str | None = None
     _threads: list[threading.Thread] = field(default_factory=list)
 
-    def finish(self, stdin: bytes | Iterable[bytes], timeout: float, flood: int) -> Outcome:
+    def finish(self, stdin: Input, timeout: float, flood: int) -> Outcome:
         guard = watchdog()
         process = self._start()
         guard.watch(-process.pid)
         assert process.stdin and process.stdout and process.stderr
         stdout, stderr = bytearray(), bytearray()
         _running.add(process)
+
+        def output_so_far() -> bytes | None:
+            return bytes(stdout) if process.returncode is None else None
+
         timer = threading.Timer(timeout, self._abort, (process, f"a time-out after {timeout:g} s"))
         try:
             if _is_ending.is_set():
                 _end_group(process)
             if isinstance(stdin, bytes) and len(stdin) <= _FITS_ANY_PIPE:
-                feed(process.stdin, stdin)
+                feed(process.stdin, stdin, output_so_far)
             else:
-                self._spawn(threading.Thread(target=feed, args=(process.stdin, stdin)))
+                feeding = process.stdin, stdin, output_so_far
+                self._spawn(threading.Thread(target=feed, args=feeding))
             for pipe, kept, keep in (
                 (process.stdout, stdout, flood),
                 (process.stderr, stderr, _KEPT_STDERR),
@@ -203,7 +225,16 @@ class _Child:
                     return
 
 
-def feed(pipe: IO[bytes], stdin: bytes | Iterable[bytes]) -> None:
+def feed(pipe: IO[bytes], stdin: Input, output_so_far: Callable[[], bytes | None]) -> None:
+    """Write the input and close the pipe. `output_so_far` gives None once the command has ended."""
     with suppress(OSError), pipe:  # A command may stop reading once its verdict is certain.
-        for chunk in [stdin] if isinstance(stdin, bytes) else stdin:
-            write_all(pipe, chunk)
+        for piece in _pieces(stdin):
+            if not isinstance(piece, Pause):
+                write_all(pipe, piece)
+                continue
+            while (output := output_so_far()) is not None and not piece.is_over(output):
+                time.sleep(_POLL_SECONDS)
+
+
+def _pieces(stdin: Input) -> Iterable[bytes | Pause]:
+    return [stdin] if isinstance(stdin, bytes) else stdin

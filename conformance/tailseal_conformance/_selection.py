@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tailseal._support.text import decode_saved, escape
 from tailseal_conformance._catalog import CannotScore, load_vectors, suite_digest
-from tailseal_conformance._suites import ROLES, Case, suite_named
+from tailseal_conformance._suites import ROLES, Case, full_role, suite_named
 
 Name = tuple[str, str]  # A role, and the id of a case.
 
@@ -98,7 +98,8 @@ def _excused(selection: Selection) -> set[Name]:
 
 
 def _all_batches(selection: Selection) -> list[Batch]:
-    suite, role = selection.suite, selection.role
+    suite = selection.suite
+    role = selection.role and full_role(suite, selection.role)
     if suite != "all" and suite not in ROLES:
         raise CannotScore(f"'{escape(suite)}' is not a suite: choose from {', '.join(ROLES)}")
     batches = []

@@ -23,6 +23,7 @@ _MODULES = {
         "envelope_buffers",
     ),
     "parts": ("parts",),
+    "stream": ("stream_whole", "stream_faults", "stream_messages", "stream_writing"),
     "mailbox": ("mailbox_reading", "mailbox_protocol"),
     "handoff": (
         "handoff_common",

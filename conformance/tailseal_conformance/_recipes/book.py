@@ -131,7 +131,7 @@ class Book:
 
     def scenario(
         self,
-        role: str,
+        roles: str,
         family: str,
         name: str,
         purpose: str,
@@ -144,7 +144,9 @@ class Book:
         data, full_name = to_json(content, indent=1).encode() + b"\n", f"{family}-{name}"
         ids = _ids(prefix, rules)
         self.drafts.append(
-            Draft(family, full_name, purpose, ids, [role], f"{full_name}.json", data, expected)
+            Draft(
+                family, full_name, purpose, ids, roles.split(), f"{full_name}.json", data, expected
+            )
         )
 
 

@@ -18,6 +18,7 @@ from tailseal_conformance._table import EXIT_CODES
 ROLES = {
     "envelope": ("verify", "open", "seal"),
     "parts": ("join", "split"),
+    "stream": ("open-stream", "verify-stream", "seal-stream", "join-stream"),
     "mailbox": ("mail",),
     "handoff": ("handoff",),
 }
@@ -60,6 +61,11 @@ class Suite(Protocol):
     def cases(self, vectors: list[Vector], role: str) -> list[Case]: ...
 
     def check(self, case: Case, role: str, adapter: Adapter) -> Mismatch | None: ...
+
+
+def full_role(suite: str, role: str) -> str:
+    """Within the suite stream, `open` can stand for `open-stream`, and so on."""
+    return f"{role}-{suite}" if f"{role}-{suite}" in ROLES.get(suite, ()) else role
 
 
 def suite_named(name: str) -> Suite:

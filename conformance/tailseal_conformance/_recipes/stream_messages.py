@@ -1,0 +1,114 @@
+"""Frames that arrive as separate messages."""
+
+from functools import partial
+
+from tailseal_conformance._recipes.book import GOOD, Book
+from tailseal_conformance._recipes.frames import (
+    ID,
+    MIB,
+    ONE,
+    OTHER_ID,
+    THREE,
+    TWO,
+    WHOLE,
+    StreamBook,
+    frame,
+)
+from tailseal_conformance._table import BOM
+
+_FIRST = b"one\n"
+_CHANGED = TWO.replace(b"two", b"ten")
+_OLDER = frame(1, b"uno\n", last=True, id=OTHER_ID)
+
+
+def write(book: Book) -> None:
+    streams = StreamBook(book)
+    _whole(streams)
+    _refused_messages(streams)
+    _lost(streams)
+    _ids(streams)
+    _conflicts(streams)
+
+
+def _whole(streams: StreamBook) -> None:
+    padded = [BOM + b" " + ONE, BOM + TWO[:-1], b"\r\n" + THREE + b"\t"]
+    for name, purpose, rules, messages in [
+        ("in-order", "Three frames in order.", "MESSAGE", [ONE, TWO, THREE]),
+        ("reversed", "Three frames, the last first.", "ORDER", [THREE, TWO, ONE]),
+        ("repeats", "Repeats, also at the end.", "REPEAT", [TWO, TWO, ONE, THREE, ONE, THREE]),
+        (
+            "repeat-differs",
+            "The first copy stays.",
+            "REPEAT",
+            [TWO, frame(2, b"ten\n"), ONE, THREE],
+        ),
+        ("padded", "Each message can have a BOM and padding.", "MESSAGE", padded),
+        ("damage-after-whole", "A whole stream stays whole.", "GO-ON", [ONE, TWO, THREE, _CHANGED]),
+    ]:
+        streams.messages("intact", name, purpose, rules, messages, WHOLE)
+    large = b"x" * (2 * MIB)
+    purpose = "A held frame has more data than a writer may put in one."
+    messages = [frame(2, large, last=True), ONE]
+    streams.messages("intact", "frame-of-2-mib", purpose, "LIMIT", messages, _FIRST + large)
+
+
+def _refused_messages(streams: StreamBook) -> None:
+    """Each takes the place of frame 2, which is then resent, or is not."""
+    for name, what, message in [
+        ("changed", "A changed frame", _CHANGED),
+        ("cut", "A cut frame", TWO[:-9]),
+        ("empty", "An empty message", b""),
+        ("text", "Plain text", b"Are you there?\n"),
+        ("version-2", "An envelope of another version", TWO.replace(b"L/1", b"L/2")),
+        ("no-frame", "A plain envelope", GOOD),
+        ("two-frames", "A message of two frames", frame(2, b"ten\n") + THREE),
+        ("text-after", "A frame with text after it", frame(2, b"ten\n") + b"Thanks.\n"),
+        ("other-id", "A frame of another stream", frame(2, b"dos\n", last=True, id=OTHER_ID)),
+    ]:
+        purpose, rules = f"{what} is refused, and a resent frame mends the stream.", "GO-ON MESSAGE"
+        resent = [ONE, message, THREE, TWO]
+        streams.messages("intact", f"{name}-then-resent", purpose, rules, resent, WHOLE)
+        purpose = f"{what} is refused, and its number is then missing."
+        streams.messages("truncated", name, purpose, rules, resent[:-1], _FIRST, [[2, 2]])
+
+
+def _lost(streams: StreamBook) -> None:
+    lost = partial(streams.messages, "truncated", rules="WHOLE MISSING")
+    purpose = "The final message is lost."
+    lost("no-last", purpose, messages=[ONE], released=_FIRST, missing=[[2, None]])
+    purpose = "Nothing is released without frame 1."
+    lost("no-first", purpose, messages=[THREE, TWO], released=b"", missing=[[1, 1]])
+    purpose = "With no frame taken, the verdict is still the stream's."
+    lost("no-frame-at-all", purpose, messages=[b"Hello.\n"], released=b"", missing=[[1, None]])
+    far, purpose = frame(2**32 + 2, b"two\n", last=True), "A number past 32 bits is not 2."
+    lost("far-last", purpose, messages=[ONE, far], released=_FIRST, missing=[[2, 2**32 + 1]])
+    halves, purpose = [ONE[:60], ONE[60:]], "Messages are not put together."
+    lost("frame-in-two-messages", purpose, messages=halves, released=b"", missing=[[1, None]])
+
+
+def _ids(streams: StreamBook) -> None:
+    ours = [ONE, TWO, THREE]
+    purpose = "With no id given, the first frame's stream is the one."
+    streams.messages("intact", "older-stream-first", purpose, "ONE-ID", [_OLDER, *ours], b"uno\n")
+    purpose = "With the id given, an older stream's frame is refused."
+    streams.messages("intact", "id-given", purpose, "EXPECT", [_OLDER, *ours], WHOLE, id=ID)
+    purpose = "Only another stream came than the one expected."
+    streams.messages(
+        "truncated", "id-never-comes", purpose, "EXPECT", ours, b"", [[1, None]], OTHER_ID
+    )
+    purpose = "A damaged frame of another stream fixes no id."
+    damaged = _OLDER.replace(b"uno", b"una")
+    streams.messages("intact", "damaged-fixes-no-id", purpose, "GO-ON", [damaged, *ours], WHOLE)
+    purpose = "Another stream's higher number is no conflict."
+    higher = frame(9, b"", id=OTHER_ID)
+    streams.messages("intact", "other-id-above-last", purpose, "ONE-ID", [*ours, higher], WHOLE)
+
+
+def _conflicts(streams: StreamBook) -> None:
+    four, early = frame(4, b"four\n"), frame(2, b"two\n", last=True)
+    for name, purpose, messages, released in [
+        ("after-whole", "A frame above the last undoes `intact`.", [ONE, TWO, THREE, four], WHOLE),
+        ("for-good", "Nothing is released after a conflict.", [ONE, THREE, four, TWO], _FIRST),
+        ("last-below-read", "A second, lower last frame.", [ONE, THREE, early, TWO], _FIRST),
+    ]:
+        streams.messages("altered", f"conflict-{name}", purpose, "CONFLICT", messages, released)

@@ -1,0 +1,40 @@
+"""Data to write as a stream."""
+
+from tailseal_conformance._recipes.book import BODY, Book
+from tailseal_conformance._recipes.frames import EURO, MIB, ONE, THREE, StreamBook
+from tailseal_conformance._table import BOM
+
+
+def write(book: Book) -> None:
+    writer = StreamBook(book).writer
+    writer("text", "One line.", "ID LAST", BODY)
+    writer("empty", "No data still needs a last frame.", "LAST", b"")
+    writer("awkward", "No byte is tidied.", "", BOM + b" \r\ne\xcc\x81\t\n\n ")
+    writer("every-byte", "Data need not be text.", "", bytes(range(256)))
+    writer("holds-frames", "Frames in the data are data.", "", ONE + THREE)
+    writer("one-mib", "Exactly as much as a frame can hold.", "SIZE LAST", b"x" * MIB)
+    writer("over-one-mib", "One byte more than a frame can hold.", "SIZE", b"x" * (MIB + 1))
+    writer("long-text", "No power of two lies between characters.", "CHARACTERS SIZE", EURO * MIB)
+    writer("ends-in-character", "What was held back is not lost.", "CHARACTERS", b"a" + EURO[:2])
+    writer("false-start", "What was held back was no character.", "", b"a\xe2b", ((2, b"a"),))
+    writer(
+        "prompt-lines",
+        "Each line is due at once.",
+        "PROMPT",
+        b"a\nb\nc\n",
+        ((2, b"a\n"), (4, b"a\nb\n")),
+    )
+    writer(
+        "prompt-no-line-end", "Data does not wait for a line's end.", "PROMPT", BODY, ((2, b"Do"),)
+    )
+    writer("prompt-character", "A whole character is due.", "PROMPT", EURO + b"1", ((3, EURO),))
+    writer("prompt-binary", "No character starts with FF.", "PROMPT", b"a\xffb", ((2, b"a\xff"),))
+    for character in ("\u00e9".encode(), EURO, "\U0001f600".encode()):
+        for arrived in range(1, len(character)):
+            writer(
+                f"pause-at-byte-{arrived}-of-{len(character)}",
+                "The input pauses inside a character. What is before it is due, and its start is not.",
+                "CHARACTERS PROMPT",
+                b"a" + character + b"b",
+                ((1 + arrived, b"a"),),
+            )
