@@ -1,3 +1,10 @@
+// Writing a stream (spec/stream.md).
+//
+// Each Write becomes frames at once. The writer cannot know which data is the
+// final piece, so the last frame is a separate one that only Finish sends. The
+// first failure is kept, and blocks every later frame: a stream that lost data
+// can then never be marked as whole.
+
 package tailseal
 
 import (

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +35,10 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	options, err := parseOptions(args)
 	if err != nil {
-		warn(stderr, err)
+		// Even --help is no exit 0, which a script would take for intact.
+		if err != flag.ErrHelp {
+			warn(stderr, err)
+		}
 		fmt.Fprint(stderr, usage)
 		return exitUsage
 	}

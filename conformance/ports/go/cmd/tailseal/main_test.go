@@ -68,6 +68,25 @@ func TestWrongUsage(t *testing.T) {
 	}
 }
 
+func TestHelpIsOnlyTheUsage(t *testing.T) {
+	for _, args := range [][]string{{"--help"}, {"verify", "-h"}} {
+		if got := runWith("", args...); got != (result{exitUsage, "", usage}) {
+			t.Errorf("%q: got %+v", args, got)
+		}
+	}
+}
+
+func TestAnOptionAfterAPathIsWrongUsage(t *testing.T) {
+	older := writeFile(t, filepath.Join(t.TempDir(), "older"), runWith("", "seal", "--stream").stdout)
+	got := runWith("", "join", "--stream", older, "--id", "0000000000000000")
+	if got.code != exitUsage || !strings.Contains(got.stderr, `option "--id" has to come before`) {
+		t.Errorf("got %+v", got)
+	}
+	if got := runWith("", "join", "--", "-absent"); got.code != exitFailure || !strings.Contains(got.stderr, "open -absent") {
+		t.Errorf("a path after --: got %+v", got)
+	}
+}
+
 func TestFailuresAreNoVerdict(t *testing.T) {
 	folder := t.TempDir()
 	for _, args := range [][]string{

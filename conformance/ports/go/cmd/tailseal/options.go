@@ -43,6 +43,8 @@ func parseOptions(args []string) (options, error) {
 	case "join":
 		flags.BoolVar(&o.isStream, "stream", false, "")
 		flags.Func("id", "", o.setID)
+	case "-h", "--help":
+		return options{}, flag.ErrHelp
 	default:
 		return options{}, fmt.Errorf("unknown command %q", o.command)
 	}
@@ -50,6 +52,9 @@ func parseOptions(args []string) (options, error) {
 		return options{}, err
 	}
 	o.paths = flags.Args()
+	if late := lateOption(args, o.paths); late != "" {
+		return options{}, fmt.Errorf("option %q has to come before %q", late, o.paths[0])
+	}
 
 	given := map[string]bool{}
 	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
@@ -64,6 +69,20 @@ func parseOptions(args []string) (options, error) {
 		return options{}, errors.New("--id needs --stream")
 	}
 	return o, nil
+}
+
+// lateOption finds an option that package flag took for a path. Left there, a
+// late --id would let the frames of another stream through before it failed.
+func lateOption(args, paths []string) string {
+	if beforePaths := args[len(args)-len(paths)-1]; beforePaths == "--" {
+		return ""
+	}
+	for _, path := range paths {
+		if len(path) > 1 && path[0] == '-' {
+			return path
+		}
+	}
+	return ""
 }
 
 // setMaxBytes stands in for flag.Int, which would read 0500 as octal.
