@@ -1,4 +1,4 @@
-.PHONY: build lint test clean
+.PHONY: build lint test package-test clean
 
 build:
 	go build -buildvcs=false -trimpath -o ../bin/tailseal-go ./cmd/tailseal
@@ -6,9 +6,16 @@ build:
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt rejects: $$files" >&2; exit 1; }
 	go vet -buildvcs=false ./...
+	cd acceptance && go vet -buildvcs=false ./...
 
+# The tests in acceptance read files outside their module, which Go's cache of
+# results does not watch. -count=1 turns that cache off.
 test:
 	go test -buildvcs=false ./...
+	cd acceptance && go test -buildvcs=false -count=1 ./vectors
+
+package-test:
+	cd acceptance && go test -buildvcs=false -count=1 ./packaging
 
 clean:
 	rm -f ../bin/tailseal-go
