@@ -1,7 +1,10 @@
 //! What several test files need. Each of them uses only a part.
 #![allow(dead_code)]
 
+use std::fmt::Display;
+use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 
@@ -40,6 +43,7 @@ pub struct Run {
 pub fn start(arguments: &[&str]) -> Child {
     Command::new(env!("CARGO_BIN_EXE_tailseal"))
         .args(arguments)
+        .env("HOME", env!("CARGO_TARGET_TMPDIR"))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -61,4 +65,40 @@ pub fn run(arguments: &[&str], input: &[u8]) -> Run {
         stdout: output.stdout,
         stderr: String::from_utf8(output.stderr).unwrap(),
     }
+}
+
+/// Runs the command with `arguments` and then the path of a file for each of `inputs`.
+/// Standard error calls those files `0`, `1` and so on.
+pub fn run_on_files(arguments: &[&str], inputs: &[impl AsRef<[u8]>]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let prefix = format!("{}/", text_of(folder.path()));
+    let paths: Vec<_> = (0..inputs.len())
+        .map(|index| format!("{prefix}{index}"))
+        .collect();
+    let mut arguments = arguments.to_vec();
+    for (path, input) in paths.iter().zip(inputs) {
+        fs::write(path, input).unwrap();
+        arguments.push(path);
+    }
+    let mut run = run(&arguments, b"");
+    run.stderr = run.stderr.replace(&prefix, "");
+    run
+}
+
+pub fn text_of(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+/// The id in the example of `spec/stream.md`.
+pub const ID: &str = "5f0c2a9e41d7b368";
+
+/// A frame of the stream [`ID`]. `number` is such as `2` or `"2 last"`.
+pub fn frame(number: impl Display, data: &str) -> String {
+    frame_of(ID, number, data)
+}
+
+pub fn frame_of(id: impl Display, number: impl Display, data: &str) -> String {
+    tailseal::seal_str(&format!(
+        "TAILSEAL-STREAM/1 id={id} number={number}\n\n{data}"
+    ))
 }
