@@ -19,7 +19,8 @@
 //! | slices | [`seal_bytes`] | [`open_bytes`] | [`inspect_bytes`] |
 //! | `Read` and `Write` | [`seal`] | [`open`] | [`inspect`], [`verify`] |
 //!
-//! [`parts`] carries a message over a channel that caps a message's size.
+//! [`parts`] carries a message over a channel that caps a message's size. [`stream`] carries data
+//! while it is still being made.
 //!
 //! Wrap an input or output that may be non-blocking in [`Blocking`].
 
@@ -27,6 +28,7 @@
 #![warn(missing_docs, missing_debug_implementations)]
 
 pub mod parts;
+pub mod stream;
 
 mod blocking;
 mod envelope;

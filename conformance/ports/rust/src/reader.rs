@@ -63,6 +63,23 @@ impl<R: BufRead> Reader<R> {
         self.report(outcome)
     }
 
+    /// Judges the envelope at the start of the input, and leaves what follows it unread.
+    /// Any verdict but `intact` is that of the whole input.
+    pub(crate) fn judge_first(&mut self, body: impl Write) -> io::Result<Report> {
+        let outcome = self.first_envelope(body);
+        self.report(outcome)
+    }
+
+    /// Judges an envelope that starts at the very next byte, and leaves what follows it unread.
+    /// The verdict is `intact`, `truncated` or `altered`.
+    pub(crate) fn judge_next(&mut self, body: impl Write) -> io::Result<Report> {
+        self.declared_bytes = None;
+        self.received_bytes = 0;
+        let outcome = self.literal(b"TAILSEAL/1");
+        let outcome = outcome.and_then(|()| self.after_version(body));
+        self.report(outcome)
+    }
+
     /// Where in the input the latest body started.
     pub(crate) fn body_offset(&self) -> u64 {
         self.body_offset
@@ -174,7 +191,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// Returns whether any input follows the padding.
-    fn skip_padding(&mut self) -> io::Result<bool> {
+    pub(crate) fn skip_padding(&mut self) -> io::Result<bool> {
         loop {
             let chunk = self.fill()?;
             let available = chunk.len();
