@@ -12,6 +12,12 @@ fn wrong_usage_names_its_cause() {
         ("split -o parts", "split needs --max-bytes N"),
         ("split --max-bytes 400", "split needs -o DIR"),
         ("split --max-bytes 4k", "cannot parse argument \"4k\""),
+        ("split --stream", "split: invalid option '--stream'"),
+        ("join --id 5f0c2a9e41d7b368 file", "--id needs --stream"),
+        (
+            "join --stream --id 5F0C file",
+            "16 hexadecimal digits in lower case",
+        ),
         ("split -o", "missing argument for option '-o'"),
     ];
     for (line, cause) in cases {

@@ -4,6 +4,7 @@ mod arguments;
 mod envelope;
 mod files;
 mod parts;
+mod stream;
 
 use arguments::{Command, USAGE};
 use files::{note, print_error};
@@ -35,7 +36,8 @@ fn main() -> ExitCode {
 
 /// A role explains any verdict but `intact` itself. One that judges nothing returns `intact`.
 fn run(command: Command) -> io::Result<Verdict> {
-    if matches!(&command, Command::Join { paths } if paths.is_empty()) {
+    if matches!(&command, Command::Join { paths } | Command::JoinStream { paths, .. } if paths.is_empty())
+    {
         // That nothing arrived has a verdict, but it can also be a slip.
         note("no path was given, and join does not read standard input");
     }
@@ -47,6 +49,10 @@ fn run(command: Command) -> io::Result<Verdict> {
         Command::Seal => envelope::seal(),
         Command::Split { max_bytes, folder } => parts::split(max_bytes, &folder),
         Command::Join { paths } => parts::join(&paths),
+        Command::VerifyStream => stream::verify(),
+        Command::OpenStream => stream::open(),
+        Command::SealStream => stream::seal(),
+        Command::JoinStream { id, paths } => stream::join(id, &paths),
     }
 }
 
