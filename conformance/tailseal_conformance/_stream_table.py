@@ -37,7 +37,8 @@ def frame_of(message: bytes) -> Frame | None:
 
 def envelopes_in(data: bytes) -> tuple[list[bytes], bytes]:
     """Return the intact envelopes that open `data`, and all that follows them and their padding."""
-    found, at = [], 0
+    found: list[bytes] = []
+    at = 0
     while True:
         while at < len(data) and data[at] in PAD:
             at += 1
