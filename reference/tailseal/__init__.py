@@ -1,13 +1,14 @@
 """Tailseal: an envelope that makes a cut or changed message detectable."""
 
+from tailseal._sealing import seal, seal_stream
+from tailseal._strings import TextError, seal_text, unseal_text, verify_text
 from tailseal.envelope import (
+    FragmentWarning,
     NotIntactError,
     Reader,
     Report,
     TailsealError,
     Verdict,
-    seal,
-    seal_stream,
     unseal,
     unseal_stream,
     verify,
@@ -16,15 +17,20 @@ from tailseal.envelope import (
 
 __version__ = "0.1.0"
 __all__ = [
+    "FragmentWarning",
     "NotIntactError",
     "Reader",
     "Report",
     "TailsealError",
+    "TextError",
     "Verdict",
     "seal",
     "seal_stream",
+    "seal_text",
     "unseal",
     "unseal_stream",
+    "unseal_text",
     "verify",
     "verify_stream",
+    "verify_text",
 ]

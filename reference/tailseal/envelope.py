@@ -57,6 +57,7 @@ END_PATTERN = END_FORMAT % (LENGTH_PATTERN, DIGEST_PATTERN)
 
 _BEGIN = re.compile(BEGIN_PATTERN)
 _LONGEST_BEGIN = len(BEGIN_FORMAT % (b"9" * LONGEST_LENGTH))
+_BOTH_LINES = len(BEGIN_FORMAT % b"" + END_FORMAT % (b"", b"")) + DIGEST_DIGITS
 _PAD = re.compile(b"[%b]*" % PAD_BYTES)
 _NOTHING = memoryview(b"")
 
@@ -122,6 +123,15 @@ class Report:
             f"received_bytes={self.received_bytes}, body_offset={self.body_offset})"
         )
 
+    def to_dict(self) -> dict[str, object]:
+        """Return the report as plain values, for `json.dumps`."""
+        return {
+            "verdict": self.verdict.value,
+            "declared_bytes": self.declared_bytes,
+            "received_bytes": self.received_bytes,
+            "body_offset": self.body_offset,
+        }
+
     def __str__(self) -> str:
         if self.declared_bytes is None:
             return str(self.verdict)
@@ -134,6 +144,10 @@ class TailsealError(Exception):
 
     exit_code = 1
 
+    def to_dict(self) -> dict[str, object]:
+        """Return the error as plain values, for `json.dumps`."""
+        return {"error": type(self).__name__, "message": str(self), "exit_code": self.exit_code}
+
 
 class NotIntactError(TailsealError, ValueError):
     """The input is not an intact envelope. `report` says what it is."""
@@ -142,6 +156,13 @@ class NotIntactError(TailsealError, ValueError):
         super().__init__(report)
         self.report = report
         self.exit_code = report.verdict.exit_code
+
+    def to_dict(self) -> dict[str, object]:
+        return super().to_dict() | self.report.to_dict()
+
+
+class FragmentWarning(UserWarning):
+    """What is being sealed holds a cut or damaged envelope, which the new seal will not show."""
 
 
 class Reader:
@@ -191,7 +212,7 @@ class Reader:
         return view
 
     def _read_leading_pad(self, view: memoryview) -> memoryview:
-        rest = _skip_pad(view)
+        rest = skip_pad(view)
         if rest:
             self._step = self._read_begin
         return rest
@@ -235,7 +256,7 @@ class Reader:
         return view[len(got) :]
 
     def _read_trailing_pad(self, view: memoryview) -> memoryview:
-        if _skip_pad(view):
+        if skip_pad(view):
             self._verdict_at_end = Verdict.ALTERED
         return _NOTHING
 
@@ -244,6 +265,11 @@ class Reader:
         self._verdict_at_end = Verdict.ALTERED if has_trace(window) else Verdict.UNSEALED
         self._held = window[-len(UTF16_TRACE) :]  # A trace can lie across two pieces.
         return view[CHUNK_BYTES:]
+
+
+def envelope_size(length: int) -> int:
+    """Return the size of the envelope of a body of `length` bytes, up to its last digest digit."""
+    return length + _BOTH_LINES + 2 * len(str(length))
 
 
 def has_trace(data: bytes) -> bool:
@@ -256,7 +282,7 @@ def _could_become_begin(head: bytes) -> bool:
     return any(_BEGIN.fullmatch(head + ending) for ending in (b"\n", b"\n\n"))
 
 
-def _skip_pad(view: memoryview) -> memoryview:
+def skip_pad(view: memoryview) -> memoryview:
     pad = _PAD.match(view)
     assert pad, "the pattern also matches nothing"
     return view[pad.end() :]
@@ -264,7 +290,10 @@ def _skip_pad(view: memoryview) -> memoryview:
 
 def as_view(data: Bytes) -> memoryview:
     if isinstance(data, str):
-        raise TypeError("tailseal works on bytes, not str: pass text.encode('utf-8')")
+        raise TypeError(
+            "tailseal works on bytes, not str: pass text.encode('utf-8'), "
+            "or call the function of the same name with _text"
+        )
     return memoryview(data).cast("B")
 
 
@@ -309,10 +338,14 @@ def _body_span(report: Report) -> tuple[int, int]:
 
 def seal_stream(source: Source, sink: Sink) -> None:
     """Write the envelope of all of `source` to `sink`. A large body waits in a temporary file."""
-    _refuse_text(sink)
+    seal_chunks(read_chunks(source), sink)
+
+
+def seal_chunks(chunks: Iterable[bytes], sink: Sink) -> None:
+    refuse_text(sink)
     digest = sha256()
     with spool() as body:
-        for chunk in _copied(read_chunks(source), body):
+        for chunk in _copied(chunks, body):
             digest.update(chunk)
         length = body.tell()
         before, after = _frame(length, digest.hexdigest())
@@ -328,7 +361,7 @@ def verify_stream(source: Source) -> Report:
 
 def unseal_stream(source: Source, sink: Sink) -> Report:
     """Write the body of `source` to `sink`, or write nothing and raise NotIntactError."""
-    _refuse_text(sink)
+    refuse_text(sink)
     # Releasing from a private copy means that the input cannot change after its verdict.
     with spool() as copy:
         report = _verify_chunks(_copied(read_chunks(source), copy))
@@ -365,7 +398,7 @@ def _feed_while_reading(reader: Reader, chunks: Iterator[bytes]) -> None:
 
 def read_chunks(source: Source) -> Iterator[bytes]:
     """Yield a stream's bytes until it really ends: "no data yet" is waited out."""
-    _refuse_text(source)
+    refuse_text(source)
     while True:
         try:
             chunk = source.read(CHUNK_BYTES)
@@ -374,7 +407,7 @@ def read_chunks(source: Source) -> Iterator[bytes]:
         if chunk is None:
             _wait(source, writing=False)
         elif isinstance(chunk, str):
-            _refuse_text(io.StringIO())
+            refuse_text(io.StringIO())
         elif chunk:
             yield chunk
         else:
@@ -424,7 +457,7 @@ def _wait(stream: object, *, writing: bool) -> None:
         time.sleep(0.01)  # Not every stream can be selected on: no pipe can, on Windows.
 
 
-def _refuse_text(stream: object) -> None:
+def refuse_text(stream: object) -> None:
     if isinstance(stream, io.TextIOBase):
         raise TypeError(
             "tailseal needs a binary stream, since text mode changes bytes: "

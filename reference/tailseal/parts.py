@@ -6,11 +6,17 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from itertools import pairwise
 from typing import IO, NamedTuple
 
+from tailseal._join_error import DamagedPart, JoinError
+from tailseal._strings import bytes_received, bytes_to_send, text_of
+from tailseal._support.fragments import watched
+from tailseal._support.head import HeadKeeper, start_of_body
+from tailseal._support.headers import FRAME_HEADER, ORDINAL_PATTERN
+from tailseal._support.ranges import Range, describe_ranges, gaps
 from tailseal.envelope import (
     CHUNK_BYTES,
     DIGEST_PATTERN,
@@ -28,28 +34,16 @@ from tailseal.envelope import (
     unseal_stream,
 )
 
-__all__ = ["JoinError", "join", "split"]
+__all__ = ["DamagedPart", "JoinError", "join", "join_text", "split", "split_text"]
 
 HEADER_NAME = b"TAILSEAL-PART/"
 _HEADER = HEADER_NAME + b"1 number=%d count=%d bytes=%d sha256=%b\n\n"
-_COUNT_PATTERN = rb"([1-9][0-9]{0,14})"
 _HEADER_PATTERN = re.compile(
-    _HEADER.replace(b"%d", b"%b") % (_COUNT_PATTERN, _COUNT_PATTERN, LENGTH_PATTERN, DIGEST_PATTERN)
+    _HEADER.replace(b"%d", b"%b")
+    % (ORDINAL_PATTERN, ORDINAL_PATTERN, LENGTH_PATTERN, DIGEST_PATTERN)
 )
 LONGEST_HEADER = 256
 _SMALLEST_SLICE = 64
-
-
-class JoinError(TailsealError, ValueError):
-    """The parts do not prove a whole. The message names each one that is at fault."""
-
-    def __init__(self, verdict: Verdict, message: str) -> None:
-        super().__init__(message)
-        self.verdict = verdict
-        self.exit_code = verdict.exit_code
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.verdict, str(self))
 
 
 class Whole(NamedTuple):
@@ -77,10 +71,15 @@ def split(whole: Bytes, max_bytes: int) -> list[bytes]:
     return [part for _, _, part in split_stream(io.BytesIO(whole), max_bytes)]
 
 
+def split_text(whole: str, max_bytes: int) -> list[str]:
+    """As `split`, for strings. The cap still counts bytes, so no part has more characters."""
+    return [part.decode() for part in split(bytes_to_send(whole), max_bytes)]
+
+
 def split_stream(source: Source, max_bytes: int) -> Iterator[tuple[int, Whole, bytes]]:
     digest = sha256()
     with spool() as copy:
-        for chunk in read_chunks(source):
+        for chunk in watched(read_chunks(source)):
             digest.update(chunk)
             copy.write(chunk)
         length = copy.tell()
@@ -147,7 +146,15 @@ def join(parts: Iterable[Bytes]) -> bytes:
     return whole.getvalue()
 
 
+def join_text(parts: Iterable[str]) -> str:
+    """As `join`, for strings."""
+    if isinstance(parts, str):
+        raise TypeError("join_text takes a list of parts, not one string")
+    return text_of(join(map(bytes_received, parts)))
+
+
 class _Slice(NamedTuple):
+    position: int
     name: str
     header: Header
     start: int
@@ -172,43 +179,56 @@ class Joiner:
     def __init__(self, store: IO[bytes]) -> None:
         self._store = store
         self._slices: list[_Slice] = []
-        self._only_cuts = True
+        self._damaged: list[DamagedPart] = []
         self.unusable: list[str] = []
 
     def add(self, name: str, source: Source) -> None:
-        start = self._store.seek(0, 2)
+        position = len(self._slices) + len(self._damaged) + 1
+        start, kept = self._store.seek(0, 2), HeadKeeper(source)
         try:
-            length = unseal_stream(source, self._store).received_bytes
+            length = unseal_stream(kept, self._store).received_bytes
         except NotIntactError as error:
-            self._only_cuts &= error.report.verdict is Verdict.TRUNCATED
+            claim = read_header(start_of_body(kept.head))
+            self._damaged.append(
+                DamagedPart(position, error.report.verdict, claim.number if claim else None)
+            )
             self.unusable.append(f"{name} is damaged ({error})")
             return
         self._store.seek(start)
-        if header := read_header(self._store.read(LONGEST_HEADER)):
-            self._slices.append(_Slice(name, header, start + header.size, length - header.size))
-        else:
-            self._only_cuts = False
-            self.unusable.append(f"{name} is intact, but is not a part")
+        opening = self._store.read(LONGEST_HEADER)
+        if header := read_header(opening):
+            piece = _Slice(position, name, header, start + header.size, length - header.size)
+            self._slices.append(piece)
+            return
+        self._damaged.append(DamagedPart(position, Verdict.INTACT, None))
+        advice = (
+            "; it is a frame, for `tailseal join --stream`" if FRAME_HEADER.match(opening) else ""
+        )
+        self.unusable.append(f"{name} is intact, but is not a part{advice}")
 
     def release(self, sink: Sink) -> None:
         if not self._slices:
-            raise self._refusal(self._only_cuts, ["no part arrived intact"])
+            raise self._refusal(["no part arrived intact"], None, ((1, None),))
         wholes = Counter(header.whole for header in dict.fromkeys(s.header for s in self._slices))
         whole = wholes.most_common(1)[0][0]
-        chosen, conflicts = self._choose(whole)
-        missing = _describe_missing(sorted(chosen), whole.parts)
-        if missing or conflicts:
-            raise self._refusal(self._only_cuts and not conflicts, missing + conflicts)
+        chosen, conflicts, conflicting = self._choose(whole)
+        problems = conflicts
+        if missing := gaps(chosen, 1, whole.parts):
+            named = describe_ranges("part", missing, most=None)
+            problems = [f"missing: {named} of {whole.parts}; ask the sender to resend", *conflicts]
+        if problems:
+            raise self._refusal(problems, whole.parts, missing, conflicting)
         slices = [chosen[number] for number in sorted(chosen)]
         if (sum(piece.length for piece in slices), self._digest(slices)) != whole[1:]:
             problem = "every part is intact, but together they are not the whole that they name"
-            raise self._refusal(False, [problem])
+            raise self._refusal([problem], whole.parts, (), [piece.position for piece in slices])
         for piece in slices:
             copy_span(self._store, piece.start, piece.length, sink)
 
-    def _choose(self, whole: Whole) -> tuple[dict[int, _Slice], list[str]]:
+    def _choose(self, whole: Whole) -> tuple[dict[int, _Slice], list[str], list[int]]:
+        """Return a slice for each number, and the conflicts: in words, and by their positions."""
         chosen: dict[int, _Slice] = {}
-        conflicts = []
+        conflicts, positions = [], []
         for piece in self._slices:
             number, other = piece.header.number, piece.header.whole
             if other != whole:
@@ -216,13 +236,15 @@ class Joiner:
                     "another split of this message" if other[1:] == whole[1:] else "another message"
                 )
                 conflicts.append(f"{piece.name} is part {number} of {other.parts} from {what}")
+                positions.append(piece.position)
                 continue
             first = chosen.setdefault(number, piece)
             if first is not piece and self._digest([first]) != self._digest([piece]):
                 conflicts.append(
                     f"{first.name} and {piece.name} are both part {number}, but differ"
                 )
-        return chosen, conflicts
+                positions += [first.position, piece.position]
+        return chosen, conflicts, positions
 
     def _digest(self, slices: list[_Slice]) -> str:
         digest = sha256()
@@ -232,15 +254,21 @@ class Joiner:
                 digest.update(self._store.read(min(left, CHUNK_BYTES)))
         return digest.hexdigest()
 
-    def _refusal(self, only_absent: bool, problems: list[str]) -> JoinError:
-        verdict = Verdict.TRUNCATED if only_absent else Verdict.ALTERED
+    def _refusal(
+        self,
+        problems: list[str],
+        total: int | None,
+        missing: tuple[Range, ...],
+        conflicting: Collection[int] = (),
+    ) -> JoinError:
+        only_cuts = all(one.verdict is Verdict.TRUNCATED for one in self._damaged)
+        verdict = Verdict.TRUNCATED if only_cuts and not conflicting else Verdict.ALTERED
         lines = "".join(f"\n  {problem}" for problem in problems + self.unusable)
-        return JoinError(verdict, f"{verdict}: the parts do not make a whole{lines}")
-
-
-def _describe_missing(present: list[int], count: int) -> list[str]:
-    """Name gaps as ranges: a header can declare far more parts than could be listed."""
-    gaps = [(a + 1, b - 1) for a, b in pairwise([0, *present, count + 1]) if b - a > 1]
-    ranges = ", ".join(str(a) if a == b else f"{a} to {b}" for a, b in gaps)
-    noun = "part" if count - len(present) == 1 else "parts"
-    return [f"missing: {noun} {ranges} of {count}; ask the sender to resend"] if gaps else []
+        return JoinError(
+            verdict,
+            f"{verdict}: the parts do not make a whole{lines}",
+            total=total,
+            missing=missing,
+            damaged=tuple(self._damaged),
+            conflicting=tuple(sorted(set(conflicting))),
+        )

@@ -7,7 +7,7 @@ import sys
 
 from tailseal._support.errors import describe_error
 from tailseal._support.text import escape, json_pieces
-from tailseal.envelope import CHUNK_BYTES, TailsealError, write_all
+from tailseal.envelope import CHUNK_BYTES, FragmentWarning, TailsealError, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,6 +68,14 @@ def warn(text: str) -> None:
 
 def print_notice(text: str) -> None:
     warn(f"tailseal: {text}")
+
+
+def print_fragment_warnings() -> None:
+    """Show FragmentWarning as one of the command's notices, whatever PYTHONWARNINGS says."""
+    import warnings
+
+    warnings.simplefilter("always", FragmentWarning)
+    warnings.showwarning = lambda message, *_, **__: print_notice(f"warning: {message}")
 
 
 def print_result(result: Mapping[str, object]) -> None:

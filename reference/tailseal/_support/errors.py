@@ -17,3 +17,9 @@ def describe_error(error: OSError | TailsealError) -> str:
     if isinstance(error.filename, str):
         return f"{escape(error.filename)}: {error.strerror}"
     return error.strerror
+
+
+def describe_ending(program: str, exit_code: int) -> str:
+    """`exit_code` is as subprocess gives it: negative for a signal."""
+    how = f"was ended by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+    return f"{escape(program)} {how}"

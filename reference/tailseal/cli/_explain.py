@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.text import count, escape
-from tailseal.damage._diagnose import Diagnosis, diagnose, from_report
+from tailseal.damage._diagnose import (
+    STREAM_HINT,
+    Diagnosis,
+    diagnose,
+    from_report,
+    with_stream_hint,
+)
 from tailseal.envelope import Report, Verdict
 
 _RESEND = "Do not act on it. Ask the sender to resend it"
@@ -36,9 +42,11 @@ _VERDICTS = {
 _GIT = "If git carried it, set `-text` for such files in .gitattributes."
 
 
-def examine(report: Report, data: bytes | None) -> Diagnosis:
-    """Diagnose `data`, which is None if the input could not be had again."""
-    return from_report(report, diagnosed=False) if data is None else diagnose(data)
+def examine(report: Report, data: bytes | None, head: bytes = b"") -> Diagnosis:
+    """Diagnose `data`, which is None if no more than its `head` could be had again."""
+    if data is None:
+        return with_stream_hint(from_report(report, diagnosed=False), head)
+    return diagnose(data)
 
 
 def explain(name: str, found: Diagnosis) -> str:
@@ -49,6 +57,8 @@ def explain(name: str, found: Diagnosis) -> str:
 
 
 def _details(found: Diagnosis) -> list[str]:
+    if STREAM_HINT in found.hints and found.cause in (None, "surrounded") and not found.repairable:
+        return [STREAM_HINT]  # A whole stream looks just so, and needs no remedy.
     if found.cause is None:
         if found.verdict in _VERDICTS:
             return _VERDICTS[found.verdict].splitlines()

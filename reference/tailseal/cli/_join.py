@@ -15,7 +15,7 @@ def parser() -> Parser:
         "tailseal join",
         "Put parts together, in any order and with repeats. The whole is released only if its\n"
         "digest matches. Exits 20 if a part is missing or cut, and 21 for any other fault.",
-        "tailseal join parts -o report.md",
+        "tailseal join parts -o report.md\ntailseal join --stream frames",
     )
     parser.add_argument(
         "parts",
@@ -24,15 +24,27 @@ def parser() -> Parser:
         help="a file that holds one part, or a folder of such files",
     )
     add_output(parser)
+    parser.add_argument(
+        "--stream",
+        action="store_true",
+        help="the files are frames of a stream: print their data in order, as it is proved",
+    )
+    parser.add_argument(
+        "--id", help="with --stream, the stream to take (default: the first frame's)"
+    )
     return parser
 
 
 def run(args: Namespace) -> int:
+    if args.id is not None and not args.stream:
+        args.usage_error("--id names a stream, so it needs --stream")
+    paths = [path for name in args.parts for path in ([name] if name == "-" else part_files(name))]
+    if args.stream:
+        from tailseal.cli import _join_stream
+
+        return _join_stream.run(args, paths)
     with spool() as store:
         joiner, unreadable = Joiner(store), False
-        paths = [
-            path for name in args.parts for path in ([name] if name == "-" else part_files(name))
-        ]
         for path in paths:
             try:
                 with reading(path) as source:

@@ -6,8 +6,9 @@ from contextlib import closing
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.head import start_of_body
 from tailseal.cli._recording import Recording
-from tailseal.envelope import NAME, NotIntactError, Sink, unseal_stream, write_all
+from tailseal.envelope import NAME, NotIntactError, unseal_stream
 
 
 def parser() -> Parser:
@@ -15,42 +16,38 @@ def parser() -> Parser:
         "tailseal open",
         "Print the body of an envelope. Unless it is intact, not one byte is released, and the\n"
         "exit code is the verdict.",
-        "tailseal open note.sealed -o note.txt",
+        "tailseal open note.sealed -o note.txt\ntailseal open --stream < answer.stream",
     )
     add_input(parser, "the envelope")
     add_output(parser)
+    parser.add_argument(
+        "--stream",
+        action="store_true",
+        help="read frames, and print each one's data once it is proved; only exit 0 says that it was all",
+    )
     return parser
 
 
 def run(args: Namespace) -> int:
+    if args.stream:
+        from tailseal.cli._read_stream import open_stream
+
+        return open_stream(args)
     name = input_name(args.file)
     with reading(args.file) as source, closing(Recording(source)) as recording:
         try:
             with writing(args.output) as sink:
-                watched = _FirstWrite(sink)
-                unseal_stream(recording, watched)
+                unseal_stream(recording, sink)
         except NotIntactError as error:
             from tailseal.cli._explain import examine, explain
 
-            warn(explain(name, examine(error.report, recording.replay(error.report))))
+            data = recording.replay(error.report)
+            warn(explain(name, examine(error.report, data, recording.head)))
             return error.exit_code
-    if watched.first.startswith(NAME):  # Few bodies do, so most runs skip the import.
-        from tailseal.parts import read_header
+    if start_of_body(recording.head).startswith(NAME):  # Few do, so most runs skip the imports.
+        from tailseal.cli._pieces import only_a_piece
+        from tailseal.pieces import claimed_piece
 
-        if header := read_header(watched.first):
-            warn(
-                f"tailseal: {name} is only part {header.number} of {header.whole.parts}; "
-                "get the whole with `tailseal join`"
-            )
+        if piece := claimed_piece(recording.head):
+            warn(f"tailseal: {name} is {only_a_piece(piece)}")
     return 0
-
-
-class _FirstWrite:
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
-        self.first = b""
-
-    def write(self, data: bytes) -> int:
-        self.first = self.first or data
-        write_all(self._sink, data)
-        return len(data)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
+from tailseal._support.head import longer_head
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal.envelope import Reader, Report, read_chunks, spool, verify
 
@@ -14,11 +15,15 @@ if TYPE_CHECKING:
 
 
 class Recording:
-    """A source that can be read again: a file by seeking, and a pipe from a bounded copy."""
+    """A source that can be read again: a file by seeking, and a pipe from a bounded copy.
+
+    `head` has its first bytes in any case.
+    """
 
     def __init__(self, source: BinaryIO, already_read: bytes = b"") -> None:
         self._source = source
         self._unread = already_read
+        self.head = b""
         self._start = 0
         self._copy: IO[bytes] | None = None
         self._is_file = stat.S_ISREG(os.fstat(source.fileno()).st_mode)
@@ -33,6 +38,7 @@ class Recording:
     def read(self, size: int) -> bytes | None:
         chunk = self._unread or self._source.read(size)
         self._unread = b""
+        self.head = longer_head(self.head, chunk or b"")
         if chunk and self._copy:
             self._keep(self._copy, chunk)
         return chunk

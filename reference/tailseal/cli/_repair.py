@@ -13,7 +13,7 @@ from tailseal._support.output import file_behind
 from tailseal._support.text import count, escape, excerpt
 from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
-from tailseal.damage._diagnose import diagnose_unrepairable
+from tailseal.damage._diagnose import diagnose_unrepairable, with_stream_hint
 from tailseal.damage._repair import Repair, search
 from tailseal.envelope import (
     NAME,
@@ -61,6 +61,7 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
     mended = None if data is None else search(data)
     if mended is None:
         found = examine(report, None) if data is None else diagnose_unrepairable(data, report)
+        found = with_stream_hint(found, data or b"")
         warn(f"{explain(name, found)}\n  No undo is proved by the digest, so nothing was written.")
         return report.verdict.exit_code
     drops_text = bool(mended.dropped_before or mended.dropped_after)

@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
             for finding in batch:
                 exit_code = exit_code or finding.verdict.exit_code
                 has_damage |= finding.verdict in (Verdict.TRUNCATED, Verdict.ALTERED)
-                as_json = args.json and to_json({"file": args.file, **vars(finding)})
+                as_json = args.json and to_json({"file": args.file, **finding.to_dict()})
                 lines.append(as_json or _as_text(name, finding))
             say("\n".join(lines))
     if exit_code is None:

@@ -4,13 +4,14 @@ import io
 from argparse import Namespace
 from contextlib import contextmanager
 
+from tailseal import seal_stream
 from tailseal._command.arguments import Parser
-from tailseal._command.console import warn
+from tailseal._command.console import print_fragment_warnings, warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._support.errors import describe_ending
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.reading import read_limited
-from tailseal._support.text import escape
-from tailseal.envelope import Source, TailsealError, seal_stream, spool
+from tailseal.envelope import Source, TailsealError, spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ def parser() -> Parser:
     parser = Parser(
         "tailseal seal",
         "Wrap a body in an envelope. Without --text, no byte of it is changed.",
-        "tailseal seal note.txt -o note.sealed\ntailseal seal --exec -- git log -3",
+        "tailseal seal note.txt -o note.sealed\ntailseal seal --exec -- git log -3\n"
+        "tailseal seal --stream --exec -- make test",
     )
     add_input(parser, "the body")
     add_output(parser)
@@ -33,6 +35,11 @@ def parser() -> Parser:
     parser.add_argument(
         "--exec", action="store_true", help="seal the output of COMMAND, only if that exits 0"
     )
+    parser.add_argument(
+        "--stream",
+        action="store_true",
+        help="write numbered frames as the input arrives; with --exec, the last only if it exits 0",
+    )
     parser.add_command("with --exec, the command to run")
     return parser
 
@@ -42,6 +49,13 @@ def run(args: Namespace) -> int:
         args.file = args.command.pop()  # `seal -- FILE`, for a name that starts with a dash.
     if args.exec != bool(args.command) or (args.exec and args.file != "-"):
         args.usage_error("give either FILE, or --exec -- COMMAND...")
+    if args.stream and args.text:
+        args.usage_error("--text needs all of its input first, so it cannot go with --stream")
+    print_fragment_warnings()
+    if args.stream:
+        from tailseal.cli import _seal_stream
+
+        return _seal_stream.run(args)
     name = "the command's output" if args.exec else input_name(args.file)
     with _output_of(args.command) if args.exec else reading(args.file) as source:
         body = _tidied(source, name) if args.text else source
@@ -70,7 +84,6 @@ def _output_of(command: list[str]) -> Iterator[Source]:
             assert producer.stdout
             shutil.copyfileobj(producer.stdout, output)
         if code := producer.returncode:
-            ending = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
-            raise TailsealError(f"{escape(command[0])} {ending}, so nothing was sealed")
+            raise TailsealError(f"{describe_ending(command[0], code)}, so nothing was sealed")
         output.seek(0)
         yield output

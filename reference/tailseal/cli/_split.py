@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from tailseal._command.arguments import Parser, whole_number
-from tailseal._command.console import interrupt_on_signals, say
+from tailseal._command.console import interrupt_on_signals, print_fragment_warnings, say
 from tailseal._command.streams import add_input, reading
 from tailseal._support.output import write_user_output
 from tailseal._support.text import escape
@@ -32,6 +32,7 @@ def parser() -> Parser:
 
 def run(args: Namespace) -> int:
     interrupt_on_signals()
+    print_fragment_warnings()
     paths, created = [], []
     try:
         with reading(args.file) as source:

@@ -8,11 +8,13 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import say, warn
 from tailseal._support.errors import describe_error
 from tailseal._support.text import escape, to_json
-from tailseal.envelope import Report, verify, verify_stream
+from tailseal.envelope import NAME, Report, verify, verify_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
+
+    from tailseal.pieces import Piece
 
 _SMALL_FILE_BYTES = 1 << 16
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -30,16 +32,21 @@ def parser() -> Parser:
     parser.add_argument("files", nargs="*", metavar="FILE", help="default: standard input")
     parser.add_json()
     parser.add_argument("-q", "--quiet", action="store_true", help="answer by exit code alone")
+    parser.add_argument("--stream", action="store_true", help="each file is the frames of a stream")
     return parser
 
 
 def run(args: Namespace) -> int:
+    if args.stream:
+        from tailseal.cli._read_stream import verify_streams
+
+        return verify_streams(args)
     exit_code, lines = 0, []
     # One write for each small file would cost as much as verifying it.
     batch = 1 if sys.stdout and sys.stdout.isatty() else _LINES_PER_WRITE
     for path in args.files or ["-"]:
         try:
-            report, data = _check(path, keep=not args.quiet)
+            report, data, head = _check(path, keep=not args.quiet)
         except OSError as error:
             error.filename = "standard input" if path == "-" else path
             warn(f"tailseal: {describe_error(error)}")
@@ -50,7 +57,7 @@ def run(args: Namespace) -> int:
         if not report:
             exit_code = exit_code or report.verdict.exit_code
         if not args.quiet:
-            lines.append((_as_json if args.json else _as_text)(path, report, data))
+            lines.append((_as_json if args.json else _as_text)(path, report, data, head))
         if len(lines) >= batch:
             say("\n".join(lines))
             lines.clear()
@@ -59,8 +66,8 @@ def run(args: Namespace) -> int:
     return exit_code
 
 
-def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None]:
-    """Return the report and, for a diagnosis, the input of a failure if it can be had."""
+def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None, bytes]:
+    """Return the report, the input of a failure if it can be had, and the input's first bytes."""
     if path == "-":
         from tailseal._command.streams import reading
 
@@ -71,7 +78,7 @@ def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None]:
         head = os.read(descriptor, _SMALL_FILE_BYTES)
         more = os.read(descriptor, _SMALL_FILE_BYTES) if head else b""
         if not more:
-            return verify(head), head
+            return verify(head), head, head
         with open(descriptor, "rb", buffering=0, closefd=False) as file:
             return _check_stream(file, head + more, keep=keep)
     finally:
@@ -80,28 +87,41 @@ def _check(path: str, *, keep: bool) -> tuple[Report, bytes | None]:
 
 def _check_stream(
     source: BinaryIO, head: bytes | None, *, keep: bool
-) -> tuple[Report, bytes | None]:
+) -> tuple[Report, bytes | None, bytes]:
     from tailseal.cli._recording import Recording
 
     if head == b"":
-        return verify(head), head
+        return verify(b""), b"", b""
     recording = Recording(source, head or b"")
     try:
         if not keep:
             recording.close()
         report = verify_stream(recording)
-        return report, recording.replay(report) if keep and not report else None
+        return report, recording.replay(report) if keep and not report else None, recording.head
     finally:
         recording.close()
 
 
-def _as_text(path: str, report: Report, data: bytes | None) -> str:
+def _piece(head: bytes) -> Piece | None:
+    if NAME + b"-" in head:  # Few inputs have a header, so most runs skip the import.
+        from tailseal.pieces import claimed_piece
+
+        return claimed_piece(head)
+    return None
+
+
+def _as_text(path: str, report: Report, data: bytes | None, head: bytes) -> str:
     name = "standard input" if path == "-" else escape(path)
     if report:
-        return f"{name}: intact ({report.received_bytes:,} bytes)"
+        line = f"{name}: intact ({report.received_bytes:,} bytes)"
+        if piece := _piece(head):
+            from tailseal.cli._pieces import only_a_piece
+
+            return f"{line}, but {only_a_piece(piece)}"
+        return line
     from tailseal.cli._explain import examine, explain
 
-    return explain(name, examine(report, data))
+    return explain(name, examine(report, data, head))
 
 
 _BLANK: dict[str, object] = {
@@ -115,15 +135,22 @@ _BLANK: dict[str, object] = {
     "last_words": None,
     "hints": (),
     "diagnosed": False,
+    "piece": None,
 }
 
 
-def _as_json(path: str, report: Report, data: bytes | None) -> str:
+def _as_json(path: str, report: Report, data: bytes | None, head: bytes) -> str:
     if report:
+        piece = _piece(head)
         size = report.received_bytes
         counts = {"declared_bytes": size, "received_bytes": size, "missing_bytes": 0}
-        return to_json({"file": path, **_BLANK, "verdict": "intact", **counts, "diagnosed": True})
+        facts = {
+            "verdict": "intact",
+            **counts,
+            "diagnosed": True,
+            "piece": piece and piece.to_dict(),
+        }
+        return to_json({"file": path, **_BLANK, **facts})
     from tailseal.cli._explain import examine
 
-    found = examine(report, data)
-    return to_json({"file": path, **{field: getattr(found, field) for field in _BLANK}})
+    return to_json({"file": path, **examine(report, data, head).to_dict()})

@@ -23,6 +23,7 @@ from tailseal.envelope import (
     Verdict,
     verify,
 )
+from tailseal.pieces import Piece, claimed_piece
 
 _LAST_WORDS_BYTES = 60
 _SHORTEST_NUL_RUN = 8
@@ -36,6 +37,7 @@ _LARGEST_UNDONE = 1 << 20
 _END_BYTES = 1 << 16
 _MOST_TRACES = 50_000
 STOPPED_EARLY = "The search for a cause stopped at its limit, so the damage may yet be undone."
+STREAM_HINT = "It starts with a frame of a stream. Read that with `tailseal verify --stream` or `open --stream`."
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Diagnosis:
     """A verdict and what can be shown about it.
 
     `diagnosed` is false if no cause was looked for, or the search for one stopped at its limit.
+    `piece` is set if the envelope is intact, but is one part or one frame.
     """
 
     verdict: Verdict
@@ -54,12 +57,29 @@ class Diagnosis:
     last_words: str | None = None
     hints: tuple[str, ...] = ()
     diagnosed: bool = True
+    piece: Piece | None = None
 
     @property
     def missing_bytes(self) -> int | None:
         if self.declared_bytes is None or self.received_bytes is None:
             return None
         return max(self.declared_bytes - self.received_bytes, 0)
+
+    def to_dict(self) -> dict[str, object]:
+        """Return the diagnosis as plain values, for `json.dumps`."""
+        return {
+            "verdict": self.verdict.value,
+            "declared_bytes": self.declared_bytes,
+            "received_bytes": self.received_bytes,
+            "missing_bytes": self.missing_bytes,
+            "cause": self.cause,
+            "repairable": self.repairable,
+            "steps": list(self.steps),
+            "last_words": self.last_words,
+            "hints": list(self.hints),
+            "diagnosed": self.diagnosed,
+            "piece": self.piece and self.piece.to_dict(),
+        }
 
 
 def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
@@ -69,7 +89,16 @@ def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
 
 def diagnose(data: Bytes) -> Diagnosis:
     """Verify `data`, and if it is damaged say how, within a small and fixed amount of work."""
-    return diagnose_within(data, _WORK)
+    found = diagnose_within(data, _WORK)
+    if found.verdict is Verdict.INTACT:
+        return replace(found, piece=claimed_piece(data))
+    return with_stream_hint(found, data)
+
+
+def with_stream_hint(found: Diagnosis, head: Bytes) -> Diagnosis:
+    piece = claimed_piece(head)
+    is_frame = piece is not None and piece.kind == "frame"
+    return replace(found, hints=(*found.hints, STREAM_HINT)) if is_frame else found
 
 
 def diagnose_within(data: Bytes, work: int) -> Diagnosis:

@@ -59,6 +59,10 @@ class Finding:
     possibly_quoted: bool
     extracted: str | None
 
+    def to_dict(self) -> dict[str, object]:
+        """Return the finding as plain values, for `json.dumps`."""
+        return vars(self) | {"verdict": self.verdict.value}
+
 
 class _Hit(NamedTuple):
     offset: int

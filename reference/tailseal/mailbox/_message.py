@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tailseal._support.fragments import fragment_in
 from tailseal._support.text import wide_encoding
 from tailseal.envelope import (
     BEGIN_KIND,
@@ -109,6 +110,8 @@ def doubt_about(text: bytes) -> str | None:
         return f"the text is {encoding.upper()}, and will be shown as bytes; save it as UTF-8"
     if _looks_sealed(text) and not (report := verify(text)) and report.verdict is Verdict.TRUNCATED:
         return f"the text was sent as it is, but is a cut envelope ({report})"
+    if TRACE in text and (fragment := fragment_in(text)):
+        return f"the text was sent as it is, but holds {fragment}"
     return None
 
 

@@ -1,0 +1,116 @@
+"""Notice the fragment of an envelope in what is about to be sealed, in one pass.
+
+A fragment is a begin line that starts no intact envelope, or an end line outside one. Text that only
+mentions the format is none, nor is an envelope that is quoted with a prefix or escaped as JSON:
+there the two lines do not stand between real line ends. What an intact envelope holds is passed over.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+
+from tailseal._support.one_envelope import OneEnvelope
+from tailseal.envelope import (
+    BEGIN_WORDS,
+    BOM,
+    CHUNK_BYTES,
+    END_WORDS,
+    LENGTH_PATTERN,
+    TRACE,
+    FragmentWarning,
+    Verdict,
+    verify,
+)
+
+_BEGIN = BEGIN_WORDS + LENGTH_PATTERN + rb"\r?\n\r?\n"
+_END = rb"(?P<end>(?<=[\r\n])" + END_WORDS + rb"[0-9])"
+_EITHER_LINE = re.compile(_BEGIN + b"|" + _END)
+_OVERLAP = 64  # A line can lie across two pieces, and what is matched of it is shorter than this.
+
+
+class FragmentWatch:
+    """Tells of the first fragment as soon as that is certain: by default, with FragmentWarning."""
+
+    def __init__(self, tell: Callable[[str], object] | None = None) -> None:
+        self._tell = tell or _warn_caller
+        self._unsearched = b"\n"  # The body's start counts as a line's start.
+        self._inside: OneEnvelope | None = None
+        self._has_warned = False
+
+    def feed(self, view: memoryview) -> None:
+        for start in range(0, len(view), CHUNK_BYTES):
+            self._search(self._unsearched + view[start : start + CHUNK_BYTES])
+
+    def finish(self) -> None:
+        if self._inside:
+            self._warn(f"an envelope that is {self._inside.report}")
+            return
+        last_lines = self._unsearched.lstrip(b"\n").removeprefix(BOM)
+        before, trace, after = last_lines.rpartition(TRACE)
+        # "TAILSEAL/1" at the end of a sentence is a mention, so a short one has to start its line.
+        is_begin = (trace + after).startswith(BEGIN_WORDS) or not before.rpartition(b"\n")[2]
+        if trace and is_begin and verify(trace + after).verdict is Verdict.TRUNCATED:
+            self._warn("an envelope that is cut in its begin line")
+
+    def _search(self, text: bytes) -> None:
+        at, self._unsearched = 0, b""
+        while not self._has_warned:
+            if self._inside:
+                at += self._inside.take(memoryview(text)[at:])
+                report = self._inside.report
+                if report.verdict is Verdict.TRUNCATED:
+                    return
+                if not report:
+                    self._warn(f"an envelope that is {report}")
+                self._inside = None
+            # Looking for the name first is many times faster than the pattern is.
+            name_at = text.find(TRACE, at)
+            line = _EITHER_LINE.search(text, name_at) if name_at >= 0 else None
+            if not line:
+                self._unsearched = text[max(at, len(text) - _OVERLAP) :]
+                return
+            if line["end"]:
+                self._warn("the end line of an envelope whose head is lost or changed")
+            at, self._inside = line.start(), OneEnvelope()
+
+    def _warn(self, what: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._tell(what)
+
+
+def fragment_in(body: bytes) -> str | None:
+    """Return the first fragment in `body`, in words."""
+    found: list[str] = []
+    watch = FragmentWatch(found.append)
+    watch.feed(memoryview(body))
+    watch.finish()
+    return found[0] if found else None
+
+
+def watched(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    watch = FragmentWatch()
+    for chunk in chunks:
+        watch.feed(memoryview(chunk))
+        yield chunk
+    watch.finish()
+
+
+def _warn_caller(what: str) -> None:
+    warnings.warn(
+        f"the text being sealed holds {what}. The new seal will not show that damage: "
+        "ask its sender for the message again, or say that this is a fragment",
+        FragmentWarning,
+        stacklevel=_level_of_caller(),
+    )
+
+
+def _level_of_caller() -> int:
+    """Python shows a warning once for each place, so the place has to be in the user's code."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "tailseal":
+        level, frame = level + 1, frame.f_back
+    return level

@@ -1,0 +1,53 @@
+"""`seal --stream`."""
+
+from __future__ import annotations
+
+import subprocess
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tailseal import stream
+from tailseal._command.console import interrupt_on_signals
+from tailseal._command.streams import reading, writing
+from tailseal._support.errors import describe_ending
+from tailseal.envelope import Source, TailsealError, read_chunks
+
+_SECONDS_TO_END = 2
+
+
+def run(args: Namespace) -> int:
+    # The input is innermost, so that a producer's failure keeps the writer from finishing.
+    with (
+        writing(args.output) as sink,
+        stream.Writer(sink) as writer,
+        _live_output_of(args.command) if args.exec else reading(args.file) as source,
+    ):
+        for chunk in read_chunks(source):
+            writer.write(chunk)
+    return 0
+
+
+@contextmanager
+def _live_output_of(command: list[str]) -> Iterator[Source]:
+    interrupt_on_signals()  # So that `kill` ends the producer too.
+    with subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE) as producer:
+        assert producer.stdout
+        try:
+            yield producer.stdout
+            producer.wait()
+        except BaseException:
+            _end(producer)
+            raise
+    if producer.returncode:
+        ending = describe_ending(command[0], producer.returncode)
+        raise TailsealError(f"{ending}, so the stream was left without a last frame")
+
+
+def _end(producer: subprocess.Popen[bytes]) -> None:
+    """Nobody is left to read its output, and a quiet producer would never learn of that."""
+    producer.terminate()
+    try:
+        producer.wait(_SECONDS_TO_END)
+    except subprocess.TimeoutExpired:
+        producer.kill()

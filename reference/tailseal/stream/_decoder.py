@@ -1,0 +1,145 @@
+"""Envelopes that follow each other on one connection.
+
+The begin line says where an envelope ends, so each is handed on at its last digest digit, with no
+wait for the next. One that lies wholly inside a piece of input is checked in place. Any other is
+gathered as it arrives, while an ordinary reader judges it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from tailseal._strings import bytes_received
+from tailseal._support.one_envelope import OneEnvelope
+from tailseal.envelope import (
+    BEGIN_PATTERN,
+    BOM,
+    END_FORMAT,
+    Bytes,
+    NotIntactError,
+    Report,
+    TailsealError,
+    Verdict,
+    as_view,
+    envelope_size,
+    skip_pad,
+)
+from tailseal.stream._results import DEFAULT_LIMIT, LimitError, too_large
+
+_BEGIN = re.compile(BEGIN_PATTERN)
+
+
+class Envelopes:
+    """Finds the intact envelopes, until one is not. `offset` is where the latest one starts."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._start: bytes | None = b""  # The input, for as long as it could become a BOM.
+        self._fed = 0
+        self._gathered = bytearray()
+        self._current: OneEnvelope | None = None
+        self.damaged: OneEnvelope | None = None
+        self.offset = 0
+
+    def feed(self, data: Bytes | str) -> Iterator[memoryview]:
+        """Yield the body of each envelope that `data` completes. Raises LimitError."""
+        view = as_view(bytes_received(data) if isinstance(data, str) else data)
+        self._fed += len(view)
+        if self._start is not None:
+            view = self._skip_bom(self._start, view)
+        while not self.damaged and (view := view if self._current else skip_pad(view)):
+            if not self._current:
+                self.offset = self._fed - len(view)
+            body, taken = self._in_place(view) or self._gather(view)
+            view = view[taken:]
+            if body is not None:
+                yield body
+        if self.damaged:
+            self.damaged.read_on(view)
+
+    def unfinished(self) -> Report | None:
+        """If the input ended here, the report on the envelope that it would end in."""
+        if self._start:
+            return Report(Verdict.TRUNCATED, None, 0, None)
+        return self._current.report if self._current else None
+
+    def _skip_bom(self, start: bytes, view: memoryview) -> memoryview:
+        head = start + view[: len(BOM) - len(start)]
+        if head != BOM and BOM.startswith(head):
+            self._start = head
+            return view[:0]
+        self._start = None
+        if head == BOM:
+            return view[len(BOM) - len(start) :]
+        return memoryview(start + view) if start else view
+
+    def _in_place(self, view: memoryview) -> tuple[memoryview, int] | None:
+        if self._current or not (begin := _BEGIN.match(view)):
+            return None
+        length = int(begin[1])
+        size, stop = envelope_size(length), begin.end() + length
+        if size > len(view) or size > self._limit:
+            return None
+        body = view[begin.end() : stop]
+        is_usual = view[stop:size] == END_FORMAT % (begin[1], sha256(body).hexdigest().encode())
+        return (body, size) if is_usual else None
+
+    def _gather(self, view: memoryview) -> tuple[memoryview | None, int]:
+        current = self._current = self._current or OneEnvelope()
+        if current.arrived >= self._limit:
+            raise too_large(self._limit)
+        taken = current.take(view[: self._limit - current.arrived])
+        self._gathered += view[:taken]
+        report = current.report
+        if report.verdict is Verdict.TRUNCATED:
+            return None, taken
+        envelope, self._gathered = memoryview(self._gathered), bytearray()
+        if not report:
+            self.damaged = current
+            return None, taken
+        self._current = None
+        return envelope[report.body_offset :][: report.received_bytes], taken
+
+
+class Decoder:
+    """Gives the bodies of plain envelopes that follow each other, with no I/O.
+
+    It cannot see that a whole envelope is missing: that takes a stream. `limit` is the most bytes
+    for one envelope.
+    """
+
+    def __init__(self, *, limit: int = DEFAULT_LIMIT) -> None:
+        self._envelopes = Envelopes(limit)
+        self._error: TailsealError | None = None
+
+    def feed(self, data: Bytes | str) -> Iterator[bytes]:
+        """Take the next piece of the input, and yield the body of each envelope that it completes.
+
+        After the bodies that came before it, damage raises NotIntactError, and an envelope past the
+        limit LimitError. So does every later call: what follows damage could be a quotation.
+        """
+        bodies = []
+        try:
+            for body in () if self._error else self._envelopes.feed(data):
+                bodies.append(bytes(body))
+        except LimitError as error:
+            self._error = error
+        if self._envelopes.damaged and not self._error:
+            self._error = NotIntactError(self._envelopes.damaged.report)
+        return then_raise(bodies, self._error)
+
+    def finish(self) -> None:
+        """Say that the input has ended. Raises NotIntactError if that was inside an envelope."""
+        if self._error:
+            raise self._error
+        if (report := self._envelopes.unfinished()) is not None:
+            raise NotIntactError(report)
+
+
+def then_raise(results: Iterable[bytes], error: TailsealError | None) -> Iterator[bytes]:
+    """A `feed` does its work at once and returns this, so input counts even if nobody iterates."""
+    yield from results
+    if error:
+        raise error

@@ -1,0 +1,76 @@
+"""Frames that follow each other in a pipe or a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tailseal.envelope import Bytes, Report, TailsealError, Verdict, envelope_size
+from tailseal.stream._decoder import Envelopes, then_raise
+from tailseal.stream._results import (
+    DEFAULT_LIMIT,
+    FrameError,
+    LimitError,
+    StreamError,
+    StreamReport,
+)
+from tailseal.stream._sequence import Sequence
+
+
+class Reader:
+    """Reads a stream that arrives in pieces of any size, with no I/O.
+
+    `limit` is the most bytes for one frame, and for all the frames that wait for a missing one.
+    """
+
+    def __init__(self, *, limit: int = DEFAULT_LIMIT) -> None:
+        self._envelopes = Envelopes(limit)
+        self._sequence = Sequence(None, limit)
+        self._error: TailsealError | None = None
+
+    def feed(self, data: Bytes | str) -> Iterator[bytes]:
+        """Take the next piece of the input, and yield the data that it releases.
+
+        After that data, damage raises StreamError, and passing the limit LimitError. So does every
+        later call.
+        """
+        released: list[bytes] = []
+        if not self._error:
+            try:
+                self._read(data, released)
+            except LimitError as error:
+                self._error = error
+            except FrameError as error:
+                self._error = self._stopped(Verdict.ALTERED, error.cause, str(error))
+        return then_raise(released, self._error)
+
+    def finish(self) -> StreamReport:
+        """Say that the input has ended. Returns the report if intact, or raises StreamError."""
+        if self._error:
+            raise self._error
+        if (unfinished := self._envelopes.unfinished()) is not None:
+            raise self._not_intact(unfinished)
+        if report := self._sequence.report():
+            return report
+        raise StreamError(report)
+
+    def _read(self, data: Bytes | str, released: list[bytes]) -> None:
+        for body in self._envelopes.feed(data):
+            if proved := self._sequence.take(body, envelope_size(len(body))):
+                released.append(bytes(proved))
+        damaged = self._envelopes.damaged
+        # STREAM-FIRST: only the rest of the input can tell plain text from a lost head.
+        if damaged and (damaged.is_certain or self._sequence.id):
+            self._error = self._not_intact(damaged.report)
+
+    def _not_intact(self, report: Report) -> StreamError:
+        if report.verdict is not Verdict.TRUNCATED:
+            verdict = Verdict.ALTERED if self._sequence.id else report.verdict
+            return self._stopped(verdict, "damaged", f"there is no intact envelope ({report})")
+        if self._sequence.is_whole:
+            return self._stopped(Verdict.ALTERED, "damaged", "a cut envelope follows the stream")
+        return self._stopped(Verdict.TRUNCATED, "cut", f"the envelope is cut off ({report})")
+
+    def _stopped(self, verdict: Verdict, cause: str, problem: str) -> StreamError:
+        placed = f"at byte {self._envelopes.offset:,}, {problem}"
+        report = self._sequence.report()
+        return StreamError(report._replace(verdict=verdict, cause=cause, problem=placed))

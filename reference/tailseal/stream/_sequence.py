@@ -1,0 +1,108 @@
+"""Put frames in order: the rules that a pipe's reader and a receiver share.
+
+Frames 1 to `_released` have been handed on. Any other frame that was taken waits in `_held` for the
+gap before it. So a number is read if it is at most `_released` or is in `_held`, and frames that
+come in order need no memory.
+
+    arrives    released    held    missing
+    1          1                   2 onwards
+    4 last     1           4       2 to 3
+    3          1           3, 4    2
+    2          4                   none: the stream is whole
+"""
+
+from __future__ import annotations
+
+from tailseal._support.headers import FRAME_HEADER
+from tailseal._support.ranges import gaps
+from tailseal.envelope import Verdict
+from tailseal.stream._results import FrameError, LimitError, StreamReport
+
+
+class Sequence:
+    def __init__(self, stream_id: bytes | None, limit: int) -> None:
+        self._id = stream_id
+        self._limit = limit
+        self._released = 0
+        self._released_bytes = 0
+        self._highest = 0
+        self._last: int | None = None
+        self._held: dict[int, tuple[bytes, int]] = {}  # A frame's data, and its envelope's size.
+        self._held_bytes = 0
+        self._conflict: str | None = None
+
+    @property
+    def id(self) -> str | None:
+        return self._id.decode() if self._id else None
+
+    @property
+    def is_whole(self) -> bool:
+        return self._released == self._last and not self._conflict
+
+    def take(self, body: bytes | memoryview, size: int) -> bytes | memoryview:
+        """Take the body of an intact envelope of `size` bytes, and return the data that it releases.
+
+        Raises FrameError or LimitError if the frame is not taken.
+        """
+        header = FRAME_HEADER.match(body)
+        if not header:
+            raise FrameError("no-frame", "the envelope is intact, but is no frame of a stream")
+        stream_id, digits, is_last = header.groups()
+        number = int(digits)
+        if self._id and stream_id != self._id:
+            other = stream_id.decode()
+            raise FrameError("other-id", f"frame {number} is of stream {other}, not of {self.id}")
+        if number <= self._released or number in self._held:
+            return b""
+        if is_last or self._last or self._conflict:
+            self._conflict = self._conflict or self._conflict_of(number, is_last=bool(is_last))
+            if self._conflict:
+                raise FrameError("conflict", self._conflict)
+        data = body[header.end() :]
+        is_next = number == self._released + 1
+        if not is_next:
+            self._hold(number, data, size)
+        self._id = stream_id
+        if number > self._highest:
+            self._highest = number
+        if is_last:
+            self._last = number
+        if not is_next:
+            return b""
+        self._released = number
+        if self._held:
+            data = b"".join([data, *self._take_out_following()])
+        self._released_bytes += len(data)
+        return data
+
+    def report(self) -> StreamReport:
+        missing = gaps(self._held, self._released + 1, self._last)
+        counts = self.id, self._released, self._released_bytes, missing
+        if self._conflict:
+            return StreamReport(Verdict.ALTERED, *counts, "conflict", self._conflict)
+        return StreamReport(Verdict.TRUNCATED if missing else Verdict.INTACT, *counts)
+
+    def _conflict_of(self, number: int, *, is_last: bool) -> str | None:
+        if self._last and number > self._last:
+            return f"frame {number} is numbered above the last frame, {self._last}"
+        if is_last and number < self._highest:
+            return f"frame {number} is marked last, but there is a frame {self._highest}"
+        return None
+
+    def _hold(self, number: int, data: bytes | memoryview, size: int) -> None:
+        if self._held_bytes + size > self._limit:
+            raise LimitError(
+                f"frame {self._released + 1} is missing, and the frames that wait for it "
+                f"would pass the limit of {self._limit:,} bytes"
+            )
+        self._held[number] = bytes(data), size  # A view would keep all of its read in memory.
+        self._held_bytes += size
+
+    def _take_out_following(self) -> list[bytes]:
+        following = []
+        while self._released + 1 in self._held:
+            self._released += 1
+            data, size = self._held.pop(self._released)
+            self._held_bytes -= size
+            following.append(data)
+        return following
