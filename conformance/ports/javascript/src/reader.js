@@ -1,79 +1,52 @@
+import { checkLimit, checkOptions } from "./arguments.js";
 import { BodyStore } from "./body-store.js";
-import { BEGIN_BEFORE_LENGTH, MAGIC, ascii, endBeforeDigest, hexDigest } from "./format.js";
-import { TraceSearch } from "./trace.js";
+import { toBytes } from "./bytes.js";
+import { endOfPadding } from "./format.js";
+import { Fuse } from "./fuse.js";
+import { EnvelopeParser } from "./parser.js";
+import { checkedHash } from "./sha256.js";
 
-/** @typedef {"intact" | "truncated" | "unsupported" | "altered" | "unsealed"} Verdict */
-
-/**
- * A parsing step that yields whenever it needs another chunk.
- * @template Result
- * @typedef {Generator<void, Result, void>} Step
- */
-
-const BOM = "\xef\xbb\xbf";
-const BEGIN_AFTER_VERSION = BEGIN_BEFORE_LENGTH.slice(`${MAGIC}1`.length);
-const MAX_LENGTH_DIGITS = 15;
-
-/** @param {string} character */
-const isDigit = (character) => character >= "0" && character <= "9";
-
-/** @param {number} byte */
-const isPad = (byte) => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
-
-/**
- * @param {Uint8Array} chunk
- * @param {number} at
- */
-function endOfPadding(chunk, at) {
-  while (at < chunk.length && isPad(chunk[at])) at++;
-  return at;
-}
+/** @import { Data, ReaderOptions, Report, Sha256, Verdict } from "../types/index.js" */
 
 /** Gives one input its verdict, in one pass. Memory is constant unless the body is kept. */
 export class Reader {
-  #hash;
   #body;
-  #parser = this.#parse();
-  #chunk = new Uint8Array(0);
-  #at = 0;
-  #certain = false;
-  /** @type {Verdict} what to say if the input ends here */
-  #verdict = "truncated";
-  /** @type {unknown} */
-  #failure;
+  #parser;
+  #fuse = new Fuse();
+  #paddingAfter = 0;
+  #hasTextAfter = false;
 
   /**
-   * @param {import("./format.js").Sha256} hash
-   * @param {{keepBodyUpTo?: number}} [options] keep a body of up to this many bytes for `end`
+   * @param {Sha256 | ReaderOptions} [hashOrOptions]
+   * @param {ReaderOptions} [optionsAfterHash]
    */
-  constructor(hash, { keepBodyUpTo } = {}) {
-    this.#hash = hash;
-    this.#body = keepBodyUpTo === undefined ? undefined : new BodyStore(keepBodyUpTo);
+  constructor(hashOrOptions, optionsAfterHash) {
+    const { hash, keepBodyUpTo } = sortArguments(hashOrOptions, optionsAfterHash);
+    if (keepBodyUpTo !== undefined) {
+      checkLimit(keepBodyUpTo, "keepBodyUpTo", 0);
+      this.#body = new BodyStore(keepBodyUpTo);
+    }
+    this.#parser = new EnvelopeParser(checkedHash(hash), this.#body, { startsInput: true });
   }
 
   /**
-   * Reads the next bytes of the input. The caller may reuse `chunk` afterwards.
-   * @param {Uint8Array} chunk
+   * Reads the next piece of the input. The caller may reuse `chunk` afterwards.
+   * @param {Data} chunk
    * @returns {boolean} whether more input could change the verdict
    * @throws {RangeError} once more of the body has arrived than may be kept
    */
   push(chunk) {
-    if (this.#failure) throw this.#failure;
-    if (this.#certain) return false;
-    this.#chunk = chunk;
-    this.#at = 0;
-    try {
-      const { done, value } = this.#parser.next();
-      if (done) {
-        this.#verdict = value;
-        this.#certain = true;
+    return this.#fuse.run(() => {
+      if (this.#isCertain()) return false;
+      let bytes = toBytes(chunk, "the chunk");
+      if (!this.#parser.done) bytes = this.#parser.push(bytes);
+      if (this.#parser.verdict === "intact") {
+        const padding = endOfPadding(bytes, 0);
+        this.#paddingAfter += padding;
+        this.#hasTextAfter = padding < bytes.length;
       }
-    } catch (error) {
-      // Remembered, so that a failure can never pass for a verdict.
-      this.#failure = error;
-      throw error;
-    }
-    return !this.#certain;
+      return !this.#isCertain();
+    });
   }
 
   /**
@@ -81,112 +54,46 @@ export class Reader {
    * @returns {{verdict: Verdict, body?: Uint8Array[]}} with a body only if it is kept and intact
    */
   end() {
-    if (this.#failure) throw this.#failure;
-    const verdict = this.#verdict;
+    const { verdict } = this.report();
     return verdict === "intact" && this.#body ? { verdict, body: this.#body.chunks() } : { verdict };
   }
 
-  /** @returns {Step<Verdict>} finishes only if the verdict is certain before the input ends */
-  *#parse() {
-    const bom = yield* this.#matchPrefix(BOM);
-    if (bom !== "" && bom !== BOM) return yield* this.#searchForTrace("");
-    yield* this.#skipPadding();
-    const magic = yield* this.#matchPrefix(MAGIC);
-    if (magic !== MAGIC) return yield* this.#searchForTrace(magic);
-
-    const isVersionOne = yield* this.#match("1");
-    if (isDigit(yield* this.#peek())) return "unsupported";
-    if (!isVersionOne || !(yield* this.#match(BEGIN_AFTER_VERSION))) return "altered";
-    const length = yield* this.#readLength();
-    if (length === undefined || !(yield* this.#match("\n\n"))) return "altered";
-
-    yield* this.#readBody(length);
-    if (!(yield* this.#match(endBeforeDigest(length)))) return "altered";
-    for (const digit of hexDigest(this.#hash)) {
-      if ((yield* this.#peek()).toLowerCase() !== digit) return "altered";
-      this.#at++;
-    }
-
-    this.#verdict = "intact";
-    // Only a byte that is not padding lets this step finish.
-    yield* this.#skipPadding();
-    return "altered";
+  /** @returns {Report} the verdict and the counts, if the input ends here */
+  report() {
+    return this.#fuse.run(() => {
+      const report = this.#parser.report();
+      report.offset += this.#paddingAfter;
+      if (this.#hasTextAfter) report.verdict = "altered";
+      return report;
+    });
   }
 
-  /** @returns {Step<Uint8Array>} the unread part of the chunk, never empty */
-  *#unread() {
-    while (this.#at === this.#chunk.length) yield;
-    return this.#chunk.subarray(this.#at);
+  #isCertain() {
+    return this.#hasTextAfter || (this.#parser.done && this.#parser.verdict !== "intact");
   }
+}
 
-  /** @returns {Step<string>} the next byte, as a Latin-1 character */
-  *#peek() {
-    const [byte] = yield* this.#unread();
-    return String.fromCharCode(byte);
-  }
+/**
+ * The hash comes first, and can be left out.
+ * @param {any} first
+ * @param {ReaderOptions | undefined} second
+ * @returns {ReaderOptions & {hash?: Sha256}}
+ */
+function sortArguments(first, second) {
+  if (first === undefined || first?.update || second !== undefined) return { hash: first, keepBodyUpTo: second?.keepBodyUpTo };
+  checkOptions(first, ["keepBodyUpTo"]);
+  return first;
+}
 
-  /**
-   * @param {string} expected
-   * @returns {Step<string>} the part that matched, and was consumed
-   */
-  *#matchPrefix(expected) {
-    let matched = 0;
-    while (matched < expected.length && (yield* this.#peek()) === expected[matched]) {
-      matched++;
-      this.#at++;
-    }
-    return expected.slice(0, matched);
+/**
+ * Reads one whole input, and stops as soon as its verdict is certain.
+ * @param {Iterable<Data>} chunks
+ * @param {ReaderOptions} [options]
+ */
+export function readChunks(chunks, options) {
+  const reader = new Reader(options);
+  for (const chunk of chunks) {
+    if (!reader.push(chunk)) break;
   }
-
-  /**
-   * @param {string} expected
-   * @returns {Step<boolean>}
-   */
-  *#match(expected) {
-    return (yield* this.#matchPrefix(expected)) === expected;
-  }
-
-  /** @returns {Step<void>} */
-  *#skipPadding() {
-    while ((this.#at = endOfPadding(this.#chunk, this.#at)) === this.#chunk.length) yield;
-  }
-
-  /** @returns {Step<number | undefined>} leaves a surplus digit to fail the next match */
-  *#readLength() {
-    if (yield* this.#match("0")) return 0;
-    let digits = "";
-    while (digits.length < MAX_LENGTH_DIGITS) {
-      const character = yield* this.#peek();
-      if (!isDigit(character)) break;
-      digits += character;
-      this.#at++;
-    }
-    return digits === "" ? undefined : Number(digits);
-  }
-
-  /**
-   * @param {number} remaining
-   * @returns {Step<void>}
-   */
-  *#readBody(remaining) {
-    while (remaining > 0) {
-      const part = (yield* this.#unread()).subarray(0, remaining);
-      this.#body?.append(part);
-      this.#hash.update(part);
-      this.#at += part.length;
-      remaining -= part.length;
-    }
-  }
-
-  /**
-   * @param {string} consumed the part of the magic already read, where a UTF-16 trace can start
-   * @returns {Step<Verdict>}
-   */
-  *#searchForTrace(consumed) {
-    this.#verdict = "unsealed";
-    const search = new TraceSearch();
-    search.finds(ascii(consumed));
-    while (!search.finds(yield* this.#unread())) this.#at = this.#chunk.length;
-    return "altered";
-  }
+  return reader.end();
 }

@@ -67,3 +67,24 @@ export function vectorBytes(value) {
   if ("base64" in value) return Buffer.from(value.base64, "base64");
   return Buffer.from(value.repeat.repeat(value.times));
 }
+
+/** A Web Stream of the chunks. It ends with `failure`, if one is given, and otherwise cleanly. */
+export function streamOf(chunks, failure) {
+  const waiting = [...chunks];
+  function pull(controller) {
+    if (waiting.length > 0) controller.enqueue(waiting.shift());
+    else if (failure) controller.error(failure);
+    else controller.close();
+  }
+  return new ReadableStream({ pull }, { highWaterMark: 0 });
+}
+
+/** The error that `action` throws. */
+export function thrownBy(action) {
+  try {
+    action();
+  } catch (error) {
+    return error;
+  }
+  throw new Error("nothing was thrown");
+}
