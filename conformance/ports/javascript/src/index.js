@@ -4,3 +4,5 @@ export { open, verify } from "./open.js";
 export { Reader } from "./reader.js";
 export { openFrom, sealFrom, verifyFrom } from "./source.js";
 export { seal } from "./writer.js";
+export { join } from "./parts/join.js";
+export { split } from "./parts/split.js";
