@@ -6,3 +6,8 @@ export { openFrom, sealFrom, verifyFrom } from "./source.js";
 export { seal } from "./writer.js";
 export { join } from "./parts/join.js";
 export { split } from "./parts/split.js";
+export { StreamReader } from "./stream/reader.js";
+export { StreamReceiver } from "./stream/receiver.js";
+export { createOpenStream, createReceiveStream, createSealStream } from "./stream/transforms.js";
+export { StreamWriter } from "./stream/writer.js";
+export { fragmentOf } from "./fragment.js";
