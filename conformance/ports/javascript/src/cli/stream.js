@@ -1,0 +1,53 @@
+// The roles that take --stream.
+import { PROBLEMS } from "../describe.js";
+import { StreamError } from "../errors.js";
+import { StreamReader } from "../stream/reader.js";
+import { StreamReceiver } from "../stream/receiver.js";
+import { StreamWriter } from "../stream/writer.js";
+import { STDOUT, complain, readFile, readStdin, writeAll } from "./stdio.js";
+
+/** @import { StreamReport, Verdict } from "../../types/index.js" */
+
+/** @returns {Verdict} */
+export function sealStream() {
+  const writer = new StreamWriter();
+  // A read error is thrown past the last frame, so the stream is then left unfinished.
+  for (const chunk of readStdin()) writeAll(STDOUT, writer.write(chunk));
+  writeAll(STDOUT, [writer.end()]);
+  return "intact";
+}
+
+export const openStream = () => readStream((data) => writeAll(STDOUT, [data]));
+
+export const verifyStream = () => readStream(() => {});
+
+/** @param {(data: Uint8Array) => void} onData */
+function readStream(onData) {
+  const reader = new StreamReader(onData);
+  for (const chunk of readStdin()) {
+    if (!reader.push(chunk)) break;
+  }
+  return conclude(reader.end());
+}
+
+/**
+ * @param {string[]} paths one for each message
+ * @param {string | undefined} id
+ */
+export function joinStream(paths, id) {
+  const receiver = new StreamReceiver({ id });
+  for (const path of paths) {
+    const { status, released } = receiver.receiveChunks(readFile(path));
+    if (status !== "taken" && status !== "repeat") complain(`${path} ${PROBLEMS[status]}`);
+    writeAll(STDOUT, released);
+  }
+  // The first frame chose the stream, and it may not be the one that the user meant.
+  if (id === undefined && receiver.id !== null) complain(`took the stream with the id ${receiver.id}`);
+  return conclude(receiver.report());
+}
+
+/** @param {StreamReport} report */
+function conclude(report) {
+  if (report.verdict !== "intact") complain(new StreamError(report).message);
+  return report.verdict;
+}
