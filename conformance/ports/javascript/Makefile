@@ -1,18 +1,27 @@
-.PHONY: build lint test clean
+.PHONY: build lint test package-test page page-check page-test clean
+
+TOOLS = node_modules/.package-lock.json
+
+# npm and the browser write under HOME, so tests get one of their own.
+NODE_TEST = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && HOME=$$home node --test
 
 # Node follows the link before it resolves imports, so the command works from any directory.
 build:
 	mkdir -p ../bin
 	ln -sf ../javascript/src/cli.js ../bin/tailseal-js
 
-lint: node_modules/.package-lock.json
+lint: $(TOOLS)
 	node_modules/.bin/eslint --max-warnings 0 .
+	node_modules/.bin/tsc
 
-node_modules/.package-lock.json: package.json package-lock.json
+$(TOOLS): package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
 test:
-	node --test test/*.test.js
+	$(NODE_TEST) test/*.test.js
+
+package-test: $(TOOLS)
+	$(NODE_TEST) test/package/*.test.js
 
 clean:
-	rm -rf node_modules ../bin/tailseal-js
+	rm -rf node_modules ../bin/tailseal-js tailseal-js-*.tgz
