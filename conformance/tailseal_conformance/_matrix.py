@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 from tailseal_conformance._catalog import load_vectors
 from tailseal_conformance._parallel import in_parallel
-from tailseal_conformance._process import Adapter, in_role
+from tailseal_conformance._process import Adapter, Outcome, in_role
+from tailseal_conformance._stream_table import envelopes_in
 from tailseal_conformance._suites import Mismatch, compare
+from tailseal_conformance._suites.stream import run_receiver
 
 _AWKWARD = (
     "intact-awkward-body",
@@ -24,6 +29,11 @@ _AWKWARD = (
     "crlf-mixed-in-body",
 )
 _GENERATED_SIZES = (1, 30, 300, 4769, 70_000, 1_100_000)
+_SMALLEST_CAP = 400
+_PARTS_WANTED = 5
+
+Player = Callable[[str], Adapter]  # One implementation, in the role that is asked for.
+Written = tuple[Outcome, list[bytes]]  # How the writer ended, and the messages that it made.
 
 
 @dataclass(frozen=True)
@@ -46,29 +56,74 @@ def bodies(seed: int) -> dict[str, bytes]:
     return found
 
 
+def _seal(play: Player, body: bytes) -> Written:
+    outcome = play("seal").run(body)
+    return outcome, [outcome.stdout]
+
+
+def _open(play: Player, messages: list[bytes], body: bytes) -> Mismatch | None:
+    return compare(play("open").run(messages[0]), 0, body)
+
+
+def _split(play: Player, body: bytes) -> Written:
+    cap = _SMALLEST_CAP + len(body) // _PARTS_WANTED
+    with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
+        outcome = play("split").run(body, ["--max-bytes", str(cap), "-o", folder])
+        files = sorted(path for path in Path(folder).iterdir() if path.is_file())
+        return outcome, [path.read_bytes() for path in files]
+
+
+def _join(play: Player, parts: list[bytes], body: bytes) -> Mismatch | None:
+    return compare(run_receiver(play("join"), parts[::-1], None), 0, body)
+
+
+def _seal_stream(play: Player, body: bytes) -> Written:
+    outcome = play("seal-stream").run(body, wanted_bytes=len(body))
+    return outcome, [outcome.stdout]
+
+
+def _open_and_join_stream(play: Player, messages: list[bytes], body: bytes) -> Mismatch | None:
+    """Read it from a pipe, and then as separate messages with the last one first."""
+    frames = envelopes_in(messages[0])[0][::-1]
+    return compare(play("open-stream").run(messages[0]), 0, body) or compare(
+        run_receiver(play("join-stream"), frames, None), 0, body
+    )
+
+
+class Route(NamedTuple):
+    write: Callable[[Player, bytes], Written]
+    read: Callable[[Player, list[bytes], bytes], Mismatch | None]
+    ports: tuple[str, ...]  # Those of ours that implement the suite.
+
+
+ROUTES = {
+    "envelope": Route(_seal, _open, ("js", "go", "rust", "c", "java")),
+    "parts": Route(_split, _join, ("js", "go", "rust")),
+    "stream": Route(_seal_stream, _open_and_join_stream, ("js", "go", "rust")),
+}
+
+
 def cross(
-    commands: Mapping[str, Sequence[str]], seed: int, timeout: float, jobs: int | None
+    route: Route, commands: Mapping[str, Sequence[str]], seed: int, timeout: float, jobs: int | None
 ) -> list[Crossing]:
     samples = bodies(seed)
 
-    def play(name: str, role: str) -> Adapter:
-        return Adapter(in_role(commands[name], role), timeout)
+    def player(name: str) -> Player:
+        return lambda role: Adapter(in_role(commands[name], role), timeout)
 
     pairs = list(product(commands, samples))
-    outcomes = in_parallel(
-        lambda pair: play(pair[0], "seal").run(samples[pair[1]]), pairs, jobs, "seal"
+    results = in_parallel(
+        lambda pair: route.write(player(pair[0]), samples[pair[1]]), pairs, jobs, "seal"
     )
-    sealed = dict(zip(pairs, outcomes, strict=True))
+    written = dict(zip(pairs, results, strict=True))
 
-    def open_one(triple: tuple[str, str, str]) -> Crossing:
+    def read_one(triple: tuple[str, str, str]) -> Crossing:
         writer, reader, body = triple
-        envelope = sealed[writer, body]
-        if failed := compare(envelope, 0, None, verdicts=False):
+        outcome, messages = written[writer, body]
+        if failed := compare(outcome, 0, None, verdicts=False):
             return Crossing(
-                *triple, Mismatch(f"{failed.got} from the writer", failed.wanted, envelope)
+                *triple, Mismatch(f"{failed.got} from the writer", failed.wanted, outcome)
             )
-        return Crossing(
-            *triple, compare(play(reader, "open").run(envelope.stdout), 0, samples[body])
-        )
+        return Crossing(*triple, route.read(player(reader), messages, samples[body]))
 
-    return in_parallel(open_one, list(product(commands, commands, samples)), jobs, "open")
+    return in_parallel(read_one, list(product(commands, commands, samples)), jobs, "open")

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import tailseal
 from support import ROOT, conformance, ok, run
 from tailseal_conformance import load_vectors
-from tailseal_conformance._fuzz import inputs
+from tailseal_conformance._fuzz.envelope import inputs
 from tailseal_conformance._table import body_of, verdict_of
 
 GOOD = tailseal.seal(b"Do not publish.\n")

@@ -9,11 +9,9 @@ from tailseal._command.console import say, warn
 from tailseal._support.text import escape
 from tailseal_conformance._catalog import ROOT
 from tailseal_conformance._checkout import nearest_checkout
-from tailseal_conformance._matrix import Crossing, cross
+from tailseal_conformance._matrix import ROUTES, Crossing, cross
 from tailseal_conformance._runner import REFERENCE
 from tailseal_conformance.cli._options import add_limits, errors_are_not_failures
-
-_PORTS = ("js", "go", "rust", "c", "java")
 
 
 def parser() -> Parser:
@@ -23,7 +21,10 @@ def parser() -> Parser:
         "reference, the ports built in this checkout, and your own. Exits as run does.",
         "make -C conformance/ports\ntailseal-conformance matrix -- ./tailseal-mine {role}",
     )
-    parser.add_command("your own; seal or open goes where it has {role}, or else last")
+    parser.add_command("your own; each role goes where it has {role}, or else last")
+    parser.add_argument(
+        "--suite", choices=list(ROUTES), default="envelope", help="default: envelope"
+    )
     parser.add_argument("--name", default="yours", help="what the table calls your implementation")
     parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default: 0")
     add_limits(parser)
@@ -31,12 +32,13 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    route = ROUTES[args.suite]
     commands: dict[str, Sequence[str]] = {"reference": REFERENCE}
     built = (nearest_checkout() or ROOT) / "conformance" / "ports" / "bin"
-    for port in _PORTS:
+    for port in route.ports:
         if (built / f"tailseal-{port}").exists():
             commands[port] = [str(built / f"tailseal-{port}"), "{role}"]
-    if missing := [port for port in _PORTS if port not in commands]:
+    if missing := [port for port in route.ports if port not in commands]:
         warn(
             f"Not built, so left out: {', '.join(missing)}. In a checkout, run `make -C conformance/ports`."
         )
@@ -46,7 +48,7 @@ def run(args: Namespace) -> int:
         has_role = any("{role}" in word for word in args.command)
         commands[escape(args.name)] = args.command if has_role else [*args.command, "{role}"]
     with errors_are_not_failures():
-        crossings = cross(commands, args.seed, args.timeout, args.jobs)
+        crossings = cross(route, commands, args.seed, args.timeout, args.jobs)
     failed = [crossing for crossing in crossings if crossing.mismatch]
     for first in {(c.writer, c.reader): c for c in reversed(failed)}.values():
         assert first.mismatch
