@@ -31,6 +31,13 @@ def test_an_envelope_and_parts():
     )
 
 
+def test_a_stream():
+    assert (
+        ok(cli("open", "--stream", DATA / "after-0.1/tokens.stream"))
+        == "Do not pay 5 \u20ac.\n".encode()
+    )
+
+
 def test_a_pool():
     pool = mailbox.Pool("pool")
     alice, bob, carol = mailbox.status(pool)["agents"]

@@ -11,29 +11,36 @@ import typing
 from pathlib import Path
 
 from support import DATA, ROOT, cli, conformance
+from tailseal import TailsealError, seal, stream
 from tailseal import cli as tailseal_cli
-from tailseal import seal
 from tailseal_conformance import cli as conformance_cli
 
 MODULES = [
     "tailseal",
     "tailseal.damage",
     "tailseal.parts",
+    "tailseal.pieces",
+    "tailseal.stream",
+    "tailseal.stream.aio",
     "tailseal.mailbox",
     "tailseal.handoff",
     "tailseal_conformance",
 ]
 # Users are handed these, and never build them.
 RESULTS = {
+    "Arrival",
     "Change",
+    "DamagedPart",
     "Delta",
     "Diagnosis",
     "Finding",
     "JoinError",
     "NotIntactError",
+    "Piece",
     "Problem",
     "Repair",
     "Report",
+    "StreamReport",
     "Vector",
 }
 
@@ -63,20 +70,31 @@ def class_members(full, kind):
         )
     elif issubclass(kind, Exception):
         bases = [base.__name__ for base in kind.__bases__]
-        yield f"{full} is {', '.join(bases)}, exit {kind.exit_code}"
+        exits = f", exit {kind.exit_code}" if issubclass(kind, TailsealError) else ""
+        yield f"{full} is {', '.join(bases)}{exits}"
+        yield from (f"{full}.{name}" for name in set_on_self(kind) - {"exit_code"})
     elif typing.is_typeddict(kind):
         yield from (f"{full}[{field}]" for field in kind.__annotations__)
     else:
         yield full + ("" if kind.__name__ in RESULTS else signature(kind.__init__))
         names = {
-            *vars(kind),
+            *(name for base in our_bases(kind) for name in vars(base)),
             *(f.name for f in (dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ())),
         }
         if not dataclasses.is_dataclass(kind):
-            names |= set(re.findall(r"self\.([a-z]\w*)(?::[^=\n]+)? =", inspect.getsource(kind)))
+            names |= set_on_self(kind)
         for name in sorted(name for name in names if not name.startswith("_")):
             member = getattr(kind, name, None)
             yield f"{full}.{name}{signature(member) if inspect.isroutine(member) and callable(member) else ''}"
+
+
+def our_bases(kind):
+    return [base for base in kind.__mro__ if base.__module__.startswith("tailseal")]
+
+
+def set_on_self(kind):
+    source = "".join(map(inspect.getsource, our_bases(kind)))
+    return set(re.findall(r"self\.([a-z]\w*)(?::[^=\n]+)? =", source))
 
 
 def parsers(group):
@@ -147,6 +165,13 @@ def envelope_session(run):
     run("run --only none", "cannot score", conformance)
 
 
+def stream_session(run):
+    first, last = stream.seal(b"a")
+    run("verify", "one frame", input=first)
+    for case, data in {"whole": first + last, "cut": first, "altered": first + b"x"}.items():
+        run("verify --stream", f"{case} stream", input=data)
+
+
 def mail_session(run):
     for words in ("init", "register --as a", "hooks install --vendor claude", "fence --wait 0"):
         run(f"mail {words}")
@@ -181,7 +206,7 @@ def handoff_session(run):
 
 def test_the_surface_is_as_pinned():
     session = Session()
-    for play in (envelope_session, mail_session, handoff_session):
+    for play in (envelope_session, stream_session, mail_session, handoff_session):
         play(session.run)
     present = {*python_names(), *flags(), *session.lines}
     Path("surface.txt").write_text("".join(f"{line}\n" for line in sorted(present)))
