@@ -1,6 +1,7 @@
 """The examples in the README and in docs/ run, and print what they show.
 
 In a `console` block, `...` is any text, and `[exit N]` a command's exit code where it is not 0.
+A `python` block is a test, or with `file=NAME` a program for a later `console` block to run.
 """
 
 import doctest
@@ -13,7 +14,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from support import ROOT, ok, run, scratch_clone
+from support import ROOT, need, ok, run, scratch_clone
+from tailseal import seal, stream
 from tailseal_conformance import load_vectors
 from tailseal_conformance._wrong import WRONG
 
@@ -60,6 +62,10 @@ def as_test_case(page):
 
 @pytest.mark.parametrize("page", [as_test_case(page) for page in PAGES])
 def test_the_examples_run(page, tmp_path_factory):
+    if page.name == "recipes.md":
+        need("ssh-keygen")
+        if sys.version_info < (3, 11):
+            pytest.skip("the MCP SDK needs Python 3.11")
     text = page.read_text("utf-8")
     clone = scratch_clone(tmp_path_factory.mktemp("clone")) if "$CLONE" in text else ""
     env = {**with_our_commands(), "CLONE": str(clone)}
@@ -70,7 +76,9 @@ def test_the_examples_run(page, tmp_path_factory):
             example = doctest.DocTestParser().get_doctest(
                 block.content, {}, page.name, str(page), block.map[0]
             )
-            assert doctest.DocTestRunner().run(example).failed == 0
+            assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0
+        elif block.info.startswith("python file="):
+            Path(block.info.partition("=")[2]).write_text(block.content)
         elif block.info == "python":
             Path("test_example.py").write_text(block.content)
             ok(run([sys.executable, "-m", "pytest", "-q", "test_example.py"]))
@@ -133,3 +141,12 @@ def test_the_counts_in_the_readme_are_true():
     text = " ".join((ROOT / "README.md").read_text("utf-8").split())
     assert f"{len(load_vectors())} envelope vectors" in text
     assert f"each of {len(WRONG)} deliberately wrong" in text
+
+
+def test_the_overhead_is_as_stated():
+    text = (ROOT / "docs/streams.md").read_text("utf-8")
+    token, end = stream.seal([b"word"])
+    assert f"| {len(seal(b'')) - 2}, and 2 for each digit" in text
+    assert f": {len(seal(bytes(10))) - 10} for a body of 10 to 99" in text
+    assert f": {len(token) - 4} for a short token" in text
+    assert f"of {len(end)} bytes or so" in text
