@@ -22,7 +22,7 @@ type frameOrder struct {
 	last          int64 // the last frame's number, or 0 until that is taken
 	held          map[int64]heldFrame
 	heldBytes     int
-	hasConflict   bool
+	conflict      error // the first one; nothing is taken after it
 }
 
 type heldFrame struct {
@@ -49,9 +49,12 @@ func (o *frameOrder) take(body []byte, out *bytes.Buffer) error {
 		return fmt.Errorf("%w: its id is %s, not %s", ErrOtherStream, f.id, o.id)
 	case f.number <= o.released || isHeld:
 		return nil
-	case o.hasConflict, o.last != 0 && f.number > o.last, f.isLast && f.number < o.highest:
-		o.hasConflict = true
-		return ErrFrameConflict
+	case o.conflict != nil:
+		return o.conflict
+	case o.last != 0 && f.number > o.last:
+		return o.noteConflict(o.last, f.number)
+	case f.isLast && f.number < o.highest:
+		return o.noteConflict(f.number, o.highest)
 	case f.number == o.released+1:
 		o.release(f.data, out)
 		o.releaseHeld(out)
@@ -65,6 +68,11 @@ func (o *frameOrder) take(body []byte, out *bytes.Buffer) error {
 		o.last = f.number
 	}
 	return nil
+}
+
+func (o *frameOrder) noteConflict(last, higher int64) error {
+	o.conflict = fmt.Errorf("%w: frame %d is marked last, but there is a frame %d", ErrFrameConflict, last, higher)
+	return o.conflict
 }
 
 func (o *frameOrder) hold(f frame, cost int) error {
@@ -99,7 +107,7 @@ func (o *frameOrder) releaseHeld(out *bytes.Buffer) {
 
 func (o *frameOrder) verdict() Verdict {
 	switch {
-	case o.hasConflict:
+	case o.conflict != nil:
 		return Altered
 	case o.last != 0 && o.released == o.last:
 		return Intact

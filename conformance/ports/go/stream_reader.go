@@ -22,6 +22,7 @@ import (
 type StreamReader struct {
 	in       input
 	order    frameOrder
+	place    int64         // of the envelope being read, from 1; a damaged one has no number to trust
 	body     limitedBuffer // of the envelope being read
 	released bytes.Buffer  // proved, and not yet returned
 	end      error         // what Read returns once released is empty
@@ -50,8 +51,9 @@ func (s *StreamReader) Read(p []byte) (int, error) {
 // readFrame returns nil if the stream goes on, and otherwise how it ended.
 func (s *StreamReader) readFrame() error {
 	s.body.held.Reset()
+	s.place++
 	var verdict Verdict
-	if isFirst := s.order.id == ""; isFirst {
+	if s.place == 1 {
 		verdict = s.in.readFirstEnvelope(&s.body)
 	} else if s.in.skipPadding(); s.in.fill(1) {
 		verdict = s.readLaterEnvelope()
@@ -63,7 +65,11 @@ func (s *StreamReader) readFrame() error {
 	case verdict == Truncated && s.order.verdict() == Intact:
 		return s.stop(Altered, errors.New("an unfinished envelope follows the whole stream"))
 	case verdict == Altered:
-		return s.stop(Altered, errors.New("what follows is not an intact envelope"))
+		return s.stop(Altered, fmt.Errorf("envelope %d of the input is damaged, or other text stands in its place", s.place))
+	case verdict == Unsealed:
+		return s.stop(Unsealed, errors.New("the input has no trace of an envelope"))
+	case verdict == Unsupported:
+		return s.stop(Unsupported, errors.New("the first envelope is not of version 1"))
 	case verdict != Intact:
 		return s.stop(verdict, nil)
 	}

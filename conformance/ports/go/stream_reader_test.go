@@ -51,6 +51,22 @@ func TestStreamVerdicts(t *testing.T) {
 	}
 }
 
+func TestStreamErrorsNameTheCause(t *testing.T) {
+	for input, want := range map[string]string{
+		"plain text":                   "no trace of an envelope",
+		"TAILSEAL/2":                   "not of version 1",
+		frameB + frameB + "x" + frameA: "envelope 3 of the input is damaged",
+		frameC + frameOf(7, ""):        "frame 3 is marked last, but there is a frame 7",
+		frameOf(7, "") + frameC:        "frame 3 is marked last, but there is a frame 7",
+		frameA + foreignFrame:          "its id is " + otherID + ", not " + streamID,
+		frameA + frameOf(4, ""):        "missing frames: 2 to 3, 5 onwards",
+	} {
+		if _, err := io.ReadAll(NewStreamReader(strings.NewReader(input))); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q in it", err, want)
+		}
+	}
+}
+
 func TestEveryPrefixOfAStreamIsTruncated(t *testing.T) {
 	whole := strings.TrimSpace(frameA + frameB + frameC)
 	for cut := range whole {

@@ -77,7 +77,7 @@ func (s *StreamReceiver) Err() error {
 	case Intact:
 		return nil
 	case Altered:
-		return s.order.errorFor(Altered, ErrFrameConflict)
+		return s.order.errorFor(Altered, s.order.conflict)
 	default:
 		return s.order.errorFor(Truncated, nil)
 	}

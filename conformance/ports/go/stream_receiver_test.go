@@ -40,7 +40,7 @@ func TestNothingIsReleasedAfterAConflict(t *testing.T) {
 	var receiver StreamReceiver
 	receiver.ReceiveString(lastFrameOf(2, "b"))
 	receiver.ReceiveString(frameOf(999999999999999, "z"))
-	if got, err := receiver.ReceiveString(frameA); got != "" || err != ErrFrameConflict || receiver.Verdict() != Altered {
+	if got, err := receiver.ReceiveString(frameA); got != "" || !errors.Is(err, ErrFrameConflict) || receiver.Verdict() != Altered {
 		t.Errorf("got %q, %v, %s", got, err, receiver.Verdict())
 	}
 }
