@@ -112,11 +112,12 @@ fn a_header_is_read_strictly() {
 fn a_message_past_the_limit_fixes_nothing() {
     let huge = frame("1 last", &"x".repeat(LIMIT));
     let mut receiver = Receiver::new();
-    assert_eq!(receiver.receive(&huge), Err(Fault::TooLarge));
-    assert_eq!(
-        receiver.receive_from(huge.as_bytes()).unwrap(),
-        Err(Fault::TooLarge)
-    );
+    let huge_and_cut = &huge[..huge.len() - 2];
+    for message in [&huge, huge_and_cut] {
+        assert_eq!(receiver.receive(message), Err(Fault::TooLarge));
+        let outcome = receiver.receive_from(message.as_bytes()).unwrap();
+        assert_eq!(outcome, Err(Fault::TooLarge));
+    }
     let early = frame_of_size("2 last", LIMIT + 1);
     assert_eq!(receiver.receive(early), Err(Fault::TooMuchHeld));
     assert_eq!(receiver.id(), None);

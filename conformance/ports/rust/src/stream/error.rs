@@ -34,6 +34,7 @@ impl StreamError {
     }
 
     /// What stopped the reader, or `None` if the input ended between envelopes.
+    /// An input that ends before any envelope counts as a first one that is `truncated`.
     pub fn fault(&self) -> Option<Fault> {
         self.fault
     }

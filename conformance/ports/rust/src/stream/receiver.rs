@@ -92,11 +92,14 @@ impl Receiver {
     ///
     /// That is empty for a repeat and for a frame that has to wait, and can be several frames' data.
     pub fn receive(&mut self, message: impl AsRef<[u8]>) -> Result<Vec<u8>, Fault> {
-        let body = open_bytes(message.as_ref()).map_err(Fault::Damaged)?;
-        if body.len() > LIMIT {
-            return Err(Fault::TooLarge);
+        match open_bytes(message.as_ref()) {
+            Ok(body) if body.len() <= LIMIT => self.take(body),
+            Err(error) if error.report().received_bytes <= LIMIT as u64 => {
+                Err(Fault::Damaged(error))
+            }
+            // Even if it is damaged too: `receive_from` stops at the limit, and the two must agree.
+            _ => Err(Fault::TooLarge),
         }
-        self.take(body)
     }
 
     /// Like [`receive`](Self::receive), for a message that has to be read. Fails on a read error.
