@@ -48,3 +48,8 @@ pub use in_memory::{inspect_bytes, inspect_str, open_bytes, open_str, seal_bytes
 pub use missing::{Missing, NumberRange};
 pub use report::{NotIntact, Report};
 pub use verdict::Verdict;
+
+/// Runs the README's Rust examples as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
