@@ -5,6 +5,8 @@ import pytest
 
 from support import ROOT, TAILSEAL, conformance, git, ok, scratch_clone, validate
 from tailseal_conformance import load_vectors
+from tailseal_conformance._catalog import decode_bytes
+from tailseal_conformance._stream_table import read_pipe, receive
 from tailseal_conformance._suites import ROLES
 
 
@@ -63,3 +65,21 @@ def test_the_families_and_the_four_first_faults():
         "crlf-hashed-lf-wrote-crlf",
         "uppercase-hash-all",
     } <= vectors.keys()
+
+
+def test_the_stream_vectors_agree_with_the_rules_as_the_suite_states_them():
+    """A recipe gives its result by hand, and the fuzzer takes its own from the table."""
+    readers = [vector for vector in load_vectors("stream") if "seal-stream" not in vector.roles]
+    for vector in readers:
+        content = json.loads(vector.data)
+        if "messages" in content:
+            found = receive(map(decode_bytes, content["messages"]), content.get("id"))
+        else:
+            found = read_pipe(decode_bytes(content["input"]))
+        wanted = (
+            vector.expected["verdict"],
+            decode_bytes(content["released"]),
+            content.get("missing"),
+        )
+        assert found == wanted, vector.id
+    assert len(readers) > 150

@@ -1,4 +1,4 @@
-"""Wrong implementations of the suites parts, mailbox and handoff, each wrong in one way.
+"""Wrong implementations of the suites parts, stream, mailbox and handoff, each wrong in one way.
 
 A suite is worth only as much as the mistakes that it catches. Each suite has a module here, with:
 

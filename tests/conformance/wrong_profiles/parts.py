@@ -4,26 +4,17 @@ import re
 from functools import reduce
 from operator import xor
 
+from conformance.wrong_profiles.listing import lister
 from conformance.wrong_profiles.plain_parts import ALTERED, INTACT, TRUNCATED, Joiner, Splitter
 
 FAULTS = {}
+caught_by = lister(FAULTS)
 
 
 def run(fault, arguments):
     role, *arguments = arguments
     implementation = fault or {"join": Joiner, "split": Splitter}[role]
     return implementation().main(arguments)
-
-
-def caught_by(vector):
-    """List a class under its name, so that `SkipsTheDigest` is `skips-the-digest`."""
-
-    def register(fault):
-        fault.description, fault.caught_by = fault.__doc__, vector
-        FAULTS[re.sub("(?<=.)(?=[A-Z])", "-", fault.__name__).lower()] = fault
-        return fault
-
-    return register
 
 
 def equal_as_c_strings(one, other):

@@ -12,6 +12,9 @@ from tailseal import mailbox, seal
 from tailseal.damage import _undos, diagnose, repair
 from tailseal.damage._json_string import ESCAPE, unescape
 
+# Some of these seal a damaged envelope on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
+
 
 def changed(body):
     return seal(b"x" + body).replace(b"\n\nx", b"\n\ny", 1)

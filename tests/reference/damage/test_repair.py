@@ -15,6 +15,9 @@ from hypothesis import strategies as st
 from tailseal import NotIntactError, seal
 from tailseal.damage import diagnose, repair
 
+# Some of these seal a damaged envelope on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
+
 BODY = 'From caf\u00e9: a < b && "c" = \u65e5\u672c \U0001f600 \n\n  indented\\n\n.\n12 \u2018q\u2019\n'
 GOOD = seal(BODY.encode())
 
