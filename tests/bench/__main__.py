@@ -11,10 +11,11 @@ import bench_envelope
 import bench_growth
 import bench_handoff
 import bench_mailbox
+import bench_stream
 
 import tailseal
 
-MODULES = (bench_envelope, bench_damage, bench_mailbox, bench_handoff, bench_growth)
+MODULES = (bench_envelope, bench_stream, bench_damage, bench_mailbox, bench_handoff, bench_growth)
 BENCHMARKS = {
     name[6:]: job
     for module in MODULES
