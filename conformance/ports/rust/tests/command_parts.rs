@@ -58,12 +58,12 @@ fn join_names_what_is_damaged_and_what_is_missing() {
     let parts: Vec<_> = split(&[7; 400], 400).unwrap().collect();
     let cut = &parts[1][..20];
 
-    let run = run_on_files(&["join"], &[&parts[2], cut]);
+    let run = run_on_files(&["join"], &[&parts[2][..], cut]);
     assert_eq!((run.code, run.stdout), (20, vec![]));
     let text = "tailseal-rust: 1: truncated\ntailseal-rust: truncated; missing parts: 1 to 2\n";
     assert_eq!(run.stderr, text);
 
-    let run = run_on_files(&["join"], &[&parts[2], cut, &parts[0], &parts[1]]);
+    let run = run_on_files(&["join"], &[&parts[2][..], cut, &parts[0], &parts[1]]);
     assert_eq!((run.code, run.stdout), (0, vec![7; 400]));
     assert_eq!(run.stderr, "tailseal-rust: 1: truncated\n");
 }

@@ -27,7 +27,7 @@ pub struct Trickle<'a>(pub &'a [u8]);
 
 impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (&mut self.0).take(1).read(buffer)
+        Read::take(&mut self.0, 1).read(buffer)
     }
 }
 
