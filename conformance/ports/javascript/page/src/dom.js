@@ -1,0 +1,8 @@
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/**
+ * @param {string} tag
+ * @param {string} text
+ */
+export const elementWithText = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
