@@ -31,7 +31,8 @@ test("a body with one kind of line end is restored exactly, after either rewriti
 
 test("a mix of LF and CRLF that was rewritten stays in doubt", () => {
   const sealed = envelope("a\r\nb\nc\r\n");
-  for (const text of [asTextBox(sealed), asWindowsClipboard(sealed)]) assert.deepEqual(weigh(text), { finding: "possible" });
+  const withLf = asTextBox(sealed);
+  for (const text of [withLf, asWindowsClipboard(sealed)]) assert.deepEqual(weigh(text), { finding: "possible", withLf });
 });
 
 test("damage that line ends cannot explain keeps its verdict", () => {

@@ -14,7 +14,7 @@ const BOTH_LINES =
 /**
  * @typedef {{finding: "none"}} NoDoubt the text's own verdict stands
  * @typedef {{finding: "restorable", restored: string}} Restorable it is intact with other line ends
- * @typedef {{finding: "possible"}} Possible some mix of line ends could be intact, but there are too many to try
+ * @typedef {{finding: "possible", withLf: string}} Possible some mix of line ends could be intact, but there are too many to try
  * @typedef {{finding: "also-damaged", withLf: string}} AlsoDamaged line ends fail it first, but are not its only fault
  */
 
@@ -37,7 +37,7 @@ export function weighLineEnds({ text, lostCr }) {
     for (const restored of guesses(text, before, body, after)) {
       if (verify(restored).verdict === "intact") return { finding: "restorable", restored };
     }
-    if (couldBeMixed(body, Number(declared), lostCr)) return { finding: "possible" };
+    if (couldBeMixed(body, Number(declared), lostCr)) return { finding: "possible", withLf };
   }
   return place === "begin" && withLf !== text ? { finding: "also-damaged", withLf } : { finding: "none" };
 }

@@ -36,8 +36,9 @@ async function verifyText(input, signal) {
     case "possible": {
       const summary =
         "This text does not match its seal. Rewritten line ends could explain that, and so could real damage. Do not act on it yet.";
-      const { facts } = await judge(input, signal);
-      return { ...IN_DOUBT, summary, facts, notes: [CHECK_THE_FILE] };
+      const { facts = [] } = await judge({ ...input, text: doubt.withLf }, signal);
+      const counts = facts.filter(([label]) => label !== "Cut");
+      return { ...IN_DOUBT, summary, facts: counts, notes: ["Each line end is counted as one LF.", CHECK_THE_FILE] };
     }
     case "also-damaged": {
       const result = await judge({ ...input, text: doubt.withLf }, signal);
