@@ -12,3 +12,4 @@ STREAM_ID_PATTERN = rb"([0-9a-f]{16})"
 FRAME_FORMAT = b"TAILSEAL-STREAM/1 id=%b number=%b%b\n\n"
 LAST = b" last"
 FRAME_HEADER = re.compile(FRAME_FORMAT % (STREAM_ID_PATTERN, ORDINAL_PATTERN, b"(%b)?" % LAST))
+LONGEST_FRAME_HEADER = len(FRAME_FORMAT % (b"f" * 16, b"9" * 15, LAST))

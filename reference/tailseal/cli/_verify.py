@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _SMALL_FILE_BYTES = 1 << 16
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _LINES_PER_WRITE = 256
+_HEADER_START = NAME + b"-"
 
 
 def parser() -> Parser:
@@ -102,8 +103,9 @@ def _check_stream(
         recording.close()
 
 
-def _piece(head: bytes) -> Piece | None:
-    if NAME + b"-" in head:  # Few inputs have a header, so most runs skip the import.
+def _piece(report: Report, head: bytes) -> Piece | None:
+    # Few inputs have a header, so most runs skip the import. It would open the body.
+    if _HEADER_START in head[: (report.body_offset or 0) + len(_HEADER_START)]:
         from tailseal.pieces import claimed_piece
 
         return claimed_piece(head)
@@ -114,7 +116,7 @@ def _as_text(path: str, report: Report, data: bytes | None, head: bytes) -> str:
     name = "standard input" if path == "-" else escape(path)
     if report:
         line = f"{name}: intact ({report.received_bytes:,} bytes)"
-        if piece := _piece(head):
+        if piece := _piece(report, head):
             from tailseal.cli._pieces import only_a_piece
 
             return f"{line}, but {only_a_piece(piece)}"
@@ -141,7 +143,7 @@ _BLANK: dict[str, object] = {
 
 def _as_json(path: str, report: Report, data: bytes | None, head: bytes) -> str:
     if report:
-        piece = _piece(head)
+        piece = _piece(report, head)
         size = report.received_bytes
         counts = {"declared_bytes": size, "received_bytes": size, "missing_bytes": 0}
         facts = {

@@ -26,6 +26,7 @@ from tailseal.envelope import (
     envelope_size,
     skip_pad,
 )
+from tailseal.stream._gathered import Gathered
 from tailseal.stream._results import DEFAULT_LIMIT, LimitError, too_large
 
 _BEGIN = re.compile(BEGIN_PATTERN)
@@ -38,12 +39,12 @@ class Envelopes:
         self._limit = limit
         self._start: bytes | None = b""  # The input, for as long as it could become a BOM.
         self._fed = 0
-        self._gathered = bytearray()
+        self._gathered = Gathered()
         self._current: OneEnvelope | None = None
         self.damaged: OneEnvelope | None = None
         self.offset = 0
 
-    def feed(self, data: Bytes | str) -> Iterator[memoryview]:
+    def feed(self, data: Bytes | str) -> Iterator[memoryview | Gathered]:
         """Yield the body of each envelope that `data` completes. Raises LimitError."""
         view = as_view(bytes_received(data) if isinstance(data, str) else data)
         self._fed += len(view)
@@ -86,21 +87,22 @@ class Envelopes:
         is_usual = view[stop:size] == END_FORMAT % (begin[1], sha256(body).hexdigest().encode())
         return (body, size) if is_usual else None
 
-    def _gather(self, view: memoryview) -> tuple[memoryview | None, int]:
+    def _gather(self, view: memoryview) -> tuple[Gathered | None, int]:
         current = self._current = self._current or OneEnvelope()
         if current.arrived >= self._limit:
             raise too_large(self._limit)
         taken = current.take(view[: self._limit - current.arrived])
-        self._gathered += view[:taken]
+        self._gathered.add(view[:taken])
         report = current.report
         if report.verdict is Verdict.TRUNCATED:
             return None, taken
-        envelope, self._gathered = memoryview(self._gathered), bytearray()
+        gathered, self._gathered = self._gathered, Gathered()
         if not report:
             self.damaged = current
             return None, taken
         self._current = None
-        return envelope[report.body_offset :][: report.received_bytes], taken
+        gathered.keep_only(report.body_offset or 0, report.received_bytes)
+        return gathered, taken
 
 
 class Decoder:
@@ -123,7 +125,7 @@ class Decoder:
         bodies = []
         try:
             for body in () if self._error else self._envelopes.feed(data):
-                bodies.append(bytes(body))
+                bodies.append(bytes(body[:]))
         except LimitError as error:
             self._error = error
         if self._envelopes.damaged and not self._error:

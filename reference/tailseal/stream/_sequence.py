@@ -13,9 +13,10 @@ come in order need no memory.
 
 from __future__ import annotations
 
-from tailseal._support.headers import FRAME_HEADER
+from tailseal._support.headers import FRAME_HEADER, LONGEST_FRAME_HEADER
 from tailseal._support.ranges import gaps
 from tailseal.envelope import Verdict
+from tailseal.stream._gathered import Gathered
 from tailseal.stream._results import FrameError, LimitError, StreamReport
 
 
@@ -39,12 +40,12 @@ class Sequence:
     def is_whole(self) -> bool:
         return self._released == self._last and not self._conflict
 
-    def take(self, body: bytes | memoryview, size: int) -> bytes | memoryview:
+    def take(self, body: bytes | memoryview | Gathered, size: int) -> bytes | memoryview:
         """Take the body of an intact envelope of `size` bytes, and return the data that it releases.
 
         Raises FrameError or LimitError if the frame is not taken.
         """
-        header = FRAME_HEADER.match(body)
+        header = FRAME_HEADER.match(body[:LONGEST_FRAME_HEADER])
         if not header:
             raise FrameError("no-frame", "the envelope is intact, but is no frame of a stream")
         stream_id, digits, is_last = header.groups()

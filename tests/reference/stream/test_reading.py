@@ -114,6 +114,18 @@ def test_data_before_damage_is_yielded_first_and_the_error_stays():
             later()
 
 
+@pytest.mark.parametrize("wrap", [memoryview, lambda buffer: memoryview(buffer).toreadonly()])
+def test_a_caller_can_fill_its_buffer_again(wrap):
+    data = os.urandom(50_000)
+    source, buffer = io.BytesIO(b"".join(stream.seal(data))), bytearray(8192)
+
+    def pieces():
+        while size := source.readinto(buffer):
+            yield wrap(buffer)[:size]
+
+    assert b"".join(stream.unseal(pieces())) == data
+
+
 def test_input_counts_even_if_nobody_iterates():
     reader = stream.Reader()
     reader.feed(ONE + TWO + THREE)
