@@ -307,6 +307,8 @@ def _near_sizes(book: Book) -> None:
         _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
     purpose, alone = "The count is 1 in its low 32 bits.", [_part(1, 1 + 2**32, _WHOLE)]
     _join(book, "truncated", "count-wraps", purpose, "PROOF VERDICT", alone)
+    purpose = "Part 2 is absent, and part 1 alone is longer than the whole."
+    _join(book, "truncated", "absent-and-too-long", purpose, "VERDICT", [_part(1, 2, _WHOLE * 2)])
 
 
 def _near_copies(book: Book) -> None:
