@@ -44,9 +44,10 @@ toolchain() {
 }
 
 missing=()
-for program in clang-tidy tmux make; do
+for program in clang-tidy cmake g++ jq make pkg-config tmux; do
     has "$program" || missing+=("$program")
 done
+has ssh-keygen || missing+=(openssh-client)
 has ps || missing+=(procps)
 has ip || [ -x /usr/sbin/ip ] || missing+=(iproute2)
 has cc || missing+=(gcc)

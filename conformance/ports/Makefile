@@ -1,12 +1,13 @@
-# Builds bin/tailseal-{js,go,rust,c,java}. Each port's own Makefile has build, lint, test and clean.
+# Builds bin/tailseal-{js,go,rust,c,java}. Each port's own Makefile has build, lint, test,
+# package-test and clean.
 PORTS := javascript go rust c java
 
-.PHONY: build lint test clean $(PORTS)
+.PHONY: build lint test package-test clean $(PORTS)
 
 build: $(PORTS)
 
 $(PORTS):
 	$(MAKE) -C $@ build
 
-lint test clean:
+lint test package-test clean:
 	set -e; for port in $(PORTS); do $(MAKE) -C $$port $@; done

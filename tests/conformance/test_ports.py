@@ -1,5 +1,6 @@
 import functools
 import json
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from support import BUILD_ENV, ROOT, conformance, need, ok, peak_memory, run
 from tailseal import seal
+from tailseal_conformance._suites import ROLES
 
 # One worker takes these, so that no two build the same port at once.
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ports")]
@@ -22,6 +24,8 @@ BUILDS = {
     "java": ("java", "build", ["javac", "jar", "java"], ["mvn"]),
 }
 FIVE = [name for name in BUILDS if name != "c-sanitized"]
+WITH_PARTS_AND_STREAMS = ["js", "go", "rust"]
+PACKAGING_TOOLS = {"js": ["npm"], "c": ["cmake", "pkg-config", "c++", "jq"], "java": ["mvn"]}
 
 
 @functools.cache
@@ -40,6 +44,26 @@ def test_its_linter_and_its_own_tests(name):
     built(name)
     need(*tools)
     ok(run(["make", "-C", PORTS / folder, "lint", "test"], env=BUILD_ENV))
+
+
+@pytest.mark.parametrize("name", FIVE)
+def test_its_package_from_a_project_outside_the_checkout(name):
+    built(name)
+    need(*PACKAGING_TOOLS.get(name, []))
+    ok(run(["make", "-C", PORTS / BUILDS[name][0], "package-test"], env=BUILD_ENV))
+
+
+def test_the_page_in_a_browser():
+    need("make", "npm", "google-chrome" if shutil.which("google-chrome") else "chromium")
+    ok(run(["make", "-C", PORTS / "javascript", "page-check", "page-test"], env=BUILD_ENV))
+
+
+@pytest.mark.parametrize("suite", ["parts", "stream"])
+@pytest.mark.parametrize("name", WITH_PARTS_AND_STREAMS)
+def test_parts_and_streams(name, suite):
+    options = ["--suite", suite, "--role", "all", "--timeout", 30, "--json"]
+    report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}")))
+    assert (report["partial"], len(report["runs"])) == (False, len(ROLES[suite]))
 
 
 @pytest.mark.parametrize("name", BUILDS)
@@ -63,6 +87,25 @@ def test_a_short_fuzz(name):
     assert b"No disagreement" in ok(
         conformance("fuzz", "--role", "open", "--inputs", 300, "--", built(name), "open")
     )
+
+
+@pytest.mark.parametrize("role", ["open", "join"])
+@pytest.mark.parametrize("name", ["go", "rust"])
+def test_a_short_fuzz_of_streams(name, role):
+    options = ["--suite", "stream", "--role", role, "--inputs", 200]
+    assert b"No disagreement" in ok(conformance("fuzz", *options, "--", built(name), "{role}"))
+
+
+@pytest.mark.parametrize("suite", ["parts", "stream"])
+def test_the_matrix_of_parts_and_of_streams_with_one_that_does_nothing(suite):
+    for name in WITH_PARTS_AND_STREAMS:
+        built(name)
+    done = conformance("matrix", "--suite", suite, "--timeout", 30, "--", "true", cwd=ROOT)
+    rows = [line.split() for line in done.stdout.decode().splitlines()[-6:-1]]
+    assert [row[0] for row in rows] == ["reference", *WITH_PARTS_AND_STREAMS, "yours"]
+    # Doing nothing is right for one body, the empty one.
+    assert [row[1:] for row in rows] == [["20/20"] * 4 + ["1/20"]] * 4 + [["0/20"] * 4 + ["1/20"]]
+    assert done.returncode == 1
 
 
 def test_the_matrix_and_one_that_agrees_only_with_itself():
