@@ -126,7 +126,8 @@ def test_links_lead_somewhere():
     pages = [
         *PAGES,
         *(ROOT / "spec").glob("*.md"),
-        *(ROOT / "conformance/ports").glob("*/README.md"),
+        *(ROOT / "conformance/ports").glob("*/*.md"),
+        *(ROOT / "conformance/ports").glob("*/docs/*.md"),
     ]
     links = [
         (page, link)
@@ -140,6 +141,7 @@ def test_links_lead_somewhere():
 def test_the_counts_in_the_readme_are_true():
     text = " ".join((ROOT / "README.md").read_text("utf-8").split())
     assert f"{len(load_vectors())} envelope vectors" in text
+    assert f"{len(load_vectors('stream'))} stream vectors" in text
     assert f"each of {len(WRONG)} deliberately wrong" in text
 
 
