@@ -18,6 +18,8 @@ _ADVICE = {
     Verdict.UNSEALED: "If it should be a stream, ask for it through `tailseal seal --stream`.",
     Verdict.UNSUPPORTED: "Upgrade tailseal, or ask the sender for version 1.",
 }
+_WITH_DATA = (Verdict.TRUNCATED, Verdict.ALTERED)
+_NOTHING_PROVED = "Ask the sender to resend it, by a way that changes no byte."
 _NOT_A_STREAM = "If it is one envelope and no stream, leave out --stream."
 
 
@@ -57,4 +59,7 @@ def explain(name: str, report: stream.StreamReport) -> str:
     if report:
         return f"{name}: {report}"
     is_plain = report.cause == "no-frame" and report.id is None
-    return f"{name}: {report}\n  {_NOT_A_STREAM if is_plain else _ADVICE[report.verdict]}"
+    advice = _NOT_A_STREAM if is_plain else _ADVICE[report.verdict]
+    if not is_plain and not report.released_frames and report.verdict in _WITH_DATA:
+        advice = _NOTHING_PROVED
+    return f"{name}: {report}\n  {advice}"

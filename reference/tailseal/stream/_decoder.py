@@ -13,10 +13,13 @@ from hashlib import sha256
 
 from tailseal._strings import bytes_received
 from tailseal._support.one_envelope import OneEnvelope
+from tailseal._support.text import wide_encoding
 from tailseal.envelope import (
     BEGIN_PATTERN,
+    BEGIN_WORDS,
     BOM,
     END_FORMAT,
+    LENGTH_PATTERN,
     Bytes,
     NotIntactError,
     Report,
@@ -30,6 +33,7 @@ from tailseal.stream._gathered import Gathered
 from tailseal.stream._results import DEFAULT_LIMIT, LimitError, too_large
 
 _BEGIN = re.compile(BEGIN_PATTERN)
+_BEGIN_WITH_CR = re.compile(BEGIN_WORDS + LENGTH_PATTERN + rb"\n?\r")
 
 
 class Envelopes:
@@ -42,6 +46,7 @@ class Envelopes:
         self._gathered = Gathered()
         self._current: OneEnvelope | None = None
         self.damaged: OneEnvelope | None = None
+        self.visible_cause: str | None = None
         self.offset = 0
 
     def feed(self, data: Bytes | str) -> Iterator[memoryview | Gathered]:
@@ -98,11 +103,19 @@ class Envelopes:
             return None, taken
         gathered, self._gathered = self._gathered, Gathered()
         if not report:
-            self.damaged = current
+            self.damaged, self.visible_cause = current, _visible_cause(gathered[:64])
             return None, taken
         self._current = None
         gathered.keep_only(report.body_offset or 0, report.received_bytes)
         return gathered, taken
+
+
+def _visible_cause(start: bytes) -> str | None:
+    """Name the two changes that spoil every frame, so that a resend would not help."""
+    if _BEGIN_WITH_CR.match(start):
+        return "its line ends were rewritten"
+    encoding = wide_encoding(start)
+    return encoding and f"it was saved as {encoding.upper()}"
 
 
 class Decoder:

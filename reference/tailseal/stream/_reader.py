@@ -65,7 +65,8 @@ class Reader:
     def _not_intact(self, report: Report) -> StreamError:
         if report.verdict is not Verdict.TRUNCATED:
             verdict = Verdict.ALTERED if self._sequence.id else report.verdict
-            return self._stopped(verdict, "damaged", f"there is no intact envelope ({report})")
+            why = self._envelopes.visible_cause or report
+            return self._stopped(verdict, "damaged", f"there is no intact envelope ({why})")
         if self._sequence.is_whole:
             return self._stopped(Verdict.ALTERED, "damaged", "a cut envelope follows the stream")
         return self._stopped(Verdict.TRUNCATED, "cut", f"the envelope is cut off ({report})")

@@ -95,6 +95,20 @@ def test_a_plain_envelope_is_pointed_away_from_the_flag():
     assert (done.returncode, b"leave out --stream" in done.stdout) == (21, True)
 
 
+@pytest.mark.parametrize(
+    "data, words",
+    [
+        ((ONE + TWO).replace(b"\n", b"\r\n"), b"line ends were rewritten"),
+        (ONE + TWO.replace(b"\n", b"\r"), b"line ends were rewritten"),
+        ((ONE + TWO).decode().encode("utf-16"), b"saved as UTF-16"),
+    ],
+)
+def test_a_change_to_every_frame_is_named(data, words):
+    done = cli("open", "--stream", input=data)
+    assert (done.returncode, words in done.stderr) == (21, True)
+    assert (b"What was proved is right" in done.stderr) == bool(done.stdout)
+
+
 def test_verify_reports_on_each_file():
     Path("whole").write_bytes(ONE + TWO + THREE)
     Path("gap").write_bytes(ONE + frame(4, b""))
