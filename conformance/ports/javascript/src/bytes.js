@@ -23,8 +23,8 @@ export function typeName(value) {
 }
 
 /**
- * Whether a value is meant as one piece of data. Strings and typed arrays are iterable too, and
- * must not be taken for lists of pieces.
+ * Whether a value is meant as one chunk of data. Strings and typed arrays are iterable too, and
+ * must not be taken for lists of chunks.
  * @param {unknown} value
  * @returns {value is Data}
  */

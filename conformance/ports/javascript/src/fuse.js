@@ -1,6 +1,6 @@
 /**
- * Remembers the first failure of an object that takes input piece by piece, and throws it again at
- * every later call. After a lost piece, a reader must not give a verdict and a writer must not
+ * Remembers the first failure of an object that takes input chunk by chunk, and throws it again at
+ * every later call. After a lost chunk, a reader must not give a verdict and a writer must not
  * finish its stream, even for a caller that swallowed the error.
  */
 export class Fuse {

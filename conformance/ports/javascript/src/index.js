@@ -10,4 +10,4 @@ export { StreamReader } from "./stream/reader.js";
 export { StreamReceiver } from "./stream/receiver.js";
 export { createOpenStream, createReceiveStream, createSealStream } from "./stream/transforms.js";
 export { StreamWriter } from "./stream/writer.js";
-export { fragmentOf } from "./fragment.js";
+export { pieceOf } from "./piece.js";

@@ -1,21 +1,44 @@
 /** @import { NumberRange } from "../types/index.js" */
 
 /**
- * The numbers from `first` to `last` that are not present. The cost depends only on how many are
- * present, because `last` is a declared number and can be huge.
- * @param {Iterable<number>} present distinct numbers, each from `first` to `last`
- * @param {number} first
- * @param {number | null} last null if there is no known end
- * @returns {NumberRange[]}
+ * A set of numbers, kept as runs of neighbours. Adding takes constant time, and the cost of `missing`
+ * depends only on the number of gaps: not on how many are present, nor on `last`, which can be huge.
  */
-export function missingRanges(present, first, last) {
-  /** @type {NumberRange[]} */
-  const ranges = [];
-  let next = first;
-  for (const number of Float64Array.from(present).sort()) {
-    if (number > next) ranges.push([next, number - 1]);
-    next = number + 1;
+export class NumberRuns {
+  /** @type {Map<number, number>} */
+  #lastByFirst = new Map();
+  /** @type {Map<number, number>} */
+  #firstByLast = new Map();
+
+  /** @param {Iterable<number>} numbers distinct */
+  constructor(numbers = []) {
+    for (const number of numbers) this.add(number);
   }
-  if (last === null || next <= last) ranges.push([next, last]);
-  return ranges;
+
+  /** @param {number} number that is not present yet */
+  add(number) {
+    const first = this.#firstByLast.get(number - 1) ?? number;
+    const last = this.#lastByFirst.get(number + 1) ?? number;
+    this.#firstByLast.delete(number - 1);
+    this.#lastByFirst.delete(number + 1);
+    this.#lastByFirst.set(first, last);
+    this.#firstByLast.set(last, first);
+  }
+
+  /**
+   * The numbers from 1 to `last` that are not present.
+   * @param {number | null} last null if there is no known end
+   * @returns {NumberRange[]}
+   */
+  missing(last) {
+    /** @type {NumberRange[]} */
+    const ranges = [];
+    let next = 1;
+    for (const first of Float64Array.from(this.#lastByFirst.keys()).sort()) {
+      if (first > next) ranges.push([next, first - 1]);
+      next = /** @type {number} */ (this.#lastByFirst.get(first)) + 1;
+    }
+    if (last === null || next <= last) ranges.push([next, last]);
+    return ranges;
+  }
 }

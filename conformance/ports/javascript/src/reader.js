@@ -30,7 +30,7 @@ export class Reader {
   }
 
   /**
-   * Reads the next piece of the input. The caller may reuse `chunk` afterwards.
+   * Reads the next chunk of the input. The caller may reuse `chunk` afterwards.
    * @param {Data} chunk
    * @returns {boolean} whether more input could change the verdict
    * @throws {RangeError} once more of the body has arrived than may be kept

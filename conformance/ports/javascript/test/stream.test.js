@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { performance } from "node:perf_hooks";
 import { test } from "node:test";
-import { StreamReader, StreamReceiver, StreamWriter, fragmentOf, open } from "../src/index.js";
+import { StreamReader, StreamReceiver, StreamWriter, open, pieceOf } from "../src/index.js";
 import { TEXT, testEntryPoints } from "./data-kinds.js";
 import { STREAM_ID, envelope, frame, part, textOf } from "./support.js";
 
@@ -22,7 +23,7 @@ testEntryPoints([
   { name: "StreamReader", ...ONLY_FRAME, call: (data) => readPipe([data]).text },
   { name: "receive", ...ONLY_FRAME, call: (data) => textOf(new StreamReceiver().receive(data).released), takesMessages: true },
   { name: "receiveChunks", ...ONLY_FRAME, call: (data) => textOf(new StreamReceiver().receiveChunks([data]).released) },
-  { name: "fragmentOf", input: open(part(1, 2, "é", "")), wanted: "part", call: (data) => fragmentOf(data).kind },
+  { name: "pieceOf", input: open(part(1, 2, "é", "")), wanted: "part", call: (data) => pieceOf(data).kind },
 ]);
 
 test("a writer numbers its frames, and marks the last only at end", () => {
@@ -129,8 +130,56 @@ test("wrong options are refused", () => {
   assert.throws(() => new StreamReader(), /onData must be a function/);
 });
 
-test("fragmentOf tells parts and frames from whole messages", () => {
-  assert.deepEqual(fragmentOf(open(part(2, 3, "abc", "b"))), { kind: "part", number: 2, count: 3 });
-  assert.deepEqual(fragmentOf(open(frame(7, "a", LAST))), { kind: "frame", number: 7, id: STREAM_ID, last: true });
-  assert.equal(fragmentOf("Do not publish.\n"), null);
+test("pieceOf tells parts and frames from whole messages", () => {
+  assert.deepEqual(pieceOf(open(part(2, 3, "abc", "b"))), { kind: "part", number: 2, count: 3 });
+  assert.deepEqual(pieceOf(open(frame(7, "a", LAST))), { kind: "frame", number: 7, id: STREAM_ID, last: true });
+  assert.equal(pieceOf("Do not publish.\n"), null);
+});
+
+test("a report costs no more with thousands of frames held behind one gap", () => {
+  function timeOfReports(held) {
+    const receiver = new StreamReceiver();
+    for (let number = 2; number < 2 + held; number++) receiver.receive(frame(number, ""));
+    assert.deepEqual(receiver.report().missing, [[1, 1], [2 + held, null]]);
+    const times = Array.from({ length: 10 }, () => {
+      const start = performance.now();
+      for (let count = 0; count < 200; count++) receiver.report();
+      return performance.now() - start;
+    });
+    return Math.min(...times);
+  }
+  const [few, many] = [timeOfReports(5), timeOfReports(5000)];
+  assert.ok(many < 10 * few, `${many} ms against ${few} ms`);
+});
+
+test("the missing numbers are right after each frame, in any order", () => {
+  const orders = (numbers) => (numbers.length === 0 ? [[]] : numbers.flatMap((first) => orders(numbers.filter((other) => other !== first)).map((rest) => [first, ...rest])));
+  for (const order of orders([1, 2, 3, 4, 5, 6])) {
+    const receiver = new StreamReceiver();
+    const absent = new Set([1, 2, 3, 4, 5, 6, 7]);
+    for (const number of order) {
+      receiver.receive(frame(number, "a"));
+      absent.delete(number);
+      const firsts = [...absent].filter((each) => !absent.has(each - 1));
+      const lasts = [...absent].filter((each) => !absent.has(each + 1));
+      assert.deepEqual(receiver.report().missing, firsts.map((first, index) => [first, lasts[index] === 7 ? null : lasts[index]]));
+    }
+  }
+});
+
+test("a receipt keeps all its data when a loop over it is left early", () => {
+  const receiver = new StreamReceiver();
+  receiver.receive(frame(2, "b"));
+  const { released } = receiver.receive(frame(1, "a"));
+  for (const data of released) if (data.length > 0) break;
+  receiver.receive(frame(3, "c", LAST));
+  assert.equal(textOf(released), "ab");
+});
+
+test("a reader whose callback threw amid released data gives no verdict", () => {
+  const reader = new StreamReader(() => {
+    throw new Error("left early");
+  });
+  assert.throws(() => reader.push(frame(2, "b", LAST) + frame(1, "a")), /left early/);
+  assert.throws(() => reader.end(), /left early/);
 });

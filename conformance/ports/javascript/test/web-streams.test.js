@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { Readable, Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StreamError, createOpenStream, createReceiveStream, createSealStream } from "../src/index.js";
@@ -83,4 +85,52 @@ test("a receiving stream fails at a conflict, without waiting for the end", asyn
   const source = streamOf([frame(1, "a", LAST), frame(2, "b"), frame(1, "a")], new Error("read too far"));
   const { text, error } = await drain(source.pipeThrough(createReceiveStream()));
   assert.deepEqual([text, error.verdict], ["a", "altered"]);
+});
+
+test("leaving a loop early loses nothing: the rest can be read, or the pipe fails", async () => {
+  for (const create of [createOpenStream, createReceiveStream]) {
+    const frames = [frame(2, "b"), frame(1, "a"), frame(3, "c"), frame(4, "d", LAST)];
+    const readable = streamOf(frames).pipeThrough(create());
+    for await (const chunk of readable.values({ preventCancel: true })) {
+      assert.equal(textOf([chunk]), "ab");
+      break;
+    }
+    assert.deepEqual(await drain(readable), { text: "cd" });
+
+    const cancelled = create();
+    const failure = assert.rejects(streamOf(frames).pipeTo(cancelled.writable));
+    for await (const chunk of cancelled.readable) if (chunk.length > 0) break;
+    await failure;
+    if (cancelled.report) assert.equal(cancelled.report().verdict, "truncated");
+  }
+});
+
+/** Whether a last frame comes when `stop` is done to Node's adapter, after one write. */
+async function endsAfter(stop) {
+  const { readable, writable } = createSealStream();
+  const drained = drain(readable);
+  const adapter = Writable.fromWeb(writable).on("error", () => {});
+  await new Promise((resolve) => adapter.write("a", resolve));
+  await stop(adapter);
+  return (await drained).text.includes(" last\n");
+}
+
+test("through Writable.fromWeb, destroy() with no error writes the last frame, as API.md warns", async () => {
+  assert.equal(await endsAfter((adapter) => adapter.end()), true);
+  assert.equal(await endsAfter((adapter) => adapter.destroy()), true);
+  assert.equal(await endsAfter((adapter) => adapter.destroy(new Error("gave up"))), false);
+  for (const error of [new Error("the producer died"), undefined]) {
+    const source = new Readable({ read: () => source.destroy(error) });
+    assert.equal(await endsAfter((adapter) => assert.rejects(pipeline(source, adapter))), false);
+  }
+});
+
+test("Node's adapter makes the same calls for destroy() as for end()", async () => {
+  for (const stop of ["end", "destroy"]) {
+    const call = await new Promise((resolve) => {
+      const sink = { close: (...given) => resolve(["close", ...given]), abort: () => resolve(["abort"]) };
+      Writable.fromWeb(new WritableStream(sink))[stop]();
+    });
+    assert.deepEqual(call, ["close"]);
+  }
 });

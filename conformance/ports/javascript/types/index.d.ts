@@ -71,12 +71,12 @@ export function openFrom(source: Source, options?: { maxBodyBytes?: number }): P
 /** Like `seal`. It holds the body, and rejects with a RangeError past `maxBodyBytes` (1 GiB by default). */
 export function sealFrom(source: Source, options?: { maxBodyBytes?: number }): Promise<OwnBytes>;
 
-export type Fragment =
+export type Piece =
   | { kind: "part"; number: number; count: number }
   | { kind: "frame"; number: number; id: string; last: boolean };
 
-/** Whether the body of an intact envelope is a part or a frame, and so need not be a whole message. */
-export function fragmentOf(body: Data): Fragment | null;
+/** Whether the body of an intact envelope is a piece, that is one part or one frame, and so need not be a whole message. */
+export function pieceOf(body: Data): Piece | null;
 
 export interface ReaderOptions {
   /** Keep a body of up to this many bytes, for `end` to return. */
@@ -224,7 +224,10 @@ export class StreamReceiver {
   report(): StreamReport;
 }
 
-/** Data in, one frame a chunk out. An aborted or errored source gives no last frame. */
+/**
+ * Data in, one frame a chunk out. An aborted or errored source gives no last frame.
+ * Node's `Writable.fromWeb` turns a `destroy()` with no error into a clean end, so always pass one.
+ */
 export function createSealStream(): TransformStream<Data, OwnBytes> & { readonly id: string };
 
 /** The bytes of a pipe in, proved data out. Then a StreamError, unless the stream is intact. */

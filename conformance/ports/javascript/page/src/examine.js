@@ -1,16 +1,16 @@
 // Reads an input once, and gathers what the page can say about it.
 import { MAX_HEADER_BYTES } from "../../src/header.js";
 import { endBeforeDigest } from "../../src/format.js";
-import { Reader, fragmentOf } from "../../src/index.js";
+import { Reader, pieceOf } from "../../src/index.js";
 import { MAX_HELD_BYTES, chunksOf } from "./input.js";
 
-/** @import { Fragment, Report } from "../../types/index.js" */
+/** @import { Piece, Report } from "../../types/index.js" */
 
 /**
  * @typedef {object} Findings
  * @property {Report} report
  * @property {Blob | undefined} body if it is intact, and small enough to hold
- * @property {Fragment | null} fragment if the first envelope is sound, and is a part or a frame
+ * @property {Piece | null} piece if the first envelope is sound, and is a part or a frame
  * @property {number | null} bytesBetweenLines if the input ends in its end line, but at the wrong distance
  */
 
@@ -33,7 +33,7 @@ export async function examine(blob, signal) {
   return {
     report,
     body: body && new Blob(body),
-    fragment: await findFragment(blob, report),
+    piece: await findPiece(blob, report),
     bytesBetweenLines: await measureToEndLine(blob, report),
   };
 }
@@ -42,9 +42,9 @@ export async function examine(blob, signal) {
  * @param {Blob} blob
  * @param {Report} report
  */
-async function findFragment(blob, { place, bodyOffset, receivedBytes }) {
+async function findPiece(blob, { place, bodyOffset, receivedBytes }) {
   if (place !== "after" || bodyOffset === null) return null;
-  return fragmentOf(await blob.slice(bodyOffset, bodyOffset + Math.min(receivedBytes, MAX_HEADER_BYTES)).arrayBuffer());
+  return pieceOf(await blob.slice(bodyOffset, bodyOffset + Math.min(receivedBytes, MAX_HEADER_BYTES)).arrayBuffer());
 }
 
 /**

@@ -4,71 +4,114 @@
 // neither what the text was before, nor whether the message's own channel did the rewriting, which
 // would make it `altered`. So a text that is intact only with other line ends gets neither verdict.
 import { messageToBytes } from "../../src/bytes.js";
+import { DIGEST_DIGITS, endBeforeDigest } from "../../src/format.js";
 import { verify } from "../../src/index.js";
+import { mixedBodies, uniformBodies } from "./line-end-search.js";
 
 /** @import { TextInput } from "./types.js" */
 
-const BOTH_LINES =
-  /^(\ufeff?[ \t\n]*TAILSEAL\/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n)(.*)(\nTAILSEAL\/1 END bytes=\2 sha256=[0-9a-fA-F]{64}[ \t\n]*)$/s;
+/** The search runs at each key press, so it is bounded. 2 ** 13 tries cover LF or CR at 13 places. */
+const MAX_TRIES = 2 ** 13;
+const MAX_SEARCHED_BYTES = 16 * 2 ** 20;
+/** Putting in one line end takes about as long as hashing this many bytes. */
+const BYTES_PER_LINE_END = 16;
 
 /**
  * @typedef {{finding: "none"}} NoDoubt the text's own verdict stands
  * @typedef {{finding: "restorable", restored: string}} Restorable it is intact with other line ends
  * @typedef {{finding: "possible", withLf: string}} Possible some mix of line ends could be intact, but there are too many to try
+ * @typedef {{finding: "cut"}} Cut it stops in its end line, and line ends could explain all else
  * @typedef {{finding: "also-damaged", withLf: string}} AlsoDamaged line ends fail it first, but are not its only fault
  */
 
 /**
+ * @typedef {object} Layout of a text with LF line ends, in which the body is found by the lines around it
+ * @property {string} before
+ * @property {string} body
+ * @property {string} after
+ * @property {boolean} isCut whether the text stops in the end line
+ * @property {number} shortBy how many bytes the body lacks
+ * @property {number} lineEnds how many the body has
+ */
+
+/**
  * @param {TextInput} input
- * @returns {NoDoubt | Restorable | Possible | AlsoDamaged}
+ * @returns {NoDoubt | Restorable | Possible | Cut | AlsoDamaged}
  */
 export function weighLineEnds({ text, lostCr }) {
   const { verdict, place } = verify(text);
   if (verdict === "intact") return lostCr ? { finding: "restorable", restored: text } : { finding: "none" };
 
-  // Each kind of rewriting leaves the text with no CR, or with no LF that stands alone.
+  // A clipboard that puts a CR before every LF, even in a CRLF, seems to add line ends.
+  const undoubled = text.replaceAll("\r\n", "\n");
+  if (undoubled !== text && isIntact(undoubled)) return { finding: "restorable", restored: undoubled };
+
+  // A text box leaves no CRLF, and a clipboard no LF that stands alone.
   const inner = text.trim();
-  if (inner.includes("\r") && /(?<!\r)\n/.test(inner)) return { finding: "none" };
+  const couldBeRewritten = !inner.includes("\r\n") || !/(?<!\r)\n/.test(inner);
 
   const withLf = text.replace(/\r\n?/g, "\n");
-  const match = BOTH_LINES.exec(withLf);
-  if (match) {
-    const [, before, declared, body, after] = match;
-    for (const restored of guesses(text, before, body, after)) {
-      if (verify(restored).verdict === "intact") return { finding: "restorable", restored };
-    }
-    if (couldBeMixed(body, Number(declared), lostCr)) return { finding: "possible", withLf };
+  const layout = layOut(withLf);
+  if (layout?.isCut) {
+    const couldHaveHadCr = layout.lineEnds > 0 || layout.shortBy > 0;
+    if (couldBeRewritten && couldHaveHadCr && verify(withLf).verdict === "altered") return { finding: "cut" };
+  } else if (layout) {
+    const { restored, isComplete } = search(layout);
+    if (restored !== undefined) return { finding: "restorable", restored };
+    if (!isComplete && couldBeRewritten) return { finding: "possible", withLf };
   }
-  return place === "begin" && withLf !== text ? { finding: "also-damaged", withLf } : { finding: "none" };
+  return couldBeRewritten && place === "begin" && withLf !== text ? { finding: "also-damaged", withLf } : { finding: "none" };
 }
 
-/**
- * What the text could have been, if its body had one kind of line end throughout.
- * @param {string} text
- * @param {string} before
- * @param {string} body with LF line ends
- * @param {string} after
- */
-function* guesses(text, before, body, after) {
-  if (/\r(?!\n)/.test(text)) yield text.replaceAll("\r\n", "\n");
-  for (const lineEnd of ["\n", "\r\n", "\r"]) {
-    const guess = body.replaceAll("\n", lineEnd);
-    yield before + guess + after;
-    // A CR at the body's end makes a CRLF with the envelope's own LF, and is lost in it.
-    yield `${before}${guess}\r${after}`;
-  }
-}
+/** @param {string} text */
+const isIntact = (text) => verify(text).verdict === "intact";
+
+/** @param {string} text */
+const sizeOf = (text) => messageToBytes(text, "the text").length;
 
 /**
- * @param {string} body with LF line ends
- * @param {number} declaredBytes
- * @param {boolean} lostCr
+ * @param {string} text with LF line ends
+ * @returns {Layout | undefined} unless no choice of line ends could give the body its declared length
  */
-function couldBeMixed(body, declaredBytes, lostCr) {
-  const shortBy = declaredBytes - messageToBytes(body, "the text").length;
+function layOut(text) {
+  const begin = /^\ufeff?[ \t\n]*TAILSEAL\/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n/.exec(text);
+  if (!begin) return undefined;
+  const [before, declared] = begin;
+  const bodyEnd = text.trimEnd().lastIndexOf("\n");
+  if (bodyEnd < before.length) return undefined;
+
+  const after = text.slice(bodyEnd);
+  const end = endBeforeDigest(Number(declared));
+  const isCut = end.startsWith(after) || new RegExp(`^${end}[0-9a-fA-F]{0,${DIGEST_DIGITS - 1}}$`).test(after);
+  if (!isCut && !new RegExp(`^${end}[0-9a-fA-F]{${DIGEST_DIGITS}}[ \t\n]*$`).test(after)) return undefined;
+
+  const body = text.slice(before.length, bodyEnd);
+  const shortBy = Number(declared) - sizeOf(body);
   const lineEnds = body.length - body.replaceAll("\n", "").length;
-  // A lone CR that became LF keeps the length, like any changed letter. Such bodies are rare, and
-  // allowing for them always would leave no changed letter to be called altered.
-  if (lostCr) return lineEnds > 0 && shortBy >= 0 && shortBy <= lineEnds + 1;
-  return shortBy > 0 && shortBy <= lineEnds;
+  // The one more is a CR at the body's end, which makes a CRLF with the envelope's own LF.
+  return shortBy >= 0 && shortBy <= lineEnds + 1 ? { before, body, after, isCut, shortBy, lineEnds } : undefined;
+}
+
+/**
+ * Looks for line ends that the digest proves.
+ * @param {Layout} layout
+ * @returns {{restored?: string, isComplete: boolean}} complete unless it stopped at its bound
+ */
+function search({ before, body, after, shortBy, lineEnds }) {
+  for (const guess of uniformBodies(body)) {
+    const restored = before + guess + after;
+    if (guess.length === body.length + shortBy && isIntact(restored)) return { restored, isComplete: true };
+  }
+  // With under two line ends, every body is a uniform one.
+  if (lineEnds < 2) return { isComplete: true };
+
+  const bytesPerTry = sizeOf(before + body + after) + BYTES_PER_LINE_END * lineEnds;
+  let triesLeft = Math.min(MAX_TRIES, Math.floor(MAX_SEARCHED_BYTES / bytesPerTry));
+  if (triesLeft === 0) return { isComplete: false };
+  for (const guess of mixedBodies(body, shortBy)) {
+    if (triesLeft-- === 0) return { isComplete: false };
+    const restored = before + guess + after;
+    if (isIntact(restored)) return { restored, isComplete: true };
+  }
+  return { isComplete: true };
 }

@@ -17,14 +17,14 @@ const MAX_TEXT_BYTES = 16 * 2 ** 20;
 export async function prepareOutput(output) {
   if (output.blob.size > MAX_TEXT_BYTES) return { ...output, whyNoText: "It is too large to show or copy. Download it." };
   const bytes = new Uint8Array(await output.blob.arrayBuffer());
-  const notText = { ...output, whyNoText: "It is not UTF-8 text, so it cannot be shown or copied. Download it." };
-  // Some clipboards end a text at a NUL.
-  if (bytes.includes(0)) return notText;
+  let text;
   try {
-    return { ...output, text: toText(bytes) };
+    text = toText(bytes);
   } catch {
-    return notText;
+    return { ...output, whyNoText: "It is not UTF-8 text, so it cannot be shown or copied. Download it." };
   }
+  if (!text.includes("\0")) return { ...output, text };
+  return { ...output, whyNoText: "It has a NUL character, at which some clipboards end a text, so it is not shown or copied. Download it." };
 }
 
 /** @type {string | undefined} */

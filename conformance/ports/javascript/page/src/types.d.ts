@@ -20,7 +20,7 @@ export type Fact = [label: string, value: string];
 
 /** All that the page shows about one input. */
 export interface Result {
-  state: Verdict | "fragment" | "uncertain" | "restored" | "sealed" | "failure" | "busy" | "idle";
+  state: Verdict | "piece" | "uncertain" | "restored" | "sealed" | "failure" | "busy" | "idle";
   headline?: string;
   summary?: string;
   /** How much of the body arrived, from 0 to 1. */

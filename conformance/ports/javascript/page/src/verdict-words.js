@@ -2,35 +2,39 @@
 import { PLACES, describeEnvelope } from "../../src/describe.js";
 import { inBytes } from "./input.js";
 
-/** @import { Fragment } from "../../types/index.js" */
+/** @import { Piece } from "../../types/index.js" */
 /** @import { Findings } from "./examine.js" */
 /** @import { Fact, Result } from "./types.js" */
 
 const ASK_AGAIN = "Do not act on it. Ask the sender for it again.";
+
+export const TRUNCATED = /** @type {const} */ ({
+  state: "truncated",
+  headline: "Truncated",
+  summary: `The message ends before it should. ${ASK_AGAIN}`,
+});
 
 /**
  * @param {Findings} findings
  * @returns {Result}
  */
 export function describeVerdict(findings) {
-  const { report, fragment, bytesBetweenLines } = findings;
+  const { report, piece, bytesBetweenLines } = findings;
   const { verdict: state, declaredBytes, receivedBytes } = report;
   const facts = countsOf(findings);
   switch (state) {
     case "intact":
-      if (fragment) return { state: "fragment", facts, ...describeFragment(fragment) };
+      if (piece) return { state: "piece", facts, ...describePiece(piece) };
       return { state, facts, headline: "Intact", summary: "All of the message arrived, unchanged." };
     case "truncated":
       return {
-        state,
+        ...TRUNCATED,
         facts,
-        headline: "Truncated",
-        summary: `The message ends before it should. ${ASK_AGAIN}`,
         // The bar shows a lost tail, and would misplace a loss from the middle.
         share: declaredBytes && report.place === "body" && bytesBetweenLines === null ? receivedBytes / declaredBytes : undefined,
       };
     case "altered":
-      if (fragment?.kind === "frame") {
+      if (piece?.kind === "frame") {
         const summary =
           "More follows an intact frame, so this could be a sound stream. This page judges one envelope. " +
           "For a stream, use the command tailseal-js verify --stream.";
@@ -63,17 +67,17 @@ function countsOf({ report, bytesBetweenLines }) {
   return facts;
 }
 
-/** @param {Fragment} fragment */
-function describeFragment(fragment) {
-  if (fragment.kind === "part") {
-    const { number, count } = fragment;
+/** @param {Piece} piece */
+function describePiece(piece) {
+  if (piece.kind === "part") {
+    const { number, count } = piece;
     const advice = count === 1 ? "The body still has the part's header." : "This is not the whole message.";
     return {
       headline: count === 1 ? "Intact: the only part of its set" : `Intact, but only part ${number} of ${count}`,
       summary: `${advice} To get the whole, give every part to the command tailseal-js join.`,
     };
   }
-  const { number, last, id } = fragment;
+  const { number, last, id } = piece;
   const isOnly = last && number === 1;
   const advice = isOnly ? "The body still has the frame's header." : "This is not the whole message.";
   return {

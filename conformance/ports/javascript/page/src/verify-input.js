@@ -2,7 +2,7 @@
 import { examine } from "./examine.js";
 import { MAX_HELD_IN_WORDS, blobOf, inputFact } from "./input.js";
 import { weighLineEnds } from "./line-ends.js";
-import { describeVerdict } from "./verdict-words.js";
+import { TRUNCATED, describeVerdict } from "./verdict-words.js";
 
 /** @import { Input, Result, TextInput } from "./types.js" */
 
@@ -35,11 +35,18 @@ async function verifyText(input, signal) {
     }
     case "possible": {
       const summary =
-        "This text does not match its seal. Rewritten line ends could explain that, and so could real damage. Do not act on it yet.";
+        "This text does not match its seal. Rewritten line ends could explain that, and so could real damage: " +
+        "it has too many line ends to try every mix. Do not act on it yet.";
       const { facts = [] } = await judge({ ...input, text: doubt.withLf }, signal);
       const counts = facts.filter(([label]) => label !== "Cut");
       return { ...IN_DOUBT, summary, facts: counts, notes: ["Each line end is counted as one LF.", CHECK_THE_FILE] };
     }
+    case "cut":
+      return {
+        ...TRUNCATED,
+        facts: [inputFact(input, blobOf(input).size), ["Cut", "in the end line"]],
+        notes: ["Its body cannot be checked without the whole end line.", CHECK_THE_FILE],
+      };
     case "also-damaged": {
       const result = await judge({ ...input, text: doubt.withLf }, signal);
       return withNotes(result, "This text has CR line ends, which a clipboard can add. It was judged and counted with LF.", CHECK_THE_FILE);
@@ -63,7 +70,7 @@ async function openRestored(input, signal) {
     state: "restored",
     headline: "Opened with the line ends restored",
     summary: "The body below is exactly what was sealed. That is no verdict on the copy that you hold, which other readers may call altered.",
-    notes: result.state === "fragment" ? [`${result.headline}. ${result.summary}`] : result.notes,
+    notes: result.state === "piece" ? [`${result.headline}. ${result.summary}`] : result.notes,
   };
 }
 

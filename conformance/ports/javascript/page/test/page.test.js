@@ -75,11 +75,11 @@ visit("a cut is shown with its counts and its place", async (visitor) => {
 
 visit("a part or a frame is not passed off as a whole message", async (visitor) => {
   for (const [content, state, headline] of [
-    [part(2, 3, "abc", "b"), "fragment", "Intact, but only part 2 of 3"],
-    [part(1, 1, "abc", "abc"), "fragment", "Intact: the only part of its set"],
-    [frame(1, "a"), "fragment", "Intact, but only frame 1 of a stream"],
-    [frame(4, "a", { last: true }), "fragment", "Intact, but only frame 4 of a stream"],
-    [frame(1, "a", { last: true }), "fragment", "Intact: the only frame of its stream"],
+    [part(2, 3, "abc", "b"), "piece", "Intact, but only part 2 of 3"],
+    [part(1, 1, "abc", "abc"), "piece", "Intact: the only part of its set"],
+    [frame(1, "a"), "piece", "Intact, but only frame 1 of a stream"],
+    [frame(4, "a", { last: true }), "piece", "Intact, but only frame 4 of a stream"],
+    [frame(1, "a", { last: true }), "piece", "Intact: the only frame of its stream"],
     [frame(1, "a") + frame(2, "b", { last: true }), "altered", "Altered, or a stream of several frames"],
   ]) {
     const result = await visitor.paste(content);
@@ -103,6 +103,8 @@ visit("text that differs only in line ends is neither intact nor altered, and op
   for (const [text, body] of [
     [withCrlf(SEALED), BODY],
     [withLf(envelope(CRLF_BODY)), CRLF_BODY],
+    [envelope("a\rb\nc").replaceAll("\r", "\n"), "a\rb\nc"],
+    [envelope("a\rb\r\nc\nd").replace(/\r\n?/g, "\n"), "a\rb\r\nc\nd"],
   ]) {
     const { state, offers, preview } = await visitor.paste(text);
     assert.deepEqual({ state, offers, preview }, { state: "uncertain", offers: ["restore"], preview: "" });
@@ -112,10 +114,22 @@ visit("text that differs only in line ends is neither intact nor altered, and op
     assert.equal((await visitor.choose(file(text))).state, "altered", "a file's bytes leave no doubt");
   }
   for (const rewrite of [withLf, (text) => withCrlf(withLf(text))]) {
-    const { state, offers, facts } = await visitor.paste(rewrite(envelope("a\r\nb\nc")));
-    assert.deepEqual([state, offers, facts.Declared, facts.Received, facts.Cut], ["uncertain", [], "6 bytes", "5 bytes", undefined]);
+    const { state, offers, facts } = await visitor.paste(rewrite(envelope("a\r\nb\nc".repeat(30))));
+    assert.deepEqual([state, offers, facts.Declared, facts.Received, facts.Cut], ["uncertain", [], "180 bytes", "150 bytes", undefined]);
   }
   assert.equal((await visitor.paste(withCrlf(SEALED.slice(0, 50)))).state, "truncated");
+  assert.equal((await visitor.paste(withLf(envelope(CRLF_BODY)).slice(0, -20))).state, "truncated");
+});
+
+visit("the reason given for not showing a body is the true one", async (visitor) => {
+  const noteOn = async (content) => {
+    assert.deepEqual((await visitor.choose(file(content))).offers, ["download"]);
+    return visitor.page.textContent("#preview-note");
+  };
+  assert.match(await noteOn(envelope("a\0b")), /^It has a NUL/);
+  await visitor.page.check("#mode-seal");
+  assert.match(await noteOn("a\0b"), /^It has a NUL/);
+  assert.match(await noteOn(BINARY), /^It is not UTF-8/);
 });
 
 visit("the text box's own LFs never make a CRLF message intact", async (visitor) => {

@@ -8,7 +8,7 @@ import { checkList } from "../arguments.js";
 import { concat, messageToBytes, toText, totalLength } from "../bytes.js";
 import { JoinError } from "../errors.js";
 import { findBody } from "../open.js";
-import { missingRanges } from "../ranges.js";
+import { NumberRuns } from "../ranges.js";
 import { sha256Hex } from "../sha256.js";
 import { parsePart } from "./format.js";
 
@@ -62,7 +62,7 @@ export class Joiner {
   finish() {
     const set = this.#fullestSet();
     const damaged = [...this.#damaged, ...this.#inputsOutside(set)].sort((a, b) => a.index - b.index);
-    const missing = missingRanges(set?.slices.keys() ?? [], 1, set?.count ?? null);
+    const missing = new NumberRuns(set?.slices.keys()).missing(set?.count ?? null);
     const isAmbiguous = damaged.some(({ problem }) => problem === "other-set" || problem === "conflict");
     const canTry = set !== undefined && missing.length === 0 && !isAmbiguous;
     const slices = canTry ? provedSlices(set) : undefined;

@@ -7,7 +7,7 @@ import { checkLimit, checkOptions } from "../arguments.js";
 import { typeName } from "../bytes.js";
 import { LimitError } from "../errors.js";
 import { envelopeBytes } from "../format.js";
-import { missingRanges } from "../ranges.js";
+import { NumberRuns } from "../ranges.js";
 import { isStreamId, parseFrame } from "./format.js";
 
 /** @import { StreamOptions, StreamReport } from "../../types/index.js" */
@@ -28,6 +28,7 @@ export class Sequencer {
   maxFrameBytes;
   #maxHeldBytes;
   #next = 1;
+  #read = new NumberRuns();
   #highestRead = 0;
   /** @type {number | null} */
   #lastNumber = null;
@@ -73,6 +74,7 @@ export class Sequencer {
 
     if (number > this.#next) this.#hold(number, frame.data, envelopeBytes(body.length));
     this.id = frame.id;
+    this.#read.add(number);
     this.#highestRead = Math.max(this.#highestRead, number);
     if (frame.last) this.#lastNumber = number;
     return { status, number, released: number === this.#next ? this.#releaseFrom(frame.data) : [] };
@@ -87,7 +89,7 @@ export class Sequencer {
       releasedFrames: this.#next - 1,
       heldFrames: this.#held.size,
       lastNumber: this.#lastNumber,
-      missing: missingRanges(this.#held.keys(), this.#next, this.#lastNumber),
+      missing: this.#read.missing(this.#lastNumber),
       fault: null,
     };
   }

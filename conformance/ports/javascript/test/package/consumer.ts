@@ -8,10 +8,10 @@ import {
   StreamWriter,
   createOpenStream,
   createSealStream,
-  fragmentOf,
   join,
   open,
   openFrom,
+  pieceOf,
   seal,
   sealFrom,
   split,
@@ -42,8 +42,8 @@ expect(reader.end().body?.[0].length, 6);
 const parts: string[] = split("a".repeat(300), { maxBytes: 400 });
 expect(join(parts).startsWith("aaa"), true);
 expect(join(split(bytes, { maxBytes: 400 })).byteLength, 6);
-const fragment = fragmentOf(open(parts[0]));
-expect(fragment?.kind === "part" && fragment.count, 2);
+const piece = pieceOf(open(parts[0]));
+expect(piece?.kind === "part" && piece.count, 2);
 let missing: NumberRange[] = [];
 try {
   join(parts.slice(1));

@@ -2,14 +2,14 @@ import { toBytes } from "./bytes.js";
 import { parsePart } from "./parts/format.js";
 import { parseFrame } from "./stream/format.js";
 
-/** @import { Data, Fragment } from "../types/index.js" */
+/** @import { Data, Piece } from "../types/index.js" */
 
 /**
  * A part or a frame is an intact envelope too, so a receiver needs a way to tell it from a whole message.
  * @param {Data} body of an intact envelope
- * @returns {Fragment | null}
+ * @returns {Piece | null}
  */
-export function fragmentOf(body) {
+export function pieceOf(body) {
   const bytes = toBytes(body, "the body");
   const part = parsePart(bytes);
   if (part) return { kind: "part", number: part.number, count: part.count };
