@@ -13,6 +13,7 @@ from tailseal_conformance._suites import ROLES
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
 UV = Path(sys.executable).with_name("uv")
 SAMPLE = ["intact-spec-example", "split-empty", "read-spec-example", "claude-creation"]
+SAMPLE += ["seal-empty", "messages-in-order"]
 
 
 @pytest.fixture(scope="module")
