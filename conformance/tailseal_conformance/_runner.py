@@ -142,7 +142,7 @@ class Runner:
         }
         if mismatch:
             result["failure"] = {
-                "input": excerpt(case.data, 240),
+                "input": excerpt(case.shown(case.data), 240),
                 "got": mismatch.got,
                 "wanted": mismatch.wanted,
                 "stderr": escape(mismatch.stderr, multiline=True),

@@ -279,3 +279,21 @@ def test_wrong_implementations_of_the_profiles_fail(suite, script, vector, got):
         "results"
     ]
     assert got in result["failure"]["got"]
+
+
+@pytest.mark.parametrize(
+    "role, vector",
+    [("open", "intact-in-order"), ("join", "messages-in-order"), ("seal", "seal-holds-frames")],
+)
+def test_a_failure_of_streams_shows_the_bytes_that_were_fed(role, vector):
+    (scored,) = score(["false"], suite="stream", role=role, only=[vector])["runs"]
+    assert scored["role"] == f"{role}-stream"
+    assert scored["results"][0]["failure"]["input"].startswith('"TAILSEAL/1 BEGIN')
+
+
+def test_exit_codes_count_also_where_sigchld_comes_ignored():
+    def ignore():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    done = conformance("run", "--only", "intact-empty", "--", "false", preexec_fn=ignore)
+    assert (done.returncode, b"exit 1" in done.stdout) == (1, True)

@@ -18,7 +18,7 @@ from tailseal_conformance._table import EXIT_CODES
 ROLES = {
     "envelope": ("verify", "open", "seal"),
     "parts": ("join", "split"),
-    "stream": ("open-stream", "verify-stream", "seal-stream", "join-stream"),
+    "stream": ("verify-stream", "open-stream", "seal-stream", "join-stream"),
     "mailbox": ("mail",),
     "handoff": ("handoff",),
 }
@@ -27,7 +27,10 @@ _VERDICTS = {code: name for name, code in EXIT_CODES.items()}
 
 @dataclass(frozen=True)
 class Case:
-    """One thing to try. `stdout` is None where it is not judged; `feed` overrides `data`."""
+    """One thing to try. `stdout` is None where it is not judged; `feed` overrides `data`.
+
+    `shown` turns `data` into what a failure gives as its input.
+    """
 
     id: str
     family: str
@@ -39,6 +42,7 @@ class Case:
     stdin_file: Path | None = None
     feed: Callable[[], Iterable[bytes]] | None = None
     patience: float = 1
+    shown: Callable[[bytes], bytes] = bytes
 
     @property
     def is_deep(self) -> bool:

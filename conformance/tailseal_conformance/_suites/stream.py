@@ -5,18 +5,29 @@ from __future__ import annotations
 import json
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tailseal._support.text import excerpt, is_utf8
-from tailseal_conformance._catalog import decode_bytes
+from tailseal_conformance._catalog import Vector, decode_bytes
 from tailseal_conformance._process import Adapter, Outcome, Pause
 from tailseal_conformance._recipes.frames import frame as written_frame
 from tailseal_conformance._stream_table import Frame, envelopes_in, frame_of
 from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
 
-cases = scenario_cases
 _MOST_DATA = 1 << 20
+
+
+def cases(vectors: list[Vector], role: str) -> list[Case]:
+    return [replace(case, shown=_what_is_fed) for case in scenario_cases(vectors, role)]
+
+
+def _what_is_fed(vector_file: bytes) -> bytes:
+    vector = json.loads(vector_file)
+    if "messages" in vector:
+        return b"[next message]".join(map(decode_bytes, vector["messages"]))
+    return decode_bytes(vector["input"] if "input" in vector else vector["data"])
 
 
 def check(case: Case, role: str, adapter: Adapter) -> Mismatch | None:
