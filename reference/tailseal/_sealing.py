@@ -26,5 +26,6 @@ def seal(body: Bytes) -> bytes:
 def seal_stream(source: Source, sink: Sink) -> None:
     """Write the envelope of all of `source` to `sink`. A large body waits in a temporary file."""
     from tailseal._support.fragments import watched
+    from tailseal._support.producers import to_the_end
 
-    envelope.seal_chunks(watched(read_chunks(source)), sink)
+    envelope.seal_chunks(watched(to_the_end(source, read_chunks(source))), sink)

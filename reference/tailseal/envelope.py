@@ -294,7 +294,11 @@ def as_view(data: Bytes) -> memoryview:
             "tailseal works on bytes, not str: pass text.encode('utf-8'), "
             "or call the function of the same name with _text"
         )
-    return memoryview(data).cast("B")
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(f"tailseal works on bytes, not {type(data).__name__}") from None
+    return view.cast("B")
 
 
 def _frame(length: int, digest: str) -> tuple[bytes, bytes]:
@@ -405,7 +409,7 @@ def read_chunks(source: Source) -> Iterator[bytes]:
         except BlockingIOError:
             chunk = None
         if chunk is None:
-            _wait(source, writing=False)
+            wait_until_ready(source, writing=False)
         elif isinstance(chunk, str):
             refuse_text(io.StringIO())
         elif chunk:
@@ -424,7 +428,7 @@ def write_all(sink: Sink, data: bytes) -> None:
         if written is None and not isinstance(sink, io.RawIOBase):
             return  # A hand-made sink that reports no count.
         if not written:
-            _wait(sink, writing=True)
+            wait_until_ready(sink, writing=True)
         data = data[written or 0 :]
 
 
@@ -447,7 +451,7 @@ def copy_span(source: IO[bytes], start: int, length: int, sink: Sink) -> None:
         write_all(sink, source.read(min(left, CHUNK_BYTES)))
 
 
-def _wait(stream: object, *, writing: bool) -> None:
+def wait_until_ready(stream: object, *, writing: bool) -> None:
     import select
     import time
 

@@ -2,11 +2,13 @@
 
 import io
 import json
+import sys
+import textwrap
 import warnings
 
 import pytest
 
-from support import cli, mail, ok
+from support import cli, mail, ok, run
 from tailseal import FragmentWarning, seal, seal_stream, seal_text, stream
 from tailseal.parts import split, split_text
 
@@ -50,6 +52,8 @@ def test_every_cut_that_shows_the_name_warns_once(sealer, before):
         ENVELOPE.replace(b"not", b"now"),
         ENVELOPE.replace(b"\n", b"\r\n"),
         ENVELOPE[:35] + ENVELOPE,
+        b"They wrote: " + ENVELOPE.replace(b"not", b"now"),
+        b"  " + seal(b"  Indented text.")[:40],
     ],
 )
 def test_other_damage_warns_too(sealer, body):
@@ -67,6 +71,8 @@ def test_other_damage_warns_too(sealer, body):
         b"We use TAILSEAL/1",
         json.dumps(ENVELOPE.decode()).encode(),
         b"> " + ENVELOPE.replace(b"\n", b"\n> "),
+        *(textwrap.indent(ENVELOPE.decode(), prefix).encode() for prefix in ("    ", "\t", "> ")),
+        textwrap.indent(seal(b"").decode(), "  ").encode(),
         b"".join(stream.seal([b"a", b"b"])),
     ],
 )
@@ -78,6 +84,11 @@ def test_the_warning_is_given_once_and_not_at_each_forwarding():
     with pytest.warns(FragmentWarning):
         report_of_damage = seal(ENVELOPE[:35])
     assert warnings_from(seal, report_of_damage) == 0
+
+
+def test_a_relay_is_warned_of_each_fragment_under_pythons_default_filter():
+    script = f"import tailseal\nfor _ in range(3): tailseal.seal({ENVELOPE[30:]!r})"
+    assert run([sys.executable, "-c", script]).stderr.count(b"FragmentWarning") == 3
 
 
 def test_a_fragment_far_into_a_large_body():

@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from tailseal import __version__
-from tailseal._command.console import run_reporting_errors, say, warn
+from tailseal._command.console import keep_exit_codes_of_children, run_reporting_errors, say, warn
 from tailseal._support.text import escape
 
 TYPE_CHECKING = False
@@ -100,6 +100,7 @@ class Group:
             from tailseal._support.processes import fill_closed_streams
 
             fill_closed_streams()
+        keep_exit_codes_of_children()
         return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
 
     def _dispatch(self, words: Sequence[str]) -> int:

@@ -98,6 +98,14 @@ def run_reporting_errors(program: str, job: Callable[[], int]) -> int:
         return 130
 
 
+def keep_exit_codes_of_children() -> None:
+    """SIGCHLD can be inherited as ignored. Python then reports exit code 0 for every child."""
+    import signal
+
+    if hasattr(signal, "SIGCHLD") and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
 def interrupt_on_signals() -> None:
     """Let `kill`, a closed terminal and their like clean up as Ctrl-C does."""
     import signal

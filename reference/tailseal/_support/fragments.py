@@ -2,7 +2,8 @@
 
 A fragment is a begin line that starts no intact envelope, or an end line outside one. Text that only
 mentions the format is none, nor is an envelope that is quoted with a prefix or escaped as JSON:
-there the two lines do not stand between real line ends. What an intact envelope holds is passed over.
+there the two lines do not stand between real line ends, or the body has the begin line's prefix too.
+What an intact envelope holds is passed over.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from tailseal.envelope import (
 _BEGIN = BEGIN_WORDS + LENGTH_PATTERN + rb"\r?\n\r?\n"
 _END = rb"(?P<end>(?<=[\r\n])" + END_WORDS + rb"[0-9])"
 _EITHER_LINE = re.compile(_BEGIN + b"|" + _END)
-_OVERLAP = 64  # A line can lie across two pieces, and what is matched of it is shorter than this.
+_OVERLAP = 128  # A line can lie across two pieces. This holds what is matched of it, and a prefix.
 
 
 class FragmentWatch:
@@ -38,6 +39,8 @@ class FragmentWatch:
         self._tell = tell or _warn_caller
         self._unsearched = b"\n"  # The body's start counts as a line's start.
         self._inside: OneEnvelope | None = None
+        self._prefix = b""  # What stands before the begin line of `_inside`.
+        self._opening = b""  # Its first bytes.
         self._has_warned = False
 
     def feed(self, view: memoryview) -> None:
@@ -59,11 +62,12 @@ class FragmentWatch:
         at, self._unsearched = 0, b""
         while not self._has_warned:
             if self._inside:
+                self._opening = (self._opening + text[at : at + _OVERLAP])[:_OVERLAP]
                 at += self._inside.take(memoryview(text)[at:])
                 report = self._inside.report
                 if report.verdict is Verdict.TRUNCATED:
                     return
-                if not report:
+                if not report and not self._is_quoted():
                     self._warn(f"an envelope that is {report}")
                 self._inside = None
             # Looking for the name first is many times faster than the pattern is.
@@ -74,7 +78,14 @@ class FragmentWatch:
                 return
             if line["end"]:
                 self._warn("the end line of an envelope whose head is lost or changed")
-            at, self._inside = line.start(), OneEnvelope()
+            at, self._inside, self._opening = line.start(), OneEnvelope(), b""
+            _, line_end, prefix = text[max(at - _OVERLAP // 2, 0) : at].rpartition(b"\n")
+            self._prefix = prefix if line_end else b""
+
+    def _is_quoted(self) -> bool:
+        """Many tools that indent or quote text leave its blank lines bare."""
+        next_line = self._opening.partition(b"\n")[2].lstrip(b"\r\n")[: len(self._prefix)]
+        return bool(next_line) and self._prefix.startswith(next_line)
 
     def _warn(self, what: str) -> None:
         if not self._has_warned:
@@ -100,17 +111,15 @@ def watched(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _warn_caller(what: str) -> None:
-    warnings.warn(
+    caller = sys._getframe(1)
+    while caller.f_back and caller.f_globals.get("__name__", "").partition(".")[0] == "tailseal":
+        caller = caller.f_back
+    # `warnings.warn` shows a text once for each place, and a relay seals all its messages at one.
+    warnings.warn_explicit(
         f"the text being sealed holds {what}. The new seal will not show that damage: "
         "ask its sender for the message again, or say that this is a fragment",
         FragmentWarning,
-        stacklevel=_level_of_caller(),
+        caller.f_code.co_filename,
+        caller.f_lineno,
+        caller.f_globals.get("__name__", "<string>"),
     )
-
-
-def _level_of_caller() -> int:
-    """Python shows a warning once for each place, so the place has to be in the user's code."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "tailseal":
-        level, frame = level + 1, frame.f_back
-    return level

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 Range = tuple[int, int | None]  # The first and the last number. With None, it has no end.
 
@@ -12,10 +11,17 @@ _MOST_NAMED = 50
 
 def gaps(present: Iterable[int], first: int, last: int | None) -> tuple[Range, ...]:
     """Return the numbers from `first` to `last` that are not present."""
-    edges = [first - 1, *sorted(present)]
-    found: list[Range] = [(a + 1, b - 1) for a, b in pairwise(edges) if b - a > 1]
-    if last is None or edges[-1] < last:
-        found.append((edges[-1] + 1, last))
+    return _between(((number, number) for number in sorted(present)), first, last)
+
+
+def _between(runs: Iterable[tuple[int, int]], first: int, last: int | None) -> tuple[Range, ...]:
+    found: list[Range] = []
+    for start, stop in runs:
+        if start > first:
+            found.append((first, start - 1))
+        first = stop + 1
+    if last is None or first <= last:
+        found.append((first, last))
     return tuple(found)
 
 
@@ -32,3 +38,26 @@ def _describe(first: int, last: int | None) -> str:
     if last is None:
         return f"{first} onwards"
     return str(first) if first == last else f"{first} to {last}"
+
+
+class Runs:
+    """Numbers that come in any order, kept as runs, so that naming the gaps costs only as much as there are."""
+
+    def __init__(self) -> None:
+        self._last_by_first: dict[int, int] = {}
+        self._first_by_last: dict[int, int] = {}
+
+    def add(self, number: int) -> None:
+        """Add a number that is not present."""
+        first = self._first_by_last.pop(number - 1, number)
+        last = self._last_by_first.pop(number + 1, number)
+        self._last_by_first[first], self._first_by_last[last] = last, first
+
+    def take_out(self, first: int) -> range:
+        """Remove and return the run that starts at `first`, if there is one."""
+        last = self._last_by_first.pop(first, first - 1)
+        self._first_by_last.pop(last, None)
+        return range(first, last + 1)
+
+    def gaps(self, first: int, last: int | None) -> tuple[Range, ...]:
+        return _between(sorted(self._last_by_first.items()), first, last)

@@ -14,6 +14,8 @@ from tailseal.cli._read_stream import explain
 from tailseal.envelope import TailsealError, write_all
 from tailseal.pieces import piece_of
 
+_SEVERAL_FRAMES = "it holds several frames. Read such a file with `tailseal open --stream`"
+
 
 def run(args: Namespace, paths: list[str]) -> int:
     receiver = stream.Receiver(args.id)
@@ -43,10 +45,19 @@ def _arrivals(receiver: stream.Receiver, paths: list[str]) -> Iterator[tuple[str
         is_past_limit = isinstance(arrival.fault, stream.LimitError) and path != "-"
         if is_past_limit and (frame := piece_of(message)):
             too_early.append((frame.number, path))
+        elif arrival.fault and _holds_several_frames(message):
+            yield path, stream.Arrival(b"", TailsealError(_SEVERAL_FRAMES))
         else:
             yield path, arrival
     for _, path in sorted(too_early):
         yield path, receiver.receive(_read(path))
+
+
+def _holds_several_frames(message: bytes) -> bool:
+    try:
+        return stream.verify(message).released_frames > 1
+    except stream.LimitError:
+        return False
 
 
 def _read(path: str) -> bytes:

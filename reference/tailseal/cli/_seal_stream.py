@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import stat
 import subprocess
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 from tailseal import stream
 from tailseal._command.console import interrupt_on_signals
@@ -23,9 +26,17 @@ def run(args: Namespace) -> int:
         stream.Writer(sink) as writer,
         _live_output_of(args.command) if args.exec else reading(args.file) as source,
     ):
+        _refuse_own_output(source, sink)
         for chunk in read_chunks(source):
             writer.write(chunk)
     return 0
+
+
+def _refuse_own_output(source: Any, sink: BinaryIO) -> None:
+    """As in `seal --stream file >> file`, which would go on until the disk is full."""
+    read = os.fstat(source.fileno())
+    if stat.S_ISREG(read.st_mode) and os.path.samestat(read, os.fstat(sink.fileno())):
+        raise TailsealError("the input is also the output; to replace a file, use -o")
 
 
 @contextmanager

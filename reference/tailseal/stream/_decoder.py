@@ -8,7 +8,8 @@ gathered as it arrives, while an ordinary reader judges it.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from hashlib import sha256
 
 from tailseal._strings import bytes_received
@@ -30,7 +31,7 @@ from tailseal.envelope import (
     skip_pad,
 )
 from tailseal.stream._gathered import Gathered
-from tailseal.stream._results import DEFAULT_LIMIT, LimitError, too_large
+from tailseal.stream._results import DEFAULT_LIMIT, LimitError, checked_limit, too_large
 
 _BEGIN = re.compile(BEGIN_PATTERN)
 _BEGIN_WITH_CR = re.compile(BEGIN_WORDS + LENGTH_PATTERN + rb"\n?\r")
@@ -40,8 +41,9 @@ class Envelopes:
     """Finds the intact envelopes, until one is not. `offset` is where the latest one starts."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._start: bytes | None = b""  # The input, for as long as it could become a BOM.
+        self._limit = checked_limit(limit)
+        self._is_at_start = True
+        self._partial_bom = b""
         self._fed = 0
         self._gathered = Gathered()
         self._current: OneEnvelope | None = None
@@ -53,10 +55,13 @@ class Envelopes:
         """Yield the body of each envelope that `data` completes. Raises LimitError."""
         view = as_view(bytes_received(data) if isinstance(data, str) else data)
         self._fed += len(view)
-        if self._start is not None:
-            view = self._skip_bom(self._start, view)
-        while not self.damaged and (view := view if self._current else skip_pad(view)):
+        if self._is_at_start:
+            view = self._skip_bom(view)
+        while len(view) and not self.damaged:
             if not self._current:
+                view = skip_pad(view)
+                if not len(view):
+                    break
                 self.offset = self._fed - len(view)
             body, taken = self._in_place(view) or self._gather(view)
             view = view[taken:]
@@ -67,16 +72,17 @@ class Envelopes:
 
     def unfinished(self) -> Report | None:
         """If the input ended here, the report on the envelope that it would end in."""
-        if self._start:
+        if self._partial_bom:
             return Report(Verdict.TRUNCATED, None, 0, None)
         return self._current.report if self._current else None
 
-    def _skip_bom(self, start: bytes, view: memoryview) -> memoryview:
+    def _skip_bom(self, view: memoryview) -> memoryview:
+        start = self._partial_bom
         head = start + view[: len(BOM) - len(start)]
         if head != BOM and BOM.startswith(head):
-            self._start = head
+            self._partial_bom = head
             return view[:0]
-        self._start = None
+        self._is_at_start, self._partial_bom = False, b""
         if head == BOM:
             return view[len(BOM) - len(start) :]
         return memoryview(start + view) if start else view
@@ -102,7 +108,7 @@ class Envelopes:
         if report.verdict is Verdict.TRUNCATED:
             return None, taken
         gathered, self._gathered = self._gathered, Gathered()
-        if not report:
+        if report.verdict is not Verdict.INTACT:
             self.damaged, self.visible_cause = current, _visible_cause(gathered[:64])
             return None, taken
         self._current = None
@@ -127,6 +133,7 @@ class Decoder:
 
     def __init__(self, *, limit: int = DEFAULT_LIMIT) -> None:
         self._envelopes = Envelopes(limit)
+        self._unread: deque[bytes] = deque()
         self._error: TailsealError | None = None
 
     def feed(self, data: Bytes | str) -> Iterator[bytes]:
@@ -135,15 +142,14 @@ class Decoder:
         After the bodies that came before it, damage raises NotIntactError, and an envelope past the
         limit LimitError. So does every later call: what follows damage could be a quotation.
         """
-        bodies = []
         try:
             for body in () if self._error else self._envelopes.feed(data):
-                bodies.append(bytes(body[:]))
+                self._unread.append(bytes(body[:]))
         except LimitError as error:
             self._error = error
         if self._envelopes.damaged and not self._error:
             self._error = NotIntactError(self._envelopes.damaged.report)
-        return then_raise(bodies, self._error)
+        return then_raise(self._unread, self._error)
 
     def finish(self) -> None:
         """Say that the input has ended. Raises NotIntactError if that was inside an envelope."""
@@ -153,8 +159,12 @@ class Decoder:
             raise NotIntactError(report)
 
 
-def then_raise(results: Iterable[bytes], error: TailsealError | None) -> Iterator[bytes]:
-    """A `feed` does its work at once and returns this, so input counts even if nobody iterates."""
-    yield from results
+def then_raise(unread: deque[bytes], error: TailsealError | None) -> Iterator[bytes]:
+    """A `feed` does its work at once and returns this, so input counts even if nobody iterates.
+
+    What a caller leaves unread comes first from its next `feed`.
+    """
+    while unread:
+        yield unread.popleft()
     if error:
         raise error

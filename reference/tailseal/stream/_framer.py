@@ -17,7 +17,7 @@ _CONTINUATION = range(0x80, 0xC0)
 
 
 class Framer:
-    """Makes the frames of one new stream, with no I/O. Send each frame that it returns."""
+    """Makes the frames of one new stream, with no I/O and for one thread. Send each frame that it returns."""
 
     def __init__(self) -> None:
         self.id = os.urandom(8).hex()

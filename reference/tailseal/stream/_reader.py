@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 
 from tailseal.envelope import Bytes, Report, TailsealError, Verdict, envelope_size
@@ -25,7 +26,13 @@ class Reader:
     def __init__(self, *, limit: int = DEFAULT_LIMIT) -> None:
         self._envelopes = Envelopes(limit)
         self._sequence = Sequence(None, limit)
+        self._unread: deque[bytes] = deque()
         self._error: TailsealError | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the last frame and all before it have come, with no fault so far."""
+        return self._sequence.is_whole and not self._error
 
     def feed(self, data: Bytes | str) -> Iterator[bytes]:
         """Take the next piece of the input, and yield the data that it releases.
@@ -33,15 +40,14 @@ class Reader:
         After that data, damage raises StreamError, and passing the limit LimitError. So does every
         later call.
         """
-        released: list[bytes] = []
         if not self._error:
             try:
-                self._read(data, released)
+                self._read(data)
             except LimitError as error:
                 self._error = error
             except FrameError as error:
                 self._error = self._stopped(Verdict.ALTERED, error.cause, str(error))
-        return then_raise(released, self._error)
+        return then_raise(self._unread, self._error)
 
     def finish(self) -> StreamReport:
         """Say that the input has ended. Returns the report if intact, or raises StreamError."""
@@ -53,10 +59,10 @@ class Reader:
             return report
         raise StreamError(report)
 
-    def _read(self, data: Bytes | str, released: list[bytes]) -> None:
+    def _read(self, data: Bytes | str) -> None:
         for body in self._envelopes.feed(data):
             if proved := self._sequence.take(body, envelope_size(len(body))):
-                released.append(bytes(proved))
+                self._unread.append(bytes(proved))
         damaged = self._envelopes.damaged
         # STREAM-FIRST: only the rest of the input can tell plain text from a lost head.
         if damaged and (damaged.is_certain or self._sequence.id):

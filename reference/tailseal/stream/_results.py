@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tailseal._support.errors import UsageError
 from tailseal._support.ranges import Range, describe_ranges
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError, Verdict
@@ -76,6 +77,12 @@ class FrameError(TailsealError, ValueError):
 
 class LimitError(TailsealError):
     """More would have to be kept in memory than the limit allows. This is no verdict."""
+
+
+def checked_limit(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 1:
+        raise UsageError(f"limit is a whole number of bytes above 0, not {limit!r}")
+    return limit
 
 
 def too_large(limit: int) -> LimitError:

@@ -14,21 +14,22 @@ come in order need no memory.
 from __future__ import annotations
 
 from tailseal._support.headers import FRAME_HEADER, LONGEST_FRAME_HEADER
-from tailseal._support.ranges import gaps
+from tailseal._support.ranges import Runs
 from tailseal.envelope import Verdict
 from tailseal.stream._gathered import Gathered
-from tailseal.stream._results import FrameError, LimitError, StreamReport
+from tailseal.stream._results import FrameError, LimitError, StreamReport, checked_limit
 
 
 class Sequence:
     def __init__(self, stream_id: bytes | None, limit: int) -> None:
         self._id = stream_id
-        self._limit = limit
+        self._limit = checked_limit(limit)
         self._released = 0
         self._released_bytes = 0
         self._highest = 0
         self._last: int | None = None
         self._held: dict[int, tuple[bytes, int]] = {}  # A frame's data, and its envelope's size.
+        self._held_numbers = Runs()
         self._held_bytes = 0
         self._conflict: str | None = None
 
@@ -63,6 +64,7 @@ class Sequence:
         is_next = number == self._released + 1
         if not is_next:
             self._hold(number, data, size)
+        # Nothing can refuse the frame from here on, so only now may it fix the id or the end.
         self._id = stream_id
         if number > self._highest:
             self._highest = number
@@ -77,7 +79,7 @@ class Sequence:
         return data
 
     def report(self) -> StreamReport:
-        missing = gaps(self._held, self._released + 1, self._last)
+        missing = self._held_numbers.gaps(self._released + 1, self._last)
         counts = self.id, self._released, self._released_bytes, missing
         if self._conflict:
             return StreamReport(Verdict.ALTERED, *counts, "conflict", self._conflict)
@@ -97,13 +99,14 @@ class Sequence:
                 f"would pass the limit of {self._limit:,} bytes"
             )
         self._held[number] = bytes(data), size  # A view would keep all of its read in memory.
+        self._held_numbers.add(number)
         self._held_bytes += size
 
     def _take_out_following(self) -> list[bytes]:
         following = []
-        while self._released + 1 in self._held:
-            self._released += 1
-            data, size = self._held.pop(self._released)
+        for number in self._held_numbers.take_out(self._released + 1):
+            self._released = number
+            data, size = self._held.pop(number)
             self._held_bytes -= size
             following.append(data)
         return following

@@ -13,6 +13,7 @@ from support import (
     cli,
     eventually,
     json_lines,
+    limited,
     ok,
     one_line_error,
     peak_memory,
@@ -53,6 +54,30 @@ def test_a_producer_that_fails_gets_no_last_frame(ending, words):
 def test_a_producer_that_closes_its_output_and_fails_later():
     done = cli("seal", "--stream", "--exec", "--", "sh", "-c", "echo a; exec >&-; sleep 0.3; false")
     assert (done.returncode, read_pipe(done.stdout).verdict) == (1, "truncated")
+
+
+@pytest.mark.parametrize("flags", [[], ["--stream"]])
+def test_a_failure_shows_also_where_sigchld_comes_ignored(flags):
+    def ignore():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    done = cli("seal", *flags, "--exec", "--", "sh", "-c", "echo half; exit 3", preexec_fn=ignore)
+    one_line_error(done, "exited with 3")
+    assert read_pipe(done.stdout).verdict == "truncated"
+
+
+def test_a_file_is_not_sealed_onto_its_own_end():
+    Path("log").write_bytes(b"text")
+    with open("log", "ab") as output:
+        done = cli("seal", "--stream", "log", stdout=output, preexec_fn=limited(FSIZE=10_000))
+    one_line_error(done, "also the output")
+    ok(cli("seal", "--stream", "log", "-o", "log"))
+    assert read_pipe(Path("log").read_bytes())[:2] == ("intact", b"text")
+
+
+def test_join_points_a_whole_stream_to_open():
+    done = cli("join", "--stream", "-", input=ONE + TWO + THREE)
+    assert (done.returncode, b"open --stream" in done.stderr) == (20, True)
 
 
 def test_a_producer_that_cannot_start():

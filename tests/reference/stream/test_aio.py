@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from contextlib import asynccontextmanager, closing
+from pathlib import Path
 
 import pytest
 
@@ -100,5 +101,61 @@ def test_plain_envelopes_on_one_connection():
             sink.close()
             with pytest.raises(NotIntactError, match="truncated"):
                 await anext(bodies)
+
+    play(main)
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("left", [asyncio.create_task, repr], ids=["a task", "not awaited"])
+def test_the_last_frame_does_not_overtake_a_write(left):
+    async def main():
+        frames = []
+        async with aio.Writer(frames.append) as writer:
+            await writer.write("Do publish")
+            left(writer.write(" nothing"))
+        return frames
+
+    assert "".join(stream.unseal_text(play(main))) == "Do publish nothing"
+
+
+def test_tasks_take_turns_at_a_sink_that_pauses_inside_a_frame():
+    sent = bytearray()
+
+    async def send(frame):
+        sent.extend(frame[:50])
+        await asyncio.sleep(0)
+        sent.extend(frame[50:])
+
+    async def main():
+        async with aio.Writer(send) as writer:
+            await asyncio.gather(writer.write("a"), writer.heartbeat(), writer.write("b"))
+
+    play(main)
+    assert b"".join(stream.unseal(sent)) == b"ab"
+
+
+def test_a_plain_file_is_flushed_and_plain_iterables_are_sources():
+    async def main():
+        with open("out", "wb") as file:
+            await aio.Writer(file).write("now")
+            assert (await aio.verify(Path("out").read_bytes())).released_bytes == 3
+        assert await aio.verify(aio.seal(["a", "b"]))
+
+    play(main)
+
+
+def test_each_kind_of_form_points_to_the_other():
+    async def main():
+        async with connection() as (source, sink):
+            for mistake in (lambda: stream.verify(source), lambda: stream.Writer(sink)):
+                with pytest.raises(TypeError, match=r"tailseal\.stream\.aio"):
+                    mistake()
+        with socket.socket() as plain:
+            with pytest.raises(TypeError, match="open_connection"):
+                aio.Writer(plain)
+            with pytest.raises(TypeError, match="would block"):
+                await aio.verify(plain)
+        with pytest.raises(TypeError, match="not NoneType"):
+            aio.Writer(None)
 
     play(main)

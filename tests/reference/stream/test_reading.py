@@ -126,6 +126,31 @@ def test_a_caller_can_fill_its_buffer_again(wrap):
     assert b"".join(stream.unseal(pieces())) == data
 
 
+def test_what_a_loop_leaves_unread_comes_with_the_next_feed():
+    for taker in (stream.Reader(), stream.Decoder()):
+        assert next(taker.feed(ONE + TWO)).endswith(b"one\n")
+        assert [data[-3:] for data in taker.feed(THREE)] == [b"wo\n", b"ee\n"]
+
+
+def test_a_reader_says_when_the_stream_is_whole_on_a_connection_that_stays_open():
+    reader, states = stream.Reader(), []
+    for data in (ONE + THREE, TWO, b"noise"):
+        reader.feed(data)
+        states.append(reader.is_whole)
+    assert states == [False, True, False]
+
+
+def test_asking_what_is_missing_does_not_go_through_the_held_frames():
+    receiver = stream.Receiver()
+    for number in range(2, 5000):
+        receiver.receive(frame(number, b""))
+    tracemalloc.start()
+    assert receiver.missing == ((1, 1), (5000, None))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000
+
+
 def test_input_counts_even_if_nobody_iterates():
     reader = stream.Reader()
     reader.feed(ONE + TWO + THREE)

@@ -1,14 +1,16 @@
 """The writers, judged by the suite's own model of a reader."""
 
+import http.client
 import io
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tailseal import TailsealError, TextError, stream
+from tailseal import TailsealError, TextError, seal_stream, stream
 from tailseal_conformance._stream_table import envelopes_in, frame_of, read_pipe
 
 MIB = 1 << 20
@@ -140,3 +142,73 @@ def test_what_has_no_text_form_is_refused():
         list(stream.seal_text([b"\xff"]))
     with pytest.raises(TypeError):
         list(stream.seal([5]))
+
+
+def test_none_and_a_limit_that_is_no_count_are_named():
+    with pytest.raises(TypeError, match="works on bytes, not NoneType"):
+        stream.Writer(io.BytesIO()).write(None)
+    for kind in (stream.Reader, stream.Receiver, stream.Decoder):
+        for limit in (1e6, None, 0):
+            with pytest.raises(ValueError, match="limit is a whole number"):
+                kind(limit=limit)
+
+
+@pytest.mark.parametrize(
+    "sealer",
+    [
+        lambda response: list(stream.seal(response)),
+        lambda response: seal_stream(response, io.BytesIO()),
+    ],
+    ids=["stream", "envelope"],
+)
+def test_a_response_that_breaks_off_is_not_sealed_as_finished(sealer):
+    def response_of(declared):
+        near, far = socket.socketpair()
+        with near, far:
+            far.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\nDo publish" % declared)
+            response = http.client.HTTPResponse(near)
+            response.begin()
+            return response
+
+    sealer(response_of(10))
+    with pytest.raises(http.client.IncompleteRead, match="90 more expected"):
+        sealer(response_of(100))
+
+
+def through_a_socket(write, *, blocking=True):
+    """Return the reader's report on what `write` puts into a socket."""
+    near, far = socket.socketpair()
+    near.setblocking(blocking)
+    with far, ThreadPoolExecutor(1) as reader:
+        report = reader.submit(stream.verify, far)
+        with near:
+            write(near)
+        return report.result()
+
+
+def test_several_threads_can_use_one_writer():
+    def write(connection):
+        with stream.Writer(connection) as writer, ThreadPoolExecutor(4) as threads:
+            list(threads.map(lambda _: (writer.write(bytes(MIB)), writer.heartbeat()), range(12)))
+
+    assert str(through_a_socket(write)) == "intact: 12,582,912 bytes in 25 frames"
+
+
+@pytest.mark.parametrize(
+    "as_sink",
+    [
+        lambda connection: connection,
+        lambda connection: connection.send,
+        lambda connection: open(connection.fileno(), "wb", closefd=False),  # noqa: SIM115
+        lambda connection: open(connection.fileno(), "wb", 0, closefd=False).write,  # noqa: SIM115
+    ],
+    ids=["socket", "send", "buffered", "raw write"],
+)
+def test_a_sink_that_takes_some_at_a_time_gets_it_all(as_sink):
+    def write(connection):
+        with stream.Writer(as_sink(connection)) as writer:
+            for size in (MIB, *[1000] * 1000):
+                writer.write(bytes(size))
+
+    report = through_a_socket(write, blocking=False)
+    assert (bool(report), report.released_bytes) == (True, MIB + 1_000_000)
