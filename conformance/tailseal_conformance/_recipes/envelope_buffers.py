@@ -105,7 +105,7 @@ def _at_the_largest_edge(book: Book, edge: int) -> None:
     book.altered(
         "digest-across-128k",
         "The digest is right up to the edge, and wrong after it.",
-        "ANY-SIZE DIGEST RELEASE",
+        "DIGEST ANY-SIZE RELEASE",
         sealed(body, digest=other_digit(digest_of(body), 63)),
     )
     book.truncated(
@@ -214,7 +214,7 @@ def _past_every_edge(book: Book, size: int) -> None:
     book.altered(
         "body-past-128k",
         "One byte of the body changed, past every buffer.",
-        "ANY-SIZE DIGEST RELEASE",
+        "DIGEST ANY-SIZE RELEASE",
         bytes(changed),
     )
     book.altered(

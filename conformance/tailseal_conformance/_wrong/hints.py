@@ -64,6 +64,7 @@ def explain(
         if explained
         and not search.could_be_chance(explained, faults)
         and not search.is_part_of_a_wider_fault(name, explained, faults)
+        and not search.is_a_weaker_comparison_than_seen(name, faults)
         and not search.has_an_equal(name, faults)
     ]
 
@@ -182,6 +183,14 @@ class _Search:
         left_over = sum(kind_of(case) in kinds for case in self._differing(faults, self._failed))
         # Nearly any weak comparison lets through all that some narrower one does.
         return left_over > (0 if WRONG[name].rule == "ENV-DIGEST" else len(explained))
+
+    def is_a_weaker_comparison_than_seen(self, name: str, faults: list[str]) -> bool:
+        """Weak comparisons differ on few cases, so one digest that was rightly refused rules one out."""
+        if WRONG[name].rule != "ENV-DIGEST":
+            return False
+        missed = [case for case in self._differing(faults, self._cases) if case not in self._failed]
+        others = [other for other in faults if other != name]
+        return len(self._differing(others, missed)) < len(missed)
 
     def _differing(self, faults: list[str], cases: Iterable[Case]) -> list[Case]:
         model = with_faults(faults)
