@@ -69,7 +69,8 @@ def test_parts_and_streams(name, suite):
 @pytest.mark.parametrize("name", BUILDS)
 def test_every_role_in_depth(name):
     options = ["--role", "all", "--deep", "--timeout", 30, "--json"]
-    report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}")))
+    # Node and Java start some thousands of times, which takes minutes.
+    report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}", timeout=2400)))
     assert [run["role"] for run in report["runs"]] == ["verify", "open", "seal"]
 
 

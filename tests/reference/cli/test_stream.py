@@ -88,7 +88,12 @@ def test_a_producer_that_cannot_start():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_producer_and_leaves_no_last_frame(number):
-    with start("seal", "--stream", "--exec", "--", "sh", "-c", "echo $$; exec sleep 600") as writer:
+    def as_in_a_terminal():
+        """A shell starts its background jobs with SIGINT ignored, and so it might have this test."""
+        signal.signal(number, signal.SIG_DFL)
+
+    command = ["seal", "--stream", "--exec", "--", "sh", "-c", "echo $$; exec sleep 600"]
+    with start(*command, preexec_fn=as_in_a_terminal) as writer:
         producer = int(frame_of(next_output(writer)).data)
         writer.send_signal(number)
         assert (writer.stdout.read(), writer.wait() != 0) == (b"", True)
