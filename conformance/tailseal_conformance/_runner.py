@@ -13,11 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from tailseal import __version__
-from tailseal._support.text import escape, excerpt
+from tailseal._support.text import escape
 from tailseal_conformance._catalog import ROOT, CannotScore, read_json
 from tailseal_conformance._causes import FAILING, Report, Tried, causes_of
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Adapter, in_role
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._selection import Batch, LastRun, Selection, choose
 from tailseal_conformance._suites import Case, Mismatch, suite_named
 
@@ -142,7 +143,7 @@ class Runner:
         }
         if mismatch:
             result["failure"] = {
-                "input": excerpt(case.shown(case.data), 240),
+                "input": quote_bytes(case.shown(case.data), 240),
                 "got": mismatch.got,
                 "wanted": mismatch.wanted,
                 "stderr": escape(mismatch.stderr, multiline=True),

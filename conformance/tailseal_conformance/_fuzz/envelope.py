@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 import tailseal
-from tailseal._support.text import excerpt
 from tailseal_conformance._process import Adapter
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.book import digest_of, sealed
 from tailseal_conformance._suites import Mismatch, compare
 from tailseal_conformance._table import BOM, TRACE, WIDE_TRACE
@@ -79,7 +79,7 @@ class Envelopes:
         return compare(adapter.run(given), report.verdict.exit_code, body)
 
     def show(self, given: bytes) -> str:
-        return excerpt(given, 400)
+        return quote_bytes(given, 400)
 
     def recipe(self, given: bytes) -> str:
         report = tailseal.verify(given)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from tailseal._support.text import excerpt
 from tailseal_conformance._fuzz.envelope import (
     TEXT,
     as_whole_input,
@@ -17,6 +16,7 @@ from tailseal_conformance._fuzz.envelope import (
     padded_envelopes,
 )
 from tailseal_conformance._process import Adapter
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.frames import ID, OTHER_ID, header
 from tailseal_conformance._stream_table import Reading, read_pipe, receive
 from tailseal_conformance._suites import Mismatch, compare
@@ -75,7 +75,7 @@ class Pipes:
         return compare(adapter.run(given), EXIT_CODES[right.verdict], released)
 
     def show(self, given: bytes) -> str:
-        return excerpt(given, 800)
+        return quote_bytes(given, 800)
 
     def recipe(self, given: bytes) -> str:
         return _recipe("pipe", "END", literal(given), read_pipe(given))
@@ -99,7 +99,7 @@ class Messages:
 
     def show(self, given: Delivery) -> str:
         expecting = [f"with --id {given.expected_id}"] if given.expected_id else []
-        return "\n".join([*(excerpt(message, 400) for message in given.messages), *expecting])
+        return "\n".join([*(quote_bytes(message, 400) for message in given.messages), *expecting])
 
     def recipe(self, given: Delivery) -> str:
         right, with_id = receive(*given), f", id={given.expected_id!r}"

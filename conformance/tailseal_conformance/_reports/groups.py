@@ -19,6 +19,7 @@ _TERMS = {
     r"\btrace\b": (
         "A trace is the 9 bytes TAILSEAL/, or the 17 that have a NUL between each two of those."
     ),
+    r"\\x[0-9a-f]{2}": "In the quotes, \\xHH is one byte, and \\\\ is one backslash.",
     r"`rest`": "`rest` is the input after one BOM at its start, and the padding that follows.",
 }
 _NEVER_STARTED = "Check that it starts, reads its input, and exits as spec/conformance.md says."

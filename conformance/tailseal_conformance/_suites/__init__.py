@@ -9,9 +9,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from tailseal._support.text import count, excerpt
+from tailseal._support.text import count
 from tailseal_conformance._catalog import Vector
 from tailseal_conformance._process import Adapter, Outcome
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._table import EXIT_CODES
 
 # The first role is the default.
@@ -106,7 +107,7 @@ def _describe_exit(code: int, verdicts: bool) -> str:
 
 
 def _describe_output(data: bytes) -> str:
-    return f"{count(len(data), 'byte')} of output: {excerpt(data)}" if data else "no output"
+    return f"{count(len(data), 'byte')} of output: {quote_bytes(data)}" if data else "no output"
 
 
 def _first_difference(got: bytes, wanted: bytes) -> str:

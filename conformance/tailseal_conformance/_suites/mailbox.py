@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tailseal._support.text import excerpt
 from tailseal_conformance._catalog import decode_bytes
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.mail import LOOP, letter
 from tailseal_conformance._suites import scenario_cases
 from tailseal_conformance._suites.scenario import Failed, Scenario, Step, field
@@ -31,14 +31,14 @@ class _MailScenario(Scenario):
         )
         if not (newest and name):
             raise Failed(
-                f"the newest file is {excerpt(newest.name.encode()) if newest else 'absent'}",
+                f"the newest file is {quote_bytes(newest.name.encode()) if newest else 'absent'}",
                 f"a name stamped {stamp}",
             )
         wanted = letter(
             decode_bytes(text), to=to, identity=f"{stamp}_r{name[1]}", ask=ask, reply_to=reply_to
         )
         if newest.read_bytes() != wanted:
-            raise Failed(excerpt(newest.read_bytes(), 600), excerpt(wanted, 600))
+            raise Failed(quote_bytes(newest.read_bytes(), 600), quote_bytes(wanted, 600))
 
     def _drain(self, step: Step) -> None:
         super().play(step)  # Its output is dropped, as a reader that crashed would drop it.
@@ -62,8 +62,8 @@ class _MailScenario(Scenario):
         wanted = list(map(decode_bytes, step["drain"]))
         if finished != wanted:
             raise Failed(
-                ", ".join(map(excerpt, finished)) or "no whole message",
-                ", ".join(map(excerpt, wanted)),
+                ", ".join(map(quote_bytes, finished)) or "no whole message",
+                ", ".join(map(quote_bytes, wanted)),
             )
 
 

@@ -11,9 +11,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tailseal._support.text import escape, excerpt, to_json
+from tailseal._support.text import escape, to_json
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._process import Adapter, Outcome
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._suites import Case, Mismatch, compare
 
 Step = dict[str, Any]
@@ -57,7 +58,7 @@ class Scenario:
             contents = [path.read_bytes() for path in paths]
             if isinstance(wanted, list) and contents != list(map(decode_bytes, wanted)):
                 raise Failed(
-                    f"{pattern} holds {', '.join(map(excerpt, contents)) or 'nothing'}",
+                    f"{pattern} holds {', '.join(map(quote_bytes, contents)) or 'nothing'}",
                     to_json(wanted),
                 )
 
@@ -86,7 +87,9 @@ class Scenario:
         try:
             printed = json.loads(outcome.stdout)
         except (ValueError, RecursionError):
-            raise Failed(f"output that is not JSON: {excerpt(outcome.stdout)}", "JSON") from None
+            raise Failed(
+                f"output that is not JSON: {quote_bytes(outcome.stdout)}", "JSON"
+            ) from None
         _match(printed, step["json"], "$")
         return printed
 

@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tailseal._support.text import excerpt, is_utf8
+from tailseal._support.text import is_utf8
 from tailseal_conformance._catalog import Vector, decode_bytes
 from tailseal_conformance._process import Adapter, Outcome, Pause
+from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.frames import frame as written_frame
 from tailseal_conformance._stream_table import Frame, envelopes_in, frame_of
 from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
@@ -81,8 +82,8 @@ def _still_waiting(
     for pause in vector.get("pauses", []):
         if len(got) < len(wanted := decode_bytes(pause["until"])):
             return Mismatch(
-                f"only {excerpt(got)} while the input stayed open; is the output flushed?",
-                f"{excerpt(wanted)} after {pause['at']:,} bytes of input, with no wait for more",
+                f"only {quote_bytes(got)} while the input stayed open; is the output flushed?",
+                f"{quote_bytes(wanted)} after {pause['at']:,} bytes of input, with no wait for more",
                 outcome,
             )
     return None
@@ -114,7 +115,7 @@ def _data_in(output: bytes) -> bytes:
 def _fault_in_stream(output: bytes, frames: list[Frame], data: bytes) -> str | None:
     exact = b"".join(written_frame(f.number, f.data, last=f.is_last, id=f.id) for f in frames)
     if not frames or output != exact:
-        return f"output that is not just frames, each with its final LF: {excerpt(output)}"
+        return f"output that is not just frames, each with its final LF: {quote_bytes(output)}"
     numbers = [frame.number for frame in frames]
     if numbers != list(range(1, len(frames) + 1)):
         return f"frames numbered {numbers[:20]}"

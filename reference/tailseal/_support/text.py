@@ -11,7 +11,7 @@ from tailseal.envelope import TailsealError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Literal
 
 _PIECE = 1 << 16  # In characters, or in bytes.
@@ -69,12 +69,12 @@ def quoted_pieces(text: str | bytes) -> Iterator[str]:
         line_is_empty = piece.endswith("\n")
 
 
-def excerpt(data: bytes, limit: int = 160) -> str:
+def excerpt(data: bytes, limit: int = 160, *, spell: Callable[[bytes], str] = escape) -> str:
     """Quote `data` on one line, leaving out the middle if it is longer than `limit`."""
     if len(data) <= limit:
-        return f'"{escape(data)}"'
+        return f'"{spell(data)}"'
     half = limit // 2
-    return f'"{escape(data[:half])}" [{len(data) - 2 * half:,} bytes] "{escape(data[-half:])}"'
+    return f'"{spell(data[:half])}" [{len(data) - 2 * half:,} bytes] "{spell(data[-half:])}"'
 
 
 def count(number: int, noun: str) -> str:
