@@ -160,6 +160,22 @@ def test_a_reader_in_text_mode():
     assert {cause["summary"] for cause in run["causes"]} == hints_for(faults)
 
 
+def test_a_reader_that_takes_offset_0_for_not_found():
+    reader = TEXT_MODE_READER.replace('"TAILSEAL/" in text', 'text.find("TAILSEAL/") > 0')
+    reader = reader.replace(
+        '"\\0".join("TAILSEAL/") in text', 'text.find("\\0".join("TAILSEAL/")) > 0'
+    )
+    (run,) = score([sys.executable, "-S", "-c", reader])["runs"]
+    assert hints_for(["misses-a-trace-at-the-start"]) <= set(run["hints"])
+
+
+def test_a_writer_that_encodes_its_output():
+    need("iconv")
+    writer = f"{{ {WRITER_WITH_NO_FINAL_LF} echo; }} | iconv -f latin1 -t utf-8"
+    (run,) = score(["sh", "-c", writer], role="seal")["runs"]
+    assert set(run["hints"]) == hints_for(["encodes-what-it-writes"], "seal")
+
+
 def test_a_writer_without_the_final_lf():
     (run,) = score(["sh", "-c", WRITER_WITH_NO_FINAL_LF], role="seal")["runs"]
     assert set(run["hints"]) == hints_for(["omits-the-final-lf"], "seal")

@@ -49,10 +49,10 @@ def _versions(book: Book) -> None:
     for name, purpose, data in [
         ("dotted", "In 1.1 the digits are 1.", b"TAILSEAL/1.1"),
         ("1a", "In 1a the digits are 1.", GOOD.replace(b"/1 ", b"/1a ")),
-        ("1-colon", "The byte after 9 is no digit.", b"TAILSEAL/1:"),
-        ("1-slash", "The byte before 0 is no digit.", b"TAILSEAL/1/"),
+        ("1-colon", "A colon, next to 9 in ASCII, is no digit.", b"TAILSEAL/1:"),
+        ("1-slash", "A slash, next to 0 in ASCII, is no digit.", b"TAILSEAL/1/"),
         ("letter", "A letter is no version.", b"TAILSEAL/x"),
-        ("colon", "The byte after 9 is no version.", b"TAILSEAL/:"),
+        ("colon", "A trace with a colon where the version should be.", b"TAILSEAL/:"),
         ("missing", "There is no version.", GOOD.replace(b"/1 ", b"/ ")),
         ("negative", "A sign is no digit.", b"TAILSEAL/-2 BEGIN"),
         ("after-space", "A space stands before the digits.", b"TAILSEAL/ 2"),

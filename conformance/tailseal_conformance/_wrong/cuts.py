@@ -72,7 +72,7 @@ class MissesCutBetweenTheLfs(Plain):
 
 
 class CallsAnyOpenBeginLineCut(Plain):
-    """call every unfinished begin line truncated; that holds only while it is right so far"""
+    """call a wrong, unfinished begin line truncated; that holds only while it is right so far"""
 
     rule = "ENV-TRUNCATED"
 
@@ -155,6 +155,17 @@ class TrimsACutEndLine(Plain):
         verdict = super().judge_tail(tail, digits, digest)
         trimmed = super().judge_tail(tail.rstrip(self.pad), digits, digest)
         return "truncated" if trimmed == "truncated" else verdict
+
+
+class FoldsACutEndLine(Plain):
+    """ignore case in an unfinished end line; only the digest may differ in case"""
+
+    rule = "ENV-END"
+
+    def judge_tail(self, tail: bytes, digits: bytes, digest: bytes) -> str:
+        line = b"\nTAILSEAL/1 END bytes=%b sha256=%b" % (digits, digest)
+        is_cut = len(tail) < len(line) and line.lower().startswith(tail.lower())
+        return super().judge_tail(line[: len(tail)] if is_cut else tail, digits, digest)
 
 
 class IgnoresPartialDigest(Plain):

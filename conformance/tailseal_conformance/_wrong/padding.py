@@ -21,7 +21,7 @@ class RejectsBom(Plain):
 
 
 class SkipsAnyBom(Plain):
-    """skip a byte order mark anywhere before the envelope; allow one, at offset 0"""
+    """skip a byte order mark anywhere before the envelope; allow one, at offset 0 (a trim may drop it too)"""
 
     rule = "ENV-BOM"
 

@@ -99,7 +99,7 @@ class StopsAtFf(Plain):
 
 
 class EncodesTwice(Plain):
-    """decode the input as Latin-1 and encode it as UTF-8; work on bytes, and never decode"""
+    """encode each byte above 127 as UTF-8 before hashing; hash the bytes, and keep any pipe binary"""
 
     rule = "ENV-RAW"
     roles = ("verify", "open", "seal")

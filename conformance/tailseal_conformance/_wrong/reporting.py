@@ -104,6 +104,16 @@ class ReleasesInTextMode(Plain):
         return super().release(verdict, body).replace(b"\n", b"\r\n")
 
 
+class EncodesWhatItReleases(Plain):
+    """encode each byte above 127 as UTF-8 on output; write in binary mode"""
+
+    rule = "ENV-RELEASE"
+    roles = ("open",)
+
+    def release(self, verdict: str, body: bytes) -> bytes:
+        return super().release(verdict, body).decode("latin-1").encode()
+
+
 class PrintsTheVerdict(Plain):
     """print a message on standard output; send messages to standard error"""
 

@@ -28,7 +28,7 @@ class ReadsOneVersionDigit(Plain):
 
 
 class TakesAnyTextForVersion(Plain):
-    """take any text for a version; only ASCII digits are one"""
+    """take other text for a version; only ASCII digits are one"""
 
     rule = "ENV-UNSUPPORTED"
 
@@ -112,6 +112,16 @@ class SearchesOnlyTheStart(Plain):
 
     def has_trace(self, data: bytes) -> bool:
         return self.rest(data).startswith(TRACE)
+
+
+class MissesATraceAtTheStart(Plain):
+    """miss a trace at offset 0; a search that returns 0 has found one"""
+
+    rule = "ENV-ALTERED"
+
+    def has_trace(self, data: bytes) -> bool:
+        found_later = [trace for trace in self.traces if not data.startswith(trace)]
+        return any(trace in data for trace in found_later) and super().has_trace(data)
 
 
 class SearchesOneBuffer(Plain):

@@ -15,6 +15,16 @@ class WritesInTextMode(Plain):
         return super().seal(body).replace(b"\n", b"\r\n")
 
 
+class EncodesWhatItWrites(Plain):
+    """encode each byte above 127 as UTF-8 on output; write in binary mode"""
+
+    rule = "ENV-WRITE-RAW"
+    roles = ("seal",)
+
+    def seal(self, body: bytes) -> bytes:
+        return super().seal(body).decode("latin-1").encode()
+
+
 class WritesUpperCase(Plain):
     """write the digest in upper case; writers use lower case"""
 
