@@ -1,4 +1,4 @@
-"""Bytes as a failure shows them, so that two different inputs never look the same."""
+"""Bytes as a failure shows them: each byte has a spelling of its own."""
 
 from __future__ import annotations
 

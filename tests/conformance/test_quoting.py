@@ -9,12 +9,8 @@ from tailseal_conformance._quoting import quote_bytes
 
 def test_the_bytes_can_be_read_back_from_what_is_shown():
     chance = random.Random(0)
-    pieces = [bytes([byte]) for byte in range(256)] + [
-        rb"\n",
-        rb"\x85",
-        b"\xc2\x85",
-        b"\xc3\xbf",
-    ] * 30
+    look_alikes = [rb"\n", rb"\x85", b"\xc2\x85", b"\xc3\xbf"]
+    pieces = [bytes([byte]) for byte in range(256)] + look_alikes * 30
     for _ in range(500):
         data = b"".join(chance.choices(pieces, k=8))
         shown = quote_bytes(data)
