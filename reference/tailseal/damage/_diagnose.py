@@ -6,10 +6,12 @@ import re
 from dataclasses import dataclass, replace
 
 from tailseal._support.limits import SEARCH_LIMIT
+from tailseal.damage._budget import SMALL_WORK, Budget
 from tailseal.damage._hints import Marker, find_markers, limit_hints
 from tailseal.damage._layout import Layout, find_layout
 from tailseal.damage._repair import Repair, Search
-from tailseal.damage._undos import VISIBLE_UNDOS
+from tailseal.damage._undos import LINE_UNDOS
+from tailseal.damage._undos.kinds import Shows
 from tailseal.envelope import (
     BEGIN_FORMAT,
     BEGIN_WORDS,
@@ -31,7 +33,6 @@ _CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
 _SMALLEST_UNNUMBERED_CUT = 64
 _LONGEST_NOTICE = 400
 # A diagnosis comes unasked with every failed verdict, so these keep it quick whatever the input.
-_WORK = 330 << 19  # What `repair` spends on 512 KiB.
 _LARGEST_SEARCHED = 8 << 20
 _LARGEST_UNDONE = 1 << 20
 _END_BYTES = 1 << 16
@@ -89,7 +90,7 @@ def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
 
 def diagnose(data: Bytes) -> Diagnosis:
     """Verify `data`, and if it is damaged say how, within a small and fixed amount of work."""
-    found = diagnose_within(data, _WORK)
+    found = diagnose_within(data, SMALL_WORK)
     if found.verdict is Verdict.INTACT:
         return replace(found, piece=claimed_piece(data))
     return with_stream_hint(found, data)
@@ -108,12 +109,12 @@ def diagnose_within(data: Bytes, work: int) -> Diagnosis:
     data = bytes(data)
     if len(data) > SEARCH_LIMIT:
         return from_report(report, diagnosed=False)
-    search = Search(data, work, is_strict=True)
+    search = Search(data, Budget(work, is_strict=True))
     is_searched = len(data) <= _LARGEST_SEARCHED
     if is_searched and (mended := search.run()):
         return _repairable(data, report, mended)
     found = diagnose_unrepairable(data, report)
-    is_whole_search = is_searched and not search.ran_out
+    is_whole_search = is_searched and search.tried_every_undo
     if is_whole_search or found.cause in (None, "tail-lost", "head-lost", "middle-lost"):
         return found  # No search can bring back what was lost.
     return replace(found, diagnosed=False, hints=(*found.hints, STOPPED_EARLY))
@@ -132,7 +133,9 @@ def _repairable(data: bytes, report: Report, mended: Repair) -> Diagnosis:
 def _readable(data: bytes) -> tuple[bytes, str | None]:
     """Undo what plainly shows in the begin line, so that a cut can be seen under it."""
     first_cause = None
-    for undo in VISIBLE_UNDOS:
+    for undo in LINE_UNDOS:
+        if undo.shows is Shows.ANYWHERE:
+            continue
         if undo.cause == "line-prefix" and not _has_prefixed_lines(data):
             continue
         if (undone := next(undo.propose(data), ("", data))[1]) != data:

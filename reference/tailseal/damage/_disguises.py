@@ -21,6 +21,7 @@ from tailseal.envelope import (
     LENGTH_KEY,
     LONGEST_LENGTH,
     NAME,
+    TRACE,
     UTF16_TRACE,
     VERSION_WORD,
 )
@@ -65,3 +66,7 @@ DEEPLY_ESCAPED_BEGIN = re.compile(
 ANY_TRACE = re.compile(
     NAME + rb"(?:\\*/|\\+u002[fF]|&[#as]|=2F)|%b|(?:%b)%b[0-9]" % (UTF16_TRACE, _KIND, LENGTH_KEY)
 )
+
+
+def count_traces(data: bytes) -> int:
+    return data.count(TRACE) + (data.count(UTF16_TRACE) if b"\0" in data else 0)

@@ -1,49 +1,41 @@
-"""A bounded search for the chain of undos that the digest proves."""
+"""A bounded search for the chain of undos that the digest proves.
+
+A chain has up to three stages. Take a message that was indented, after a tool had turned its "<"
+into "&lt;" and trimmed one of its lines:
+
+1. Undos on the whole text, until both lines of the envelope are sound. That gives a *frame*, and with
+   it the length and the digest to aim for. Here, the indentation goes.
+2. Undos on the frame's body. Here, "&lt;" becomes "<", and the body is two bytes short.
+3. One guess, which tries many bodies. Here, two spaces go at the end of each line in turn.
+
+Guesses are costly, so they wait until no chain of the first two stages is left to try.
+
+A message can quote another, and the quotation must never come out in its place. So no undo may
+destroy a trace, and a frame has to enclose every trace that there is.
+"""
 
 from __future__ import annotations
 
 import heapq
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 from tailseal._support.limits import SEARCH_LIMIT
-from tailseal.damage._disguises import ANY_TRACE
-from tailseal.damage._undos import (
-    BODY_UNDOS,
-    ENTITIES,
-    VISIBLE_UNDOS,
-    Undo,
-    count_traces,
-    some_from_lines,
-)
-from tailseal.envelope import (
-    BEGIN_PATTERN,
-    BOM,
-    END_PATTERN,
-    PAD_BYTES,
-    TRACE,
-    Bytes,
-    NotIntactError,
-    seal,
-    unseal,
-    verify,
-)
+from tailseal.damage._budget import Budget, work_for_repair, work_of
+from tailseal.damage._disguises import count_traces
+from tailseal.damage._frame import Frame, find_frame
+from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
+from tailseal.damage._undos.kinds import Guess, Undo
+from tailseal.envelope import BOM, PAD_BYTES, Bytes, NotIntactError, seal, unseal, verify
 
-_LONGEST_CHAIN = 4  # Of visible undos, and again of undos in the body.
-# Work is counted, not timed, so that a repair gives the same result on every machine.
-_PASSES = 330
-_SMALLEST_BUDGET_BYTES = 1 << 19
-_LARGEST_BUDGET_BYTES = 16 << 20
+_LONGEST_CHAIN = 4  # In each of the first two stages.
 _HELD_BYTES = 32 << 20
-_STEP_OVERHEAD_BYTES = 4096
-_SLOW_BYTE_COST = 200
-
-_BEGIN = re.compile(BEGIN_PATTERN)
-_END = re.compile(END_PATTERN)
+_MOST_LEADS = 6
+_GUESS_OVERHEAD = 1024
 
 
 @dataclass(frozen=True)
@@ -62,17 +54,16 @@ class _Step(NamedTuple):
     text: str
 
 
-class _Frame(NamedTuple):
-    """Text whose first trace is a sound begin line, and whose last is the matching end line."""
+_Steps = tuple[_Step, ...]
 
-    before: bytes
-    body: bytes
-    after: bytes
-    length: int
-    digest: bytes
 
-    def proves(self, body: bytes) -> bool:
-        return len(body) == self.length and sha256(body).digest() == self.digest
+class _Lead(NamedTuple):
+    """A frame that guesses can start from. The more promising of two leads sorts first."""
+
+    body_undos: int
+    distance: int  # From the declared length.
+    steps: _Steps
+    frame: Frame
 
 
 def repair(data: Bytes) -> Repair:
@@ -90,107 +81,116 @@ def search(data: bytes) -> Repair | None:
     """Search with a budget that grows with the input."""
     if len(data) > SEARCH_LIMIT:
         return None
-    work = _PASSES * min(max(len(data), _SMALLEST_BUDGET_BYTES), _LARGEST_BUDGET_BYTES)
-    return Search(data, work, is_strict=False).run()
+    return Search(data, Budget(work_for_repair(len(data)), is_strict=False)).run()
 
 
 class Search:
-    """`work` is in bytes passed over. A strict search starts no undo that it cannot pay for."""
-
-    def __init__(self, data: bytes, work: int, *, is_strict: bool) -> None:
+    def __init__(self, data: bytes, budget: Budget) -> None:
         self._data = data
-        self._budget = work
-        self._is_strict = is_strict
-        self._held_bytes = _HELD_BYTES // 4 if is_strict else _HELD_BYTES
+        self._budget = budget
+        self._held_bytes = _HELD_BYTES // 4 if budget.is_strict else _HELD_BYTES
         self._seen: set[bytes] = set()
-        self.ran_out = False
+        self._leads: list[_Lead] = []
+        self.tried_every_undo = False
+        self.tried_every_guess = False
 
     def run(self) -> Repair | None:
-        queue: deque[tuple[bytes, tuple[_Step, ...]]] = deque([(self._data, ())])
+        if mended := self._undo_lines():
+            return mended
+        self.tried_every_undo = not self._budget.ran_out
+        mended = self._guess()
+        self.tried_every_guess = not self._budget.ran_out
+        return mended
+
+    def _undo_lines(self) -> Repair | None:
+        queue: deque[tuple[bytes, _Steps]] = deque([(self._data, ())])
         while queue:
             text, steps = queue.popleft()
-            if frame := _find_frame(text):
-                if proved := self._mend_body(frame):
-                    return _finish(frame, proved[0], steps + proved[1])
-                continue
-            if len(steps) == _LONGEST_CHAIN:
-                continue
-            traces = count_traces(text)
-            for step, undone in self._proposals((*VISIBLE_UNDOS, ENTITIES), text):
-                # An undo that destroys a trace could hide the envelope that quotes this one.
-                if count_traces(undone) >= traces:
+            if frame := find_frame(text):
+                if mended := self._undo_body(_Lead(0, abs(frame.excess), steps, frame)):
+                    return mended
+            elif len(steps) < _LONGEST_CHAIN:
+                for step, undone in self._whole_texts(text):
                     # A sound frame is the most promising lead, so it goes first.
-                    add = queue.appendleft if _find_frame(undone) else queue.append
+                    add = queue.appendleft if find_frame(undone) else queue.append
                     add((undone, (*steps, step)))
         return None
 
-    def _mend_body(self, frame: _Frame) -> tuple[bytes, tuple[_Step, ...]] | None:
-        if frame.proves(frame.body):
-            return frame.body, ()
-        # Nearest to the declared length first, among chains of one length.
-        heap: list[tuple[int, int, tuple[_Step, ...], bytes]] = [(0, 0, (), frame.body)]
-        while heap and self._budget > 0:
-            depth, _, steps, body = heapq.heappop(heap)
-            for step, undone in self._proposals(BODY_UNDOS, body):
+    def _whole_texts(self, text: bytes) -> Iterator[tuple[_Step, bytes]]:
+        traces = count_traces(text)
+        for undo, step, undone in self._proposals(LINE_UNDOS, text):
+            if undo.drops_copies or count_traces(undone) >= traces:
+                yield step, undone
+
+    def _undo_body(self, first: _Lead) -> Repair | None:
+        if first.frame.proves(first.frame.body):
+            return _finish(first.frame, first.steps)
+        heap = [first]
+        self._keep_for_guesses(first)
+        while heap and self._budget.left > 0:
+            lead = heapq.heappop(heap)
+            for _, step, undone in self._proposals(BODY_UNDOS, lead.frame.body):
+                frame, steps = lead.frame._replace(body=undone), (*lead.steps, step)
                 if frame.proves(undone):
-                    return undone, (*steps, step)
-                if depth + 1 < _LONGEST_CHAIN:
-                    distance = abs(len(undone) - frame.length)
-                    heapq.heappush(heap, (depth + 1, distance, (*steps, step), undone))
-                if len(heap) > 2 + self._held_bytes // (len(body) + 1):
+                    return _finish(frame, steps)
+                further = _Lead(lead.body_undos + 1, abs(frame.excess), steps, frame)
+                self._keep_for_guesses(further)
+                if further.body_undos < _LONGEST_CHAIN:
+                    heapq.heappush(heap, further)
+                if len(heap) > self._room_for(undone):
                     heap = sorted(heap)[:-1]
-            for text, undone in some_from_lines(body, len(body) - frame.length):
-                if frame.proves(undone):
-                    return undone, (*steps, _Step("escaped", text))
-                if not self._spend(len(body)):
-                    break
         return None
 
-    def _proposals(self, undos: Iterable[Undo], text: bytes) -> Iterator[tuple[_Step, bytes]]:
+    def _room_for(self, body: bytes) -> int:
+        return 2 + self._held_bytes // (len(body) + 1)
+
+    def _keep_for_guesses(self, lead: _Lead) -> None:
+        most = min(_MOST_LEADS, self._room_for(lead.frame.body) - 1)
+        self._leads = sorted([*self._leads, lead])[:most]
+
+    def _guess(self) -> Repair | None:
+        for lead in self._leads:
+            causes = {None, *(step.cause for step in lead.steps)}
+            for guess in GUESSES:
+                if guess.after in causes and (frame := self._try(guess, lead.frame)):
+                    return _finish(frame, (*lead.steps, _Step(guess.cause, guess.step)))
+        return None
+
+    def _try(self, guess: Guess, frame: Frame) -> Frame | None:
+        if not self._budget.spend(len(frame.body)):
+            return None
+        work = work_of(guess.cost, frame.body)
+        if not self._budget.allows(work):
+            return None
+        for body in islice(guess.bodies(frame), guess.most):
+            if frame.proves(body):
+                return frame._replace(body=body)
+            if not self._budget.spend(work + len(body), _GUESS_OVERHEAD):
+                break
+            work = 0
+        return None
+
+    def _proposals(self, undos: Iterable[Undo], text: bytes) -> Iterator[tuple[Undo, _Step, bytes]]:
         for undo in undos:
-            if not self._spend(len(text)):
+            if not self._budget.spend(len(text)):
                 return
-            slow_bytes = text.count(undo.slow_byte) if undo.slow_byte else 0
-            cost = undo.passes * len(text) + _SLOW_BYTE_COST * slow_bytes
-            if self._cannot_pay(cost):
+            work = work_of(undo.cost, text)
+            if not self._budget.allows(work):
                 continue
             for description, undone in undo.propose(text):
                 if undone != text and (key := sha256(undone).digest()) not in self._seen:
                     self._seen.add(key)
-                    yield _Step(undo.cause, description), undone
-                if not self._spend(cost):
-                    return
-                if self._cannot_pay(cost):
+                    yield undo, _Step(undo.cause, description), undone
+                if not (self._budget.spend(work) and self._budget.allows(work)):
                     break
 
-    def _cannot_pay(self, cost: int) -> bool:
-        is_too_costly = self._is_strict and cost > self._budget
-        self.ran_out |= is_too_costly
-        return is_too_costly
 
-    def _spend(self, work: int) -> bool:
-        self._budget -= work + _STEP_OVERHEAD_BYTES
-        self.ran_out |= self._budget <= 0
-        return self._budget > 0
-
-
-def _find_frame(text: bytes) -> _Frame | None:
-    begin = _BEGIN.match(text, max(text.find(TRACE), 0))
-    end = _END.match(text, max(text.rfind(TRACE) - 1, 0))
-    if not (begin and end and begin[1] == end[1] and begin.end() <= end.start()):
-        return None
-    before, after = text[: begin.start()], text[end.end() :]
-    if ANY_TRACE.search(before) or ANY_TRACE.search(after):
-        return None
-    body = text[begin.end() : end.start()]
-    return _Frame(before, body, after, int(begin[1]), bytes.fromhex(end[2].decode()))
-
-
-def _finish(frame: _Frame, body: bytes, steps: tuple[_Step, ...]) -> Repair:
+def _finish(frame: Frame, steps: _Steps) -> Repair:
     outside = frame.before.removeprefix(BOM), frame.after
     before, after = (side if side.strip(PAD_BYTES + b"\0") else b"" for side in outside)
     if before or after:
         steps += (_Step("surrounded", "dropped the text around the envelope"),)
     elif any(b"\0" in side for side in outside):
         steps += (_Step("nul-fill", "removed NUL padding"),)
-    return Repair(seal(body), tuple(step.text for step in steps), steps[0].cause, before, after)
+    texts = tuple(step.text for step in steps)
+    return Repair(seal(frame.body), texts, steps[0].cause, before, after)

@@ -9,8 +9,9 @@ import pytest
 
 from support import TAILSEAL, cli, ok, peak_memory
 from tailseal import mailbox, seal
-from tailseal.damage import _undos, diagnose, repair
+from tailseal.damage import diagnose, repair
 from tailseal.damage._json_string import ESCAPE, unescape
+from tailseal.damage._undos import slices
 
 # Some of these seal a damaged envelope on purpose.
 pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
@@ -71,15 +72,14 @@ def test_check_says_when_it_stopped_looking():
 
 
 def test_working_in_slices_changes_no_result(monkeypatch):
-    monkeypatch.setattr(_undos, "_SLICE", 100)
+    monkeypatch.setattr(slices, "_SLICE", 100)
     chance = random.Random(0)
     units = [b"\\\\", b"\\n", b"\\ud83d\\ude00", b"\\u00e9", b"a", b"words " * 9, b"\n", b"\n> "]
     for _ in range(300):
         data = b"".join(chance.choices(units, k=200))
-        assert _undos._replace_each(ESCAPE, unescape, data) == re.sub(
+        assert slices.replace_each(ESCAPE, unescape, data) == re.sub(
             ESCAPE, lambda m: unescape(m[0]), data
         )
         assert (
-            _undos._sub_in_lines(rb"\n> ", b"\n", data)
-            == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
+            slices.sub_in_lines(rb"\n> ", b"\n", data) == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
         )

@@ -1,0 +1,39 @@
+"""Trying a change at some of many places, when nothing shows at which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple, TypeVar
+
+MOST_PLACES = 50_000
+
+Place = TypeVar("Place")
+
+
+class Edit(NamedTuple):
+    start: int
+    stop: int
+    new: bytes
+
+    @property
+    def growth(self) -> int:
+        return len(self.new) - (self.stop - self.start)
+
+
+def edited(body: bytes, edits: Iterable[Edit]) -> bytes:
+    view, done = memoryview(body), 0
+    pieces: list[bytes | memoryview] = []
+    for start, stop, new in sorted(edits):
+        pieces += view[done:start], new
+        done = stop
+    return b"".join([*pieces, view[done:]])
+
+
+def some_of(places: Sequence[Place], count: int) -> Iterator[tuple[Place, ...]]:
+    """Yield each choice of `count` places. All that use only earlier places come first."""
+    if count > 0:
+        for last in range(count - 1, len(places)):
+            # For one place there is nothing to copy, and copying would take quadratic time.
+            for others in combinations(places[:last] if count > 1 else (), count - 1):
+                yield *others, places[last]
