@@ -11,7 +11,6 @@ _PASSES = 330
 _SMALLEST_BYTES = 1 << 19
 _LARGEST_BYTES = 16 << 20
 _STEP_OVERHEAD = 4096
-_SLOW_BYTE = 200
 
 # A diagnosis comes unasked with every failed verdict, so it gets no more than a small repair does.
 SMALL_WORK = _PASSES * _SMALLEST_BYTES
@@ -22,7 +21,8 @@ def work_for_repair(size: int) -> int:
 
 
 def work_of(cost: Cost, text: bytes) -> int:
-    return cost.passes * len(text) + (_SLOW_BYTE * text.count(cost.slow) if cost.slow else 0)
+    slow = sum(each * text.count(sign) for sign, each in cost.slow.items())
+    return cost.passes * len(text) + slow
 
 
 class Budget:
@@ -32,6 +32,11 @@ class Budget:
         self.left = work
         self.is_strict = is_strict
         self.ran_out = False
+        self._reserve = work // 3
+
+    def release_reserve(self) -> None:
+        """Make sure that something is left for the last stage, whatever the others have spent."""
+        self.left, self.ran_out = max(self.left, self._reserve), False
 
     def allows(self, work: int) -> bool:
         is_allowed = self.left > 0 and not (self.is_strict and work > self.left)

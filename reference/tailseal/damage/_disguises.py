@@ -36,6 +36,18 @@ _DIGITS = b"[0-9]{1,%d}" % LONGEST_LENGTH
 _JSON_EQUALS = rb"\\+u003[dD]"
 _JSON_LINE_END = rb"\\+(?:[nr]|u000[aAdD])"
 
+# Colours and cursor moves; titles and links; a choice of character set.
+TERMINAL_CODE = (
+    rb"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-Z])"
+)
+# In UTF-8: the soft hyphen, zero-width and direction marks, variation selectors, the BOM, and tags.
+INVISIBLE = (
+    rb"\xc2\xad|\xcd\x8f|\xe1\xa0\x8e|\xe2\x80[\x8b-\x8f\xaa-\xae]|\xe2\x81[\xa0-\xa4\xa6-\xa9]"
+    rb"|\xef\xb8[\x80-\x8f]|\xef\xbb\xbf|\xf3\xa0[\x80\x81\x84-\x87][\x80-\xbf]"
+)
+# In UTF-8: the no-break spaces, the spaces of typesetting, and the ideographic space.
+OTHER_SPACE = rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
+
 # A begin line, whatever has become of its line end.
 LOOSE_BEGIN = BEGIN_WORDS + b"(?:3D)?" + _DIGITS
 
@@ -62,9 +74,12 @@ DEEPLY_ESCAPED_BEGIN = re.compile(
     % (_AFTER_NAME, _KEY_NAME, _JSON_EQUALS, _DIGITS)
 )
 
-# A trace, also in the forms that JSON and HTML can give it, or what a cut left of a line.
+# A trace, also in the forms that channels can give it, or what a cut left of a line.
+_FOLDED_SPACE = rb"""[\s\\'"+]{1,210}"""  # Where a long string literal goes on in the next line.
 ANY_TRACE = re.compile(
-    NAME + rb"(?:\\*/|\\+u002[fF]|&[#as]|=2F)|%b|(?:%b)%b[0-9]" % (UTF16_TRACE, _KIND, LENGTH_KEY)
+    NAME
+    + rb"(?:\\*/|\\+u002[fF]|&[#as]|=2F|%%2[5fF])|%b|(?:%b)%b%b[0-9]"
+    % (UTF16_TRACE, _KIND, _FOLDED_SPACE, LENGTH_KEY.strip())
 )
 
 

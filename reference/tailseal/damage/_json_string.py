@@ -16,3 +16,8 @@ def unescape(token: bytes) -> bytes:
         return str(json.loads(b'"%b"' % token)).encode()
     except ValueError:
         return token
+
+
+def blank_hidden_quotes(text: bytes) -> bytes:
+    """Blank the two escapes that can hide a quote, so that each quote left opens or closes a string."""
+    return text.replace(b"\\\\", b"__").replace(b'\\"', b"__")

@@ -25,9 +25,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.text import is_utf8
 from tailseal.damage._budget import Budget, work_for_repair, work_of
 from tailseal.damage._disguises import count_traces
 from tailseal.damage._frame import Frame, find_frame
+from tailseal.damage._quotation import may_be_quoted
 from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
 from tailseal.damage._undos.kinds import Guess, Undo
 from tailseal.envelope import BOM, PAD_BYTES, Bytes, NotIntactError, seal, unseal, verify
@@ -35,7 +37,9 @@ from tailseal.envelope import BOM, PAD_BYTES, Bytes, NotIntactError, seal, unsea
 _LONGEST_CHAIN = 4  # In each of the first two stages.
 _HELD_BYTES = 32 << 20
 _MOST_LEADS = 6
-_GUESS_OVERHEAD = 1024
+_FEWEST_TRIES = 100  # Each lead gets a quarter of the tries of the one before, down to this.
+_GUESS_OVERHEAD = 2048
+_COPY_UNDOS = [undo for undo in LINE_UNDOS if undo.drops_copies]
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,11 @@ class _Step(NamedTuple):
 
 
 _Steps = tuple[_Step, ...]
+
+
+class _Proof(NamedTuple):
+    frame: Frame
+    steps: _Steps
 
 
 class _Lead(NamedTuple):
@@ -95,36 +104,55 @@ class Search:
         self.tried_every_guess = False
 
     def run(self) -> Repair | None:
-        if mended := self._undo_lines():
-            return mended
+        proof = self._undo_lines()
         self.tried_every_undo = not self._budget.ran_out
-        mended = self._guess()
+        if not proof:
+            self._budget.release_reserve()
+            proof = self._guess()
         self.tried_every_guess = not self._budget.ran_out
-        return mended
+        return _finish(*proof) if proof and not may_be_quoted(proof.frame, self._data) else None
 
-    def _undo_lines(self) -> Repair | None:
+    def _undo_lines(self) -> _Proof | None:
         queue: deque[tuple[bytes, _Steps]] = deque([(self._data, ())])
         while queue:
             text, steps = queue.popleft()
-            if frame := find_frame(text):
-                if mended := self._undo_body(_Lead(0, abs(frame.excess), steps, frame)):
-                    return mended
-            elif len(steps) < _LONGEST_CHAIN:
-                for step, undone in self._whole_texts(text):
-                    # A sound frame is the most promising lead, so it goes first.
-                    add = queue.appendleft if find_frame(undone) else queue.append
-                    add((undone, (*steps, step)))
+            frame = find_frame(text)
+            if frame and frame.proves(frame.body):
+                return _Proof(frame, steps) if steps else self._with_best_cause(frame)
+            # Two copies of a message look like one frame, with a begin line and an end line inside.
+            undos = _COPY_UNDOS if frame else LINE_UNDOS
+            unframed = []
+            for step, undone in self._whole_texts(
+                undos if len(steps) < _LONGEST_CHAIN else [], text
+            ):
+                if not (found := find_frame(undone)):
+                    unframed.append((undone, (*steps, step)))
+                elif found.proves(found.body):
+                    return _Proof(found, (*steps, step))
+                else:
+                    queue.appendleft((undone, (*steps, step)))
+            # An undo that took a third of the text away is a good lead. The others keep their order.
+            queue += sorted(unframed, key=lambda entry: 3 * len(entry[0]) > 2 * len(text))
+            if frame and (proved := self._undo_body(_Lead(0, abs(frame.excess), steps, frame))):
+                return proved
         return None
 
-    def _whole_texts(self, text: bytes) -> Iterator[tuple[_Step, bytes]]:
+    def _with_best_cause(self, whole: Frame) -> _Proof:
+        """What stands around a whole envelope may be damage, such as a colour code, and no text."""
+        if _has_text_around(whole):
+            for step, undone in self._whole_texts(LINE_UNDOS, self._data):
+                frame = find_frame(undone)
+                if frame and not _has_text_around(frame) and frame.proves(frame.body):
+                    return _Proof(frame, (step,))
+        return _Proof(whole, ())
+
+    def _whole_texts(self, undos: list[Undo], text: bytes) -> Iterator[tuple[_Step, bytes]]:
         traces = count_traces(text)
-        for undo, step, undone in self._proposals(LINE_UNDOS, text):
+        for undo, step, undone in self._proposals(undos, text):
             if undo.drops_copies or count_traces(undone) >= traces:
                 yield step, undone
 
-    def _undo_body(self, first: _Lead) -> Repair | None:
-        if first.frame.proves(first.frame.body):
-            return _finish(first.frame, first.steps)
+    def _undo_body(self, first: _Lead) -> _Proof | None:
         heap = [first]
         self._keep_for_guesses(first)
         while heap and self._budget.left > 0:
@@ -132,7 +160,9 @@ class Search:
             for _, step, undone in self._proposals(BODY_UNDOS, lead.frame.body):
                 frame, steps = lead.frame._replace(body=undone), (*lead.steps, step)
                 if frame.proves(undone):
-                    return _finish(frame, steps)
+                    return _Proof(frame, steps)
+                if not _is_worth_following(lead, frame):
+                    continue
                 further = _Lead(lead.body_undos + 1, abs(frame.excess), steps, frame)
                 self._keep_for_guesses(further)
                 if further.body_undos < _LONGEST_CHAIN:
@@ -148,12 +178,14 @@ class Search:
         most = min(_MOST_LEADS, self._room_for(lead.frame.body) - 1)
         self._leads = sorted([*self._leads, lead])[:most]
 
-    def _guess(self) -> Repair | None:
-        for lead in self._leads:
-            causes = {None, *(step.cause for step in lead.steps)}
-            for guess in GUESSES:
-                if guess.after in causes and (frame := self._try(guess, lead.frame)):
-                    return _finish(frame, (*lead.steps, _Step(guess.cause, guess.step)))
+    def _guess(self) -> _Proof | None:
+        for guess in GUESSES:
+            for rank, lead in enumerate(self._leads):
+                if guess.after and all(step.cause != guess.after for step in lead.steps):
+                    continue
+                most = max(guess.most >> 2 * rank, min(guess.most, _FEWEST_TRIES))
+                if frame := self._try(guess._replace(most=most), lead.frame):
+                    return _Proof(frame, (*lead.steps, _Step(guess.cause, guess.step)))
         return None
 
     def _try(self, guess: Guess, frame: Frame) -> Frame | None:
@@ -162,10 +194,14 @@ class Search:
         work = work_of(guess.cost, frame.body)
         if not self._budget.allows(work):
             return None
+        # A wrong guess must leave something for the next.
+        stop_at = (self._budget.left - work) // 2
         for body in islice(guess.bodies(frame), guess.most):
             if frame.proves(body):
                 return frame._replace(body=body)
-            if not self._budget.spend(work + len(body), _GUESS_OVERHEAD):
+            self._budget.spend(work + len(body), _GUESS_OVERHEAD)
+            if self._budget.left <= stop_at:
+                self._budget.ran_out = True
                 break
             work = 0
         return None
@@ -185,12 +221,32 @@ class Search:
                     break
 
 
+def _is_worth_following(lead: _Lead, undone: Frame) -> bool:
+    """Most undos of a body can be done in any order, so one order of each set is enough."""
+    if lead.body_undos and abs(undone.excess) > lead.distance:
+        return False  # An undo that leads away from the declared length is tried as the first.
+    # One that turns text into bytes that are no text is tried as the last.
+    return is_utf8(undone.body) or not is_utf8(lead.frame.body)
+
+
+def _has_text_around(frame: Frame) -> bool:
+    return any(
+        _is_dropped(side, frame, ()) for side in (frame.before.removeprefix(BOM), frame.after)
+    )
+
+
 def _finish(frame: Frame, steps: _Steps) -> Repair:
     outside = frame.before.removeprefix(BOM), frame.after
-    before, after = (side if side.strip(PAD_BYTES + b"\0") else b"" for side in outside)
+    before, after = (side if _is_dropped(side, frame, steps) else b"" for side in outside)
     if before or after:
         steps += (_Step("surrounded", "dropped the text around the envelope"),)
     elif any(b"\0" in side for side in outside):
         steps += (_Step("nul-fill", "removed NUL padding"),)
     texts = tuple(step.text for step in steps)
     return Repair(seal(frame.body), texts, steps[0].cause, before, after)
+
+
+def _is_dropped(side: bytes, frame: Frame, steps: _Steps) -> bool:
+    text = side.strip(PAD_BYTES + b"\0")
+    was_moved_in = any(step.cause == "reordered" for step in steps) and text in frame.body
+    return bool(text) and not was_moved_in

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple, TypeVar
 
-MOST_PLACES = 50_000
+MOST_PLACES = 20_000
+_MOST_EDITS = 20_000
 
 Place = TypeVar("Place")
 
@@ -31,9 +33,26 @@ def edited(body: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def some_of(places: Sequence[Place], count: int) -> Iterator[tuple[Place, ...]]:
-    """Yield each choice of `count` places. All that use only earlier places come first."""
-    if count > 0:
-        for last in range(count - 1, len(places)):
-            # For one place there is nothing to copy, and copying would take quadratic time.
-            for others in combinations(places[:last] if count > 1 else (), count - 1):
-                yield *others, places[last]
+    """Yield choices of `count` places. All that use only earlier places come first.
+
+    The more places a choice has, the longer it takes to try, so the fewer choices there are.
+    """
+    if count <= 0:
+        return iter(())
+    choices = (
+        (*others, places[last])
+        for last in range(count - 1, len(places))
+        # For one place there is nothing to copy, and copying would take quadratic time.
+        for others in combinations(places[:last] if count > 1 else (), count - 1)
+    )
+    return islice(choices, 1 + _MOST_EDITS // count)
+
+
+def in_turn(searches: Iterable[Iterator[Place]]) -> Iterator[Place]:
+    """Take from each search in turn, so that a long one cannot keep the others waiting."""
+    waiting = deque(searches)
+    while waiting:
+        search = waiting.popleft()
+        for item in islice(search, 1):
+            yield item
+            waiting.append(search)

@@ -1,4 +1,4 @@
-"""The escapes of mail and the web, which no quotes enclose."""
+"""The escapes of mail, the web, Markdown and tables."""
 
 from __future__ import annotations
 
@@ -6,12 +6,71 @@ import binascii
 import re
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 
-from tailseal.damage._disguises import QUOTED_PRINTABLE_BEGIN
+from tailseal._support.text import excerpt
+from tailseal.damage._disguises import LOOSE_BEGIN, QUOTED_PRINTABLE_BEGIN
 from tailseal.damage._frame import Frame
 from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.slices import replace_each, sub_in_lines
+from tailseal.envelope import NAME
+
+_PERCENT_IN_BEGIN = re.compile(NAME + rb"[^\n%]{0,48}%[0-9a-fA-F]{2}")
+ENTITY = rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
+PERCENT_ESCAPE = rb"%[0-9a-fA-F]{2}"
+# The begin line ends in two LFs, so whatever stands twice after its length stands for an LF.
+_TWICE_AFTER_BEGIN = re.compile(LOOSE_BEGIN + rb"(?![0-9])([^\s][^\n]{0,9}?\n?)\1")
+# CSV, SQL, and two ways of the shell.
+_QUOTED_QUOTES = {b'""': b'"', b"''": b"'", b"'\\''": b"'", b"'\"'\"'": b"'"}
+_MARKDOWN_ESCAPE = rb"\\[!-/:-@\[-`{-~]"
+
+
+def percent(data: bytes) -> Proposals:
+    if not _PERCENT_IN_BEGIN.match(data, max(data.find(NAME), 0)):
+        return
+    if b"1+" in data[data.find(NAME) :][:20]:
+        data = data.replace(b"+", b" ")  # As a web form writes a space.
+    yield "decoded percent escapes", replace_each(PERCENT_ESCAPE, percent_byte, data)
+    yield "decoded %0A and %0D", data.replace(b"%0A", b"\n").replace(b"%0D", b"\r")
+
+
+@lru_cache(maxsize=1024)
+def percent_byte(escape: bytes) -> bytes:
+    return bytes([int(escape[1:], 16)])
+
+
+def spelled_line_ends(data: bytes) -> Proposals:
+    """Only the line ends were escaped: as a backslash and n, as <br>, as syslog's #012, and so on."""
+    if twice := _TWICE_AFTER_BEGIN.match(data, max(data.find(NAME), 0)):
+        yield f"turned {excerpt(twice[1])} into LF", data.replace(twice[1], b"\n")
+
+
+def own_backslash_n(frame: Frame) -> Bodies:
+    """If only line ends were escaped, a backslash and n of the body's own looked like one of them."""
+    body = frame.body
+    if frame.excess >= 0 or b"\\n" in body:
+        return
+    lines = islice(re.finditer(rb"(?m)^.*\n", body), MOST_PLACES)
+    likeliest_first = sorted(lines, key=_signs_of_a_string, reverse=True)
+    places = [Edit(line.end() - 1, line.end(), b"\\n") for line in likeliest_first]
+    for chosen in some_of(places, -frame.excess):
+        yield edited(body, chosen)
+
+
+def _signs_of_a_string(line: re.Match[bytes]) -> tuple[bool, bool]:
+    """Whether a quote comes just after the line's end, and whether the line leaves one open."""
+    is_before_quote = line.string.startswith((b'"', b"'"), line.end())
+    return is_before_quote, any(line[0].count(quote) % 2 for quote in b"\"'")
+
+
+def escaped_punctuation(body: bytes) -> Proposals:
+    for escaped, quote in _QUOTED_QUOTES.items():
+        if escaped in body:
+            yield f"turned {escaped.decode()} into {quote.decode()}", body.replace(escaped, quote)
+    if re.search(_MARKDOWN_ESCAPE, body):
+        step = "removed backslashes before punctuation"
+        yield step, replace_each(_MARKDOWN_ESCAPE, itemgetter(slice(1, None)), body)
 
 
 def quoted_printable(data: bytes) -> Proposals:
@@ -20,19 +79,18 @@ def quoted_printable(data: bytes) -> Proposals:
 
 
 def entities(data: bytes) -> Proposals:
-    entity = rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
-    if re.search(entity, data):
-        yield "decoded entities", replace_each(entity, _entity_text, data)
+    if re.search(ENTITY, data):
+        yield "decoded entities", replace_each(ENTITY, entity_text, data)
         if b"&#" in data:
             yield (
                 "decoded numeric entities",
-                replace_each(rb"&#[0-9a-fA-FxX]{1,7};", _entity_text, data),
+                replace_each(rb"&#[0-9a-fA-FxX]{1,7};", entity_text, data),
             )
         yield "decoded &lt; and &gt;", data.replace(b"&lt;", b"<").replace(b"&gt;", b">")
 
 
 @lru_cache(maxsize=4096)
-def _entity_text(entity: bytes) -> bytes:
+def entity_text(entity: bytes) -> bytes:
     from html.entities import html5
 
     name = entity[1:].decode()
@@ -55,6 +113,8 @@ def mail_escapes(body: bytes) -> Proposals:
 
 def some_from_lines(frame: Frame) -> Bodies:
     """mbox writes 'From ' as '>From ' and leaves '>From ' alone, so try which was which."""
+    if frame.excess <= 0:
+        return
     lines = islice(re.finditer(rb"\n>From ", b"\n" + frame.body), MOST_PLACES)
     marks = [Edit(line.start(), line.start() + 1, b"") for line in lines]
     for chosen in some_of(marks, frame.excess):

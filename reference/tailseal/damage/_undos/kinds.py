@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tailseal.damage._frame import Frame
@@ -21,10 +22,10 @@ class Shows(enum.Flag):
 
 
 class Cost(NamedTuple):
-    """The work of one proposal: passes over the text, and more for each `slow` that it holds."""
+    """The work of one proposal: passes over the text, and more for each of the `slow` signs in it."""
 
     passes: int
-    slow: bytes = b""
+    slow: Mapping[bytes, int] = MappingProxyType({})
 
 
 class Undo(NamedTuple):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 _SLICE = 1 << 15
+_MOST_KINDS = 3
 
 
 def sub_in_lines(pattern: bytes, replacement: bytes, data: bytes) -> bytes:
@@ -48,3 +49,15 @@ def _put_back_end(pieces: list[bytes], longest: int) -> int:
     more = max(longest - taken, 0)
     pieces[-1] = pieces[-1][: len(pieces[-1]) - more]
     return taken + more
+
+
+def kinds_in(pattern: bytes, data: bytes) -> list[bytes]:
+    """Return the first few different characters that `pattern` matches."""
+    kinds: list[bytes] = []
+    if data.isascii():
+        return kinds
+    search = re.compile(pattern).search
+    while len(kinds) < _MOST_KINDS and (found := search(data)):
+        kinds.append(found[0])
+        data = data[found.end() :].replace(found[0], b"")
+    return kinds

@@ -1,0 +1,88 @@
+"""Text that is spread over JSON records, as a container's log and a streamed reply are.
+
+    {"log":"A lin","stream":"stdout"}
+    {"log":"e.\\n","stream":"stdout"}
+
+The text is the values of one key, in order. No record is parsed as a whole, so it does not matter how
+deep that key lies, or what stands before a record in its line.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from tailseal.damage._json_string import ESCAPE, blank_hidden_quotes, unescape
+from tailseal.damage._undos.kinds import Proposals
+from tailseal.damage._undos.slices import replace_each
+from tailseal.envelope import NAME
+
+_KEY = rb'[^"\n]{1,40}'
+_FIELD = rb'"(%b)": ?"([^"\n]*)"'
+_MOST_KEYS = 1000
+_MOST_KEYS_TRIED = 2
+
+
+class _Log(NamedTuple):
+    data: bytes
+    blanked: bytes  # Of the same length, with no quote that is escaped.
+
+
+def json_records(data: bytes) -> Proposals:
+    if not re.search(rb'": ?"', data):
+        return
+    log = _Log(data, blank_hidden_quotes(data))
+    for key in islice(_keys_with_a_trace(log.blanked), _MOST_KEYS_TRIED):
+        field = re.compile(_FIELD % re.escape(key))
+        for shape in (None, _first_shape(log.blanked, field)):
+            values, other_lines = _values(log, field, shape)
+            for between in (b"", b"\n"):  # Some logs keep each line's end, and some drop it.
+                joined = (
+                    replace_each(ESCAPE, unescape, values.replace(b"\n", between)) + other_lines
+                )
+                # A record's other fields go, and one of those could hold a message too.
+                if joined.count(NAME) >= data.count(NAME):
+                    yield "joined the text of JSON records", joined
+
+
+def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
+    values: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+    repeated = set()
+    for field in re.finditer(_FIELD % _KEY, text):
+        if field[1] in values:
+            repeated.add(field[1])
+        elif len(values) == _MOST_KEYS:
+            continue
+        values[field[1]] += field[2]
+    return (key for key in values if key in repeated and NAME in values[key])
+
+
+def _shape(line: bytes, field: re.Pattern[bytes]) -> bytes:
+    """What the records of one source have in common, although their times differ."""
+    return field.sub(b"", line).translate(None, b"0123456789").strip()
+
+
+def _first_shape(text: bytes, field: re.Pattern[bytes]) -> bytes:
+    at = max(text.find(NAME), 0)
+    lines = io.BytesIO(text)
+    lines.seek(text.rfind(b"\n", 0, at) + 1)
+    return _shape(lines.readline(), field)
+
+
+def _values(log: _Log, field: re.Pattern[bytes], shape: bytes | None) -> tuple[bytes, bytes]:
+    """Return the values, one to a line, and the lines that gave none.
+
+    With a `shape`, only the records of that shape give values.
+    """
+    values, other_lines = bytearray(), bytearray()
+    for line, blanked in zip(io.BytesIO(log.data), io.BytesIO(log.blanked), strict=True):
+        if field.search(blanked) and (shape is None or _shape(blanked, field) == shape):
+            for found in field.finditer(blanked):
+                values += line[found.start(2) : found.end(2)] + b"\n"
+        else:
+            other_lines += line
+    return bytes(values), bytes(other_lines)
