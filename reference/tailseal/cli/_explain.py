@@ -15,6 +15,7 @@ from tailseal.envelope import Report, Verdict
 
 _RESEND = "Do not act on it. Ask the sender to resend it"
 _CUT = f"{_RESEND}; if the channel has a size cap, in parts made by `tailseal split`."
+_AS_A_FILE = f"{_RESEND} as a file, and not by way of a screen or a clipboard."
 _CAUSES = {
     "tail-lost": ("The end of the message is missing.", _CUT),
     "head-lost": ("There is an end line, but no begin line.", _CUT),
@@ -28,6 +29,13 @@ _CAUSES = {
         "The envelope is whole, with other text around it.",
         "That text holds a trace of another envelope, so run `tailseal scan` to see each one.",
     ),
+    "repeated": ("A piece of it, or all of it, arrived twice.", f"{_RESEND}."),
+    "reordered": (
+        "Its pieces arrived in another order.",
+        f"{_RESEND}, in parts made by `tailseal split`, which join in any order.",
+    ),
+    "inserted": ("Terminal codes or invisible characters were added.", _AS_A_FILE),
+    "white-space": ("Its lines were wrapped or padded, or its spaces were changed.", _AS_A_FILE),
     "changed": (
         "It differs from what was sealed.",
         f"{_RESEND}; if the channel tidies text, sealed with `tailseal seal --text`.",

@@ -32,7 +32,7 @@ CASES = {
     ),
     "middle cut with no evidence": (GOOD[:900] + GOOD[5000:], "changed"),
     "a marker that is only quoted": (
-        seal(MARKER + b"  \n" + TEXT).replace(b"  \n", b"\n"),
+        seal(MARKER + b"..\n" + TEXT).replace(b"..\n", b"\n"),
         "changed",
     ),
     "NULs in the middle": (GOOD[:512] + bytes(512) + GOOD[1024:], "nul-fill"),

@@ -80,7 +80,7 @@ CHANNELS = {
     "mail": ("line-ends", as_mail),
     "mboxrd": ("escaped", lambda data: re.sub(rb"(?m)^(>*From )", rb">\1", data)),
     "dots": ("escaped", lambda data: data.replace(b"\n.", b"\n..")),
-    "spaces": ("changed", lambda data: data.replace(b"\n", b"  \n")),
+    "spaces": ("white-space", lambda data: data.replace(b"\n", b"  \n")),
     "nuls": ("nul-fill", lambda data: data.ljust(1024, b"\0")),
     "chat": ("surrounded", lambda data: b"Here: " + data + b"Thanks\n"),
 }

@@ -8,10 +8,12 @@ where two would both work, the earlier one names the cause.
 from tailseal.damage._undos import (
     encodings,
     escapes,
+    inserted,
     lines,
     records,
     spaces,
     strings,
+    wrapping,
 )
 from tailseal.damage._undos.kinds import Cost, Guess, Shows, Undo
 
@@ -28,17 +30,27 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Undo("line-ends", lines.carriage_returns, _LINES, Cost(4)),
     Undo("escaped", escapes.quoted_printable, _LINES, Cost(4)),
     Undo("escaped", strings.folded_yaml, _LINES, Cost(6, {b"\n": 200})),
+    Undo("white-space", wrapping.wrapped_end_line, _LINES, Cost(2)),
     Undo("line-prefix", lines.line_prefix, _LINES, Cost(6, {b"\n": 200})),
-    Undo("changed", spaces.trailing_spaces, _LINES, Cost(30)),
+    Undo("white-space", spaces.trailing_spaces, _LINES, Cost(30)),
     Undo("escaped", escapes.entities, _ANYWHERE, Cost(4, {b"&": 200})),
+    Undo("inserted", inserted.terminal_codes, _ANYWHERE, Cost(4, {b"\x1b": 200})),
     Undo("encoding", encodings.mojibake, _BODY, Cost(8)),
+    Undo("inserted", inserted.invisible_characters, _ANYWHERE, Cost(20, {b"\xe2": 200})),
+    Undo("white-space", spaces.other_spaces, _ANYWHERE, Cost(20)),
     Undo("escaped", escapes.mail_escapes, _BODY, Cost(4)),
     Undo("encoding", encodings.normal_forms, _BODY, Cost(40)),
     Undo("line-ends", lines.lost_carriage_returns, _BODY, Cost(4)),
     Undo("escaped", escapes.escaped_punctuation, _BODY, Cost(4, {b"\\": 200})),
 
     Guess("escaped", "removed '>' before 'From '", escapes.some_from_lines, Cost(4, {b">From ": 1000}), 2000),
+    Guess("encoding", "put back what U+FFFD replaced", encodings.lost_characters, Cost(8), 70_000),
+    Guess("white-space", "joined wrapped lines", wrapping.unwrapped, Cost(8, {b"\n": 6000}), 5000),
+    Guess("white-space", "put back tabs or spaces", spaces.tabs, Cost(8, {b"\n": 1000}), 9),
+    Guess("white-space", "put back spaces at line ends", spaces.trimmed_line_ends, Cost(8, {b"\n": 600}), 10_000),
+    Guess("white-space", "kept the body's own U+00A0", spaces.own_no_break_spaces, Cost(8, {b" ": 200}), 10_000, "white-space"),
     Guess("escaped", "kept the body's own \\n", escapes.own_backslash_n, Cost(8, {b"\n": 1500}), 10_000, "escaped"),
+    Guess("inserted", "removed some invisible characters", inserted.some_insertions, Cost(20), 2000),
 )
 # fmt: on
 

@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain, islice, product
 from typing import Any
 
 from tailseal._support.text import normalize, wide_encoding
-from tailseal.damage._undos.kinds import Proposals
+from tailseal.damage._frame import Frame
+from tailseal.damage._undos.choices import Edit, edited
+from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import LENGTH_KEY, UTF16_TRACE
 
 _CODE_PAGES = ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
+REPLACEMENT = "\ufffd".encode()
+_LOST_CHARACTER = re.compile(b"(?:%b){1,4}" % REPLACEMENT)
+_MOST_LOST_CHARACTERS = 12
+_SAMPLE_BYTES = 1 << 16
+_USUAL_CHARACTERS = (
+    "\u2019\u2014\u201c\u201d\u2013\u2026\u2018\u2022\u2192\u2705\u2713\u20ac\u00e9\u00a0"
+)
+# For each size in UTF-8, its code points. The rarer ones come last, and the rarest not at all.
+_CODE_POINTS = {
+    2: [range(0x80, 0x800)],
+    3: [range(0x2000, 0x3400), range(0x4E00, 0xD800), range(0x800, 0x2000), range(0xE000, 0x10000)],
+    4: [range(0x1F000, 0x1FB00), range(0x10000, 0x1F000), range(0x20000, 0x30000)],
+}
 
 
 def wide_characters(data: bytes) -> Proposals:
@@ -57,3 +76,43 @@ def normal_forms(body: bytes) -> Proposals:
         text = body.decode()
         yield "normalised to NFC", normalize("NFC", text).encode()
         yield "normalised to NFD", normalize("NFD", text).encode()
+
+
+def lost_characters(frame: Frame) -> Bodies:
+    """A stream that is decoded piece by piece gets U+FFFD for each character that a cut divides."""
+    body = frame.body
+    if REPLACEMENT not in body:
+        return
+    gaps = list(islice(_LOST_CHARACTER.finditer(body), _MOST_LOST_CHARACTERS + 1))
+    lost_bytes = sum(len(gap[0]) for gap in gaps) - frame.excess
+    if len(gaps) > _MOST_LOST_CHARACTERS or not 0 < 2 * len(gaps) <= lost_bytes <= 4 * len(gaps):
+        return
+    for characters in _fillings(_likely_characters(body), len(gaps), lost_bytes):
+        if sum(map(len, characters)) != lost_bytes:
+            yield b""  # A miss has to be counted too.
+        else:
+            yield edited(body, [Edit(*g.span(), c) for g, c in zip(gaps, characters, strict=True)])
+
+
+def _likely_characters(body: bytes) -> list[bytes]:
+    """A lost character is most likely one that the text also has elsewhere."""
+    sample = body[:_SAMPLE_BYTES] + body[_SAMPLE_BYTES:][-_SAMPLE_BYTES:]
+    seen = Counter(sample.translate(None, bytes(range(128))).decode("utf-8", "ignore"))
+    del seen["\ufffd"]
+    ranked = chain((character for character, _ in seen.most_common()), _USUAL_CHARACTERS)
+    return [character.encode() for character in dict.fromkeys(ranked)]
+
+
+def _fillings(likely: list[bytes], gaps: int, lost_bytes: int) -> Iterator[tuple[bytes, ...]]:
+    if gaps == 1:
+        yield from ((character,) for character in likely if len(character) == lost_bytes)
+        yield from ((chr(code).encode(),) for code in chain(*_CODE_POINTS[lost_bytes]))
+        return
+    # Each round lets in one more character, and yields only what holds it.
+    for rank, newest in enumerate(likely):
+        for first_use in range(gaps):
+            earlier, later = (
+                [likely[:rank]] * first_use,
+                [likely[: rank + 1]] * (gaps - first_use - 1),
+            )
+            yield from product(*earlier, [newest], *later)

@@ -3,13 +3,115 @@
 from __future__ import annotations
 
 import re
+from itertools import combinations_with_replacement, islice
 
-from tailseal.damage._disguises import LOOSE_BEGIN
-from tailseal.damage._undos.kinds import Proposals
-from tailseal.damage._undos.slices import sub_in_lines
+from tailseal.damage._disguises import LOOSE_BEGIN, OTHER_SPACE
+from tailseal.damage._frame import Frame
+from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
+from tailseal.damage._undos.kinds import Bodies, Proposals
+from tailseal.damage._undos.slices import kinds_in, replace_each, sub_in_lines
+
+_TAB_WIDTHS = (8, 4, 2)
+_MOST_TRIMMED_BYTES = 4096
+_MOST_SHARED_OUT = 4
+_INDENT = re.compile(rb"[ \t]+")
+_NO_BREAK_SPACE = "\u00a0".encode()
 
 
 def trailing_spaces(data: bytes) -> Proposals:
     if spaces := re.search(LOOSE_BEGIN + rb"([ \t]+)\n", data):
         yield "removed spaces added to each line", data.replace(spaces[1] + b"\n", b"\n")
         yield "removed all trailing spaces", sub_in_lines(rb"(?<![ \t])[ \t]+(?=\n)", b"", data)
+
+
+def other_spaces(data: bytes) -> Proposals:
+    if not (kinds := kinds_in(OTHER_SPACE, data)):
+        return
+    for kind in kinds:
+        yield f"turned U+{ord(kind.decode()):04X} into a space", data.replace(kind, b" ")
+    if len(kinds) > 1:
+        yield "turned other spaces into plain ones", replace_each(OTHER_SPACE, lambda _: b" ", data)
+
+
+def own_no_break_spaces(frame: Frame) -> Bodies:
+    """Some spaces were no-break spaces from the start. Those mostly stand beside a number or a sign."""
+    if frame.excess >= 0 or _NO_BREAK_SPACE in frame.body:
+        return
+    body = frame.body
+    offsets = [space.start() for space in islice(re.finditer(b" ", body), MOST_PLACES)]
+    offsets.sort(key=lambda at: body[at - 1 : at].isalpha() + body[at + 1 : at + 2].isalpha())
+    for chosen in some_of([Edit(at, at + 1, _NO_BREAK_SPACE) for at in offsets], -frame.excess):
+        yield edited(body, chosen)
+
+
+def tabs(frame: Frame) -> Bodies:
+    body = frame.body
+    if frame.excess < 0 and b"\t" in body:
+        # A tab can only have replaced more than one space, which keeps the results short.
+        if body.count(b"\t") <= -frame.excess:
+            for width in _TAB_WIDTHS:
+                yield body.replace(b"\t", b" " * width)
+                yield body.expandtabs(width)
+    elif frame.excess > 0 and b"  " in body and b"\t" not in body:
+        for width in _TAB_WIDTHS:
+            yield body.replace(b" " * width, b"\t")
+            yield _with_tabs(body, width, only_to_indent=True)
+            yield _with_tabs(body, width, only_to_indent=False)
+
+
+def _with_tabs(body: bytes, width: int, *, only_to_indent: bool) -> bytes:
+    """Put tabs for the runs of spaces that end at a tab stop."""
+    edits, line_start = [], 0
+    for run in islice(re.finditer(rb"\n| {2,}", body), MOST_PLACES):
+        if run[0] == b"\n":
+            line_start = run.end()
+        elif run.start() == line_start or not only_to_indent:
+            first_stop, _ = divmod(run.start() - line_start, width)
+            last_stop, spaces_left = divmod(run.end() - line_start, width)
+            if last_stop > first_stop:
+                edits.append(
+                    Edit(*run.span(), b"\t" * (last_stop - first_stop) + b" " * spaces_left)
+                )
+    return edited(body, edits)
+
+
+def has_trailing_spaces(body: bytes) -> bool:
+    return b" \n" in body or b"\t\n" in body or body.endswith((b" ", b"\t"))
+
+
+def trimmed_line_ends(frame: Frame) -> Bodies:
+    body, missing = frame.body, -frame.excess
+    if not 0 < missing <= _MOST_TRIMMED_BYTES or has_trailing_spaces(body):
+        return
+    ends = [end.start() for end in islice(re.finditer(rb"\n|\Z", body), MOST_PLACES)]
+    yield _with_indented_blank_lines(body, ends)
+    # Markdown's line break, two spaces, is of use only between two lines of text.
+    ends.sort(key=lambda at: body.startswith(b"\n", at - 1) or body.startswith(b"\n", at + 1))
+    for at in ends:
+        yield edited(body, [Edit(at, at, b"\t" if missing == 1 else b" " * missing)])
+    searches = [
+        _with_at_some_ends(body, ends, b" " * each, missing // each)
+        for each in (2, 1, 4)
+        if missing % each == 0
+    ]
+    searches.append(_with_single_spaces(body, ends, missing))
+    yield from in_turn(searches)
+
+
+def _with_at_some_ends(body: bytes, ends: list[int], spaces: bytes, count: int) -> Bodies:
+    for chosen in some_of(ends, count):
+        yield edited(body, [Edit(at, at, spaces) for at in chosen])
+
+
+def _with_single_spaces(body: bytes, ends: list[int], count: int) -> Bodies:
+    """Share out a few spaces among the lines in every way."""
+    if count <= _MOST_SHARED_OUT:
+        for chosen in combinations_with_replacement(ends, count):
+            yield edited(body, [Edit(at, at, b" ") for at in chosen])
+
+
+def _with_indented_blank_lines(body: bytes, ends: list[int]) -> bytes:
+    """Editors leave a blank line as deeply indented as the line after it."""
+    blank_ends = (at for at in ends if at and body[at - 1 : at + 1] == b"\n\n")
+    indents = ((at, _INDENT.match(body, at + 1)) for at in blank_ends)
+    return edited(body, [Edit(at, at, indent[0]) for at, indent in indents if indent])
