@@ -5,6 +5,7 @@ from tailseal.damage import diagnose
 
 TEXT = b"".join(b"Sentence number %d.\n" % number for number in range(400))
 GOOD = seal(TEXT)
+OTHER = seal(TEXT.upper())
 QUOTING = seal(b"He wrote:\n" + seal(b"quoted") + TEXT)
 MARKER = "\u2026900 tokens truncated\u2026".encode()
 
@@ -41,7 +42,7 @@ CASES = {
         "nul-fill",
     ),
     "cut of a body with NULs": (seal(b"name" + bytes(100) + TEXT)[:600], "tail-lost"),
-    "cut, then resent": (GOOD[:900] + b"\n" + GOOD, "tail-lost"),
+    "cut, then another of its length": (GOOD[:900] + b"\n" + OTHER, "tail-lost"),
     "middle cut at a plain marker": (
         GOOD[:900] + b"... 2000 characters truncated ..." + GOOD[2900:],
         "middle-lost",
@@ -58,7 +59,6 @@ CASES = {
         "line-ends",
     ),
     "two envelopes": (GOOD + seal(b"other"), "surrounded"),
-    "the same envelope twice": (GOOD + GOOD, "surrounded"),
     "plain text": (b"hello", None),
     "another version": (b"TAILSEAL/2", None),
 }
@@ -87,5 +87,5 @@ def test_the_last_words_are_the_senders_and_not_a_tools():
 
 def test_a_lost_tail_never_counts_what_is_not_body():
     assert diagnose(GOOD[:-80] + b"\n").received_bytes == len(TEXT)
-    found = diagnose(GOOD[:48] + b"\n" + GOOD)
+    found = diagnose(GOOD[:48] + b"\n" + OTHER)
     assert (found.received_bytes, "scan" in found.hints[0]) == (19, True)

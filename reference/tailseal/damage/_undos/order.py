@@ -1,0 +1,119 @@
+"""Pieces of a message that came in the wrong order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from tailseal.damage._frame import SOUND_BEGIN, Frame
+from tailseal.damage._undos.choices import MOST_PLACES, in_turn
+from tailseal.damage._undos.kinds import Bodies, Proposals
+from tailseal.envelope import BEGIN_FORMAT, END_PATTERN, envelope_size
+
+STEP = "put the pieces in order"
+_MOST_CUTS = 6
+_END_LINE = re.compile(END_PATTERN.removeprefix(b"\n") + b"\n?")
+# The sizes that people and services give to a piece.
+_USUAL_SIZES = sorted(
+    {2**power for power in range(4, 21)} | {d * 10**p for d in (1, 2, 4, 5, 8) for p in range(1, 6)}
+)
+
+
+def rotation(data: bytes) -> Proposals:
+    """Two pieces changed places, and nothing else came. The cut may even be in the end line."""
+    begin = SOUND_BEGIN.search(data)
+    if begin and len(data) == envelope_size(int(begin[1])) + 1:
+        yield STEP, data[begin.start() :] + data[: begin.start()]
+
+
+def end_before_begin(data: bytes) -> Proposals:
+    """The last piece came before the first:  TAIL, end line, BETWEEN, begin line, HEAD."""
+    if not (lines := _own_lines(data)) or lines[0].start() < lines[1].end():
+        return
+    begin, end = lines
+    tail, between, head = data[: end.start()], data[end.end() : begin.start()], data[begin.end() :]
+    wanted = int(begin[1]) + 1  # The body, and the LF after it.
+    missing = wanted - len(head) - len(tail)
+    if missing > 0:
+        # Either the middle piece stands between the lines, or a chat trimmed line ends at the cut.
+        middle = between if missing == len(between) else b"\n" * min(missing, 2)
+        if len(middle) == missing:
+            rest = b"" if middle is between else between
+            yield STEP, begin[0] + head + middle + tail + end[0] + rest
+        return
+    for taken in islice(_head_lengths(head, tail, wanted), _MOST_CUTS):
+        skipped = len(tail) - (wanted - taken)
+        message = begin[0] + head[:taken] + tail[skipped:] + end[0]
+        yield STEP, tail[:skipped] + message + between + head[taken:]
+
+
+def _own_lines(data: bytes) -> tuple[re.Match[bytes], re.Match[bytes]] | None:
+    """The message is longer than any that it quotes, so its lines are those with the greatest length."""
+    begins = islice(SOUND_BEGIN.finditer(data), MOST_PLACES)
+    ends = islice(_END_LINE.finditer(data), MOST_PLACES)
+    begin, end = (max(found, key=_length, default=None) for found in (begins, ends))
+    return (begin, end) if begin and end and begin[1] == end[1] else None
+
+
+def _length(line: re.Match[bytes]) -> int:
+    return int(line[1])
+
+
+def _head_lengths(head: bytes, tail: bytes, wanted: int) -> Iterator[int]:
+    """Other text follows the head or comes before the tail. Yield how long the head may be."""
+    most, least = min(wanted, len(head)), max(wanted - len(tail), 0)
+    yield from (most, least)
+    for line_end in islice(re.compile(b"\n").finditer(head, least, most), MOST_PLACES):
+        for taken in (line_end.end(), line_end.start()):
+            if tail.endswith(b"\n", 0, len(tail) - (wanted - taken)):
+                yield taken
+
+
+def piece_outside(frame: Frame) -> Bodies:
+    """A piece from the middle came before the begin line, or after the end line."""
+    body, missing = frame.body, -frame.excess
+    outside = (frame.before[-missing:], frame.after.removeprefix(b"\n")[:missing])
+    pieces = [piece for piece in outside if len(piece) == missing and piece.strip()]
+    if not pieces:
+        return
+    # Pieces are mostly all of one size, or are cut at the line that is nearest to that.
+    lead = len(BEGIN_FORMAT % (b"%d" % frame.length))
+    even_cuts = range(-lead % missing, len(body) + 1, missing)
+    line_starts = sorted(_line_starts(body), key=lambda at: min(at % missing, -at % missing))
+    for at in chain(islice(even_cuts, 16), line_starts, even_cuts, range(len(body) + 1)):
+        for piece in pieces:
+            yield body[:at] + piece + body[at:]
+
+
+def swapped_neighbours(frame: Frame) -> Bodies:
+    """Two pieces from the middle changed places, which leaves the length as it was."""
+    if frame.excess:
+        return
+    body, starts = frame.body, _line_starts(frame.body)
+    searches = [_cuts_by_size(frame), _cuts_by_count_of_lines(starts), _cuts_by_line(starts)]
+    for start, middle, stop in in_turn(searches):
+        yield b"".join((body[:start], body[middle:stop], body[start:middle], body[stop:]))
+
+
+def _line_starts(body: bytes) -> list[int]:
+    return [0, *(end.end() for end in islice(re.finditer(b"\n", body), MOST_PLACES))]
+
+
+def _cuts_by_size(frame: Frame) -> Iterator[tuple[int, int, int]]:
+    lead = len(BEGIN_FORMAT % (b"%d" % frame.length))
+    for size in reversed(_USUAL_SIZES):
+        for start in range(-lead % size, len(frame.body) - 2 * size + 1, size):
+            yield start, start + size, start + 2 * size
+
+
+def _cuts_by_count_of_lines(starts: list[int]) -> Iterator[tuple[int, int, int]]:
+    for lines in range(1, len(starts) // 2 + 1):
+        yield from zip(starts, starts[lines:], starts[2 * lines :], strict=False)
+
+
+def _cuts_by_line(starts: list[int]) -> Iterator[tuple[int, int, int]]:
+    for lines in range(2, len(starts)):
+        for first in range(len(starts) - lines):
+            for middle in range(first + 1, first + lines):
+                yield starts[first], starts[middle], starts[first + lines]
