@@ -15,12 +15,18 @@ UNITS = [
     "\ud55c\u1100\u1161",
     "\u00c3\u00a9",
     "1 ",
+    "a\u200b\u00a0\x1b[0m",
+    "word " * 15 + "end\n",
 ]
 CHANNELS = [
     str,
     json.dumps,
     lambda text: html.escape(json.dumps("> " + text.replace("\n", "\r\n> "))),
     lambda text: "".join(f"{n}\t{line}" for n, line in enumerate(text.splitlines(True))),
+    repr,
+    lambda text: "".join(
+        json.dumps({"log": text[n : n + 30]}) + "\n" for n in range(0, len(text), 30)
+    ),
 ]
 
 

@@ -2,12 +2,15 @@
 
 import json
 import random
+import re
+from pathlib import Path
 
 import pytest
 
 from tailseal import seal
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
+from tailseal.damage import diagnose
 
 HOOKS = {"claude": (10_000, 10_001), "codex": (10_000, 10_001), "gemini": (111_000, None)}
 SHELLS = {
@@ -50,3 +53,28 @@ def test_a_commands_output(world, vendor):
     results = zip(SHELLS[vendor], agent.model.log[1:], strict=True)
     assert [text_of(size) in request.text for size, request in results] == [True, False]
     assert vendor_named(vendor).cap <= SHELLS[vendor][0]
+
+
+NAMES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "pi": "Pi",
+    "opencode": "OpenCode",
+}
+
+
+@pytest.mark.parametrize("vendor", NAMES)
+def test_a_diagnosis_names_the_agent_that_cut_a_message_and_finds_its_copy(world, vendor):
+    agent, message = world.agent(vendor), seal(text_of(60_000).encode())
+    (world.project / "twice.sealed").write_bytes(seal(message))
+    agent.model.will(agent.shell("tailseal open twice.sealed"))
+    agent.ask("Go.")
+    received = next(text for _, text in agent.model.log[1].history if "TAILSEAL/1" in text)
+    found = diagnose(received.encode())
+    assert found.cause in ("tail-lost", "head-lost", "middle-lost")
+    assert set(re.findall("the marker of (.*)\\.", "\n".join(found.hints))) == {NAMES[vendor]}
+    if vendor == "codex":
+        assert found.full_copy is None  # It keeps none of a command's output.
+    else:
+        assert message.rstrip() in Path(found.full_copy).read_bytes()

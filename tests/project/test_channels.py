@@ -96,7 +96,7 @@ def test_a_tmux_paste(flags, wanted):
     assert outcome() == wanted
 
 
-@pytest.mark.parametrize("flags, wanted", [([], "head-lost"), (["-S", "-"], "changed")])
+@pytest.mark.parametrize("flags, wanted", [([], "head-lost"), (["-S", "-"], "white-space")])
 def test_a_tmux_capture(flags, wanted):
     need("tmux")
     tmux = ["tmux", "-S", "socket"]

@@ -36,10 +36,7 @@ _CAUSES = {
     ),
     "inserted": ("Terminal codes or invisible characters were added.", _AS_A_FILE),
     "white-space": ("Its lines were wrapped or padded, or its spaces were changed.", _AS_A_FILE),
-    "changed": (
-        "It differs from what was sealed.",
-        f"{_RESEND}; if the channel tidies text, sealed with `tailseal seal --text`.",
-    ),
+    "changed": ("It differs from what was sealed.", f"{_RESEND}."),
 }
 _VERDICTS = {
     Verdict.UNSEALED: "It holds no trace of an envelope, so nothing shows whether it is whole.\n"
@@ -68,8 +65,11 @@ def _details(found: Diagnosis) -> list[str]:
     if STREAM_HINT in found.hints and found.cause in (None, "surrounded") and not found.repairable:
         return [STREAM_HINT]  # A whole stream looks just so, and needs no remedy.
     if found.cause is None:
+        if found.full_copy:
+            return ["It holds no trace of an envelope.", *_hints(found), _use_copy(found.full_copy)]
         if found.verdict in _VERDICTS:
-            return _VERDICTS[found.verdict].splitlines()
+            what, remedy = _VERDICTS[found.verdict].splitlines()
+            return [what, *_hints(found), remedy]
         reason = f"it is, or declares, over {SEARCH_LIMIT >> 20} MiB, or could not be read again"
         return [f"Tailseal did not look for a cause: {reason}.", _CUT]
     what, remedy = _CAUSES[found.cause]
@@ -78,13 +78,23 @@ def _details(found: Diagnosis) -> list[str]:
     lines = [f"{what} {_size_difference(found)}".rstrip()]
     if found.last_words:
         lines.append(f'The last words that arrived: "{escape(found.last_words)}"')
-    lines += [f"Hint: {escape(hint)}" for hint in found.hints]
+    lines += _hints(found)
+    if found.full_copy:
+        remedy = _use_copy(found.full_copy)
     dropping = ", and drops the rest" if found.cause == "surrounded" else ""
     repair = f"Run `tailseal repair`: it restores the envelope exactly{dropping}."
     if not found.diagnosed:
         remedy = "Do not act on it yet. Run `tailseal repair`, which searches further."
     lines.append(repair if found.repairable else remedy)
     return [*lines, _GIT] if found.cause == "line-ends" else lines
+
+
+def _hints(found: Diagnosis) -> list[str]:
+    return [f"Hint: {escape(hint)}" for hint in found.hints]
+
+
+def _use_copy(path: str) -> str:
+    return f"Do not act on this copy. The tool says that it saved the full text, so verify that: {escape(path)}"
 
 
 def _size_difference(found: Diagnosis) -> str:

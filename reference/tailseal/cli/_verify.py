@@ -138,6 +138,7 @@ _BLANK: dict[str, object] = {
     "hints": (),
     "diagnosed": False,
     "piece": None,
+    "full_copy": None,
 }
 
 

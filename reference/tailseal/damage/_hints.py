@@ -1,4 +1,7 @@
-"""Limits and markers that users have reported. A body can quote them, so they are only hints."""
+"""What tools leave where they cut a text. A body can quote all of it, so these are only hints.
+
+A channel is named only by a marker that is its own. A size never names one: many share a limit.
+"""
 
 from __future__ import annotations
 
@@ -7,50 +10,66 @@ from typing import NamedTuple
 
 _N = r"([0-9][0-9,]{0,18})"
 _CUT = "(?:truncated|omitted|snipped|elided)"
-# Each starts with a literal, which keeps searching a large text quick.
+# Each starts with a literal, which keeps searching a large text quick. Of two that match at one place,
+# the earlier counts. A group is the amount that the tool says it left out.
 _MARKERS = (
-    (r"<persisted-output>", "Claude Code's shell output"),
-    (rf"\.\.\. \[{_N} (?:characters|lines) truncated\] \.\.\.", "Claude Code's shell output"),
-    (r"\[result truncated", "a Claude Code subagent's result"),
-    (rf"…{_N} (?:tokens|chars) truncated…", "Codex"),
+    (r"<persisted-output>", "Claude Code"),
+    (r"\.\.\.\n</persisted-output>", "Claude Code"),
+    (rf"\.\.\. \[{_N} (?:characters|lines) truncated\] \.\.\.", "Claude Code"),
+    (r"\[Truncated: PARTIAL view", "Claude Code"),
+    (r"exceeds maximum allowed tokens", "Claude Code"),
+    (r"Warning: truncated output", "Codex"),
+    (rf"…{_N} tokens truncated…", "Codex"),
     (rf"\[\.\.\. omitted {_N} of [0-9,]{{1,19}} lines \.\.\.\]", "Codex"),
     (rf"\.\.\. \[{_N} characters omitted\] \.\.\.", "Gemini CLI"),
-    (r"\.\.\. \[truncated\]", "Gemini CLI"),
+    (r"\[Tool output truncated to conserve memory", "Gemini CLI"),
+    (r"\[Tool output collapsed from previous turn", "Gemini CLI"),
+    (rf"…{_N} chars truncated…", "Pi"),
+    (r"\[Showing lines [0-9]{1,12}-[0-9]{1,12} of [0-9]{1,12}", "Pi"),
+    (r"\.\.\.output truncated\.\.\.", "OpenCode"),
+    (r"\(Showing lines [0-9]{1,12}-[0-9]{1,12}", "OpenCode"),
     (r"\.\.\. \(line truncated to [0-9]{1,9} chars\)", "OpenCode"),
     (rf"\.\.\.{_N} (?:bytes|lines) truncated\.\.\.", "OpenCode"),
     (r"\[Message clipped\]", "Gmail"),
+    (r"\.\.\. \[truncated\]", ""),
+    (r"\[result truncated", ""),
     (rf"\[[. ]{{0,4}}(?:{_N} )?(?:\w{{1,12}} )?{_CUT}[. ]{{0,4}}\]", ""),
     (rf"\.\.\. ?\(?{_N} (?:more )?\w{{1,12}} {_CUT}", ""),
     (rf"truncated {_N} (?:bytes|chars|characters|lines|tokens)", ""),
     (rf"… \+{_N} lines", ""),
 )
+# Many tools write these words. They are Gemini CLI's where they end a line of its width.
+_GEMINI_LINE_MARKER, _GEMINI_LINE_CHARACTERS = b"... [truncated]", 2000
+_FULL_COPY = re.compile(
+    rb"(?:Full (?:hook )?output(?: saved to)?:|For full output see:|Output has been saved to) "
+    rb"((?:/|~/|\.{1,2}/|[A-Za-z]:\\)[^\r\n]{1,1000}?)\.?\]?\.?(?:\r?\n|\Z)"
+)
+_TERMINAL, _CHAT, _TOOL = "a line of terminal input", "a chat message", "an agent's tool"
 _LIMITS = {
     "bytes": {
-        1024: "a line of terminal input on macOS",
-        4095: "a line of terminal input",
-        4096: "a line of terminal input",
-        51_200: "OpenCode",
-        65_535: "a MySQL TEXT column",
-        65_536: "a pipe that Node's process.exit() did not flush",
+        **dict.fromkeys((1024, 4095, 4096), _TERMINAL),
+        **dict.fromkeys((2048, 10_000, 20_480, 40_000, 51_200), _TOOL),
+        65_535: "a database's text column",
+        65_536: f"a pipe that was not flushed, or {_TOOL}",
     },
     "characters": {
-        2000: "Discord, and of the head that Claude Code keeps of long hook context",
-        4096: "Telegram",
-        10_000: "Claude Code's hook context",
-        30_000: "Claude Code's shell output",
-        40_000: "Slack and Gemini CLI",
+        **dict.fromkeys((2000, 40_000), f"{_CHAT}, or {_TOOL}"),
+        4096: _CHAT,
+        **dict.fromkeys((10_000, 30_000, 50_000), _TOOL),
     },
-    "lines": {2000: "OpenCode"},
+    "lines": {2000: _TOOL},
 }
 _LARGEST_SIZE = 1 << 20
 _WINDOW = 1 << 19
+_LONGEST_NOTICE = 1500
 
 
 class Marker(NamedTuple):
     start: int
     stop: int
     claimed_loss: int | None
-    hint: str
+    words: str
+    channel: str
 
 
 def find_markers(text: bytes) -> list[Marker]:
@@ -63,11 +82,20 @@ def find_markers(text: bytes) -> list[Marker]:
                 pass
         if last and not any(other.start <= last.start() < other.stop for other in found):
             number = last[1] if last.re.groups else None
-            source = f"the marker of {channel}" if channel else "a tool's marker"
-            hint = f'"{last[0].decode()}" looks like {source}.'
             loss = int(number.replace(b",", b"")) if number else None
-            found.append(Marker(last.start(), last.end(), loss, hint))
+            marker = Marker(*last.span(), loss, last[0].decode().rpartition("\n")[2], channel)
+            if _is_geminis_cut_line(last):
+                marker = marker._replace(claimed_loss=1, channel="Gemini CLI")
+            found.append(marker)
     return sorted(found, key=lambda marker: marker.start)
+
+
+def _is_geminis_cut_line(marker: re.Match[bytes]) -> bool:
+    if marker[0] != _GEMINI_LINE_MARKER:
+        return False
+    before = marker.string[max(marker.start() - 5 * _GEMINI_LINE_CHARACTERS, 0) : marker.start()]
+    line = before.rpartition(b"\n")[2].decode("utf-8", "replace")
+    return len(line.encode("utf-16-le")) == 2 * _GEMINI_LINE_CHARACTERS  # As JavaScript counts.
 
 
 def _places_to_look(size: int) -> list[tuple[int, int]]:
@@ -77,8 +105,26 @@ def _places_to_look(size: int) -> list[tuple[int, int]]:
     return [(start, start + _WINDOW) for start in (0, (size - _WINDOW) // 2, size - _WINDOW)]
 
 
-def limit_hints(kept: bytes) -> list[str]:
-    """Name the channels whose limit is exactly the size of what they kept."""
+def marker_hints(markers: list[Marker]) -> list[str]:
+    """One hint for each channel, although some leave two markers."""
+    first_of_each = {marker.channel or marker.words: marker for marker in reversed(markers)}
+    return [
+        f'"{marker.words}" looks like '
+        + (f"the marker of {marker.channel}." if marker.channel else "a tool's marker.")
+        for marker in sorted(first_of_each.values(), key=lambda marker: marker.start)
+    ]
+
+
+def full_copy_paths(text: bytes) -> list[tuple[int, str]]:
+    """Return where a notice at either end of `text` gives the path of a whole copy, and that path."""
+    found = [*_FULL_COPY.finditer(text, 0, 2 * _LONGEST_NOTICE)]
+    notices = [notice for notice in found if notice.start() < _LONGEST_NOTICE]
+    notices += _FULL_COPY.finditer(text, max(len(text) - _LONGEST_NOTICE, 0))
+    return [(notice.start(), notice[1].decode("utf-8", "replace")) for notice in notices]
+
+
+def limit_hints(kept: bytes, markers: list[Marker]) -> list[str]:
+    """Say if the size of what was kept is a known limit, and of what, unless a marker tells that."""
     if len(kept) > _LARGEST_SIZE:
         return []
     sizes = {
@@ -86,8 +132,10 @@ def limit_hints(kept: bytes) -> list[str]:
         "characters": len(kept.decode("utf-8", "replace")),
         "lines": len(kept.splitlines()),
     }
+    is_known = any(marker.channel for marker in markers)
     return [
-        f"{size:,} {unit} arrived, which is the limit of {_LIMITS[unit][size]}."
+        f"{size:,} {unit} arrived, which is a usual limit"
+        + ("." if is_known else f" of {_LIMITS[unit][size]}.")
         for unit, size in sizes.items()
         if size in _LIMITS[unit]
     ]

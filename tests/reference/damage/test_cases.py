@@ -8,24 +8,32 @@ import pytest
 from support import DATA, cli, json_lines, validate
 
 FOLDER = DATA / "damaged"
-CASES = list(csv.DictReader(io.StringIO((FOLDER / "cases.tsv").read_text()), delimiter="\t"))
+CASES = [
+    {**case, "file": folder / case["file"]}
+    for folder in (FOLDER, DATA / "damaged-2")
+    for case in csv.DictReader(io.StringIO((folder / "cases.tsv").read_text()), delimiter="\t")
+]
+REPAIRABLE = [case for case in CASES if case["repairable"] in ("yes", "may")]
 
 
 def test_all_cases_were_found():
-    assert (len(CASES), sum(case["repairable"] == "yes" for case in CASES)) == (38, 16)
+    assert (len(CASES), len(REPAIRABLE)) == (57, 33)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"].stem)
 def test_verdict_cause_and_repair(case):
-    verified = cli("verify", "--json", FOLDER / case["file"])
+    verified = cli("verify", "--json", case["file"])
     (row,) = json_lines(verified)
     validate(row, "verify")
     assert verified.returncode == int(case["exit"])
     assert (row["cause"] or "-") in case["cause"].split("|")
-    assert row["repairable"] == (case["repairable"] == "yes")
-    repaired = cli("repair", FOLDER / case["file"])
+    assert row["repairable"] == (case in REPAIRABLE)
+    repaired = cli("repair", case["file"])
     if row["repairable"] or row["verdict"] == "intact":
-        assert (repaired.returncode, repaired.stdout) == (0, (FOLDER / "original.txt").read_bytes())
+        assert (repaired.returncode, repaired.stdout) == (
+            0,
+            case["file"].with_name("original.txt").read_bytes(),
+        )
     else:
         assert (repaired.returncode, repaired.stdout) == (verified.returncode, b"")
 

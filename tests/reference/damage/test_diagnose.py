@@ -75,7 +75,7 @@ def test_a_lost_tail_gives_the_count_the_last_words_and_a_known_limit():
     found = diagnose(GOOD[:4096])
     assert found.missing_bytes == len(TEXT) - (4096 - 29)
     assert GOOD[:4096].rstrip().endswith(found.last_words.encode())
-    assert any("Telegram" in hint for hint in found.hints)
+    assert any("a chat message" in hint for hint in found.hints)
     assert diagnose(GOOD[:4097]).hints == ()
 
 

@@ -28,6 +28,16 @@ AWKWARD = {
     "entities with no space": lambda n: changed(b"&lt;" * (n // 4)),
     "runs of NULs": lambda n: changed((bytes(8) + b"a") * (n // 9)),
     "mail escapes": lambda n: changed(b"\n>From \xf0\x9f\x98\x80" * (n // 11)),
+    "short records": lambda n: b"".join(
+        json.dumps({"log": line.decode()}).encode() + b"\n"
+        for line in changed("\u00e9&amp;\n".encode() * (n // 25)).splitlines(True)
+    ),
+    "a literal": lambda n: repr(changed(b'"\xe9\n' * (n // 7))).encode(),
+    "percent escapes": lambda n: changed(b"\n" * (n // 3)).replace(b"\n", b"%0A"),
+    "colour codes": lambda n: changed(b"\x1b[0ma" * (n // 5)),
+    "invisible characters": lambda n: changed("a\u200b\u00a0\u00ad".encode() * (n // 8)),
+    "two copies": lambda n: changed("\n>From caf\u00e9 &amp; words".encode() * (n // 48)) * 2,
+    "lines that may be wrapped": lambda n: changed((b"word " * 5 + b"end\n") * (n // 29)),
     "false lines": lambda n: changed(
         b"".join(b"TAILSEAL/1 BEGIN bytes=%d\n" % k for k in range(n // 30))
     ),
@@ -36,7 +46,12 @@ AWKWARD = {
 
 @pytest.mark.parametrize(
     "mebibytes",
-    [1, pytest.param(7, marks=pytest.mark.slow), pytest.param(24, marks=pytest.mark.slow)],
+    [
+        1,
+        pytest.param(3, marks=pytest.mark.slow),
+        pytest.param(7, marks=pytest.mark.slow),
+        pytest.param(24, marks=pytest.mark.slow),
+    ],
 )
 @pytest.mark.parametrize("name", AWKWARD)
 def test_verify_stays_within_50_mib_and_six_times_its_input(name, mebibytes):

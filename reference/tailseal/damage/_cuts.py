@@ -1,0 +1,47 @@
+"""What there is to say about a cut: whose marker stands at it, and whether a whole copy was kept."""
+
+from __future__ import annotations
+
+from tailseal.damage._hints import Marker, full_copy_paths
+from tailseal.damage._layout import Layout
+
+_SMALLEST_UNNUMBERED_CUT = 64
+_LONGEST_NOTICE = 400
+
+
+def shows_cut_in_the_middle(marker: Marker, layout: Layout) -> bool:
+    """A marker is evidence only if enough is missing for it to be true, and not merely quoted."""
+    start, stop = layout.span
+    missing = (layout.declared or 0) - layout.received
+    lost = missing + marker.stop - marker.start + 4
+    enough = missing >= _SMALLEST_UNNUMBERED_CUT
+    if marker.claimed_loss is not None:
+        enough = missing > 0 and lost >= marker.claimed_loss
+    return start <= marker.start < stop and enough
+
+
+def is_at_the_end(offset: int, layout: Layout) -> bool:
+    return len(layout.text) - offset <= _LONGEST_NOTICE
+
+
+def _is_a_tools_place(offset: int, layout: Layout) -> bool:
+    """A tool puts its notice outside the message, or where it has cut an end off."""
+    start, stop = layout.span
+    is_before = offset < (start if layout.begin else _LONGEST_NOTICE)
+    return is_before or (offset >= stop if layout.end else is_at_the_end(offset, layout))
+
+
+def tools_markers(markers: list[Marker], layout: Layout) -> list[Marker]:
+    """Leave out the markers that are more likely the sender's words."""
+    has_both_lines = layout.begin and layout.end
+    return [
+        marker
+        for marker in markers
+        if _is_a_tools_place(marker.start, layout)
+        or (has_both_lines and shows_cut_in_the_middle(marker, layout))
+    ]
+
+
+def full_copy(layout: Layout) -> str | None:
+    paths = (path for at, path in full_copy_paths(layout.text) if _is_a_tools_place(at, layout))
+    return next(paths, None)
