@@ -44,7 +44,7 @@ toolchain() {
 }
 
 missing=()
-for program in clang-tidy cmake g++ jq make pkg-config tmux; do
+for program in clang-tidy cmake fish g++ jq make pkg-config tmux zsh; do
     has "$program" || missing+=("$program")
 done
 has ssh-keygen || missing+=(openssh-client)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD_ENV, ok, one_line_error, run, scratch_clone
+from support import BUILD_ENV, git, ok, one_line_error, run, scratch_clone
 from tailseal import __version__, seal
 from tailseal_conformance._suites import ROLES
 
@@ -73,3 +73,22 @@ def test_the_first_command_of_the_readme_in_a_fresh_clone(clone):
     again = run([clone / "conformance/run", "--", "true"], env={**env, "LC_ALL": "C"})
     assert (again.returncode, again.stderr) == (1, b"")
     assert ok(run(["git", "status", "--porcelain"], cwd=clone)) == b""
+
+
+def test_the_pre_commit_hook_refuses_a_cut_message(clone):
+    commit = git("rev-parse", "HEAD", cwd=clone).decode().strip()
+    hook = {"repo": str(clone), "rev": commit, "hooks": [{"id": "tailseal-verify"}]}
+    Path("project").mkdir()
+    Path("project/.pre-commit-config.yaml").write_text(json.dumps({"repos": [hook]}))
+    Path("project/notes.txt").write_text("Not sealed, and not checked.")
+    git("init", "-q", cwd="project")
+
+    def pre_commit(message):
+        Path("project/note.sealed").write_bytes(message)
+        git("add", ".", cwd="project")
+        environment = {**BUILD_ENV, "PRE_COMMIT_HOME": str(Path("cache").absolute())}
+        return run([sys.executable, "-m", "pre_commit", "run"], cwd="project", env=environment)
+
+    assert b"Passed" in pre_commit(seal(b"Do not publish.")).stdout
+    refused = pre_commit(seal(b"Do not publish.")[:33])
+    assert (refused.returncode, b"note.sealed: truncated" in refused.stdout) == (1, True)

@@ -12,7 +12,13 @@ from tailseal._support.text import escape
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from types import ModuleType
     from typing import NoReturn
+
+HELP_COMMAND = {"help": "show what a command does, and its options"}
+# What people call a command before they know its name. By spelling, "unseal" would be nearest to "seal".
+_OTHER_NAMES = {"unseal": "open", "check": "verify", "validate": "verify", "fix": "repair"}
+_LONGEST_TYPO = 40
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -103,25 +109,43 @@ class Group:
         keep_exit_codes_of_children()
         return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
 
+    def load(self, command: str) -> ModuleType:
+        return __import__(f"{self.package}._{command}", fromlist=["run"])
+
     def _dispatch(self, words: Sequence[str]) -> int:
-        words = _command_first(list(words))
-        first = words[0] if words else ""
+        first, *rest = _command_first(list(words)) or [""]
         if first in self.commands:
-            module = __import__(f"{self.package}._{first}", fromlist=["run"])
+            module = self.load(first)
             if hasattr(module, "GROUP"):
-                return int(module.GROUP.main(words[1:]))
-            return int(module.run(module.parser().parse(words[1:])))
+                return int(module.GROUP.main(rest))
+            return int(module.run(module.parser().parse(rest)))
+        if first in HELP_COMMAND:
+            return self._dispatch([*(word for word in rest if not word.startswith("-")), "--help"])
         if first in ("-h", "--help", "--version"):
             say(f"tailseal {__version__}" if first == "--version" else self._help())
             return 0
         problem = f"'{escape(first)}' is not a command" if first else "name a command"
-        warn(f"{self.program}: {problem}\n\n{self._help()}")
+        if meant := self._nearest(first):
+            warn(f"{self.program}: {problem}. Did you mean '{self.program} {meant}'?")
+        else:
+            warn(f"{self.program}: {problem}\n\n{self._help()}")
         return 2
 
+    def _nearest(self, word: str) -> str | None:
+        from difflib import get_close_matches
+
+        names, word = [*self.commands, *HELP_COMMAND], word.lower().lstrip("-")[:_LONGEST_TYPO]
+        if word in _OTHER_NAMES and _OTHER_NAMES[word] in names:
+            return _OTHER_NAMES[word]
+        starts = [name for name in names if len(word) > 1 and name.startswith(word)]
+        return next(iter(starts or get_close_matches(word, names, 1)), None)
+
     def _help(self) -> str:
-        rows = "".join(f"  {name:<10}{about}\n" for name, about in self.commands.items())
+        rows = "".join(
+            f"  {name:<12}{about}\n" for name, about in {**self.commands, **HELP_COMMAND}.items()
+        )
         example = self.example.replace("\n", "\n  ")
         return (
             f"usage: {self.program} COMMAND [options]\n\n{self.about}\n\ncommands:\n{rows}\n"
-            f"Each command has --help. --version prints the version.\n\nexample:\n  {example}"
+            f"Each command also has --help. --version prints the version.\n\nexample:\n  {example}"
         )

@@ -16,6 +16,7 @@ GROUP = Group(
         "join": "put parts together, or name the ones that are missing",
         "mail": "the mailbox profile: sealed mail between agents",
         "handoff": "the handoff profile: what another agent has not seen of a transcript",
+        "completion": "print a completion script for bash, zsh or fish",
     },
     "tailseal seal note.txt -o note.sealed\ntailseal verify note.sealed",
 )
