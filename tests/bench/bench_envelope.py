@@ -53,8 +53,8 @@ def bench_many():
         "`openssl dgst -sha256`",
         command(TAILSEAL, "verify", *names),
         command(*OPENSSL, *names),
-        "1.5",
-        15,
+        "1.1",
+        31,
     )
 
 

@@ -63,4 +63,4 @@ def test_the_library_never_prints():
         path.relative_to(PACKAGE).parts[0]
         for path in PACKAGE.rglob("*.py")
         if printing.search(path.read_text("utf-8"))
-    } == {"_command", "cli", "envelope.py"}
+    } == {"_command", "envelope.py"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import sys
 
+from tailseal._command.progress import progress
 from tailseal._support.errors import describe_error
 from tailseal._support.text import escape, json_pieces
 from tailseal.envelope import CHUNK_BYTES, FragmentWarning, TailsealError, write_all
@@ -24,7 +25,7 @@ def raw(stream: TextIO | None, name: str) -> BinaryIO:
 
 def write_stdout(data: bytes) -> None:
     try:
-        write_all(raw(sys.stdout, "standard output"), data)
+        _write_clear_of_progress(raw(sys.stdout, "standard output"), data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, "standard output") from None
 
@@ -59,11 +60,26 @@ def say_pieces(pieces: Iterable[str]) -> None:
 
 
 def warn(text: str) -> None:
-    """Print lines on standard error. Failing to do so must not change an exit code."""
+    """Print lines on standard error."""
+    write_stderr(escape(text, multiline=True).encode() + b"\n")
+
+
+def write_stderr(data: bytes) -> None:
+    """Failing to write here must not change an exit code."""
     try:  # noqa: SIM105 (contextlib is slow to import)
-        write_all(raw(sys.stderr, "standard error"), escape(text, multiline=True).encode() + b"\n")
+        _write_clear_of_progress(raw(sys.stderr, "standard error"), data)
     except OSError:
         pass
+
+
+def _write_clear_of_progress(stream: BinaryIO, data: bytes) -> None:
+    progress.is_paused = True
+    try:
+        if progress.is_drawn and stream.isatty():
+            progress.erase()
+        write_all(stream, data)
+    finally:
+        progress.is_paused = False
 
 
 def print_notice(text: str) -> None:

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 
 from tailseal._command.console import interrupt_on_signals, raw, warn
+from tailseal._command.progress import progress
 from tailseal._support.text import escape
 
 TYPE_CHECKING = False
@@ -33,19 +34,36 @@ def input_name(path: str) -> str:
 @contextmanager
 def reading(path: str) -> Iterator[BinaryIO]:
     if path != "-":
-        with open(path, "rb", buffering=0) as file:
+        with open(path, "rb", buffering=0) as file, _showing_progress(file):
             yield file
         return
     stdin = raw(sys.stdin, "standard input")
     if stdin.isatty():
+        progress.stop()  # It would overwrite what is being typed.
         warn("tailseal: reading standard input; end it with Ctrl-D")
-    yield stdin
+        yield stdin
+        return
+    with _showing_progress(stdin):
+        yield stdin
+
+
+@contextmanager
+def _showing_progress(file: BinaryIO) -> Iterator[None]:
+    with progress:
+        progress.input = file.fileno()
+        try:
+            yield
+        finally:
+            progress.input = None
 
 
 @contextmanager
 def writing(path: str) -> Iterator[BinaryIO]:
     if path in ("-", "/dev/stdout"):
-        yield raw(sys.stdout, "standard output")
+        stdout = raw(sys.stdout, "standard output")
+        if stdout.isatty():
+            progress.stop()  # It would overwrite the data.
+        yield stdout
         return
     from tailseal._support.output import user_output
 

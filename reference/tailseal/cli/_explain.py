@@ -54,8 +54,8 @@ def examine(report: Report, data: bytes | None, head: bytes = b"") -> Diagnosis:
     return diagnose(data)
 
 
-def explain(name: str, found: Diagnosis) -> str:
-    heading = f"{name}: {found.verdict}" + (f" ({found.cause})" if found.cause else "")
+def explain(found: Diagnosis) -> str:
+    heading = f"{found.verdict}" + (f" ({found.cause})" if found.cause else "")
     if found.declared_bytes is not None:
         heading += f": {found.declared_bytes:,} bytes declared, {found.received_bytes:,} received"
     return "\n  ".join([heading, *_details(found)])

@@ -6,8 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from tailseal import stream
-from tailseal._command.console import print_notice, warn
+from tailseal._command.console import print_notice
 from tailseal._command.streams import input_name, reading, writing
+from tailseal._command.verdicts import warn_of_verdict
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.reading import read_limited
 from tailseal.cli._read_stream import explain
@@ -27,7 +28,8 @@ def run(args: Namespace, paths: list[str]) -> int:
                     print_notice(f"{input_name(path)} was not taken: {arrival.fault}")
             receiver.finish()
     except stream.StreamError as error:
-        warn(explain(f"stream {receiver.id}" if receiver.id else "the stream", error.report))
+        name = f"stream {receiver.id}" if receiver.id else "the stream"
+        warn_of_verdict(name, explain(error.report))
         return error.exit_code
     return 0
 

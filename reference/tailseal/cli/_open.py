@@ -6,9 +6,9 @@ from contextlib import closing
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
-from tailseal._support.head import start_of_body
-from tailseal.cli._recording import Recording
-from tailseal.envelope import NAME, NotIntactError, unseal_stream
+from tailseal._command.verdicts import warn_of_verdict
+from tailseal.cli._recording import Recording, piece_in
+from tailseal.envelope import NotIntactError, unseal_stream
 
 
 def parser() -> Parser:
@@ -42,12 +42,10 @@ def run(args: Namespace) -> int:
             from tailseal.cli._explain import examine, explain
 
             data = recording.replay(error.report)
-            warn(explain(name, examine(error.report, data, recording.head)))
+            warn_of_verdict(name, explain(examine(error.report, data, recording.head)))
             return error.exit_code
-    if start_of_body(recording.head).startswith(NAME):  # Few do, so most runs skip the imports.
+    if piece := piece_in(recording.head):
         from tailseal.cli._pieces import only_a_piece
-        from tailseal.pieces import claimed_piece
 
-        if piece := claimed_piece(recording.head):
-            warn(f"tailseal: {name} is {only_a_piece(piece)}")
+        warn(f"tailseal: {name} is {only_a_piece(piece)}")
     return 0

@@ -5,9 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal import stream
-from tailseal._command.console import print_notice, say, warn
+from tailseal._command.console import print_notice, say
 from tailseal._command.streams import input_name, reading, writing
+from tailseal._command.verdicts import UNREADABLE, Tally, say_verdicts, warn_of_verdict
 from tailseal._support.errors import describe_error
+from tailseal._support.folders import expand_folders
 from tailseal._support.text import to_json
 from tailseal.envelope import Verdict, write_all
 
@@ -29,37 +31,48 @@ def open_stream(args: Namespace) -> int:
             for data in stream.unseal(source):
                 write_all(sink, data)
     except stream.StreamError as error:
-        warn(explain(input_name(args.file), error.report))
+        warn_of_verdict(input_name(args.file), explain(error.report))
         return error.exit_code
     return 0
 
 
 def verify_streams(args: Namespace) -> int:
-    exit_code = 0
-    for path in args.files or ["-"]:
+    tally = Tally()
+    paths, unlisted = expand_folders(args.files or ["-"])
+    for folder_error in unlisted:
+        tally.add(UNREADABLE, 1)
+        _print_failure(args, folder_error.filename, folder_error)
+    for path in paths:
         try:
             with reading(path) as source:
                 report = stream.verify(source)
         except (OSError, stream.LimitError) as error:
-            reason = getattr(error, "strerror", None) or describe_error(error)
-            print_notice(f"{input_name(path)}: {reason}")
-            exit_code = 1
-            if args.json and not args.quiet:
-                blank = dict.fromkeys(stream.StreamReport._fields)
-                say(to_json({"file": path, **blank, "error": reason}))
+            tally.add(UNREADABLE, 1)
+            _print_failure(args, path, error)
             continue
-        exit_code = exit_code or report.verdict.exit_code
-        if not args.quiet:
-            as_json = args.json and to_json({"file": path, **report.to_dict()})
-            say(as_json or explain(input_name(path), report))
-    return exit_code
+        tally.add(report.verdict.value, report.verdict.exit_code)
+        if args.json and not args.quiet:
+            say(to_json({"file": path, **report.to_dict()}))
+        elif not args.quiet:
+            say_verdicts([(input_name(path), explain(report))])
+    if not args.quiet:
+        tally.print_if_many()
+    return tally.exit_code
 
 
-def explain(name: str, report: stream.StreamReport) -> str:
+def _print_failure(args: Namespace, path: str, error: OSError | stream.LimitError) -> None:
+    reason = getattr(error, "strerror", None) or describe_error(error)
+    print_notice(f"{input_name(path)}: {reason}")
+    if args.json and not args.quiet:
+        blank = dict.fromkeys(stream.StreamReport._fields)
+        say(to_json({"file": path, **blank, "error": reason}))
+
+
+def explain(report: stream.StreamReport) -> str:
     if report:
-        return f"{name}: {report}"
+        return str(report)
     is_plain = report.cause == "no-frame" and report.id is None
     advice = _NOT_A_STREAM if is_plain else _ADVICE[report.verdict]
     if not is_plain and not report.released_frames and report.verdict in _WITH_DATA:
         advice = _NOTHING_PROVED
-    return f"{name}: {report}\n  {advice}"
+    return f"{report}\n  {advice}"

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import stat
 
-from tailseal._support.head import longer_head
+from tailseal._support.head import longer_head, start_of_body
 from tailseal._support.limits import SEARCH_LIMIT
-from tailseal.envelope import Reader, Report, read_chunks, spool, verify
+from tailseal.envelope import NAME, Reader, Report, read_chunks, spool, verify, verify_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, BinaryIO
+
+    from tailseal.pieces import Piece
 
 
 class Recording:
@@ -20,15 +22,14 @@ class Recording:
     `head` has its first bytes in any case.
     """
 
-    def __init__(self, source: BinaryIO, already_read: bytes = b"") -> None:
+    def __init__(self, source: BinaryIO) -> None:
         self._source = source
-        self._unread = already_read
         self.head = b""
         self._start = 0
         self._copy: IO[bytes] | None = None
         self._is_file = stat.S_ISREG(os.fstat(source.fileno()).st_mode)
         if self._is_file:
-            self._start = source.tell() - len(already_read)
+            self._start = source.tell()
         else:
             self._copy = spool()
 
@@ -36,8 +37,7 @@ class Recording:
         return self._source.fileno()
 
     def read(self, size: int) -> bytes | None:
-        chunk = self._unread or self._source.read(size)
-        self._unread = b""
+        chunk = self._source.read(size)
         self.head = longer_head(self.head, chunk or b"")
         if chunk and self._copy:
             self._keep(self._copy, chunk)
@@ -82,3 +82,24 @@ class Recording:
                 copy.close()
         except OSError:
             pass
+
+
+def verify_and_replay(source: BinaryIO, *, keep: bool) -> tuple[Report, bytes | None, bytes]:
+    """Return the report, the input of a failure if it can be had, and the input's first bytes."""
+    recording = Recording(source)
+    try:
+        if not keep:
+            recording.close()
+        report = verify_stream(recording)
+        return report, recording.replay(report) if keep and not report else None, recording.head
+    finally:
+        recording.close()
+
+
+def piece_in(head: bytes) -> Piece | None:
+    """Say if the body that `head` opens is only a part or a frame."""
+    if not start_of_body(head).startswith(NAME):
+        return None  # Few bodies have a header, so most runs skip the import.
+    from tailseal.pieces import claimed_piece
+
+    return claimed_piece(head)

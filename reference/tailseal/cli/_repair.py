@@ -8,6 +8,7 @@ from contextlib import closing
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._command.verdicts import warn_of_verdict
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.output import file_behind
 from tailseal._support.text import count, escape, excerpt
@@ -62,7 +63,8 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
     if mended is None:
         found = examine(report, None) if data is None else diagnose_unrepairable(data, report)
         found = with_stream_hint(found, data or b"")
-        warn(f"{explain(name, found)}\n  No undo is proved by the digest, so nothing was written.")
+        outcome = "No undo is proved by the digest, so nothing was written."
+        warn_of_verdict(name, f"{explain(found)}\n  {outcome}")
         return report.verdict.exit_code
     drops_text = bool(mended.dropped_before or mended.dropped_after)
     _refuse_to_lose_text(args.file, args.output, drops_text=drops_text)

@@ -45,8 +45,9 @@ def test_exits_with_the_first_failure_unless_a_file_is_unreadable(names, code):
 
 
 def test_an_unreadable_file_stops_no_other_and_json_keeps_its_schema():
+    os.mkdir("empty")
     done = cli(
-        "verify", "--json", "absent", ".", "good", "cut", "plain", "v2", "-", input=GOOD + b"x"
+        "verify", "--json", "absent", "empty", "good", "cut", "plain", "v2", "-", input=GOOD + b"x"
     )
     rows = json_lines(done)
     assert [row["verdict"] for row in rows] == [
@@ -60,7 +61,8 @@ def test_an_unreadable_file_stops_no_other_and_json_keeps_its_schema():
     ]
     assert done.stderr.decode().splitlines() == [
         "tailseal: absent: No such file or directory",
-        "tailseal: .: Is a directory",
+        "tailseal: empty: The folder holds no file that is not hidden",
+        "7 files: 1 intact, 1 truncated, 1 altered, 1 unsealed, 1 unsupported, 2 could not be read",
     ]
     for row in rows:
         validate(row, "verify")
