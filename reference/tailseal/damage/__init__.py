@@ -5,6 +5,6 @@ Nothing here changes a verdict.
 
 from tailseal.damage._diagnose import Diagnosis, diagnose
 from tailseal.damage._repair import Repair, repair
-from tailseal.damage._scan import Finding, scan
+from tailseal.damage._scan import Finding, salvage, scan
 
-__all__ = ["Diagnosis", "Finding", "Repair", "diagnose", "repair", "scan"]
+__all__ = ["Diagnosis", "Finding", "Repair", "diagnose", "repair", "salvage", "scan"]

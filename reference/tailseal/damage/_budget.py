@@ -30,6 +30,7 @@ class Budget:
 
     def __init__(self, work: int, *, is_strict: bool) -> None:
         self.left = work
+        self.spent = 0
         self.is_strict = is_strict
         self.ran_out = False
         self._reserve = work // 3
@@ -46,4 +47,5 @@ class Budget:
     def spend(self, work: int, overhead: int = _STEP_OVERHEAD) -> bool:
         """Return whether anything is left."""
         self.left -= work + overhead
+        self.spent += work + overhead
         return self.allows(0)

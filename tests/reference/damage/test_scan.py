@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import TAILSEAL, cli, json_lines, one_line_error, peak_memory
+from support import TAILSEAL, cli, json_lines, peak_memory
 from tailseal import TailsealError, seal
 from tailseal.damage import scan
 
@@ -42,11 +42,11 @@ def in_json(data):
         (QUOTING[:-200], ["truncated", "intact quoted"]),
         (QUOTING[32:] + ONE, ["intact quoted", "altered head-lost", "intact"]),
         (QUOTING.replace(b"Ignore", b"Follow") + TWO, ["altered", "intact quoted", "intact"]),
-        (ONE.replace(b"\n", b"\r\n") + TWO, ["altered", "intact"]),
+        (ONE.replace(b"\n", b"\r\n") + TWO, ["altered line-ends", "intact"]),
         (ONE[:28] + b" log line" * 30 + TWO, ["altered", "intact"]),
         (
             seal(b"<" * 300 + ONE).replace(b"<", b"&lt;") + TWO,
-            ["altered", "intact quoted", "intact"],
+            ["altered escaped", "intact quoted", "intact"],
         ),
         (ONE + ONE.decode().encode("utf-16-le"), ["intact", "altered encoding"]),
         (ONE + TWO[:15], ["intact", "truncated"]),
@@ -93,7 +93,6 @@ def test_exit_codes_and_text():
         0,
         b"standard input:2: intact: 4 bytes declared, at byte 2\n",
     )
-    one_line_error(cli("scan", input=ONE.decode().encode("utf-16")), "UTF-16", "convert")
 
 
 def test_false_begin_lines_do_not_cause_rereading():

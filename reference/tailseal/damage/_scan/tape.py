@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO, Protocol
 
 from tailseal.damage._json_string import ESCAPE, LONGEST_ESCAPE, unescape
-from tailseal.envelope import CHUNK_BYTES, NAME, spool
+from tailseal.envelope import CHUNK_BYTES, NAME, copy_span, spool
 
 
 class Tape(Protocol):
@@ -52,11 +52,12 @@ class StreamTape:
         return self._kept.read(size)
 
     def forget(self, offset: int) -> None:
-        if self._start < offset and 0 <= self._stop - offset <= CHUNK_BYTES:
-            rest = self.read(offset, self._stop - offset)
+        # Copying the rest only when more than that goes keeps the work linear.
+        if 0 <= self._stop - offset < offset - self._start:
+            rest = spool()
+            copy_span(self._kept, offset - self._start, self._stop - offset, rest)
             self.close()
-            self._kept, self._start = spool(), offset
-            self._kept.write(rest)
+            self._kept, self._start = rest, offset
 
     def close(self) -> None:
         self._kept.close()

@@ -1,0 +1,63 @@
+"""Where a begin line or an end line may stand, and what it says under its disguise."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tailseal.damage._disguises import ANY_LINE, INVISIBLE, OTHER_SPACE, TERMINAL_CODE
+from tailseal.damage._undos.escapes import ENTITY, PERCENT_ESCAPE, entity_text, percent_byte
+from tailseal.damage._undos.slices import replace_each
+from tailseal.damage._undos.strings import BACKSLASH_ESCAPE, meaning_in_text
+from tailseal.envelope import NAME
+
+LONGEST_DISGUISE = 600
+# Without their first or last NULs, which is how both byte orders look from the inside.
+_NAMES = (NAME, *(NAME.decode().encode(wide).rstrip(b"\0") for wide in ("utf-16-le", "utf-32-le")))
+ANY_NAME = re.compile(b"|".join(_NAMES))
+_MOST_LAYERS = 3
+# What follows the name in a line: a slash, or the start of a disguise.
+_MAY_BE_A_LINE = re.compile(rb"T\0|%b[/\\%%&=\x1b\x80-\xff]" % NAME)
+_DISGUISES: tuple[tuple[str, bytes, Callable[[bytes], bytes]], ...] = (
+    ("encoding", rb"\0+", lambda _: b""),
+    ("inserted", TERMINAL_CODE + b"|" + INVISIBLE, lambda _: b""),
+    ("white-space", OTHER_SPACE, lambda _: b" "),
+    ("escaped", PERCENT_ESCAPE + b"|=2F", percent_byte),
+    ("escaped", ENTITY, entity_text),
+    ("escaped", rb"\\\r?\n *|" + BACKSLASH_ESCAPE, meaning_in_text),
+    # A web form's space, a mail's soft line break, and two literals that are one string.
+    ("escaped", rb"\+", lambda _: b" "),
+    ("escaped", rb"""=\r?\n|['"]\r?\n *b?['"]""", lambda _: b""),
+    ("white-space", rb"\s{2,}|[\r\n]", lambda _: b" "),
+)
+
+
+class Line(NamedTuple):
+    version: bytes
+    kind: bytes
+    digits: bytes
+    cause: str | None = None  # Of its disguise.
+
+
+def marks(window: bytes, stop: int) -> list[int]:
+    """Return the offsets before `stop` at which the format's name stands."""
+    # Most windows hold nothing, and CPython shows that sooner backwards.
+    names = [name for name in _NAMES if name[1:2] in window and window.rfind(name) >= 0]
+    found = (mark.start() for name in names for mark in re.finditer(name, window))
+    return sorted(at for at in found if at < stop)
+
+
+def disguised_line(text: bytes) -> Line | None:
+    """Read the line that `text` starts with, if it has a length. This only says where to look."""
+    if not _MAY_BE_A_LINE.match(text):
+        return None
+    for _ in range(_MOST_LAYERS):
+        before = text
+        for cause, pattern, meaning in _DISGUISES:
+            text = replace_each(pattern, meaning, text)
+            if (line := ANY_LINE.match(text)) and line[3]:
+                return Line(line[1], line[2], line[3], cause)
+        if text == before:
+            break
+    return None

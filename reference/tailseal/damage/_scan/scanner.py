@@ -1,0 +1,223 @@
+"""One pass over a text, from one mention of the format's name to the next.
+
+A sound begin line says where its end line must be, so an intact envelope is judged at once and then
+passed over. Any other begin line stays *open*. When an end line of the same length comes, the text
+between the two is one damaged message, and the search of `repair` gets a try at it. A begin line in
+a JSON string gives that string a scanner of its own.
+
+An end line can put what came before it in doubt, so hits wait until the input ends.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from hashlib import sha256
+from typing import IO
+
+from tailseal.damage._disguises import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
+from tailseal.damage._repair import Repair
+from tailseal.damage._scan.hits import Doubts, Hit, HitList
+from tailseal.damage._scan.judge import Judge, is_cut_begin
+from tailseal.damage._scan.lines import ANY_NAME, LONGEST_DISGUISE, Line, disguised_line, marks
+from tailseal.damage._scan.mender import (
+    LONGEST_MESSAGE,
+    LOOK_BACK,
+    Clipper,
+    Mender,
+    mend_whole_input,
+)
+from tailseal.damage._scan.tape import JsonString, StreamTape, Tape
+from tailseal.damage._scan.unpaired import STRETCH, Unpaired
+from tailseal.envelope import END_KIND, LONGEST_LENGTH, spool, unseal
+
+_WINDOW = 1 << 18  # Fits the processor's cache.
+_LOOK_AHEAD = 96
+_DEEPEST_JSON = 4
+_END_OF_JSON_STRING = re.compile(rb'"\s*(?:[,\]}]|\Z)|"\r?\n|\Z')
+
+
+class Scanner:
+    def __init__(self, tape: Tape, bodies: IO[bytes] | None, mender: Mender, depth: int) -> None:
+        self._tape = tape
+        self._bodies = bodies
+        self._mender = mender
+        self._depth = depth
+        self._judge = Judge(tape, bodies)
+        self._clipper = Clipper(tape)
+        self._doubts = Doubts()
+        self._unpaired = Unpaired()
+        self._resume = 0
+        self._damaged_until = 0
+        self._doubtful_string: int | None = None  # The latest that was taken for JSON, but is none.
+        self._unjudged = 0  # Envelopes that were too deep, and whose end lines are yet to come.
+        self._has_proved_one = False
+
+    def run(self) -> Iterator[Hit]:
+        with spool() as file:
+            self._hits = HitList(file)
+            size = self._examine_all()
+            if self._depth == 0 and size <= LONGEST_MESSAGE and not self._has_proved_one:
+                self._mend_as_one_message(size)
+            after_open_lines = self._unpaired.doubts_after_open_lines()
+            for hit in self._hits:
+                is_in_doubt = self._doubts.cover(hit) or after_open_lines.cover(hit)
+                yield hit._replace(quoted=True) if is_in_doubt else hit
+
+    def _examine_all(self) -> int:
+        start, line = 0, 1
+        while window := self._tape.read(start, _WINDOW + _LOOK_AHEAD):
+            counted = 0
+            for at in marks(window, _WINDOW):
+                if start + at >= self._resume:
+                    line += window.count(b"\n", counted, at)
+                    counted = at
+                    place = Hit(
+                        start + at, line, "altered", quoted=start + at < self._damaged_until
+                    )
+                    self._examine(window[at : at + _LOOK_AHEAD], place)
+            if len(window) <= _WINDOW:
+                break
+            line += window.count(b"\n", counted, _WINDOW)
+            start += _WINDOW
+            may_be_mended = start - self._unpaired.last_opened <= LONGEST_MESSAGE
+            self._tape.forget(start - LOOK_BACK - may_be_mended * LONGEST_MESSAGE)
+        return start + len(window)
+
+    def _examine(self, text: bytes, hit: Hit) -> None:
+        found = ANY_LINE.match(text)
+        if ESCAPED_BEGIN.match(text) or DEEPLY_ESCAPED_BEGIN.match(text):
+            self._examine_string(hit._replace(declared=_length(found and found[3])))
+        elif found and (found[3] or found[1] != b"1"):
+            self._examine_line(text, hit, Line(found[1], found[2], found[3]))
+        elif line := disguised_line(self._tape.read(hit.offset, LONGEST_DISGUISE)):
+            self._examine_line(text, hit._replace(cause=line.cause), line)
+        elif is_cut_begin(text):
+            self._hits.append(hit._replace(verdict="truncated"))
+        elif text.startswith(WIDE_BEGIN):
+            self._hits.append(hit._replace(cause="encoding"))
+
+    def _examine_line(self, text: bytes, hit: Hit, line: Line) -> None:
+        hit = hit._replace(declared=_length(line.digits))
+        if line.kind == END_KIND:
+            if self._unjudged and self._follows_escaped_newline(hit.offset):
+                self._unjudged -= 1
+            elif line.version == b"1" and not self._closes_a_message(hit):
+                self._add_stray_end(hit, is_disguised=line.cause is not None)
+        elif line.version != b"1":
+            self._hits.append(hit._replace(verdict="unsupported", declared=None, cause=None))
+        else:
+            hit, stop = self._judge.judge(hit, text)
+            self._hits.append(hit)
+            if hit.verdict == "intact":
+                self._resume = stop
+                self._has_proved_one |= not hit.quoted
+            elif not self._follows_its_tail(hit):
+                self._damaged_until = max(self._damaged_until, stop)
+                self._unpaired.open(hit, is_disguised=line.cause is not None)
+
+    def _examine_string(self, place: Hit) -> None:
+        if self._depth == _DEEPEST_JSON:
+            # It may well be intact. All that can be said is that this scan cannot judge it.
+            self._unjudged += 1
+            self._hits.append(place._replace(verdict="unsupported", cause="nested-too-deep"))
+            return
+        string = JsonString(self._tape, place.offset)
+        with closing(StreamTape(string.chunks())) as decoded:
+            inner = Scanner(decoded, self._bodies, self._mender, self._depth + 1)
+            is_json = None
+            for found in inner.run():
+                if is_json is None:  # The string has been read to its end by now.
+                    is_json = self._was_json(place.offset, string.stop)
+                offset, quoted = string.raw_offset(found.offset), found.quoted or place.quoted
+                hit = found._replace(offset=offset, line=place.line, in_json=True, quoted=quoted)
+                self._hits.append(hit)
+                self._has_proved_one |= bool(hit.digest) and not quoted
+                # It may go on in another record, or after a quote that did not end the string.
+                if inner._unpaired.is_open(found):
+                    self._unpaired.open(hit, is_disguised=not is_json)
+        self._resume = string.stop
+        if not is_json:
+            self._doubtful_string = place.offset
+
+    def _was_json(self, start: int, stop: int) -> bool:
+        """A literal of another language starts in the same way, but its quotes need no escape."""
+        is_single_quoted = start > 0 and self._tape.read(start - 1, 1) == b"'"
+        return not is_single_quoted and bool(_END_OF_JSON_STRING.match(self._tape.read(stop, 16)))
+
+    def _closes_a_message(self, end: Hit) -> bool:
+        if not (opened := self._unpaired.close(end)):
+            return False
+        text = self._clipper.clip(opened.last, end.offset)
+        is_mended = self._mends(opened.last, text)
+        # A message that grew ends past its declared span.
+        self._doubts.add((opened.last if is_mended else opened.first) + 1, end.offset)
+        if text and not is_mended:
+            self._correct_verdict(opened.last)
+        return True
+
+    def _correct_verdict(self, begin: int) -> None:
+        """A string ended before the end line came, but the message went on."""
+        for hit in self._hits.pop_since(begin):
+            was_cut_short = hit.offset == begin and hit.in_json and hit.verdict == "truncated"
+            self._hits.append(hit._replace(verdict="altered") if was_cut_short else hit)
+
+    def _add_stray_end(self, hit: Hit, *, is_disguised: bool) -> None:
+        declared, in_json = hit.declared or 0, self._follows_escaped_newline(hit.offset)
+        furthest = hit.offset - 1 - STRETCH * declared
+        self._doubts.add(furthest, hit.offset, only_repaired=not is_disguised)
+        if not in_json:
+            self._doubts.add(hit.offset - 1 - declared, hit.offset)
+        elif self._doubtful_string is not None and self._doubtful_string >= furthest:
+            self._doubts.add(furthest, hit.offset)
+        self._unpaired.add_stray_end(hit)
+        self._hits.append(hit._replace(cause="head-lost", in_json=in_json))
+
+    def _follows_its_tail(self, begin: Hit) -> bool:
+        """Whether the pieces of this message came in the wrong order, and the digest proves it."""
+        end = self._unpaired.take_stray_end(begin)
+        reach = begin.declared or 0
+        if end is None or begin.offset - end + reach > LOOK_BACK // 2:
+            return False
+        if is_mended := self._mends(end, self._clipper.clip(end, begin.offset, reach=reach)):
+            self._doubts.take_back(end)
+        return is_mended
+
+    def _follows_escaped_newline(self, offset: int) -> bool:
+        return self._tape.read(max(offset - 2, 0), 2) == b"\\n"
+
+    def _mends(self, offset: int, text: bytes | None) -> bool:
+        if not (text and (mended := self._mender.mend(text))):
+            return False
+        self._replace_hits(Hit(offset, 0, "altered"), mended)
+        return True
+
+    def _mend_as_one_message(self, size: int) -> None:
+        """Where no line could be read, or its partner found, `repair` may still see a message."""
+        text = self._tape.read(0, size)
+        if mended := mend_whole_input(text):
+            offset = name.start() if (name := ANY_NAME.search(text)) else 0
+            self._replace_hits(Hit(offset, text.count(b"\n", 0, offset) + 1, "altered"), mended)
+            self._unpaired, self._doubts = Unpaired(), Doubts()
+
+    def _replace_hits(self, place: Hit, mended: Repair) -> None:
+        """One hit stands for the repaired message. Of those inside it, only the intact ones stay."""
+        first, *others = self._hits.pop_since(place.offset) or [place]
+        if first.digest:
+            first, others = place, [first, *others]
+        body = unseal(mended.envelope)
+        hit = first._replace(
+            verdict="altered", declared=len(body), cause=mended.cause, repaired=True
+        )
+        self._hits.append(
+            hit._replace(digest=sha256(body).hexdigest(), body_at=self._judge.keep([body]))
+        )
+        self._has_proved_one |= not first.quoted
+        for hit in others:
+            if hit.verdict == "intact":
+                self._hits.append(hit._replace(quoted=True))
+
+
+def _length(digits: bytes | None) -> int | None:
+    return int(digits) if digits and len(digits) <= LONGEST_LENGTH else None
