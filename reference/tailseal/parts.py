@@ -182,20 +182,33 @@ class Joiner:
         self._damaged: list[DamagedPart] = []
         self.unusable: list[str] = []
 
-    def add(self, name: str, source: Source) -> None:
-        position = len(self._slices) + len(self._damaged) + 1
+    def add(self, name: str, source: Source) -> bool:
+        """Return whether the input is an intact envelope."""
         start, kept = self._store.seek(0, 2), HeadKeeper(source)
         try:
             length = unseal_stream(kept, self._store).received_bytes
         except NotIntactError as error:
-            claim = read_header(start_of_body(kept.head))
-            self._damaged.append(
-                DamagedPart(position, error.report.verdict, claim.number if claim else None)
-            )
-            self.unusable.append(f"{name} is damaged ({error})")
-            return
+            self.add_damaged(name, error.report.verdict, str(error), start_of_body(kept.head))
+            return False
+        self.add_body(name, start, length)
+        return True
+
+    def add_damaged(self, name: str, verdict: Verdict, why: str = "", opening: bytes = b"") -> None:
+        claim = read_header(opening)
+        self._damaged.append(
+            DamagedPart(self._next_position(), verdict, claim.number if claim else None)
+        )
+        self.unusable.append(f"{name} is damaged ({why or verdict})")
+
+    def take_back_damaged(self) -> None:
+        """The last input was no damaged part after all, but a text with parts in it."""
+        del self._damaged[-1], self.unusable[-1]
+
+    def add_body(self, name: str, start: int, length: int) -> None:
+        """Add a proved body that is in the store already."""
+        position = self._next_position()
         self._store.seek(start)
-        opening = self._store.read(LONGEST_HEADER)
+        opening = self._store.read(min(length, LONGEST_HEADER))
         if header := read_header(opening):
             piece = _Slice(position, name, header, start + header.size, length - header.size)
             self._slices.append(piece)
@@ -205,6 +218,12 @@ class Joiner:
             "; it is a frame, for `tailseal join --stream`" if FRAME_HEADER.match(opening) else ""
         )
         self.unusable.append(f"{name} is intact, but is not a part{advice}")
+
+    def wholes(self) -> set[Whole]:
+        return {piece.header.whole for piece in self._slices}
+
+    def _next_position(self) -> int:
+        return len(self._slices) + len(self._damaged) + 1
 
     def release(self, sink: Sink) -> None:
         if not self._slices:

@@ -1,13 +1,16 @@
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
+from tailseal._command.progress import progress
 from tailseal._command.streams import add_output, input_name, reading, writing
 from tailseal._support.errors import describe_error
+from tailseal.damage._gather import Gatherer
 from tailseal.envelope import spool
-from tailseal.parts import Joiner, part_files
+from tailseal.parts import part_files
 
 
 def parser() -> Parser:
@@ -17,12 +20,13 @@ def parser() -> Parser:
         "digest matches. Exits 20 if a part is missing or cut, and 21 for any other fault.",
         "tailseal join parts -o report.md\ntailseal join --stream frames",
     )
-    parser.add_argument(
+    parts = parser.add_argument(
         "parts",
         nargs="+",
         metavar="PART",
-        help="a file that holds one part, or a folder of such files",
+        help="a file or - that holds parts, such as a chat export, or a folder of such files (default: standard input)",
     )
+    parts.required = False
     add_output(parser)
     parser.add_argument(
         "--stream",
@@ -38,14 +42,19 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if args.id is not None and not args.stream:
         args.usage_error("--id names a stream, so it needs --stream")
-    paths = [path for name in args.parts for path in ([name] if name == "-" else part_files(name))]
+    if not args.parts and (args.stream or os.isatty(0)):
+        args.usage_error("name the parts, or a folder of them")
+    names = args.parts or ["-"]
+    paths = [path for name in names for path in ([name] if name == "-" else part_files(name))]
     if args.stream:
         from tailseal.cli import _join_stream
 
         return _join_stream.run(args, paths)
-    with spool() as store:
-        joiner, unreadable = Joiner(store), False
-        for path in paths:
+    with progress, spool() as store:
+        progress.files_in_all = len(paths)
+        joiner, unreadable = Gatherer(store), False
+        for done, path in enumerate(paths):
+            progress.files_done = done
             try:
                 with reading(path) as source:
                     joiner.add(input_name(path), source)
