@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from reference.damage.test_cases import CASES, REPAIRABLE
 from support import ROOT, need, ok, run, scratch_clone
 from tailseal import seal, stream
 from tailseal_conformance import load_vectors
@@ -143,6 +144,8 @@ def test_the_counts_in_the_readme_are_true():
     assert f"{len(load_vectors())} envelope vectors" in text
     assert f"{len(load_vectors('stream'))} stream vectors" in text
     assert f"each of {len(WRONG)} deliberately wrong" in text
+    assert f"Of {len(CASES)} messages" in text
+    assert f"`repair` restores {len(REPAIRABLE)}." in text
 
 
 def test_the_overhead_is_as_stated():

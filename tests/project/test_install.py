@@ -1,6 +1,7 @@
 """Installing as users do, outside the checkout. These reach the package index."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -77,9 +78,14 @@ def test_the_first_command_of_the_readme_in_a_fresh_clone(clone):
 
 def test_the_pre_commit_hook_refuses_a_cut_message(clone):
     commit = git("rev-parse", "HEAD", cwd=clone).decode().strip()
-    hook = {"repo": str(clone), "rev": commit, "hooks": [{"id": "tailseal-verify"}]}
+    shown = re.search(
+        r"(?s)```text\n(repos:.*?)```", (clone / "docs/verifying.md").read_text("utf-8")
+    )[1]
+    settings = shown.replace("URL-OR-PATH-OF-THIS-REPOSITORY", str(clone)).replace(
+        "A-COMMIT", f'"{commit}"'
+    )
     Path("project").mkdir()
-    Path("project/.pre-commit-config.yaml").write_text(json.dumps({"repos": [hook]}))
+    Path("project/.pre-commit-config.yaml").write_text(settings, "utf-8")
     Path("project/notes.txt").write_text("Not sealed, and not checked.")
     git("init", "-q", cwd="project")
 

@@ -53,8 +53,8 @@ COMPLETIONS = {
     "tailseal completion z": "tailseal completion zsh",
 }
 SHELLS = {
-    "bash": ("bash --norc", "source script"),
-    "zsh": ("zsh -f", "autoload compinit; compinit -u; source ./script"),
+    "bash": ("bash --norc", 'eval "$(cat script)"'),
+    "zsh": ("zsh -f", 'autoload compinit; compinit -u; eval "$(cat script)"'),
     "zsh, from fpath": (
         "zsh -f",
         "cp script _tailseal; fpath+=$PWD; autoload compinit; compinit -u",
