@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tailseal.damage._disguises import INVISIBLE, OTHER_SPACE, TERMINAL_CODE
@@ -14,14 +16,17 @@ from tailseal.damage._undos.wrapping import wrapped_end_line
 from tailseal.envelope import NAME
 
 _SEARCHED_BYTES = 1 << 20
+_MOST_COUNTED = 10_000
+_MASK_WORDS = '"{}", which may be a masked secret. If so, the sender has to leave that out'
 _MASK = (
     # Three stars or more, unless they are Markdown's rule across a line, or its bold italics.
     rb"(?m)^(?![* \t\r]*$)(?![^\n]*\*\*\*\w[^\n*]{0,200}\*\*\*)[^\n]*?(\*{3,40})"
     rb"|([\[<](?:REDACTED|redacted|MASKED|masked|FILTERED|Filtered|hidden)[\w :-]{0,40}[\]>])"
+    rb"|(?<![A-Za-z0-9])([xX]{4,40}|(?:\xe2\x80\xa2|\xe2\x96\x88){3,40})(?![A-Za-z])"
 )
 _JOINS_AN_EMOJI = rb"(?!\xe2\x80\x8d|\xef\xb8\x8f)"
 _TIDIED = (
-    "It is shorter, and no line ends in a space. If the channel trims lines, "
+    "No line ends in a space. If some did when it was sent, the channel trims lines, and "
     "the sender can seal with `tailseal seal --text`, which trims them first."
 )
 
@@ -30,22 +35,16 @@ class _Sign(NamedTuple):
     pattern: bytes
     words: str
     cause: str | None
-    lengthens: bool  # If so, it explains nothing in a body that is not too long.
+    # The least and the most bytes that one match can have replaced. None if that could be any number.
+    replaces: tuple[int, int] | None
 
 
 _SIGNS = (
-    _Sign(
-        REPLACEMENT, "U+FFFD, which stands for bytes that could not be decoded", "encoding", False
-    ),
-    _Sign(TERMINAL_CODE, "a terminal code", "inserted", True),
-    _Sign(_JOINS_AN_EMOJI + b"(?:%b)" % INVISIBLE, "an invisible character", "inserted", True),
-    _Sign(b"(?:%b){2}" % OTHER_SPACE, "spaces that are not plain ones", "white-space", True),
-    _Sign(
-        _MASK,
-        '"{}", which may be a masked secret. If so, the sender has to leave that out',
-        None,
-        False,
-    ),
+    _Sign(REPLACEMENT, "U+FFFD, which stands for bytes that were not decoded", "encoding", (1, 2)),
+    _Sign(TERMINAL_CODE, "a terminal code", "inserted", (0, 0)),
+    _Sign(_JOINS_AN_EMOJI + b"(?:%b)" % INVISIBLE, "an invisible character", "inserted", (0, 0)),
+    _Sign(OTHER_SPACE, "a space that is not a plain one", "white-space", (1, 1)),
+    _Sign(_MASK, _MASK_WORDS, None, None),
 )
 
 
@@ -56,23 +55,39 @@ class Clues(NamedTuple):
 
 
 def find_clues(data: bytes, layout: Layout) -> Clues:
-    """`layout` may be of an undone text. Lines are counted in `data`, which is what the user has."""
-    is_longer = layout.declared is not None and layout.received > layout.declared
-    start = max(data.find(NAME), 0)
+    """`layout` is of `data`, or of what is left of it once its disguise is taken off."""
+    text = layout.text
+    start = max(text.find(NAME), 0)
     cause, hints = None, []
     for sign in _SIGNS:
-        found = re.compile(sign.pattern).search(data, start, start + _SEARCHED_BYTES)
-        if found and (is_longer or not sign.lengthens):
-            line = data.count(b"\n", 0, found.end()) + 1
-            seen = found[found.lastindex or 0].decode("utf-8", "replace")
-            hints.append(f"Line {line:,} has {sign.words.format(seen)}.")
-            cause = cause or sign.cause
+        matches = re.compile(sign.pattern).finditer(text, start, start + _SEARCHED_BYTES)
+        if not (first := next(matches, None)):
+            continue
+        explains = _explains_the_size(sign, chain([first], matches), layout)
+        # U+FFFD and a mask are worth a look even so. The others are common in texts as they were sent.
+        if explains or sign.pattern in (REPLACEMENT, _MASK):
+            line = text.count(b"\n", 0 if text == data else start, first.end()) + 1
+            place = f"Line {line:,}" if text == data else f"Line {line:,} of the message"
+            seen = first[first.lastindex or 0].decode("utf-8", "replace")
+            hints.append(f"{place} has {sign.words.format(seen)}.")
+        cause = cause or (sign.cause if explains else None)
     if any(wrapped_end_line(data[-_SEARCHED_BYTES:])):
         hints.append("The end line is wrapped, so other long lines will be too.")
         cause = cause or "white-space"
     if not hints and _looks_trimmed(data):
         return Clues(None, (_TIDIED,), is_trimmed=True)
     return Clues(cause, tuple(hints))
+
+
+def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: Layout) -> bool:
+    """If the body has grown by about what the matches add, they are not likely the sender's own."""
+    if sign.replaces is None or layout.declared is None:
+        return False
+    sizes = [len(match[0]) for match in islice(matches, _MOST_COUNTED)]
+    least, most = (sum(sizes) - replaced * len(sizes) for replaced in reversed(sign.replaces))
+    is_all_counted = len(sizes) < _MOST_COUNTED and len(layout.text) <= _SEARCHED_BYTES
+    growth = layout.received - layout.declared
+    return least <= 2 * growth and (growth <= 2 * most or not is_all_counted)
 
 
 def _looks_trimmed(data: bytes) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tailseal.damage._hints import Marker, full_copy_paths
+from tailseal.damage._hints import LEADING_WORDS, Marker, full_copy_paths
 from tailseal.damage._layout import Layout
 
 _SMALLEST_UNNUMBERED_CUT = 64
@@ -26,22 +26,29 @@ def is_at_the_end(offset: int, layout: Layout) -> bool:
 
 def _is_a_tools_place(offset: int, layout: Layout) -> bool:
     """A tool puts its notice outside the message, or where it has cut an end off."""
-    start, stop = layout.span
-    is_before = offset < (start if layout.begin else _LONGEST_NOTICE)
-    return is_before or (offset >= stop if layout.end else is_at_the_end(offset, layout))
+    is_after = offset >= layout.span[1] if layout.end else is_at_the_end(offset, layout)
+    return is_after or _is_before_the_message(offset, layout)
+
+
+def _is_before_the_message(offset: int, layout: Layout) -> bool:
+    return offset < (layout.span[0] if layout.begin else _LONGEST_NOTICE)
 
 
 def tools_markers(markers: list[Marker], layout: Layout) -> list[Marker]:
     """Leave out the markers that are more likely the sender's words."""
-    has_both_lines = layout.begin and layout.end
-    return [
-        marker
-        for marker in markers
-        if _is_a_tools_place(marker.start, layout)
-        or (has_both_lines and shows_cut_in_the_middle(marker, layout))
-    ]
+    return [marker for marker in markers if _is_a_tools(marker, layout)]
 
 
-def full_copy(layout: Layout) -> str | None:
+def _is_a_tools(marker: Marker, layout: Layout) -> bool:
+    if marker.words in LEADING_WORDS:
+        return _is_before_the_message(marker.start, layout)
+    is_in_the_middle = layout.begin and layout.end and shows_cut_in_the_middle(marker, layout)
+    return bool(is_in_the_middle) or _is_a_tools_place(marker.start, layout)
+
+
+def full_copy(layout: Layout, markers: list[Marker]) -> str | None:
+    """A log that the sender quotes can give a path too, so there has to be an agent's marker."""
+    if not any(marker.channel for marker in markers):
+        return None
     paths = (path for at, path in full_copy_paths(layout.text) if _is_a_tools_place(at, layout))
     return next(paths, None)

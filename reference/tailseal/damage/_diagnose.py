@@ -167,7 +167,7 @@ def _without_a_line(data: bytes) -> Diagnosis:
         return Diagnosis(Verdict.UNSEALED, cause="nul-fill")
     layout = Layout(data, None, None)
     markers = [marker for marker in tools_markers(find_markers(data), layout) if marker.channel]
-    path = full_copy(layout) if markers else None
+    path = full_copy(layout, markers)
     return Diagnosis(Verdict.UNSEALED, hints=tuple(marker_hints(markers)), full_copy=path)
 
 
@@ -180,7 +180,11 @@ def _from_layout(
     if layout.declared is not None:
         found = replace(found, declared_bytes=layout.declared, received_bytes=layout.received)
     if cause in _LOSSES:
-        found = replace(found, full_copy=full_copy(layout))
+        # Taking off a disguise can take the words before the begin line with it.
+        as_it_came = layout if layout.text == data else find_layout(data)
+        found = replace(
+            found, full_copy=full_copy(layout, markers) or full_copy(as_it_came, markers)
+        )
     if cause == "tail-lost":
         return _with_tail(found, layout, report, markers)
     if cause in _LOSSES:
@@ -188,6 +192,8 @@ def _from_layout(
     if cause:
         return found
     clues = find_clues(data, layout)
+    if clues.is_trimmed and layout.received + 1 == layout.declared:
+        clues = clues._replace(hints=())  # The search has tried that one space at every line's end.
     cause = visible_cause or clues.cause or "changed"
     return replace(found, cause=cause, hints=(*marker_hints(markers), *clues.hints))
 

@@ -38,11 +38,15 @@ _MARKERS = (
     (rf"truncated {_N} (?:bytes|chars|characters|lines|tokens)", ""),
     (rf"… \+{_N} lines", ""),
 )
+# These stand before the text, so within a message they are the sender's words.
+LEADING_WORDS = ("<persisted-output>", "Warning: truncated output", "...output truncated...")
 # Many tools write these words. They are Gemini CLI's where they end a line of its width.
 _GEMINI_LINE_MARKER, _GEMINI_LINE_CHARACTERS = b"... [truncated]", 2000
 _FULL_COPY = re.compile(
     rb"(?:Full (?:hook )?output(?: saved to)?:|For full output see:|Output has been saved to) "
-    rb"((?:/|~/|\.{1,2}/|[A-Za-z]:\\)[^\r\n]{1,1000}?)\.?\]?\.?(?:\r?\n|\Z)"
+    rb"((?:/|~/|\.{1,2}/|([A-Za-z]:)\\)[^\r\n]{1,1000}?)\.?\]?\.?"
+    # In a JSON string, a quote or an escaped line end follows. A Windows path has backslashes of its own.
+    rb'(?:\r?\n|\Z|"|(?(2)\\n\\n|\\n))'
 )
 _TERMINAL, _CHAT, _TOOL = "a line of terminal input", "a chat message", "an agent's tool"
 _LIMITS = {
@@ -61,7 +65,7 @@ _LIMITS = {
 }
 _LARGEST_SIZE = 1 << 20
 _WINDOW = 1 << 19
-_LONGEST_NOTICE = 1500
+_SEARCHED_FOR_A_PATH = 1500
 
 
 class Marker(NamedTuple):
@@ -117,9 +121,9 @@ def marker_hints(markers: list[Marker]) -> list[str]:
 
 def full_copy_paths(text: bytes) -> list[tuple[int, str]]:
     """Return where a notice at either end of `text` gives the path of a whole copy, and that path."""
-    found = [*_FULL_COPY.finditer(text, 0, 2 * _LONGEST_NOTICE)]
-    notices = [notice for notice in found if notice.start() < _LONGEST_NOTICE]
-    notices += _FULL_COPY.finditer(text, max(len(text) - _LONGEST_NOTICE, 0))
+    found = [*_FULL_COPY.finditer(text, 0, 2 * _SEARCHED_FOR_A_PATH)]
+    notices = [notice for notice in found if notice.start() < _SEARCHED_FOR_A_PATH]
+    notices += _FULL_COPY.finditer(text, max(len(text) - _SEARCHED_FOR_A_PATH, 0))
     return [(notice.start(), notice[1].decode("utf-8", "replace")) for notice in notices]
 
 

@@ -1,5 +1,7 @@
 """Advice follows the evidence: what it points at, whom it names, and what it says to do."""
 
+import json
+
 import pytest
 
 from support import cli, json_lines, validate
@@ -52,6 +54,8 @@ def test_what_texts_often_hold_is_no_clue(own):
     [
         (seal(b"a   \n" + LINES + b"b \n").replace(b"   \n", b"\n").replace(b" \n", b"\n"), True),
         (seal(b"a  \nb").replace(b"  \n", b"\n"), True),
+        (seal(b"key = hunter2hunter2\n" + LINES).replace(b"hunter2hunter2", b"xxxx"), False),
+        (seal(b"a -- b\n" + LINES).replace(b"--", b"-"), False),
         (damaged(b"a\tb", b"a     b"), False),
         (damaged(b"a b", b"a c"), False),
         (damaged(b"a b", b"a c").replace(b"\n", b"%0A"), False),
@@ -95,6 +99,7 @@ CUT_LINE = seal(b"a" * 2030).replace(b"a" * 2030, b"a" * 2000 + b"... [truncated
             "tail-lost",
             "Gemini",
         ),
+        (seal(b"It said Warning: truncated output\n" + LINES)[:300], "tail-lost", None),
         (GOOD[:65_536], "tail-lost", None),
         (GOOD[:51_200], "tail-lost", None),
         (in_the_middle("\u20268000 chars truncated\u2026"), "middle-lost", "Pi."),
@@ -109,7 +114,7 @@ CUT_LINE = seal(b"a" * 2030).replace(b"a" * 2030, b"a" * 2000 + b"... [truncated
         (GOOD[:900] + b"\n[Truncated: PARTIAL view]", "tail-lost", "Claude"),
         (seal("I saw \u20269 tokens truncated\u2026\n".encode() + LINES)[:9000], "tail-lost", None),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_channel_is_named_only_by_its_own_marker(data, cause, named):
     found = diagnose(data)
@@ -118,6 +123,7 @@ def test_a_channel_is_named_only_by_its_own_marker(data, cause, named):
 
 
 PATH = b"/tmp/tool results/a1.txt"
+PREVIEW = f"<persisted-output>\nFull output saved to: {PATH.decode()}\n\nPreview (first 2KB):"
 
 
 @pytest.mark.parametrize(
@@ -132,8 +138,11 @@ PATH = b"/tmp/tool results/a1.txt"
         + b"\n... [Tool output truncated to conserve memory. For full output see: %b]" % PATH,
         GOOD[900:] + b"\n[Showing lines 40-99 of 99. Full output: %b]" % PATH,
         b"Error: result exceeds maximum allowed tokens. Output has been saved to %b.\n" % PATH,
+        json.dumps(
+            {"text": f"{PREVIEW}\n{GOOD[:2000].decode()}\n...\n</persisted-output>"}
+        ).encode(),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_full_copy_is_named_and_no_resend_is_asked_for(data):
     (row,) = json_lines(cli("verify", "--json", input=data))
@@ -144,6 +153,19 @@ def test_a_full_copy_is_named_and_no_resend_is_asked_for(data):
     assert "resend" not in text
 
 
-def test_a_path_that_the_sender_quotes_is_no_full_copy():
-    found = diagnose(seal(b"It said:\nFull output saved to: %b\n" % PATH + LINES)[:9000])
-    assert (found.cause, found.full_copy) == ("tail-lost", None)
+@pytest.mark.parametrize("kept", [slice(9000), slice(30, None)])
+def test_a_path_that_the_sender_quotes_is_no_full_copy(kept):
+    found = diagnose(seal(b"It said:\nFull output saved to: %b\n" % PATH + LINES)[kept])
+    assert (found.cause[-5:], found.full_copy) == ("-lost", None)
+
+
+@pytest.mark.parametrize(
+    "own", ["\x1b[31mFAIL\x1b[0m", "\u3000\u3000indented", "a \ufffd\ufffd\ufffd b"]
+)
+def test_the_bodys_own_characters_are_not_blamed_for_another_change(own):
+    assert diagnose(seal(f"{own}\npay 100\n".encode()).replace(b"100", b"2500")).cause == "changed"
+
+
+def test_a_clue_is_seen_inside_a_json_string():
+    masked = seal(b"a\ntoken=abcdef\n").replace(b"abcdef", b"***")
+    assert "Line 4 of the message has" in said(json.dumps(masked.decode()).encode())
