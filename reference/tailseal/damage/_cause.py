@@ -7,7 +7,15 @@ import re
 from tailseal.damage._cuts import shows_cut_in_the_middle
 from tailseal.damage._hints import Marker
 from tailseal.damage._layout import Layout
-from tailseal.envelope import DIGEST_DIGITS, DIGEST_KEY, DIGEST_PATTERN, Report, Verdict, verify
+from tailseal.envelope import (
+    DIGEST_DIGITS,
+    DIGEST_KEY,
+    DIGEST_PATTERN,
+    Report,
+    Verdict,
+    envelope_size,
+    verify,
+)
 
 _SHORTEST_NUL_RUN = 8
 _CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
@@ -18,6 +26,8 @@ def cause_in_layout(layout: Layout, report: Report, markers: list[Marker]) -> st
         return "tail-lost"
     if _has_nul_fill(layout, report):
         return "nul-fill"
+    if layout.begin and len(layout.text) == envelope_size(int(layout.begin[2])) + 1 and not markers:
+        return None  # Every byte came, so nothing is lost.
     if not layout.end:
         return "tail-lost" if _ends_early(layout, report) else None
     if not layout.begin:

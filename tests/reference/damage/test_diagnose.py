@@ -58,6 +58,10 @@ CASES = {
         seal(b"a\r\nb\n").replace(b"\r", b"").replace(b"\n", b"\r\n"),
         "line-ends",
     ),
+    "every byte, but no end line": (
+        seal(b"ok\n")[42:84] + seal(b"ok\n")[:42] + seal(b"ok\n")[84:],
+        "reordered",
+    ),
     "two envelopes": (GOOD + seal(b"other"), "surrounded"),
     "plain text": (b"hello", None),
     "another version": (b"TAILSEAL/2", None),

@@ -63,12 +63,23 @@ def test_pieces_are_put_in_order(name, body):
     assert_undone(REORDERINGS[name], BODIES[body], "reordered")
 
 
-def test_two_pieces_of_one_size_that_changed_places():
-    def channel(text):
-        first, second, third, *others = pieces(text, 256)
-        return "".join([first, third, second, *others])
+CHUNKINGS = {
+    "two swapped": ("reordered", lambda chunks: [chunks[0], chunks[2], chunks[1], *chunks[3:]]),
+    "one late": ("reordered", lambda chunks: [chunks[0], *chunks[2:4], chunks[1], *chunks[4:]]),
+    "one early": ("reordered", lambda chunks: [chunks[0], chunks[3], *chunks[1:3], *chunks[4:]]),
+    "the last two swapped": ("reordered", lambda chunks: [*chunks[:-2], chunks[-1], chunks[-2]]),
+    "all reversed": ("reordered", reversed),
+    "each twice": ("repeated", lambda chunks: [chunk * 2 for chunk in chunks]),
+}
 
-    assert_undone(channel, BODIES["plain"], "reordered")
+
+@pytest.mark.parametrize("size", [64, 100, 500, 1500])
+@pytest.mark.parametrize("name", CHUNKINGS)
+def test_chunks_of_one_size_in_characters_or_in_bytes(name, size):
+    cause, shuffle = CHUNKINGS[name]
+    body = "".join(f"Line {n} of the caf\u00e9's list.\n" for n in range(size // 5 + 10))
+    assert_undone(lambda text: "".join(shuffle(pieces(text, size))), body, cause)
+    assert_undone(lambda text: b"".join(shuffle(pieces(text.encode(), size))), body, cause)
 
 
 def test_a_piece_that_was_moved_in_is_not_called_dropped():

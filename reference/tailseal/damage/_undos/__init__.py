@@ -1,11 +1,13 @@
 """The table of undos. Each proposes what a text might have been; only the digest says if it was.
 
 To teach `repair`, `verify` and `scan` a new kind of damage, write a function that takes linear time
-in one of these modules, and add a row. kinds.py explains the columns. Rows are tried in order, so
+in one of these modules, and add a row. kinds.py explains the columns. If the damage hides the words of
+the begin line, also add it to _scan/lines.py. Rows are tried in order, so
 where two would both work, the earlier one names the cause.
 """
 
 from tailseal.damage._undos import (
+    chunks,
     encodings,
     escapes,
     inserted,
@@ -33,11 +35,14 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Undo("escaped", escapes.quoted_printable, _LINES, Cost(4)),
     Undo("escaped", strings.folded_yaml, _LINES, Cost(6, {b"\n": 200})),
     Undo("repeated", repeats.doubled_lines, _LINES, Cost(4, {b"\n": 200}), drops_copies=True),
+    Undo("repeated", chunks.each_twice, _LINES, Cost(20), drops_copies=True),
     Undo("repeated", repeats.restarts, _LINES, Cost(6), drops_copies=True),
     Undo("repeated", repeats.start_again_later, _LINES, Cost(4), drops_copies=True),
     Undo("repeated", repeats.piece_after_the_end, _LINES, Cost(4), drops_copies=True),
     Undo("repeated", repeats.repeat_across_a_line, _LINES, Cost(8), drops_copies=True),
     Undo("reordered", order.rotation, _LINES, Cost(2)),
+    Undo("reordered", chunks.all_reversed, _LINES, Cost(10)),
+    Undo("reordered", chunks.swap_in_the_end_line, _LINES, Cost(30)),
     Undo("reordered", order.end_before_begin, _LINES, Cost(4)),
     Undo("white-space", wrapping.wrapped_end_line, _LINES, Cost(2)),
     Undo("line-prefix", lines.line_prefix, _LINES, Cost(6, {b"\n": 200})),
@@ -62,6 +67,7 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Guess("white-space", "kept the body's own U+00A0", spaces.own_no_break_spaces, Cost(8, {b" ": 200}), 10_000, "white-space"),
     Guess("escaped", "kept the body's own \\n", escapes.own_backslash_n, Cost(8, {b"\n": 1500}), 10_000, "escaped"),
     Guess("inserted", "removed some invisible characters", inserted.some_insertions, Cost(20), 2000),
+    Guess("reordered", order.STEP, chunks.one_moved, Cost(4), 10_000),
     Guess("reordered", order.STEP, order.swapped_neighbours, Cost(4), 10_000),
 )
 # fmt: on

@@ -14,10 +14,6 @@ from tailseal.envelope import BEGIN_FORMAT, END_PATTERN, envelope_size
 STEP = "put the pieces in order"
 _MOST_CUTS = 6
 _END_LINE = re.compile(END_PATTERN.removeprefix(b"\n") + b"\n?")
-# The sizes that people and services give to a piece.
-_USUAL_SIZES = sorted(
-    {2**power for power in range(4, 21)} | {d * 10**p for d in (1, 2, 4, 5, 8) for p in range(1, 6)}
-)
 
 
 def rotation(data: bytes) -> Proposals:
@@ -87,24 +83,17 @@ def piece_outside(frame: Frame) -> Bodies:
 
 
 def swapped_neighbours(frame: Frame) -> Bodies:
-    """Two pieces from the middle changed places, which leaves the length as it was."""
+    """Two runs of lines from the middle changed places, which leaves the length as it was."""
     if frame.excess:
         return
     body, starts = frame.body, _line_starts(frame.body)
-    searches = [_cuts_by_size(frame), _cuts_by_count_of_lines(starts), _cuts_by_line(starts)]
+    searches = [_cuts_by_count_of_lines(starts), _cuts_by_line(starts)]
     for start, middle, stop in in_turn(searches):
         yield b"".join((body[:start], body[middle:stop], body[start:middle], body[stop:]))
 
 
 def _line_starts(body: bytes) -> list[int]:
     return [0, *(end.end() for end in islice(re.finditer(b"\n", body), MOST_PLACES))]
-
-
-def _cuts_by_size(frame: Frame) -> Iterator[tuple[int, int, int]]:
-    lead = len(BEGIN_FORMAT % (b"%d" % frame.length))
-    for size in reversed(_USUAL_SIZES):
-        for start in range(-lead % size, len(frame.body) - 2 * size + 1, size):
-            yield start, start + size, start + 2 * size
 
 
 def _cuts_by_count_of_lines(starts: list[int]) -> Iterator[tuple[int, int, int]]:
