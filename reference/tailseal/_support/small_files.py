@@ -55,15 +55,15 @@ def body_size(path: str) -> int:
     return report.received_bytes
 
 
-def body_sizes(paths: Sequence[str]) -> Generator[tuple[str, int], None, None]:
-    """Yield each path with its `body_size`. Close the generator to end the helper."""
+def body_sizes(paths: Sequence[str]) -> Generator[tuple[Sequence[str], list[int]], None, None]:
+    """Yield the paths in blocks, each with its `body_size`s. Close the generator to end the helper."""
     blocks = [paths[start : start + _BLOCK] for start in range(0, len(paths), _BLOCK)]
     helpers_blocks = list(compress(blocks, cycle(_IS_HELPERS_TURN)))
     helper = _Helper.start(helpers_blocks) if len(paths) >= _FEWEST_FOR_A_HELPER else None
     try:
         for block, is_helpers in zip(blocks, cycle(_IS_HELPERS_TURN)):
             sizes = helper.next_sizes(len(block)) if helper and is_helpers else None
-            yield from zip(block, sizes or map(body_size, block), strict=True)
+            yield block, sizes or [body_size(path) for path in block]
     finally:
         if helper:
             helper.end()

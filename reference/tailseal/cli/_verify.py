@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tailseal.pieces import Piece
 
 _LINES_PER_WRITE = 256
+_INTACT = "intact ({:,} bytes)"
 _BLANK: dict[str, object] = {
     "verdict": None,
     "declared_bytes": None,
@@ -79,19 +80,33 @@ class _Run:
 
     def verify_all(self, paths: Sequence[str]) -> None:
         progress.files_in_all += len(paths)
-        sizes = body_sizes(paths)
+        blocks = body_sizes(paths)
         try:
-            for path, size in sizes:
-                if size != LOOK_CLOSER:
-                    self._add_intact(path, size, None)
-                elif is_folder(path):
-                    self._verify_folder(path)
-                    continue
+            for block, sizes in blocks:
+                if LOOK_CLOSER in sizes or self._as_json or self._is_quiet:
+                    for path, size in zip(block, sizes, strict=True):
+                        self._verify_one(path, size)
                 else:
-                    self._verify_closely(path)
-                progress.files_done += 1
+                    self._add_all_intact(block, sizes)
         finally:
-            sizes.close()
+            blocks.close()
+
+    def _add_all_intact(self, paths: Sequence[str], sizes: list[int]) -> None:
+        """The usual case, without the calls for each file that would take a tenth of the time."""
+        self.tally.counts["intact"] += len(paths)
+        progress.files_done += len(paths)
+        self._waiting += zip(map(escape, paths), map(_INTACT.format, sizes), strict=True)
+        self.flush()
+
+    def _verify_one(self, path: str, size: int) -> None:
+        if size != LOOK_CLOSER:
+            self._add_intact(path, size, None)
+        elif is_folder(path):
+            self._verify_folder(path)
+            return
+        else:
+            self._verify_closely(path)
+        progress.files_done += 1
 
     def _verify_folder(self, folder: str) -> None:
         files, errors = files_under(folder)
@@ -124,9 +139,9 @@ class _Run:
         elif piece:
             from tailseal.cli._pieces import only_a_piece
 
-            self._print(path, f"intact ({size:,} bytes), but {only_a_piece(piece)}")
+            self._print(path, f"{_INTACT.format(size)}, but {only_a_piece(piece)}")
         else:
-            self._print(path, f"intact ({size:,} bytes)")
+            self._print(path, _INTACT.format(size))
 
     def _add_damaged(self, path: str, report: Report, data: bytes | None, head: bytes) -> None:
         self.tally.add(report.verdict.value, report.verdict.exit_code)

@@ -90,4 +90,6 @@ def test_a_pipe_among_many_files_is_read_once():
 def test_the_work_of_a_helper_that_dies_is_done_by_its_caller(monkeypatch):
     write({"good": GOOD})
     monkeypatch.setattr(small_files, "_work_and_exit", lambda *_: os._exit(9))
-    assert list(small_files.body_sizes(["good"] * 600)) == [("good", 8)] * 600
+    assert [size for _, sizes in small_files.body_sizes(["good"] * 600) for size in sizes] == [
+        8
+    ] * 600
