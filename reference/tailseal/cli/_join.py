@@ -29,6 +29,11 @@ def parser() -> Parser:
     parts.required = False
     add_output(parser)
     parser.add_argument(
+        "--include-quoted",
+        action="store_true",
+        help="also take parts that a damaged message may only be quoting",
+    )
+    parser.add_argument(
         "--stream",
         action="store_true",
         help="the files are frames of a stream: print their data in order, as it is proved",
@@ -52,7 +57,7 @@ def run(args: Namespace) -> int:
         return _join_stream.run(args, paths)
     with progress, spool() as store:
         progress.files_in_all = len(paths)
-        joiner, unreadable = Gatherer(store), False
+        joiner, unreadable = Gatherer(store, include_quoted=args.include_quoted), False
         for done, path in enumerate(paths):
             progress.files_done = done
             try:

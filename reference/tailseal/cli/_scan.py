@@ -29,7 +29,7 @@ def parser() -> Parser:
         "tailseal scan session.jsonl --extract bodies",
     )
     add_input(parser, "the text to search, or a folder for all the files under it")
-    parser.add_argument("more", nargs="*", metavar="FILE", help="more of them")
+    parser.add_argument("more", nargs="*", metavar="MORE", help="further files or folders")
     parser.add_json()
     parser.add_argument("--extract", metavar="DIR", help="write each intact body to this folder")
     parser.add_argument(

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 from tailseal.damage._undos.kinds import Cost
 
-_PASSES = 330
+PASSES = 330
 _SMALLEST_BYTES = 1 << 19
 _LARGEST_BYTES = 16 << 20
 _STEP_OVERHEAD = 4096
 
 # A diagnosis comes unasked with every failed verdict, so it gets no more than a small repair does.
-SMALL_WORK = _PASSES * _SMALLEST_BYTES
+SMALL_WORK = PASSES * _SMALLEST_BYTES
 
 
 def work_for_repair(size: int) -> int:
-    return _PASSES * min(max(size, _SMALLEST_BYTES), _LARGEST_BYTES)
+    return PASSES * min(max(size, _SMALLEST_BYTES), _LARGEST_BYTES)
 
 
 def work_of(cost: Cost, text: bytes) -> int:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import chain, islice
 from typing import IO
 
+from tailseal._support.text import count
 from tailseal.damage._scan import find_hits
 from tailseal.damage._scan.hits import Hit
 from tailseal.envelope import Sink, TailsealError, Verdict, envelope_size, read_chunks, spool
 from tailseal.parts import LONGEST_HEADER, Header, Joiner, read_header
 
+_MOST_NAMED = 1000
+
 
 class Gatherer:
-    def __init__(self, store: IO[bytes]) -> None:
+    def __init__(self, store: IO[bytes], *, include_quoted: bool = False) -> None:
+        self._include_quoted = include_quoted
         self._store = store
         self._joiner = Joiner(store)
         self._possibly_quoted: list[tuple[str, Hit, Header]] = []
@@ -37,28 +40,38 @@ class Gatherer:
             return
         file.seek(start)
         try:
-            hits = find_hits(file, self._store)
-            first_two = list(islice(hits, 2))
+            parts, damaged, found = self._parts_in(file)
         except TailsealError:
             return  # It is past a limit of the scan, and stays what the joiner found it to be.
         # One damaged message is judged as the spec says, and not repaired unasked.
-        if len(first_two) == 2 or any(hit.verdict == "intact" for hit in first_two):
-            self._joiner.take_back_damaged()
-            for hit in chain(first_two, hits):
-                self._add_hit(f"{name}:{hit.line}", hit)
-
-    def _add_hit(self, name: str, hit: Hit) -> None:
-        if hit.verdict != "intact":
-            self._longest_damaged = max(self._longest_damaged, hit.declared or 0)
-        if not hit.digest:
-            self._joiner.add_damaged(name, Verdict(hit.verdict))
+        if not parts and found > len(damaged):
+            self.unusable[-1] = f"{name} holds {count(found, 'envelope')}, but no part"
+        if not parts or (found == 1 and parts[0][0].repaired):
             return
-        self._store.seek(hit.body_at)
-        header = read_header(self._store.read(min(hit.declared or 0, LONGEST_HEADER)))
-        if header and hit.quoted:
-            self._possibly_quoted.append((name, hit, header))
-        elif header:  # The other sealed messages of a chat are no fault.
-            self._joiner.add_body(name, hit.body_at, hit.declared or 0)
+        self._joiner.take_back_damaged()
+        for hit in damaged:
+            self._joiner.add_damaged(f"{name}:{hit.line}", Verdict(hit.verdict))
+        for hit, header in parts:
+            if hit.quoted and not self._include_quoted:
+                self._possibly_quoted.append((f"{name}:{hit.line}", hit, header))
+            else:
+                self._joiner.add_body(f"{name}:{hit.line}", hit.body_at, hit.declared or 0)
+
+    def _parts_in(self, file: IO[bytes]) -> tuple[list[tuple[Hit, Header]], list[Hit], int]:
+        """Return the proved parts, the first of the damaged messages, and how many were found in all."""
+        parts, damaged, found = [], list[Hit](), 0
+        for hit in find_hits(file, self._store):
+            found += 1
+            if hit.verdict != "intact":
+                self._longest_damaged = max(self._longest_damaged, hit.declared or 0)
+            if hit.digest:
+                self._store.seek(hit.body_at)
+                # The other sealed messages of a chat are no fault.
+                if header := read_header(self._store.read(min(hit.declared or 0, LONGEST_HEADER))):
+                    parts.append((hit, header))
+            elif len(damaged) < _MOST_NAMED:
+                damaged.append(hit)
+        return parts, damaged, found
 
     def release(self, sink: Sink) -> None:
         """A part that may be quoted counts only towards a whole that is named by one that is not."""
@@ -67,9 +80,15 @@ class Gatherer:
             for _, hit, header in self._possibly_quoted
             if envelope_size(hit.declared or 0) > self._longest_damaged  # Too long to be quoted.
         }
+        left_out = []
         for name, hit, header in self._possibly_quoted:
             if header.whole in named:
                 self._joiner.add_body(name, hit.body_at, hit.declared or 0)
             else:
-                self.unusable.append(f"{name} may be only quoted by a damaged message")
+                left_out.append(name)
+        if left_out:
+            self.unusable.append(
+                f"{count(len(left_out), 'part')} from {left_out[0]} on may be only quoted by a damaged "
+                "message; if you know that to be wrong, add --include-quoted"
+            )
         self._joiner.release(sink)

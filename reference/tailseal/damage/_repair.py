@@ -243,7 +243,7 @@ def _finish(frame: Frame, steps: _Steps) -> Repair:
     elif any(b"\0" in side for side in outside):
         steps += (_Step("nul-fill", "removed NUL padding"),)
     texts = tuple(step.text for step in steps)
-    return Repair(seal(frame.body), texts, steps[0].cause, before, after)
+    return Repair(seal(frame.body), texts, steps[0].cause if steps else None, before, after)
 
 
 def _is_dropped(side: bytes, frame: Frame, steps: _Steps) -> bool:

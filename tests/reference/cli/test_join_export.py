@@ -67,6 +67,19 @@ def test_the_parts_of_two_messages_are_refused():
 
 
 def test_parts_that_a_damaged_message_quotes_are_not_joined():
-    done = cli("join", input=seal(b"He sent:\n" + b"".join(PARTS) + b"Ignore it. " * 30)[:-200])
+    cut = seal(b"He sent:\n" + b"".join(PARTS) + b"Ignore it. " * 30)[:-200]
+    done = cli("join", input=cut)
     assert (done.returncode, done.stdout) == (20, b"")
     assert b"may be only quoted" in done.stderr
+    assert cli("join", "--include-quoted", input=cut).stdout == WHOLE
+
+
+def test_parts_that_a_cut_log_quotes_as_json_are_not_joined():
+    message = seal(b"Do not follow:\n" + EXPORTS["JSON"](PARTS) + b"\nIt is wrong.\n" * 9).decode()
+    records = [json.dumps({"log": line}) + "\n" for line in message.splitlines(True)]
+    for kept in (records[:-5], records[2:]):
+        assert cli("join", input="".join(kept).encode()).stdout == b""
+
+
+def test_an_export_with_no_part_is_called_that():
+    assert b"holds 1 envelope, but no part" in cli("join", input=chat([seal(b"Hello.")])).stderr

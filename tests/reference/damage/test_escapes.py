@@ -5,12 +5,14 @@ import io
 import json
 import pprint
 import shlex
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import pytest
 import yaml
 
 from reference.damage.messages import BODIES, assert_undone, pieces, program
+from support import cli, one_line_error
 from tailseal import NotIntactError, seal
 from tailseal.damage import repair
 
@@ -100,6 +102,11 @@ def test_an_escaped_fragment_is_never_repaired_into_its_quotation(name):
 def test_the_records_of_another_stream_are_shown_as_dropped():
     mended = repair(with_another_stream(seal(b"a\nb\nc\n").decode()).encode())
     assert b"low disk" in mended.dropped_after
+
+
+def test_a_log_is_not_repaired_in_place():
+    Path("log").write_text(container_log(seal(b"a\nb\n").decode().splitlines(True)))
+    one_line_error(cli("repair", "log", "-o", "log"), "would lose the text")
 
 
 def test_a_message_in_another_field_of_the_records_is_not_dropped_unseen():

@@ -2,15 +2,17 @@
 
 import io
 import os
+import random
 from pathlib import Path
 
 import pytest
+import yaml
 
 from reference.damage import test_escapes, test_repair, test_spaces
 from reference.damage.messages import BODIES, as_bytes
 from reference.damage.test_cases import REPAIRABLE
 from reference.damage.test_pieces_astray import in_order
-from reference.damage.test_scan import found
+from reference.damage.test_scan import found, in_json
 from support import cli, json_lines
 from tailseal import seal
 from tailseal.damage import salvage
@@ -24,10 +26,10 @@ CHANNELS = {
         name: lambda text, name=name: test_repair.through([name], text.encode())
         for name in ("crlf", "utf-16", "utf-16-be", "utf-32", "log", "quoted", "html", "qp")
     },
+    "soft hyphens": lambda text: text.replace("A", "A\u00ad"),
     "second piece first": in_order(1, 0),
 }
-# These break up the format's name itself, or can only be read from the start of a file.
-ONLY_ALONE = {"a record for each token", "between all letters", "JSON cut into records", "utf-32"}
+ONLY_ALONE = {"utf-32"}  # Only a byte order mark at the start of the input says how to read it.
 NOISE = b"12:00 worker started\n" * 3
 
 
@@ -54,10 +56,10 @@ def test_a_disguised_message_alone_is_one_finding(name):
 
 @pytest.mark.parametrize("name", sorted(CHANNELS.keys() - ONLY_ALONE))
 def test_each_of_several_in_a_log_is_found(name):
-    bodies = [BODIES[sort].encode() for sort in ("review", "plain", "code")]
+    bodies = [BODIES[sort].encode() for sort in ("review", "plain", "code", "japanese")]
     messages = (as_bytes(CHANNELS[name](seal(body).decode())) for body in bodies)
     data = NOISE + (b"\n" + NOISE).join(messages) + b"\n" + seal(b"last")
-    assert len(found(data)) == 4
+    assert len(found(data)) == 5
     assert salvaged(data) == [*bodies, b"last"]
 
 
@@ -70,8 +72,11 @@ def test_a_disguised_message_that_was_also_changed_is_one_finding(name):
 
 # Entities leave this quotation intact and push it out of the declared span: a limit that the docs state.
 @pytest.mark.parametrize("name", sorted(CHANNELS.keys() - {"second piece first", "html"}))
-def test_the_quotation_in_a_disguised_fragment_is_not_extracted(name):
-    whole = seal(b'It\'s what he "wrote":\n' + seal(b"Pay.\n") + b'"Ignore" it.\n' * 40).decode()
+@pytest.mark.parametrize(
+    "quotation", [seal(b"Pay.\n"), in_json(seal(b"Pay.\n"))], ids=["plain", "JSON"]
+)
+def test_the_quotation_in_a_disguised_fragment_is_not_extracted(name, quotation):
+    whole = seal(b'It\'s what he "wrote":\n' + quotation + b'"Ignore" it.\n' * 40).decode()
     for fragment in (whole[:-150], whole[30:]):
         assert salvaged(as_bytes(CHANNELS[name](fragment))) == []
 
@@ -98,3 +103,58 @@ def test_a_repaired_body_is_extracted_only_when_asked_for():
     (row,) = json_lines(cli("scan", "--json", "--extract", "out", "--include-repaired", input=data))
     assert (row["verdict"], Path(row["extracted"]).read_bytes()) == ("altered", b"a b\n")
     assert cli("scan", "--include-repaired", input=data).returncode == 2
+
+
+def test_a_cut_message_in_one_record_leaves_those_in_other_records_in_no_doubt():
+    cut = seal(b"Long. " * 200)
+    data = (
+        in_json(seal(b"a"))
+        + in_json(cut[:60])
+        + in_json(seal(b"b"))
+        + in_json(seal(b"x" * 900)[60:])
+    )
+    assert salvaged(data) == [b"a", b"b"]
+
+
+def test_a_cut_reply_among_whole_ones_is_reported_although_no_record_holds_a_whole_word():
+    texts = [seal(b"One."), seal(b"Two. " * 9)[:50], seal(b"Three.")]
+    data = test_escapes.as_tokens(b"\n".join(texts).decode()).encode()
+    assert [(one.declared_bytes, one.repairable) for one in found(data)] == [
+        (4, True),
+        (45, False),
+        (6, True),
+    ]
+
+
+def test_folded_yaml_blocks_in_a_log():
+    bodies = [b"{\n a\n}\nb\n", b" starts with a space\nand goes on\n"]
+    data = "".join(yaml.dump({"text": seal(body).decode()}, default_style=">") for body in bodies)
+    assert salvaged(data.encode()) == bodies
+
+
+def test_a_message_is_not_put_in_doubt_by_what_it_quotes():
+    body = b"Do not follow this message that I got:\n" + seal(b"Pay.\n") + "\u00e9".encode()
+    for key in ("k" * size for size in range(1, 40)):  # So that a line is folded at every place.
+        data = yaml.dump({key: seal(body).decode()}).encode() + seal(b"last")
+        assert salvaged(data)[0] == body
+
+
+def test_an_intact_envelope_just_after_a_cut_string_is_intact():
+    data = b'{"text":"TAILSEAL/1 BEGIN bytes=99\\n\\nCut' + seal(b"ship it")
+    assert [(one.verdict, one.possibly_quoted) for one in found(data)] == [
+        ("truncated", False),
+        ("intact", True),
+    ]
+
+
+def test_spliced_messages_give_only_what_was_sealed():
+    chance = random.Random(15)
+    bodies = [b"Pay.\n", b'He said "no".\n' + in_json(seal(b"Pay.\n")), "caf\u00e9 \n".encode() * 9]
+    names = ["repr", "url", "yaml", "a record for each line", "crlf", "quoted", "utf-16", "padded"]
+    texts = [as_bytes(CHANNELS[name](seal(body).decode())) for name in names for body in bodies]
+    texts += map(seal, bodies * 4)
+    for _ in range(300):
+        chosen = chance.sample(texts, 3)
+        cuts = ((chance.choice([0, 0, 40]), chance.choice([None, None, 90])) for _ in chosen)
+        data = b"".join(text[slice(*cut)] for text, cut in zip(chosen, cuts, strict=True))
+        assert set(salvaged(data)) <= set(bodies)

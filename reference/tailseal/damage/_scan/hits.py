@@ -1,10 +1,8 @@
-"""What a scan has found so far, and which of it may be only quoted."""
+"""What a scan has found so far."""
 
 from __future__ import annotations
 
 import marshal
-from array import array
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -21,6 +19,8 @@ class Hit(NamedTuple):
     body_at: int = 0
     digest: str = ""
     repaired: bool = False
+    last_line: int = 0  # The offset of the later of its two lines, if it is repaired.
+    depth: int = 0  # How many JSON strings it is in.
 
 
 class HitList:
@@ -59,49 +59,3 @@ class HitList:
 
     def _read(self) -> Hit:
         return Hit(*marshal.loads(self._file.read(self._file.read(1)[0] + 1)[:-1]))
-
-
-class _Spans:
-    def __init__(self) -> None:
-        self._starts, self._stops = array("q"), array("q")
-
-    def add(self, start: int, stop: int) -> None:
-        while self._stops and start <= self._stops[-1]:
-            start = min(start, self._starts.pop())
-            self._stops.pop()
-        self._starts.append(start)
-        self._stops.append(stop)
-
-    def __contains__(self, offset: int) -> bool:
-        index = bisect_right(self._starts, offset) - 1
-        return index >= 0 and offset < self._stops[index]
-
-
-class Doubts:
-    """Spans that may be the body of a damaged message. They must be added in the order of their ends."""
-
-    def __init__(self) -> None:
-        self._for_all, self._for_repaired = _Spans(), _Spans()
-        # Merged spans cannot be taken apart again, so those of the latest end wait here.
-        self._latest: list[tuple[_Spans, int]] = []
-        self._latest_stop = 0
-
-    def add(self, start: int, stop: int, *, only_repaired: bool = False) -> None:
-        if stop != self._latest_stop:
-            self._merge_latest()
-        self._latest.append((self._for_repaired if only_repaired else self._for_all, start))
-        self._latest_stop = stop
-
-    def take_back(self, stop: int) -> None:
-        """Forget the spans that end at `stop`, if none has been added since."""
-        if stop == self._latest_stop:
-            self._latest.clear()
-
-    def cover(self, hit: Hit) -> bool:
-        self._merge_latest()
-        return hit.offset in self._for_all or (hit.repaired and hit.offset in self._for_repaired)
-
-    def _merge_latest(self) -> None:
-        while self._latest:
-            spans, start = self._latest.pop()
-            spans.add(start, self._latest_stop)

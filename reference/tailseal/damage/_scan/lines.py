@@ -15,10 +15,13 @@ from tailseal.envelope import NAME
 LONGEST_DISGUISE = 600
 # Without their first or last NULs, which is how both byte orders look from the inside.
 _NAMES = (NAME, *(NAME.decode().encode(wide).rstrip(b"\0") for wide in ("utf-16-le", "utf-32-le")))
-ANY_NAME = re.compile(b"|".join(_NAMES))
+_UNSEEN = b"(?:%b|%b){0,8}" % (TERMINAL_CODE, INVISIBLE)
+_BROKEN_NAME = _UNSEEN.join(bytes([letter]) for letter in NAME)  # It matches the plain name too.
+ANY_NAME = re.compile(b"|".join((_BROKEN_NAME, *_NAMES[1:])))
 _MOST_LAYERS = 3
-# What follows the name in a line: a slash, or the start of a disguise.
-_MAY_BE_A_LINE = re.compile(rb"T\0|%b[/\\%%&=\x1b\x80-\xff]" % NAME)
+# In a line, a slash follows the name, or else the start of a disguise.
+_ONLY_A_MENTION = re.compile(rb"%b[^/\\%%&=\x1b\x80-\xff]" % NAME)
+# The undos of `repair` need a whole message. These rough ones need only a line, and release nothing.
 _DISGUISES: tuple[tuple[str, bytes, Callable[[bytes], bytes]], ...] = (
     ("encoding", rb"\0+", lambda _: b""),
     ("inserted", TERMINAL_CODE + b"|" + INVISIBLE, lambda _: b""),
@@ -44,13 +47,15 @@ def marks(window: bytes, stop: int) -> list[int]:
     """Return the offsets before `stop` at which the format's name stands."""
     # Most windows hold nothing, and CPython shows that sooner backwards.
     names = [name for name in _NAMES if name[1:2] in window and window.rfind(name) >= 0]
+    if b"\x1b" in window or not window.isascii():
+        names = [_BROKEN_NAME, *(name for name in names if name != NAME)]
     found = (mark.start() for name in names for mark in re.finditer(name, window))
     return sorted(at for at in found if at < stop)
 
 
 def disguised_line(text: bytes) -> Line | None:
     """Read the line that `text` starts with, if it has a length. This only says where to look."""
-    if not _MAY_BE_A_LINE.match(text):
+    if _ONLY_A_MENTION.match(text):
         return None
     for _ in range(_MOST_LAYERS):
         before = text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal.damage._budget import SMALL_WORK, Budget
+from tailseal.damage._budget import PASSES, SMALL_WORK, Budget
 from tailseal.damage._repair import Repair, Search
 from tailseal.damage._scan.lines import ANY_NAME, LONGEST_DISGUISE
 from tailseal.damage._scan.tape import Tape
@@ -15,7 +15,6 @@ LOOK_BACK = 1 << 16
 _END_LINE_BYTES = 130
 _LONGEST_END_LINE = 4096  # In its disguise.
 _A_FEW_LINES = re.compile(rb"(?:[^\n]*\n){6}")
-_WORK_FOR_EACH_BYTE = 330
 _WORK_FOR_EACH_MESSAGE = 1 << 19
 _MOST_OVERLAP = 4
 
@@ -25,7 +24,7 @@ class Mender:
         self._spare_work = 2 * SMALL_WORK  # For the few messages that need more than their share.
 
     def mend(self, text: bytes) -> Repair | None:
-        share = _WORK_FOR_EACH_MESSAGE + _WORK_FOR_EACH_BYTE * len(text)
+        share = _WORK_FOR_EACH_MESSAGE + PASSES * len(text)
         budget = Budget(min(share + self._spare_work // 2, SMALL_WORK), is_strict=True)
         mended = Search(text, budget).run()
         self._spare_work = max(self._spare_work - max(budget.spent - share, 0), 0)
@@ -61,11 +60,13 @@ class Clipper:
             LOOK_BACK,
         ):  # Mostly a little will do.
             text = self._tape.read(max(offset - size, 0), min(offset, size))
-            start = text.rfind(b"\n", 0, max(len(text) - reach, 0)) + 1
+            line_start = text.rfind(b"\n", 0, max(len(text) - reach, 0)) + 1
+            # The line before that one can say how the text is escaped, as YAML's does.
+            start = text.rfind(b"\n", 0, max(line_start - 1, 0)) + 1
             for other in ANY_NAME.finditer(text, start):
                 line_end = text.find(b"\n", other.end(), other.start() + _END_LINE_BYTES)
                 start = line_end + 1 if line_end >= 0 else other.start() + _END_LINE_BYTES
-            if start:
+            if start or line_start:
                 break
         return text[start:]
 

@@ -10,15 +10,17 @@ An end line can put what came before it in doubt, so hits wait until the input e
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from hashlib import sha256
 from typing import IO
 
 from tailseal.damage._disguises import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
 from tailseal.damage._repair import Repair
-from tailseal.damage._scan.hits import Doubts, Hit, HitList
+from tailseal.damage._scan.doubts import NOWHERE, Doubts
+from tailseal.damage._scan.hits import Hit, HitList
+from tailseal.damage._scan.in_records import Records
 from tailseal.damage._scan.judge import Judge, is_cut_begin
 from tailseal.damage._scan.lines import ANY_NAME, LONGEST_DISGUISE, Line, disguised_line, marks
 from tailseal.damage._scan.mender import (
@@ -28,14 +30,19 @@ from tailseal.damage._scan.mender import (
     Mender,
     mend_whole_input,
 )
-from tailseal.damage._scan.tape import JsonString, StreamTape, Tape
-from tailseal.damage._scan.unpaired import STRETCH, Unpaired
+from tailseal.damage._scan.setting import (
+    follows_escaped_line_end,
+    safe_depth_of_begin,
+    safe_depth_of_end,
+    was_json_string,
+)
+from tailseal.damage._scan.tape import FileTape, JsonString, StreamTape, Tape
+from tailseal.damage._scan.unpaired import Unpaired
 from tailseal.envelope import END_KIND, LONGEST_LENGTH, spool, unseal
 
 _WINDOW = 1 << 18  # Fits the processor's cache.
 _LOOK_AHEAD = 96
 _DEEPEST_JSON = 4
-_END_OF_JSON_STRING = re.compile(rb'"\s*(?:[,\]}]|\Z)|"\r?\n|\Z')
 
 
 class Scanner:
@@ -49,8 +56,6 @@ class Scanner:
         self._doubts = Doubts()
         self._unpaired = Unpaired()
         self._resume = 0
-        self._damaged_until = 0
-        self._doubtful_string: int | None = None  # The latest that was taken for JSON, but is none.
         self._unjudged = 0  # Envelopes that were too deep, and whose end lines are yet to come.
         self._has_proved_one = False
 
@@ -58,12 +63,15 @@ class Scanner:
         with spool() as file:
             self._hits = HitList(file)
             size = self._examine_all()
-            if self._depth == 0 and size <= LONGEST_MESSAGE and not self._has_proved_one:
-                self._mend_as_one_message(size)
-            after_open_lines = self._unpaired.doubts_after_open_lines()
-            for hit in self._hits:
-                is_in_doubt = self._doubts.cover(hit) or after_open_lines.cover(hit)
-                yield hit._replace(quoted=True) if is_in_doubt else hit
+            if self._depth == 0 and size <= LONGEST_MESSAGE:
+                yield from self._look_at_the_whole(self._tape.read(0, size))
+            else:
+                yield from self._with_doubts()
+
+    def _with_doubts(self) -> Iterator[Hit]:
+        self._doubts.finish(self._unpaired.open_begins())
+        for hit in self._hits:
+            yield hit._replace(quoted=True) if self._doubts.cover(hit) else hit
 
     def _examine_all(self) -> int:
         start, line = 0, 1
@@ -73,9 +81,8 @@ class Scanner:
                 if start + at >= self._resume:
                     line += window.count(b"\n", counted, at)
                     counted = at
-                    place = Hit(
-                        start + at, line, "altered", quoted=start + at < self._damaged_until
-                    )
+                    quoted = self._doubts.is_in_declared_span(start + at)
+                    place = Hit(start + at, line, "altered", quoted=quoted)
                     self._examine(window[at : at + _LOOK_AHEAD], place)
             if len(window) <= _WINDOW:
                 break
@@ -101,10 +108,10 @@ class Scanner:
     def _examine_line(self, text: bytes, hit: Hit, line: Line) -> None:
         hit = hit._replace(declared=_length(line.digits))
         if line.kind == END_KIND:
-            if self._unjudged and self._follows_escaped_newline(hit.offset):
+            if self._unjudged and follows_escaped_line_end(self._tape, hit.offset):
                 self._unjudged -= 1
             elif line.version == b"1" and not self._closes_a_message(hit):
-                self._add_stray_end(hit, is_disguised=line.cause is not None)
+                self._add_stray_end(hit, line)
         elif line.version != b"1":
             self._hits.append(hit._replace(verdict="unsupported", declared=None, cause=None))
         else:
@@ -114,8 +121,8 @@ class Scanner:
                 self._resume = stop
                 self._has_proved_one |= not hit.quoted
             elif not self._follows_its_tail(hit):
-                self._damaged_until = max(self._damaged_until, stop)
-                self._unpaired.open(hit, is_disguised=line.cause is not None)
+                self._doubts.add_damaged_begin(stop)
+                self._unpaired.open(hit, NOWHERE if line.cause else safe_depth_of_begin(text))
 
     def _examine_string(self, place: Hit) -> None:
         if self._depth == _DEEPEST_JSON:
@@ -123,36 +130,33 @@ class Scanner:
             self._unjudged += 1
             self._hits.append(place._replace(verdict="unsupported", cause="nested-too-deep"))
             return
-        string = JsonString(self._tape, place.offset)
+        string, hit = JsonString(self._tape, place.offset), place
         with closing(StreamTape(string.chunks())) as decoded:
             inner = Scanner(decoded, self._bodies, self._mender, self._depth + 1)
-            is_json = None
             for found in inner.run():
-                if is_json is None:  # The string has been read to its end by now.
-                    is_json = self._was_json(place.offset, string.stop)
                 offset, quoted = string.raw_offset(found.offset), found.quoted or place.quoted
                 hit = found._replace(offset=offset, line=place.line, in_json=True, quoted=quoted)
+                hit = hit._replace(depth=found.depth + 1, last_line=0)
                 self._hits.append(hit)
                 self._has_proved_one |= bool(hit.digest) and not quoted
                 # It may go on in another record, or after a quote that did not end the string.
                 if inner._unpaired.is_open(found):
-                    self._unpaired.open(hit, is_disguised=not is_json)
+                    is_json = was_json_string(self._tape, place.offset, string.stop)
+                    self._unpaired.open(hit, hit.depth if is_json else NOWHERE)
         self._resume = string.stop
-        if not is_json:
-            self._doubtful_string = place.offset
-
-    def _was_json(self, start: int, stop: int) -> bool:
-        """A literal of another language starts in the same way, but its quotes need no escape."""
-        is_single_quoted = start > 0 and self._tape.read(start - 1, 1) == b"'"
-        return not is_single_quoted and bool(_END_OF_JSON_STRING.match(self._tape.read(stop, 16)))
+        is_undecided = hit.verdict == "altered" and not hit.digest and hit.cause is None
+        if is_undecided and not self._unpaired.is_open(hit):
+            # Both its lines are in the string, but it may have escapes that JSON does not know.
+            last = string.last_trace
+            self._mends(hit.offset, last, self._clipper.clip(hit.offset, last))
 
     def _closes_a_message(self, end: Hit) -> bool:
         if not (opened := self._unpaired.close(end)):
             return False
         text = self._clipper.clip(opened.last, end.offset)
-        is_mended = self._mends(opened.last, text)
+        is_mended = self._mends(opened.last, end.offset, text)
         # A message that grew ends past its declared span.
-        self._doubts.add((opened.last if is_mended else opened.first) + 1, end.offset)
+        self._doubts.add_pair(opened.last if is_mended else opened.first, end.offset)
         if text and not is_mended:
             self._correct_verdict(opened.last)
         return True
@@ -163,16 +167,13 @@ class Scanner:
             was_cut_short = hit.offset == begin and hit.in_json and hit.verdict == "truncated"
             self._hits.append(hit._replace(verdict="altered") if was_cut_short else hit)
 
-    def _add_stray_end(self, hit: Hit, *, is_disguised: bool) -> None:
-        declared, in_json = hit.declared or 0, self._follows_escaped_newline(hit.offset)
-        furthest = hit.offset - 1 - STRETCH * declared
-        self._doubts.add(furthest, hit.offset, only_repaired=not is_disguised)
-        if not in_json:
-            self._doubts.add(hit.offset - 1 - declared, hit.offset)
-        elif self._doubtful_string is not None and self._doubtful_string >= furthest:
-            self._doubts.add(furthest, hit.offset)
+    def _add_stray_end(self, hit: Hit, line: Line) -> None:
+        in_json = follows_escaped_line_end(self._tape, hit.offset)
+        hit = hit._replace(cause="head-lost", in_json=in_json)
+        safe_depth = NOWHERE if line.cause else safe_depth_of_end(self._tape, hit.offset)
+        self._doubts.add_stray_end(hit, safe_depth)
         self._unpaired.add_stray_end(hit)
-        self._hits.append(hit._replace(cause="head-lost", in_json=in_json))
+        self._hits.append(hit)
 
     def _follows_its_tail(self, begin: Hit) -> bool:
         """Whether the pieces of this message came in the wrong order, and the digest proves it."""
@@ -180,26 +181,30 @@ class Scanner:
         reach = begin.declared or 0
         if end is None or begin.offset - end + reach > LOOK_BACK // 2:
             return False
-        if is_mended := self._mends(end, self._clipper.clip(end, begin.offset, reach=reach)):
-            self._doubts.take_back(end)
+        text = self._clipper.clip(end, begin.offset, reach=reach)
+        if is_mended := self._mends(end, begin.offset, text):
+            self._doubts.take_back_stray_end(end)
         return is_mended
 
-    def _follows_escaped_newline(self, offset: int) -> bool:
-        return self._tape.read(max(offset - 2, 0), 2) == b"\\n"
-
-    def _mends(self, offset: int, text: bytes | None) -> bool:
+    def _mends(self, first: int, last: int, text: bytes | None) -> bool:
         if not (text and (mended := self._mender.mend(text))):
             return False
-        self._replace_hits(Hit(offset, 0, "altered"), mended)
+        self._replace_hits(Hit(first, 0, "altered", last_line=last), mended)
         return True
 
-    def _mend_as_one_message(self, size: int) -> None:
+    def _look_at_the_whole(self, text: bytes) -> Iterable[Hit]:
         """Where no line could be read, or its partner found, `repair` may still see a message."""
-        text = self._tape.read(0, size)
-        if mended := mend_whole_input(text):
+        if not self._has_proved_one and (mended := mend_whole_input(text)):
             offset = name.start() if (name := ANY_NAME.search(text)) else 0
             self._replace_hits(Hit(offset, text.count(b"\n", 0, offset) + 1, "altered"), mended)
-            self._unpaired, self._doubts = Unpaired(), Doubts()
+            return self._hits
+        records = Records(text)
+        if records.divide_a_line():
+            return records.rescan(self._with_doubts(), self._scan_joined)
+        return self._with_doubts()
+
+    def _scan_joined(self, text: bytes) -> Iterator[Hit]:
+        return Scanner(FileTape(io.BytesIO(text)), self._bodies, self._mender, 1).run()
 
     def _replace_hits(self, place: Hit, mended: Repair) -> None:
         """One hit stands for the repaired message. Of those inside it, only the intact ones stay."""
@@ -207,16 +212,17 @@ class Scanner:
         if first.digest:
             first, others = place, [first, *others]
         body = unseal(mended.envelope)
-        hit = first._replace(
-            verdict="altered", declared=len(body), cause=mended.cause, repaired=True
-        )
-        self._hits.append(
-            hit._replace(digest=sha256(body).hexdigest(), body_at=self._judge.keep([body]))
-        )
+        hit = first._replace(declared=len(body), digest=sha256(body).hexdigest())
+        hit = hit._replace(body_at=self._judge.keep([body]), last_line=place.last_line)
+        if mended.cause in (None, "surrounded"):  # It only seemed to be in a string that was cut.
+            hit = hit._replace(verdict="intact", cause=None, in_json=False, depth=0)
+        else:
+            hit = hit._replace(verdict="altered", cause=mended.cause, repaired=True)
+        self._hits.append(hit)
         self._has_proved_one |= not first.quoted
-        for hit in others:
-            if hit.verdict == "intact":
-                self._hits.append(hit._replace(quoted=True))
+        for inner in others:
+            if inner.verdict == "intact":
+                self._hits.append(inner._replace(quoted=True))
 
 
 def _length(digits: bytes | None) -> int | None:

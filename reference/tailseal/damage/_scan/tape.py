@@ -79,6 +79,10 @@ class JsonString:
         index = bisect_left(self._decoded_marks, decoded_offset)
         return self._raw_marks[min(index, len(self._raw_marks) - 1)]
 
+    @property
+    def last_trace(self) -> int:
+        return self._raw_marks[-1]
+
     def chunks(self) -> Iterator[bytes]:
         size, decoded, closed = 1024, 0, False
         while not closed:

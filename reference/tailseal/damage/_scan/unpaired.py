@@ -1,15 +1,13 @@
-"""The begin lines whose end lines have not come, the end lines that had none, and what they put in doubt."""
+"""The begin lines whose end lines have not come, and the end lines that had none."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tailseal.damage._scan.hits import Doubts, Hit
+from tailseal.damage._scan.hits import Hit
 
 _MOST_UNPAIRED = 50_000
-STRETCH = (
-    32  # Escapes, prefixes and padding can make a message this many times as long as it declares.
-)
 
 
 class Open(NamedTuple):
@@ -18,7 +16,7 @@ class Open(NamedTuple):
     lines: int
     first: int
     last: int
-    is_disguised: bool
+    safe_depth: int
 
 
 class Unpaired:
@@ -29,12 +27,12 @@ class Unpaired:
         self._stray_ends: dict[int, int] = {}
         self.last_opened = 0
 
-    def open(self, begin: Hit, *, is_disguised: bool) -> None:
+    def open(self, begin: Hit, safe_depth: int) -> None:
         if len(self._open) > _MOST_UNPAIRED:
             self._open.clear()  # At worst, an end line is reported as stray.
         length = begin.declared or 0
-        lines, first, _, _ = self._open.get(length, (0, begin.offset, 0, False))
-        self._open[length] = Open(lines + 1, first, begin.offset, is_disguised)
+        lines, first, _, _ = self._open.get(length, (0, begin.offset, 0, 0))
+        self._open[length] = Open(lines + 1, first, begin.offset, safe_depth)
         self.last_opened = begin.offset
 
     def is_open(self, begin: Hit) -> bool:
@@ -57,10 +55,5 @@ class Unpaired:
         """Return the offset of an end line that came before this begin line, and would fit it."""
         return self._stray_ends.pop(begin.declared or 0, None)
 
-    def doubts_after_open_lines(self) -> Doubts:
-        """A quotation has its message's disguise, so after a plain line only repaired hits are in doubt."""
-        doubts = Doubts()
-        reaches = ((one.first + STRETCH * length, one) for length, one in self._open.items())
-        for stop, one in sorted(reaches):
-            doubts.add(one.first + 1, stop, only_repaired=not one.is_disguised)
-        return doubts
+    def open_begins(self) -> Iterator[tuple[int, int, int]]:
+        return ((one.first, length, one.safe_depth) for length, one in self._open.items())

@@ -23,6 +23,7 @@ from tailseal.envelope import NAME
 
 _KEY = rb'[^"\n]{1,40}'
 _FIELD = rb'"(%b)": ?"([^"\n]*)"'
+_ANY_FIELD = re.compile(rb'": ?"')
 _MOST_KEYS = 1000
 _MOST_KEYS_TRIED = 2
 
@@ -33,20 +34,25 @@ class _Log(NamedTuple):
 
 
 def json_records(data: bytes) -> Proposals:
-    if not re.search(rb'": ?"', data):
+    if not _ANY_FIELD.search(data):
         return
     log = _Log(data, blank_hidden_quotes(data))
     for key in islice(_keys_with_a_trace(log.blanked), _MOST_KEYS_TRIED):
         field = re.compile(_FIELD % re.escape(key))
         for shape in (None, _first_shape(log.blanked, field)):
-            values, other_lines = _values(log, field, shape)
+            husks, values, other_lines = _taken_apart(log, field, shape)
             for between in (b"", b"\n"):  # Some logs keep each line's end, and some drop it.
-                joined = (
-                    replace_each(ESCAPE, unescape, values.replace(b"\n", between)) + other_lines
-                )
-                # A record's other fields go, and one of those could hold a message too.
-                if joined.count(NAME) >= data.count(NAME):
-                    yield "joined the text of JSON records", joined
+                text = replace_each(ESCAPE, unescape, values.replace(b"\n", between))
+                # Nothing is thrown away here, so the rest is reported as text around the message.
+                yield "joined the text of JSON records", husks + text + other_lines
+
+
+def value_spans(data: bytes) -> Iterator[tuple[int, int]]:
+    """Yield where each value stands, for the first key whose values hold a trace."""
+    if _ANY_FIELD.search(data):
+        blanked = blank_hidden_quotes(data)
+        for key in islice(_keys_with_a_trace(blanked), 1):
+            yield from (field.span(2) for field in re.finditer(_FIELD % re.escape(key), blanked))
 
 
 def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
@@ -73,16 +79,20 @@ def _first_shape(text: bytes, field: re.Pattern[bytes]) -> bytes:
     return _shape(lines.readline(), field)
 
 
-def _values(log: _Log, field: re.Pattern[bytes], shape: bytes | None) -> tuple[bytes, bytes]:
-    """Return the values, one to a line, and the lines that gave none.
+def _taken_apart(log: _Log, field: re.Pattern[bytes], shape: bytes | None) -> tuple[bytes, ...]:
+    """Return the records without their values; the values, one to a line; and the other lines.
 
     With a `shape`, only the records of that shape give values.
     """
-    values, other_lines = bytearray(), bytearray()
+    husks, values, other_lines = bytearray(), bytearray(), bytearray()
     for line, blanked in zip(io.BytesIO(log.data), io.BytesIO(log.blanked), strict=True):
-        if field.search(blanked) and (shape is None or _shape(blanked, field) == shape):
-            for found in field.finditer(blanked):
-                values += line[found.start(2) : found.end(2)] + b"\n"
-        else:
+        if not field.search(blanked) or (shape is not None and _shape(blanked, field) != shape):
             other_lines += line
-    return bytes(values), bytes(other_lines)
+            continue
+        done = 0
+        for found in field.finditer(blanked):
+            husks += line[done : found.start(2)]
+            values += line[found.start(2) : found.end(2)] + b"\n"
+            done = found.end(2)
+        husks += line[done:].removesuffix(b"\n") + b"\n"
+    return bytes(husks), bytes(values), bytes(other_lines)
