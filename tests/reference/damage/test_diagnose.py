@@ -62,6 +62,10 @@ CASES = {
         seal(b"ok\n")[42:84] + seal(b"ok\n")[:42] + seal(b"ok\n")[84:],
         "reordered",
     ),
+    "indented, with a blank first line": (
+        b"  " + seal(b"\nOne.\nTwo.").replace(b"\n", b"\n  ").replace(b"One", b"Ten"),
+        "line-prefix",
+    ),
     "two envelopes": (GOOD + seal(b"other"), "surrounded"),
     "plain text": (b"hello", None),
     "another version": (b"TAILSEAL/2", None),

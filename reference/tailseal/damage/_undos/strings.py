@@ -107,7 +107,7 @@ def folded_yaml(data: bytes) -> Proposals:
     elif begin["third"] and before.endswith(b"'"):
         text = _unfolded(inside, None).replace(b"''", b"'")
         yield "decoded a quoted YAML scalar", _unquoted(before, text, after)
-    elif begin["third"] and before.endswith(b" "):
+    elif begin["third"] and before.endswith((b": ", b"- ")):
         yield "unfolded a YAML scalar", before + _unfolded(inside, None) + after
 
 
