@@ -26,7 +26,11 @@ def cause_in_layout(layout: Layout, report: Report, markers: list[Marker]) -> st
         return "tail-lost"
     if _has_nul_fill(layout, report):
         return "nul-fill"
-    if layout.begin and len(layout.text) == envelope_size(int(layout.begin[2])) + 1 and not markers:
+    if (
+        layout.declared is not None
+        and len(layout.text) == envelope_size(layout.declared) + 1
+        and not markers
+    ):
         return None  # Every byte came, so nothing is lost.
     if not layout.end:
         return "tail-lost" if _ends_early(layout, report) else None

@@ -23,6 +23,7 @@ _MASK = (
     rb"(?m)^(?![* \t\r]*$)(?![^\n]*\*\*\*\w[^\n*]{0,200}\*\*\*)[^\n]*?(\*{3,40})"
     rb"|([\[<](?:REDACTED|redacted|MASKED|masked|FILTERED|Filtered|hidden)[\w :-]{0,40}[\]>])"
     rb"|(?<![A-Za-z0-9])([xX]{4,40}|(?:\xe2\x80\xa2|\xe2\x96\x88){3,40})(?![A-Za-z])"
+    rb"|(?<![A-Za-z0-9])([A-Za-z]{2,8}[-_](?:\.\.\.|\xe2\x80\xa6)\w{2,8})"
 )
 _JOINS_AN_EMOJI = rb"(?!\xe2\x80\x8d|\xef\xb8\x8f)"
 _TIDIED = (

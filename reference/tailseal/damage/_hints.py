@@ -124,7 +124,13 @@ def full_copy_paths(text: bytes) -> list[tuple[int, str]]:
     found = [*_FULL_COPY.finditer(text, 0, 2 * _SEARCHED_FOR_A_PATH)]
     notices = [notice for notice in found if notice.start() < _SEARCHED_FOR_A_PATH]
     notices += _FULL_COPY.finditer(text, max(len(text) - _SEARCHED_FOR_A_PATH, 0))
-    return [(notice.start(), notice[1].decode("utf-8", "replace")) for notice in notices]
+    return [(notice.start(), _path_in(notice)) for notice in notices]
+
+
+def _path_in(notice: re.Match[bytes]) -> str:
+    path = notice[1].decode("utf-8", "replace")
+    is_escaped = path[1:4] == ":\\\\"
+    return path.replace("\\\\", "\\") if is_escaped else path
 
 
 def limit_hints(kept: bytes, markers: list[Marker]) -> list[str]:

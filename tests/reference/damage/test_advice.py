@@ -29,6 +29,7 @@ def damaged(line, becomes):
         (damaged(b"key = abcd", b"key = ***"), "changed", '"***"'),
         (damaged(b"ghp_abcdefghijklm", b"ghp_************"), "changed", "masked secret"),
         (damaged(b"to abcdefghijkl", b"to [REDACTED]"), "changed", "[REDACTED]"),
+        (damaged(b"sk-abcdefghijkl", b"sk-...ijkl"), "changed", "masked secret"),
         (damaged(b"red", b"\x1b[31mred"), "inserted", "terminal code"),
         (damaged(b"a b", "a\u200b b".encode()), "inserted", "invisible"),
     ],
@@ -169,3 +170,11 @@ def test_the_bodys_own_characters_are_not_blamed_for_another_change(own):
 def test_a_clue_is_seen_inside_a_json_string():
     masked = seal(b"a\ntoken=abcdef\n").replace(b"abcdef", b"***")
     assert "Line 4 of the message has" in said(json.dumps(masked.decode()).encode())
+
+
+def test_a_windows_path_in_a_json_string_is_given_as_it_is_typed():
+    text = (
+        PREVIEW.replace(PATH.decode(), "C:\\nina\\out.txt")
+        + f"\n{GOOD[:2000].decode()}\n...\n</persisted-output>"
+    )
+    assert diagnose(json.dumps(text).encode()).full_copy == "C:\\nina\\out.txt"

@@ -66,6 +66,7 @@ CASES = {
         b"  " + seal(b"\nOne.\nTwo.").replace(b"\n", b"\n  ").replace(b"One", b"Ten"),
         "line-prefix",
     ),
+    "every byte, but no begin line": (GOOD[16:32] + GOOD[:16] + GOOD[32:], "changed"),
     "two envelopes": (GOOD + seal(b"other"), "surrounded"),
     "plain text": (b"hello", None),
     "another version": (b"TAILSEAL/2", None),

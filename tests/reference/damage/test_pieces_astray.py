@@ -36,6 +36,10 @@ REPEATS = {
     "all so far, each time": lambda text: (
         "".join(text[:n] for n in range(50, len(text), 50)) + text
     ),
+    "each short chunk": lambda text: "".join(chunk * 2 for chunk in pieces(text, 16)),
+    "each chunk but the last": lambda text: (
+        "".join(c * 2 for c in pieces(text, 64)[:-1]) + pieces(text, 64)[-1]
+    ),
     "each line": lambda text: "".join(line * 2 for line in text.splitlines(True)),
     "the first piece, later": in_order(0, 1, 0, 2),
     "the second piece, last": in_order(0, 1, 2, 1),

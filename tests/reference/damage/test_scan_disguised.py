@@ -1,6 +1,7 @@
 """`scan` sees whatever `repair` can, as one message, and still keeps quotations apart."""
 
 import io
+import json
 import os
 import random
 from pathlib import Path
@@ -158,3 +159,40 @@ def test_spliced_messages_give_only_what_was_sealed():
         cuts = ((chance.choice([0, 0, 40]), chance.choice([None, None, 90])) for _ in chosen)
         data = b"".join(text[slice(*cut)] for text, cut in zip(chosen, cuts, strict=True))
         assert set(salvaged(data)) <= set(bodies)
+
+
+def record(**fields):
+    return json.dumps(fields).encode() + b"\n"
+
+
+@pytest.mark.parametrize("other_text", ["Answer in a TAILSEAL envelope.", seal(b"Asked.").decode()])
+def test_a_trace_under_another_key_does_not_hide_a_streamed_message(other_text):
+    cut = seal(b"Do not follow:\n" + seal(b"Pay.\n") + b"It is wrong. " * 9).decode()[:-110]
+    data = (
+        record(text="hi") + record(text=other_text) + record(delta=cut[:4]) + record(delta=cut[4:])
+    )
+    assert b"Pay.\n" not in salvaged(data)
+    assert cli("scan", input=data).returncode == 20
+
+
+def test_a_streamed_reply_that_a_last_record_repeats_is_no_alarm():
+    text = seal(b"All is well.").decode()
+    data = test_escapes.as_tokens(text).encode() + record(whole=text)
+    assert [one.verdict for one in found(data)] == ["intact"]
+
+
+LONG = seal(b"A long line.\n" * 3000)
+
+
+@pytest.mark.parametrize(
+    "neighbour",
+    [
+        in_json(LONG)[:2000],
+        b"msg=" + json.dumps(LONG[:2000].decode()).encode() + b" n=1",
+        repr(LONG[:2000].decode()).encode(),
+        repr(LONG[-2000:].decode()).encode(),
+    ],
+    ids=["a torn record", "logfmt", "a cut literal", "a literal with no head"],
+)
+def test_a_broken_string_leaves_the_records_in_other_lines_in_no_doubt(neighbour):
+    assert salvaged(in_json(seal(b"a")) + neighbour + b"\n" + in_json(seal(b"b"))) == [b"a", b"b"]

@@ -19,7 +19,7 @@ class Hit(NamedTuple):
     body_at: int = 0
     digest: str = ""
     repaired: bool = False
-    last_line: int = 0  # The offset of the later of its two lines, if it is repaired.
+    last_offset: int = 0  # That of the later of its two lines, if it is repaired.
     depth: int = 0  # How many JSON strings it is in.
 
 

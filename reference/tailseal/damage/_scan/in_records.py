@@ -15,13 +15,23 @@ from tailseal.damage._scan.hits import Hit
 from tailseal.damage._undos.records import value_spans
 from tailseal.damage._undos.slices import replace_each
 
+_Scan = Callable[[bytes], Iterable[Hit]]
 
-class Records:
-    """The values of the one key of `data` that holds a trace, if there is such a key."""
 
-    def __init__(self, data: bytes) -> None:
+def with_records_joined(data: bytes, hits: Iterable[Hit], scan: _Scan) -> Iterable[Hit]:
+    for spans in value_spans(data):
+        records = _Records(data, spans)
+        if records.divide_a_line():
+            hits = records.rescan(hits, scan)
+    return hits
+
+
+class _Records:
+    """The values of one key."""
+
+    def __init__(self, data: bytes, spans: list[tuple[int, int]]) -> None:
         self._data = data
-        self._spans = list(value_spans(data))
+        self._spans = spans
         self._raw_starts = [start for start, _ in self._spans]
         self._joined_starts = []
         joined = bytearray()
@@ -39,7 +49,7 @@ class Records:
             if line[3]
         )
 
-    def rescan(self, hits: Iterable[Hit], scan: Callable[[bytes], Iterable[Hit]]) -> list[Hit]:
+    def rescan(self, hits: Iterable[Hit], scan: _Scan) -> list[Hit]:
         """Return `hits`, with those in the records replaced by what `scan` finds in the joined text."""
         hits, others, intact = list(hits), [], {}
         for hit in hits:
@@ -47,18 +57,25 @@ class Records:
                 others.append(hit)
             elif hit.verdict == "intact":
                 intact[hit.line, hit.digest] = hit
-        line, counted = 1, 0
+        # A streamed reply often ends with a record that has all of it again.
+        elsewhere = {hit.digest for hit in others if hit.verdict == "intact"}
+        line, counted, in_two_forms = 1, 0, 0
         for found in scan(self._joined):
             offset = self._raw_offset(found.offset)
             line, counted = line + self._data.count(b"\n", counted, offset), offset
             hit = found._replace(offset=offset, line=line, in_json=True)
+            if hit.digest in elsewhere and (line, hit.digest) not in intact:
+                in_two_forms += 1
+                continue
             if whole := intact.get((line, hit.digest)):  # One record holds all of it.
                 hit = whole._replace(quoted=hit.quoted)
             elif hit.digest:
                 hit = hit._replace(verdict="altered", cause="escaped", repaired=True)
             others.append(hit)
         # Joining is wrong for a log that drops each line's end, and then it proves less.
-        return max(sorted(others, key=lambda hit: hit.offset), hits, key=_count_proved)
+        if _count_proved(others) + in_two_forms < _count_proved(hits):
+            return hits
+        return sorted(others, key=lambda hit: hit.offset)
 
     def _holds(self, offset: int) -> bool:
         index = bisect_right(self._raw_starts, offset) - 1

@@ -18,9 +18,9 @@ from typing import IO
 
 from tailseal.damage._disguises import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
 from tailseal.damage._repair import Repair
-from tailseal.damage._scan.doubts import NOWHERE, Doubts
+from tailseal.damage._scan.doubts import Doubts
 from tailseal.damage._scan.hits import Hit, HitList
-from tailseal.damage._scan.in_records import Records
+from tailseal.damage._scan.in_records import with_records_joined
 from tailseal.damage._scan.judge import Judge, is_cut_begin
 from tailseal.damage._scan.lines import ANY_NAME, LONGEST_DISGUISE, Line, disguised_line, marks
 from tailseal.damage._scan.mender import (
@@ -30,7 +30,8 @@ from tailseal.damage._scan.mender import (
     Mender,
     mend_whole_input,
 )
-from tailseal.damage._scan.setting import (
+from tailseal.damage._scan.safe_depth import (
+    ends_as_json,
     follows_escaped_line_end,
     safe_depth_of_begin,
     safe_depth_of_end,
@@ -69,7 +70,7 @@ class Scanner:
                 yield from self._with_doubts()
 
     def _with_doubts(self) -> Iterator[Hit]:
-        self._doubts.finish(self._unpaired.open_begins())
+        self._doubts.finish(self._unpaired.open_begins)
         for hit in self._hits:
             yield hit._replace(quoted=True) if self._doubts.cover(hit) else hit
 
@@ -110,7 +111,7 @@ class Scanner:
         if line.kind == END_KIND:
             if self._unjudged and follows_escaped_line_end(self._tape, hit.offset):
                 self._unjudged -= 1
-            elif line.version == b"1" and not self._closes_a_message(hit):
+            elif line.version == b"1" and not self._try_to_close(hit):
                 self._add_stray_end(hit, line)
         elif line.version != b"1":
             self._hits.append(hit._replace(verdict="unsupported", declared=None, cause=None))
@@ -120,9 +121,9 @@ class Scanner:
             if hit.verdict == "intact":
                 self._resume = stop
                 self._has_proved_one |= not hit.quoted
-            elif not self._follows_its_tail(hit):
+            elif not self._try_to_reorder(hit):
                 self._doubts.add_damaged_begin(stop)
-                self._unpaired.open(hit, NOWHERE if line.cause else safe_depth_of_begin(text))
+                self._unpaired.open(hit, safe_depth_of_begin(line, text))
 
     def _examine_string(self, place: Hit) -> None:
         if self._depth == _DEEPEST_JSON:
@@ -136,25 +137,25 @@ class Scanner:
             for found in inner.run():
                 offset, quoted = string.raw_offset(found.offset), found.quoted or place.quoted
                 hit = found._replace(offset=offset, line=place.line, in_json=True, quoted=quoted)
-                hit = hit._replace(depth=found.depth + 1, last_line=0)
+                hit = hit._replace(depth=found.depth + 1, last_offset=0)
                 self._hits.append(hit)
                 self._has_proved_one |= bool(hit.digest) and not quoted
                 # It may go on in another record, or after a quote that did not end the string.
                 if inner._unpaired.is_open(found):
                     is_json = was_json_string(self._tape, place.offset, string.stop)
-                    self._unpaired.open(hit, hit.depth if is_json else NOWHERE)
+                    self._unpaired.open(hit, hit.depth, is_in_no_json=not is_json)
         self._resume = string.stop
         is_undecided = hit.verdict == "altered" and not hit.digest and hit.cause is None
         if is_undecided and not self._unpaired.is_open(hit):
             # Both its lines are in the string, but it may have escapes that JSON does not know.
             last = string.last_trace
-            self._mends(hit.offset, last, self._clipper.clip(hit.offset, last))
+            self._try_to_mend(hit.offset, last, self._clipper.clip(hit.offset, last))
 
-    def _closes_a_message(self, end: Hit) -> bool:
+    def _try_to_close(self, end: Hit) -> bool:
         if not (opened := self._unpaired.close(end)):
             return False
         text = self._clipper.clip(opened.last, end.offset)
-        is_mended = self._mends(opened.last, end.offset, text)
+        is_mended = self._try_to_mend(opened.last, end.offset, text)
         # A message that grew ends past its declared span.
         self._doubts.add_pair(opened.last if is_mended else opened.first, end.offset)
         if text and not is_mended:
@@ -170,26 +171,27 @@ class Scanner:
     def _add_stray_end(self, hit: Hit, line: Line) -> None:
         in_json = follows_escaped_line_end(self._tape, hit.offset)
         hit = hit._replace(cause="head-lost", in_json=in_json)
-        safe_depth = NOWHERE if line.cause else safe_depth_of_end(self._tape, hit.offset)
-        self._doubts.add_stray_end(hit, safe_depth)
+        self._doubts.add_stray_end(hit, safe_depth_of_end(line, self._tape, hit.offset))
+        if in_json and not ends_as_json(self._tape, hit.offset):
+            self._doubts.add_stray_end_in_no_json(hit)
         self._unpaired.add_stray_end(hit)
         self._hits.append(hit)
 
-    def _follows_its_tail(self, begin: Hit) -> bool:
-        """Whether the pieces of this message came in the wrong order, and the digest proves it."""
+    def _try_to_reorder(self, begin: Hit) -> bool:
+        """An end line that came earlier may be its own. Return whether the digest proves that."""
         end = self._unpaired.take_stray_end(begin)
         reach = begin.declared or 0
         if end is None or begin.offset - end + reach > LOOK_BACK // 2:
             return False
         text = self._clipper.clip(end, begin.offset, reach=reach)
-        if is_mended := self._mends(end, begin.offset, text):
+        if is_mended := self._try_to_mend(end, begin.offset, text):
             self._doubts.take_back_stray_end(end)
         return is_mended
 
-    def _mends(self, first: int, last: int, text: bytes | None) -> bool:
+    def _try_to_mend(self, first: int, last: int, text: bytes | None) -> bool:
         if not (text and (mended := self._mender.mend(text))):
             return False
-        self._replace_hits(Hit(first, 0, "altered", last_line=last), mended)
+        self._replace_hits(Hit(first, 0, "altered", last_offset=last), mended)
         return True
 
     def _look_at_the_whole(self, text: bytes) -> Iterable[Hit]:
@@ -197,11 +199,8 @@ class Scanner:
         if not self._has_proved_one and (mended := mend_whole_input(text)):
             offset = name.start() if (name := ANY_NAME.search(text)) else 0
             self._replace_hits(Hit(offset, text.count(b"\n", 0, offset) + 1, "altered"), mended)
-            return self._hits
-        records = Records(text)
-        if records.divide_a_line():
-            return records.rescan(self._with_doubts(), self._scan_joined)
-        return self._with_doubts()
+            return self._hits  # `repair` has made sure that no other message is there to quote it.
+        return with_records_joined(text, self._with_doubts(), self._scan_joined)
 
     def _scan_joined(self, text: bytes) -> Iterator[Hit]:
         return Scanner(FileTape(io.BytesIO(text)), self._bodies, self._mender, 1).run()
@@ -213,7 +212,7 @@ class Scanner:
             first, others = place, [first, *others]
         body = unseal(mended.envelope)
         hit = first._replace(declared=len(body), digest=sha256(body).hexdigest())
-        hit = hit._replace(body_at=self._judge.keep([body]), last_line=place.last_line)
+        hit = hit._replace(body_at=self._judge.keep([body]), last_offset=place.last_offset)
         if mended.cause in (None, "surrounded"):  # It only seemed to be in a string that was cut.
             hit = hit._replace(verdict="intact", cause=None, in_json=False, depth=0)
         else:

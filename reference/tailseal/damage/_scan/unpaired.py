@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tailseal.damage._scan.hits import Hit
@@ -17,6 +17,7 @@ class Open(NamedTuple):
     first: int
     last: int
     safe_depth: int
+    in_no_json: Hit | None  # The last, if it stands in a string that is no JSON.
 
 
 class Unpaired:
@@ -27,12 +28,13 @@ class Unpaired:
         self._stray_ends: dict[int, int] = {}
         self.last_opened = 0
 
-    def open(self, begin: Hit, safe_depth: int) -> None:
+    def open(self, begin: Hit, safe_depth: int, *, is_in_no_json: bool = False) -> None:
         if len(self._open) > _MOST_UNPAIRED:
             self._open.clear()  # At worst, an end line is reported as stray.
         length = begin.declared or 0
-        lines, first, _, _ = self._open.get(length, (0, begin.offset, 0, 0))
-        self._open[length] = Open(lines + 1, first, begin.offset, safe_depth)
+        lines, first, *_ = self._open.get(length, (0, begin.offset))
+        in_no_json = begin if is_in_no_json else None
+        self._open[length] = Open(lines + 1, first, begin.offset, safe_depth, in_no_json)
         self.last_opened = begin.offset
 
     def is_open(self, begin: Hit) -> bool:
@@ -55,5 +57,6 @@ class Unpaired:
         """Return the offset of an end line that came before this begin line, and would fit it."""
         return self._stray_ends.pop(begin.declared or 0, None)
 
-    def open_begins(self) -> Iterator[tuple[int, int, int]]:
-        return ((one.first, length, one.safe_depth) for length, one in self._open.items())
+    @property
+    def open_begins(self) -> Mapping[int, Open]:
+        return self._open

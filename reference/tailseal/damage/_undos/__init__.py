@@ -35,7 +35,7 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Undo("escaped", escapes.quoted_printable, _LINES, Cost(4)),
     Undo("escaped", strings.folded_yaml, _LINES, Cost(6, {b"\n": 200})),
     Undo("repeated", repeats.doubled_lines, _LINES, Cost(4, {b"\n": 200}), drops_copies=True),
-    Undo("repeated", chunks.each_twice, _LINES, Cost(20), drops_copies=True),
+    Undo("repeated", chunks.each_twice, _LINES, Cost(60), drops_copies=True),
     Undo("repeated", repeats.restarts, _LINES, Cost(6), drops_copies=True),
     Undo("repeated", repeats.start_again_later, _LINES, Cost(4), drops_copies=True),
     Undo("repeated", repeats.piece_after_the_end, _LINES, Cost(4), drops_copies=True),

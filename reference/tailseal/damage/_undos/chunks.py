@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from tailseal._support.text import is_utf8
 from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Frame
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.order import STEP
-from tailseal.envelope import BEGIN_FORMAT, BEGIN_WORDS, envelope_size
+from tailseal.envelope import BEGIN_FORMAT, BEGIN_WORDS, NAME, envelope_size
 
+_SHORT_CHUNK_TWICE = re.compile(rb"(%b[\0-\x7f]{0,40}?)\1" % NAME)
 _END_LINE_BYTES = 128
 _MOST_PLACES_MOVED = 4
 # The sizes that people and services give to a chunk, largest first.
@@ -28,16 +30,22 @@ def _readings(data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def each_twice(data: bytes) -> Proposals:
-    if not (begin := SOUND_BEGIN.match(data)) or data.find(begin[0], 1) < 0:
+    """The first chunk stands twice, and so shows their size."""
+    begin, short = SOUND_BEGIN.match(data), _SHORT_CHUNK_TWICE.match(data)
+    opening = begin[0] if begin else short and short[1]
+    if not opening or data.find(opening, 1) < 0:
         return
     for text, codec in _readings(data):
-        size = text.find(begin[0].decode(), 1)
+        size = text.find(opening.decode(), 1)
         pairs = (text[start : start + 2 * size] for start in range(0, len(text), 2 * size))
-        kept = "".join(
-            pair[: len(pair) // 2] for pair in pairs if pair[: len(pair) // 2] * 2 == pair
-        )
-        if 2 * len(kept) == len(text):
+        kept = "".join(map(_once, pairs))
+        if len(text) - len(kept) >= len(kept) - size:  # The last may have come only once.
             yield "removed the second copy of each piece", kept.encode(codec)
+
+
+def _once(pair: str) -> str:
+    first = pair[: len(pair) // 2]
+    return first if first * 2 == pair else pair
 
 
 def all_reversed(data: bytes) -> Proposals:

@@ -24,8 +24,9 @@ from tailseal.envelope import NAME
 _KEY = rb'[^"\n]{1,40}'
 _FIELD = rb'"(%b)": ?"([^"\n]*)"'
 _ANY_FIELD = re.compile(rb'": ?"')
+_TRACE = re.compile(NAME + rb"[\\_]*/")  # Its slash can be escaped, and that escape blanked.
 _MOST_KEYS = 1000
-_MOST_KEYS_TRIED = 2
+_MOST_KEYS_TRIED = 16
 
 
 class _Log(NamedTuple):
@@ -47,12 +48,12 @@ def json_records(data: bytes) -> Proposals:
                 yield "joined the text of JSON records", husks + text + other_lines
 
 
-def value_spans(data: bytes) -> Iterator[tuple[int, int]]:
-    """Yield where each value stands, for the first key whose values hold a trace."""
+def value_spans(data: bytes) -> Iterator[list[tuple[int, int]]]:
+    """For each key whose values hold a trace, yield where those values stand."""
     if _ANY_FIELD.search(data):
         blanked = blank_hidden_quotes(data)
-        for key in islice(_keys_with_a_trace(blanked), 1):
-            yield from (field.span(2) for field in re.finditer(_FIELD % re.escape(key), blanked))
+        for key in islice(_keys_with_a_trace(blanked), _MOST_KEYS_TRIED):
+            yield [field.span(2) for field in re.finditer(_FIELD % re.escape(key), blanked)]
 
 
 def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
@@ -64,7 +65,7 @@ def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
         elif len(values) == _MOST_KEYS:
             continue
         values[field[1]] += field[2]
-    return (key for key in values if key in repeated and NAME in values[key])
+    return (key for key in values if key in repeated and _TRACE.search(values[key]))
 
 
 def _shape(line: bytes, field: re.Pattern[bytes]) -> bytes:

@@ -6,6 +6,7 @@ import re
 
 from tailseal.damage._frame import SOUND_BEGIN, SOUND_END
 from tailseal.damage._scan.doubts import ANYWHERE, IN_PLAIN_TEXT, NOWHERE
+from tailseal.damage._scan.lines import Line
 from tailseal.damage._scan.tape import Tape
 
 _LOOK_BEHIND, _LOOK_AHEAD = 16, 2048
@@ -14,26 +15,33 @@ _REST_OF_STRING = re.compile(rb'(?:[^"\\\n]|\\.?)*')
 _ESCAPED_LINE_END = re.compile(rb"(\\+)n\Z")
 
 
-def safe_depth_of_begin(text: bytes) -> int:
-    """For a begin line that can be read as it stands."""
+def safe_depth_of_begin(line: Line, text: bytes) -> int:
+    if line.cause:
+        return _safe_depth_in_disguise(line)
     return ANYWHERE if SOUND_BEGIN.match(text) else IN_PLAIN_TEXT
 
 
-def safe_depth_of_end(tape: Tape, offset: int) -> int:
-    """For an end line that can be read as it stands."""
+def safe_depth_of_end(line: Line, tape: Tape, offset: int) -> int:
+    if line.cause:
+        return _safe_depth_in_disguise(line)
     before = tape.read(max(offset - _LOOK_BEHIND, 0), min(offset, _LOOK_BEHIND))
     text = tape.read(offset, _LOOK_AHEAD)
     if escape := _ESCAPED_LINE_END.search(before):
-        # Each level of JSON doubles the backslashes.
-        return len(escape[1]).bit_length() if _ends_as_json(text) else NOWHERE
-    if before.endswith(b'"') and _ends_as_json(text):
+        return len(escape[1]).bit_length()  # Each level of escaping doubles the backslashes.
+    if before.endswith(b'"') and ends_as_json(tape, offset):
         return 1  # It starts a record of its own.
     end = SOUND_END.match(before[-1:] + text)
     is_sound = end and text[end.end() - 1 :][:1] in (b"", b"\n")
     return ANYWHERE if is_sound else IN_PLAIN_TEXT
 
 
-def _ends_as_json(text: bytes) -> bool:
+def _safe_depth_in_disguise(line: Line) -> int:
+    # Other disguises change every line alike, but a highlighter can leave a quotation as it was.
+    return NOWHERE if line.cause == "inserted" else IN_PLAIN_TEXT
+
+
+def ends_as_json(tape: Tape, offset: int) -> bool:
+    text = tape.read(offset, _LOOK_AHEAD)
     rest = _REST_OF_STRING.match(text)
     assert rest, "the pattern also matches nothing"
     if rest.end() == len(text):
