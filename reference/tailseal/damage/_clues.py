@@ -25,6 +25,10 @@ _MASK = (
     rb"|(?<![A-Za-z0-9])([xX]{4,40}|(?:\xe2\x80\xa2|\xe2\x96\x88){3,40})(?![A-Za-z])"
     rb"|(?<![A-Za-z0-9])([A-Za-z]{2,8}[-_](?:\.\.\.|\xe2\x80\xa6)\w{2,8})"
 )
+# Few texts have any of these, and looking for them is many times quicker than the pattern is.
+_MASK_STARTS = re.compile(
+    rb"\*\*\*|[\[<][RrMmFh]|xxxx|XXXX|[-_]\.\.\.|\xe2(?:\x80[\xa2\xa6]|\x96\x88)"
+)
 _JOINS_AN_EMOJI = rb"(?!\xe2\x80\x8d|\xef\xb8\x8f)"
 _TIDIED = (
     "No line ends in a space. If some did when it was sent, the channel trims lines, and "
@@ -61,6 +65,8 @@ def find_clues(data: bytes, layout: Layout) -> Clues:
     start = max(text.find(NAME), 0)
     cause, hints = None, []
     for sign in _SIGNS:
+        if sign.pattern == _MASK and not _MASK_STARTS.search(text, start, start + _SEARCHED_BYTES):
+            continue
         matches = re.compile(sign.pattern).finditer(text, start, start + _SEARCHED_BYTES)
         if not (first := next(matches, None)):
             continue

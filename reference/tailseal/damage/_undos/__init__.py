@@ -65,7 +65,7 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Guess("white-space", "put back tabs or spaces", spaces.tabs, Cost(8, {b"\n": 1000}), 9),
     Guess("white-space", "put back spaces at line ends", spaces.trimmed_line_ends, Cost(8, {b"\n": 600}), 10_000),
     Guess("white-space", "kept the body's own U+00A0", spaces.own_no_break_spaces, Cost(8, {b" ": 200}), 10_000, "white-space"),
-    Guess("escaped", "kept the body's own \\n", escapes.own_backslash_n, Cost(8, {b"\n": 1500}), 10_000, "escaped"),
+    Guess("escaped", "kept the body's own \\n", escapes.own_backslash_n, Cost(8, {b"\n": 3000}), 10_000, "escaped"),
     Guess("inserted", "removed some invisible characters", inserted.some_insertions, Cost(20), 2000),
     Guess("reordered", order.STEP, chunks.one_moved, Cost(4), 10_000),
     Guess("reordered", order.STEP, order.swapped_neighbours, Cost(4), 10_000),

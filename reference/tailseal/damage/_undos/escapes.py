@@ -23,6 +23,7 @@ PERCENT_ESCAPE = rb"%[0-9a-fA-F]{2}"
 _TWICE_AFTER_BEGIN = re.compile(LOOSE_BEGIN + rb"(?![0-9])([^\s][^\n]{0,9}?\n?)\1")
 # CSV, SQL, and two ways of the shell.
 _QUOTED_QUOTES = {b'""': b'"', b"''": b"'", b"'\\''": b"'", b"'\"'\"'": b"'"}
+_MOST_OWN_ESCAPES = 200
 _MARKDOWN_ESCAPE = rb"\\[!-/:-@\[-`{-~]"
 
 
@@ -49,7 +50,7 @@ def spelled_line_ends(data: bytes) -> Proposals:
 def own_backslash_n(frame: Frame) -> Bodies:
     """If only line ends were escaped, a backslash and n of the body's own looked like one of them."""
     body = frame.body
-    if frame.excess >= 0 or b"\\n" in body:
+    if not 0 < -frame.excess <= _MOST_OWN_ESCAPES or b"\\n" in body:
         return
     lines = islice(re.finditer(rb"(?m)^.*\n", body), MOST_PLACES)
     likeliest_first = sorted(lines, key=_signs_of_a_string, reverse=True)
