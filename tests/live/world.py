@@ -85,10 +85,12 @@ class World:
 
     def _processes(self):
         found = []
-        for file in Path("/proc").glob("[0-9]*/environ"):
+        # Not a glob, which raises if a process ends while it looks.
+        for process in filter(str.isdigit, os.listdir("/proc")):
             with suppress(OSError):
-                if f"HOME={self.home}".encode() in file.read_bytes().split(b"\0"):
-                    found.append(int(file.parent.name))
+                variables = Path("/proc", process, "environ").read_bytes().split(b"\0")
+                if f"HOME={self.home}".encode() in variables:
+                    found.append(int(process))
         return found
 
 
