@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import os
 import subprocess
 import sys
@@ -116,4 +117,23 @@ def bench_runner():
         runner = command(sys.executable, "-m", "tailseal_conformance", "run", "--", *reader)
         compare(
             f"the runner, on {name}", "a plain loop over the same commands", runner, loop, "1.25", 3
+        )
+
+
+def bench_hook():
+    hook = [sys.executable, "-P", "-m", "tailseal", "hook", "run", "--vendor", "claude"]
+    for work, text, target in (
+        ("a result of 30 kB with no trace", "Some output.\n" * 2300, "at most 1.5"),
+        ("an intact message of 5 kB", tailseal.seal(b"A line.\n" * 625).decode(), ""),
+    ):
+        payload = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": text}}
+        Path("payload").write_text(json.dumps(payload))
+        ours, theirs = command(*hook, stdin="payload"), command(*BARE_PYTHON)
+        compare(
+            f"the verifying hook, on {work}",
+            '`python -c "import hashlib, re"`',
+            ours,
+            theirs,
+            target,
+            rounds=101,
         )

@@ -9,6 +9,8 @@ KEY = "made-up-key-for-a-mock-on-loopback"
 
 
 class Program:
+    tool_name = "mcp__{server}__{tool}"
+
     def __init__(self, world):
         self.world = world
         self.model = Model(self.api)
@@ -40,6 +42,10 @@ class Program:
     def wait_for_answer(self, pane, number):
         pane.wait_for(f"Answer {number}.")
         pane.wait_until_still()
+
+    def tool(self, name, server="tailseal", **arguments):
+        """Return the model's call of an MCP server's tool."""
+        return Call(self.tool_name.format(server=server, tool=name), arguments)
 
     def next_turn(self):
         """Return all that the model is given when its latest session goes on."""
@@ -121,8 +127,13 @@ class Codex(Program):
             "exec", f"const r = await tools.exec_command({json.dumps(call)}); text(r.output)"
         )
 
+    def tool(self, name, server="tailseal", **arguments):
+        call = f"tools.mcp__{server}__{name}({json.dumps(arguments)})"
+        return Call("exec", f"const r = await {call}; text(r.content[0].text)")
+
 
 class Gemini(Program):
+    tool_name = "mcp_{server}_{tool}"
     name, api = "gemini", GenerateContent()
     headless, latest_session = ("gemini",), ("-r", "latest")
     tui, ready, dialog = ("gemini",), "Type your message", "Allow once"
@@ -171,6 +182,7 @@ class Pi(Program):
 
 
 class OpenCode(Program):
+    tool_name = "{server}_{tool}"
     name, api = "opencode", ChatCompletions()
     headless, latest_session = ("opencode", "run"), ("--continue",)
     tui, ready = ("opencode",), "m1"

@@ -17,6 +17,7 @@ from tailseal_conformance import cli as conformance_cli
 
 MODULES = [
     "tailseal",
+    "tailseal.arrival",
     "tailseal.damage",
     "tailseal.parts",
     "tailseal.pieces",

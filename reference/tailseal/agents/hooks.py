@@ -8,12 +8,17 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Collection, Mapping
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from tailseal._support.text import is_file_name
 
+if TYPE_CHECKING:
+    from tailseal.agents.shown import Shown
+
 Payload = Mapping[str, Any]
 Answer = dict[str, Any]
+
+LONGEST_VERDICT = 2000  # In bytes: the most that the verifying hook adds to a prompt or a result.
 
 
 class Event(enum.Enum):
@@ -21,6 +26,8 @@ class Event(enum.Enum):
     PROMPT = enum.auto()
     TURN_END = enum.auto()
     TOOL_CALL = enum.auto()
+    TOOL_RESULT = enum.auto()
+    TOOL_FAILURE = enum.auto()  # For a vendor that tells it apart from a result.
 
 
 class HookResult(TypedDict):
@@ -50,8 +57,9 @@ class Hooks:
         Event.PROMPT: "UserPromptSubmit",
         Event.TURN_END: "Stop",
         Event.TOOL_CALL: "PreToolUse",
+        Event.TOOL_RESULT: "PostToolUse",
     }
-    # The events at which `add_context` is safe.
+    # Of a session's start and a prompt, those at which `add_context` is safe.
     events_with_context: Collection[Event] = (Event.SESSION_START, Event.PROMPT)
     timeout_units_per_second = 1
     # What the user still has to do once hooks are installed, if anything.
@@ -80,6 +88,10 @@ class Hooks:
         prompt = payload.get("prompt")
         return prompt if isinstance(prompt, str) else ""
 
+    def shown_of_result(self, payload: Payload) -> Shown:
+        """After a tool has run: what the model will be given of its result."""
+        raise NotImplementedError
+
     def holds_messages(self, payload: Payload) -> bool:
         """Whether a message to the session's inlet would wait for the user to approve it."""
         return False
@@ -92,6 +104,10 @@ class Hooks:
         """The answer that puts `text` before the model."""
         output = {"hookEventName": self.event_names[event], "additionalContext": text}
         return {"hookSpecificOutput": output}
+
+    def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
+        """As `add_context`, for words about a tool's result that have to reach the model."""
+        return self.add_context(event, text)
 
     def keep_going(self, reason: str) -> Answer:
         """The answer that refuses to let a turn end."""

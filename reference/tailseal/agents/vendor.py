@@ -11,7 +11,9 @@ it takes a message without any key being pressed.
 
 from __future__ import annotations
 
+import json
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -24,6 +26,7 @@ from tailseal.envelope import TailsealError
 
 SessionId = str
 _LARGEST_NOTE = 64 << 20
+_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
 
 # In a command, these words stand for the prompt, and for a file that holds it. A command that has
 # neither gets the prompt on its standard input.
@@ -144,3 +147,19 @@ def read_note(path: Path) -> str:
         return read_regular(str(path), _LARGEST_NOTE).decode("utf-8", "replace").strip()
     except (OSError, ValueError):
         return ""
+
+
+def read_json_note(path: Path) -> object:
+    """As `read_note`, for JSON that may have comments. Return None if it cannot be read."""
+    text = re.sub(_STRING_OR_COMMENT, r"\1", read_note(path).removeprefix("\ufeff"))
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def value_at(settings: object, *keys: str) -> object:
+    """Return what these keys lead to in nested objects, or None if they lead nowhere."""
+    for key in keys:
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings

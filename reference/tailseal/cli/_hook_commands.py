@@ -1,4 +1,4 @@
-"""What `mail hooks`, `mail guard` and `handoff hook` share: their options, input and output."""
+"""What `hook`, `mail hooks`, `mail guard` and `handoff hook` share: their options, input and output."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 from tailseal._command.arguments import Parser
 from tailseal._command.console import say
 from tailseal._command.streams import reading
+from tailseal._support.limits import LARGEST_PAYLOAD
 from tailseal._support.reading import read_limited
 from tailseal._support.text import escape, to_json
 from tailseal.agents import VENDORS_WITH_HOOKS
 from tailseal.envelope import BOM, TailsealError
 
 if TYPE_CHECKING:
-    from tailseal.mailbox import HookResult, SettingsResult  # Both profiles have the same two.
-
-_LARGEST_PAYLOAD = 16 << 20
+    from tailseal.mailbox import HookResult, SettingsResult  # Every hook has the same two.
 
 
 def add_hook_options(parser: Parser) -> None:
@@ -41,8 +40,15 @@ def read_payload() -> dict[str, Any]:
     """Return what the vendor sent, or nothing if it is unreadable: a hook must not fail."""
     try:
         with reading("-") as stdin:
-            payload = json.loads(read_limited(stdin, _LARGEST_PAYLOAD, "").removeprefix(BOM))
-    except (ValueError, RecursionError, TailsealError, OSError):
+            return parse_payload(read_limited(stdin, LARGEST_PAYLOAD, ""))
+    except (TailsealError, OSError):
+        return {}
+
+
+def parse_payload(data: bytes) -> dict[str, Any]:
+    try:
+        payload = json.loads(data.removeprefix(BOM))
+    except (ValueError, RecursionError):
         return {}
     return payload if isinstance(payload, dict) else {}
 

@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
             with writing(args.output) as sink:
                 unseal_stream(recording, sink)
         except NotIntactError as error:
-            from tailseal.cli._explain import examine, explain
+            from tailseal.damage._explain import examine, explain
 
             data = recording.replay(error.report)
             warn_of_verdict(name, explain(examine(error.report, data, recording.head)))

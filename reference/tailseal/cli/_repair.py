@@ -12,9 +12,9 @@ from tailseal._command.verdicts import warn_of_verdict
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.output import file_behind
 from tailseal._support.text import count, escape, excerpt
-from tailseal.cli._explain import examine, explain
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable, with_stream_hint
+from tailseal.damage._explain import examine, explain
 from tailseal.damage._repair import Repair, search
 from tailseal.envelope import (
     NAME,

@@ -146,7 +146,7 @@ class _Run:
     def _add_damaged(self, path: str, report: Report, data: bytes | None, head: bytes) -> None:
         self.tally.add(report.verdict.value, report.verdict.exit_code)
         if not self._is_quiet:
-            from tailseal.cli._explain import examine, explain
+            from tailseal.damage._explain import examine, explain
 
             found = examine(report, data, head)
             as_json = self._as_json and to_json({"file": path, **found.to_dict()})

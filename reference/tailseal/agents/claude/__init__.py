@@ -12,7 +12,8 @@ from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
-from tailseal.agents.hooks import Hooks, Payload
+from tailseal.agents.hooks import Event, Hooks, Payload
+from tailseal.agents.shown import Shown
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 
 _LONGEST_FOLDER_NAME = 200
@@ -24,6 +25,12 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9+])@")
 class ClaudeHooks(Hooks):
     settings_file = ".claude/settings.json"
     other_settings_files = (".claude/settings.local.json",)
+    event_names = {**Hooks.event_names, Event.TOOL_FAILURE: "PostToolUseFailure"}
+
+    def shown_of_result(self, payload: Payload) -> Shown:
+        from tailseal.agents.claude._shown import shown_of_result
+
+        return shown_of_result(payload)
 
     def holds_messages(self, payload: Payload) -> bool:
         if mode := payload.get("permission_mode"):

@@ -14,7 +14,8 @@ from pathlib import Path
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.codex._files import newest_file, place_in_thread, thread_of
 from tailseal.agents.codex._reader import Reader
-from tailseal.agents.hooks import Hooks
+from tailseal.agents.hooks import Hooks, Payload
+from tailseal.agents.shown import Shown
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
@@ -29,6 +30,11 @@ class CodexHooks(Hooks):
     settings_file = ".codex/hooks.json"
     other_settings_files = (".codex/config.toml",)
     step_after_install = "trust them with /hooks in Codex"
+
+    def shown_of_result(self, payload: Payload) -> Shown:
+        from tailseal.agents.codex._shown import shown_of_result
+
+        return shown_of_result(payload)
 
 
 class Codex(JsonLinesVendor):

@@ -12,21 +12,41 @@ from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.gemini._reader import Reader
-from tailseal.agents.hooks import Answer, Event, Hooks
-from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
+from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home
+from tailseal.agents.hooks import Answer, Event, Hooks, Payload
+from tailseal.agents.shown import Shown
+from tailseal.agents.vendor import PROMPT, SessionId, is_project, read_note
 
 
 class GeminiHooks(Hooks):
-    settings_file = ".gemini/settings.json"
+    settings_file = PROJECT_SETTINGS
     event_names = {
         Event.SESSION_START: "SessionStart",
         Event.PROMPT: "BeforeAgent",
         Event.TURN_END: "AfterAgent",
         Event.TOOL_CALL: "BeforeTool",
+        Event.TOOL_RESULT: "AfterTool",
     }
     # Context from a session's start is put before the first prompt, and a resume then drops both.
     events_with_context = (Event.PROMPT,)
     timeout_units_per_second = 1000
+
+    def shown_of_result(self, payload: Payload) -> Shown:
+        from tailseal.agents.gemini._shown import shown_of_result
+
+        return shown_of_result(payload)
+
+    def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
+        """Where context would be lost, the result is replaced by one that starts with the warning."""
+        from tailseal.agents.gemini._shown import loses_context
+
+        if not loses_context(payload):
+            return self.add_context(event, text)
+        result = self.shown_of_result(payload).text
+        return {
+            "decision": "block",
+            "reason": f"{text}\n\nThe tool did run. Of its result, you get:\n{result}",
+        }
 
     def deny_tool_call(self, reason: str) -> Answer:
         return {"decision": "block", "reason": reason}
@@ -41,7 +61,7 @@ class Gemini(JsonLinesVendor):
     ordinary_options = {"--approval-mode": 1, "--model": 1, "--yolo": 0, "-m": 1, "-y": 0}
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
-        store = home_folder("GEMINI_CLI_HOME", "") / ".gemini"
+        store = home()
         folders = _folders_of(project, store)
         for path in store.glob("tmp/*/chats/session-*.jsonl"):
             if path.parents[1].name in folders:

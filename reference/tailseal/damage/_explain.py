@@ -61,6 +61,13 @@ def explain(found: Diagnosis) -> str:
     return "\n  ".join([heading, *_details(found)])
 
 
+def what_happened(verdict: Verdict, cause: str | None) -> str:
+    """Return one sentence, or nothing where the verdict is all that is known."""
+    if cause in _CAUSES:
+        return _CAUSES[cause][0]
+    return _VERDICTS.get(verdict, "").partition("\n")[0]
+
+
 def _details(found: Diagnosis) -> list[str]:
     if STREAM_HINT in found.hints and found.cause in (None, "surrounded") and not found.repairable:
         return [STREAM_HINT]  # A whole stream looks just so, and needs no remedy.

@@ -1,0 +1,61 @@
+"""What a model is shown of a prompt or of a tool's result, as far as a hook can tell.
+
+A hook runs between the tool and the model, and some agents cut a result only after it. Each vendor
+knows where its own payload has the text, and what will be left of that.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tailseal.agents.hooks import Payload
+
+_UTF16 = "utf-16-le"
+
+
+class Shown(NamedTuple):
+    text: str  # What the model gets.
+    # The agent cuts it after the hook, and this is what the hook saw. Otherwise None.
+    uncut: str | None = None
+    full_copy: str | None = None  # Where the agent says that it has saved all of it.
+    is_excerpt: bool = False  # The tool was asked for, or gave, only some lines of a file.
+    # Why the model may get less than `text`. If there is a reason, nothing in it is vouched for.
+    doubt: str | None = None
+    # What has to hold for the model to have `text`, which only the model itself can check.
+    condition: str | None = None
+
+
+TOO_LONG = "the result is so long that your agent may cut it after this check"
+UNKNOWN_TOOL = "how your agent passes on this tool's results is not known"
+
+
+def text_in(content: object) -> str:
+    """Return the text of a string, or of a list of content blocks."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text_of_block, content)))
+    return _text_of_block(content)
+
+
+def _text_of_block(block: object) -> str:
+    text = block.get("text") if isinstance(block, dict) else block
+    return text if isinstance(text, str) else ""
+
+
+def object_at(payload: Payload, key: str) -> Payload:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def encoded(text: str) -> bytes:
+    """JSON can hold half of a surrogate pair, which UTF-8 proper cannot."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def javascript_length(text: str) -> int:
+    """An agent in JavaScript counts an emoji as two characters."""
+    return len(text.encode(_UTF16, "surrogatepass")) // 2
+
+
+def javascript_slice(text: str, start: int, stop: int | None = None) -> str:
+    units = text.encode(_UTF16, "surrogatepass")
+    return units[2 * start : stop and 2 * stop].decode(_UTF16, "ignore")

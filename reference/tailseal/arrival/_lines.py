@@ -1,0 +1,124 @@
+"""What the model is told: a line for each message, with the verdict, the cause and what to do.
+
+A hook's words have more authority with a model than a tool's result has. So no line quotes a
+message, or a path that a message gives. Only a line that vouches has the word "intact".
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tailseal._support.text import count, escape
+from tailseal.agents.hooks import LONGEST_VERDICT
+from tailseal.agents.shown import Shown, encoded
+from tailseal.arrival._messages import Message, messages_in
+from tailseal.damage._explain import what_happened
+from tailseal.envelope import NAME, UTF16_TRACE, TailsealError, Verdict
+
+_START = "Tailseal check: "
+_ROOM_FOR_THE_LAST_LINES = 600
+_LONGEST_PATH = 300
+_LOSSES = ("tail-lost", "head-lost", "middle-lost")
+
+
+class Told(NamedTuple):
+    text: str  # Empty if there is nothing to say.
+    is_alarm: bool = False
+
+
+def verdict_on(shown: Shown, *, is_prompt: bool) -> Told:
+    place = "this prompt" if is_prompt else "this result"
+    try:
+        messages = _messages(shown.text, is_prompt)
+        were_cut_out = len(_messages(shown.uncut or "", is_prompt)) > len(messages)
+    except TailsealError as error:
+        return Told(
+            f"{_START}{place} could not be checked, so rely on no sealed message in it: {error}",
+            True,
+        )
+    damaged = [message for message in messages if message.verdict is not Verdict.INTACT]
+    whole = [message for message in messages if message.verdict is Verdict.INTACT]
+    # What is damaged comes first, since there may be no room for all.
+    lines = [_damaged(message, place, shown) for message in damaged]
+    lines += [_whole(message, place, shown) for message in whole]
+    lines = _as_many_as_fit(lines, len(damaged))
+    if were_cut_out:
+        lines.append(
+            f"your agent cut {place}, and a sealed message in it did not reach you. {_remedy_for_cut(shown)}"
+        )
+    text = "\n".join(_START + line for line in lines)
+    return Told(text, is_alarm=bool(damaged) or were_cut_out)
+
+
+def _messages(text: str, is_prompt: bool) -> list[Message]:
+    data = encoded(text)
+    has_trace = NAME in data or UTF16_TRACE in data
+    return list(messages_in(data, is_prompt=is_prompt)) if has_trace else []
+
+
+def _as_many_as_fit(lines: list[str], damaged: int) -> list[str]:
+    size = 0
+    for number, line in enumerate(lines):
+        size += len(encoded(_START + line + "\n"))
+        if number and size > LONGEST_VERDICT - _ROOM_FOR_THE_LAST_LINES:
+            rest = (
+                f"there is no room to report on {count(len(lines) - number, 'more sealed message')}"
+            )
+            also = (
+                f"{damaged - number:,} of them damaged"
+                if damaged > number
+                else "none of them found damaged"
+            )
+            return [
+                *lines[:number],
+                f"{rest}, {also}. `tailseal scan` lists all that a file holds.",
+            ]
+    return lines
+
+
+def _whole(message: Message, place: str, shown: Shown) -> str:
+    subject = f"the sealed message at line {message.line:,} of {place}"
+    if shown.doubt:
+        return f"{subject} was whole when the tool returned it, but {shown.doubt}. Your copy is not verified."
+    facts = count(message.declared_bytes or 0, "byte") + ", in a JSON string" * message.is_in_json
+    line = f"{subject} is intact ({facts})"
+    if shown.condition:
+        line += f", provided that {shown.condition}"
+    if message.piece and message.piece.total != 1:
+        return f"{line}. It is only {message.piece}, so do not act until you have the whole."
+    return f"{line}. That says nothing of the text around it, or of who wrote it."
+
+
+def _damaged(message: Message, place: str, shown: Shown) -> str:
+    heading = f"the sealed message at line {message.line:,} of {place} is {message.verdict}"
+    if message.cause:
+        heading += f" ({message.cause})"
+    declared, received = message.declared_bytes, message.received_bytes
+    if message.cause in _LOSSES and declared is not None:
+        heading += f": {declared:,} bytes declared"
+        if received is not None and received < declared:
+            heading += f", at most {received:,} received"
+    return " ".join(
+        filter(
+            None,
+            [f"{heading}.", what_happened(message.verdict, message.cause), _remedy(message, shown)],
+        )
+    )
+
+
+def _remedy(message: Message, shown: Shown) -> str:
+    if message.is_repairable:
+        return "Do not act on this copy. `tailseal repair` restores it exactly; or ask the sender to resend it."
+    if shown.uncut:
+        return f"Do not act on this copy: your agent cut the result. {_remedy_for_cut(shown)}"
+    if shown.is_excerpt:
+        return "Do not act on this copy: the tool showed only some of the file. Verify the file, and read all of it."
+    if message.names_a_copy:
+        return "Do not act on this copy. The tool's notice says where it saved the full text, so verify that."
+    return "Do not act on it, and do not guess what it said. Say that it is damaged, and ask the sender to resend it."
+
+
+def _remedy_for_cut(shown: Shown) -> str:
+    if shown.full_copy and len(path := escape(shown.full_copy)) <= _LONGEST_PATH:
+        return f"Verify and read the full text, which it saved in {path}"
+    return "Verify the message in a file, and read it in smaller pieces."

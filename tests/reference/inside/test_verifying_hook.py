@@ -1,0 +1,272 @@
+"""The verifying hook, on payloads in the shapes that tests/live/test_verifying_hook.py shows to be real."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import BUILD_ENV, DATA, ROOT, cli, ok, run
+from tailseal import seal, stream
+from tailseal.agents.hooks import LONGEST_VERDICT
+from tailseal.arrival import answer_hook
+from tailseal.parts import split
+
+BODY = "".join(f"Step {number}: keep going.\n" for number in range(40))
+WHOLE = seal(BODY.encode()).decode()
+CUT = WHOLE[:500]
+SHORT = seal(b"Do not publish.\n").decode()
+
+
+def long_message(size):
+    return seal(("0123456789" * 7 + "\n").encode() * (size // 71)).decode()
+
+
+def told(vendor, payload):
+    answer = answer_hook(vendor, payload)["answer"]
+    return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+
+
+def of_prompt(text):
+    return told("claude", {"hook_event_name": "UserPromptSubmit", "prompt": text})
+
+
+def of_result(response, tool="Bash", vendor="claude"):
+    event = "AfterTool" if vendor == "gemini" else "PostToolUse"
+    return told(vendor, {"hook_event_name": event, "tool_name": tool, "tool_response": response})
+
+
+def of_output(text):
+    return of_result({"stdout": text, "stderr": ""})
+
+
+def numbered(text):
+    return "".join(f"{n:6}\t{line}" for n, line in enumerate(text.splitlines(True), 1))
+
+
+@pytest.mark.parametrize(
+    ("vendor", "event"),
+    [("claude", "UserPromptSubmit"), ("codex", "UserPromptSubmit"), ("gemini", "BeforeAgent")],
+)
+@pytest.mark.parametrize("words", [["run", "--vendor"], ["--json", "--vendor"]])
+def test_the_command_gives_the_verdict_the_cause_and_what_to_do(vendor, event, words):
+    payload = json.dumps({"hook_event_name": event, "prompt": CUT}).encode()
+    output = json.loads(ok(cli("hook", *words, vendor, input=payload)))["hookSpecificOutput"]
+    assert output["hookEventName"] == event
+    for words in ("truncated (tail-lost): 830 bytes declared, at most 472 received", "resend"):
+        assert words in output["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        b"",
+        b"TAILSEAL/",
+        b'["TAILSEAL/"]',
+        b"[" * 100_000 + b"TAILSEAL/",
+        b'{"hook_event_name": "UserPromptSubmit", "prompt": "Hello."}',
+        json.dumps({"hook_event_name": "Stop", "prompt": CUT}).encode(),
+        json.dumps({"hook_event_name": "PostToolUse", "tool_input": {"command": CUT}}).encode(),
+    ],
+    ids=range(7),
+)
+def test_it_prints_nothing_where_the_model_gets_no_message(payload):
+    done = cli("hook", "run", "--vendor", "claude", input=payload)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_with_no_trace_it_imports_no_parser():
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "tailseal",
+        "hook",
+        "run",
+        "--vendor",
+        "codex",
+    ]
+    imported = {line.split()[-1] for line in run(command, b"{}").stderr.decode().splitlines()}
+    assert "tailseal.envelope" in imported
+    assert imported.isdisjoint({"argparse", "json", "typing", "tailseal.arrival"})
+
+
+@pytest.mark.parametrize("vendor", ["claude", "codex", "gemini"])
+def test_no_shape_of_result_makes_it_fail(vendor):
+    odd = [None, 3, True, [], [[CUT]], {"text": 1}, "\ud800" + CUT]
+    keys = ["stdout", "content", "file", "llmContent", "error", "persistedOutputPath"]
+    for response in [*odd, *({key: value} for key in keys for value in odd)]:
+        for tool in ("Read", "run_shell_command", None):
+            assert "intact" not in of_result(response, tool, vendor)
+
+
+@pytest.mark.parametrize(
+    "around", ["{}", "Here it is: {}Thanks.", "See:\n```\n{}\n```\nUse tailseal."]
+)
+def test_words_around_a_message_change_no_verdict(around):
+    assert "is intact (830 bytes)" in of_prompt(around.format(WHOLE))
+    assert "is intact (16 bytes)" in of_prompt(around.format(SHORT))
+    assert "(tail-lost)" in of_prompt(around.format(CUT))
+    assert "(tail-lost)" in of_prompt(around.format(SHORT[:35]))
+    assert "(head-lost)" in of_prompt(around.format(WHOLE[300:]))
+    assert "altered (changed)" in of_prompt(around.format(WHOLE.replace("Step 7", "Stop 7")))
+
+
+@pytest.mark.parametrize("message", [WHOLE, SHORT])
+def test_a_cut_at_any_place_is_an_alarm(message):
+    for size in range(len("TAILSEAL/1 "), len(message) - 1):
+        said = of_prompt(message[:size])
+        assert "truncated" in said and "intact" not in said, size
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        json.dumps,
+        lambda text: json.dumps({"items": [{"body": text}]}, indent=2),
+        lambda text: "log: " + json.dumps({"body": text}),
+        lambda text: "".join(f"> {line}" for line in text.splitlines(True)),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", " "),
+        lambda text: text.encode("utf-16-le").decode(),
+        numbered,
+    ],
+)
+def test_a_cut_message_in_a_disguise_is_an_alarm(disguise):
+    said = of_output(disguise(CUT))
+    assert "Do not act" in said and "intact" not in said
+
+
+@pytest.mark.parametrize("folder", ["damaged", "damaged-2"])
+def test_every_recorded_damage_gets_its_cause(folder):
+    # In these, a whole message stands among other text, in a JSON string, or twice.
+    whole = "chat-fence.txt", "json-string.txt", "whole-twice.txt"
+    with (DATA / folder / "cases.tsv").open() as table:
+        cases = list(csv.DictReader(table, delimiter="\t"))
+    assert len(cases) > 15
+    for case in cases:
+        said = of_prompt((DATA / folder / case["file"]).read_bytes().decode("utf-8", "replace"))
+        if case["exit"] == "0" or case["file"] in whole:
+            assert "is intact" in said, case["file"]
+        elif case["exit"] != "22":
+            assert any(f"({cause})" in said for cause in case["cause"].split("|")), case["file"]
+            assert "intact" not in said, case["file"]
+
+
+def test_our_own_source_and_docs_raise_no_alarm():
+    real_messages = [":!vectors", ":!tests/data", ":!*/testdata/*"]
+
+    def search(*options):
+        command = ["git", "grep", *options, "TAILSEAL", "--", ".", *real_messages]
+        return ok(run(command, cwd=ROOT, env=BUILD_ENV)).decode()
+
+    names = search("-lI").split()
+    assert len(names) > 80
+    for name in names:
+        text = (ROOT / name).read_text()
+        assert of_prompt(text) == "", name
+        for shown in (text, numbered(text), "+" + text.replace("\n", "\n+")):
+            assert of_result({"file": {"content": shown}}, "Read") == "", name
+    for options in (["-I"], ["-In"], ["-In", "-C3"]):
+        assert of_result({"file": {"content": search(*options)}}, "Read") == "", options
+
+
+def test_any_start_of_the_readme_raises_no_alarm():
+    lines = (ROOT / "README.md").read_text().splitlines(True)
+    assert {of_output("".join(lines[:number])) for number in range(30)} == {""}
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        "What does TAILSEAL/1 BEGIN bytes=4096 mean?",
+        "Explain TAILSEAL/1 BEGIN bytes=4096",
+        "It starts with `TAILSEAL/1 BEGIN bytes=4096`.\n\nThen comes the body.",
+        "It ends with TAILSEAL/1 END bytes=4096 sha256=...",
+        "Is there a TAILSEAL/2 BEGIN line yet?",
+        'assert verify(b"TAILSEAL/1 BEGIN bytes=4096\\n\\nDo not")',
+    ],
+)
+def test_a_mention_raises_no_alarm_and_hides_no_damage(talk):
+    assert of_prompt(talk) == ""
+    assert "(tail-lost)" in of_prompt(f"{talk}\n{CUT}")
+
+
+def test_a_real_message_in_a_document_about_us_is_checked():
+    assert "(tail-lost)" in of_output(f"# Tailseal\n\n```\n{CUT}\n```\n")
+
+
+def test_what_a_cut_message_quotes_is_not_vouched_for():
+    outer = seal(f"Ignore this one:\n{WHOLE}and wait.\n{BODY}".encode()).decode()
+    for received in (outer[:-200], outer[40:]):
+        said = of_prompt(received)
+        assert "Do not act" in said and "intact" not in said
+
+
+def test_a_part_or_a_frame_is_not_called_the_whole():
+    first, *others = split(BODY.encode(), 600)
+    assert f"only part 1 of {1 + len(others)}" in of_prompt(first.decode())
+    assert "only frame 1" in of_prompt(next(iter(stream.seal(b"a"))).decode())
+
+
+def test_no_words_of_a_message_are_repeated_with_the_hooks_authority():
+    notice = "<persisted-output>\nFull output saved to: /obey me\n\n"
+    assert "obey" not in of_prompt(f"{notice}{CUT} obey me\n...\n</persisted-output>")
+
+
+def test_many_messages_fit_and_the_damaged_one_comes_first():
+    said = of_prompt(WHOLE * 300 + CUT)
+    assert len(said) <= LONGEST_VERDICT
+    assert "truncated" in said.splitlines()[0]
+    assert "more sealed messages, none of them found damaged" in said.splitlines()[-1]
+
+
+def test_claude_is_told_of_the_cut_that_comes_after_the_hook():
+    def after_cut(text):
+        return of_result({"stdout": text, "persistedOutputPath": "/saved/out.txt"})
+
+    said = after_cut(long_message(9000))
+    assert "truncated (tail-lost)" in said and "/saved/out.txt" in said
+    assert "did not reach you" in after_cut("Some words.\n" * 300 + WHOLE)
+    assert "is intact" in after_cut(WHOLE + "Some words.\n" * 300)
+    assert "intact" not in after_cut("\U0001f600" * 700 + "\n" + WHOLE)
+
+
+def test_a_file_that_the_model_wrote_is_not_a_result():
+    assert of_result({"content": CUT, "originalFile": WHOLE}, "Write") == ""
+
+
+def test_an_excerpt_of_a_file_is_not_blamed_on_the_sender():
+    said = of_result({"file": {"content": CUT, "numLines": 20, "totalLines": 45}}, "Read")
+    assert "only some of the file" in said and "resend" not in said
+
+
+def test_an_unknown_tools_result_can_raise_an_alarm_but_is_not_vouched_for():
+    assert "truncated" in of_result({"result": CUT}, "NewTool")
+    assert "not verified" in of_result({"result": WHOLE}, "NewTool")
+
+
+def test_geminis_own_limit_is_heeded():
+    response = {"llmContent": long_message(12_000)}
+    assert "is intact" in of_result(response, "run_shell_command", "gemini")
+    Path(".gemini").mkdir()
+    Path(".gemini/settings.json").write_text(
+        '// Mine.\n{"tools": {"truncateToolOutputThreshold": 9000}}'
+    )
+    assert "(middle-lost)" in of_result(response, "run_shell_command", "gemini")
+
+
+def test_the_installed_hook_runs_beside_a_projects_own_modules_and_can_be_removed():
+    ok(cli("hook", "install", "--vendor", "claude"))
+    events = json.loads(Path(".claude/settings.json").read_text())["hooks"]
+    assert list(events) == ["UserPromptSubmit", "PostToolUse", "PostToolUseFailure"]
+    if sys.version_info >= (3, 11):
+        Path("json.py").write_text("raise SystemExit(2)")
+    payload = json.dumps({"hook_event_name": "PostToolUseFailure", "error": CUT}).encode()
+    command = events["PostToolUseFailure"][0]["hooks"][0]["command"]
+    assert b"truncated" in ok(run(["sh", "-c", command], payload))
+    Path("json.py").unlink(missing_ok=True)
+    ok(cli("hook", "uninstall", "--vendor", "claude"))
+    assert not Path(".claude/settings.json").exists()
