@@ -115,3 +115,17 @@ def test_a_mark_that_lists_its_deliveries():
     shutil.copytree(DATA / "after-0.1", "later")
     (pair,) = Handoff("later/rewound").status()["handoffs"]
     assert (pair["unseen"], pair["pending"]["messages"]) == (1, 1)
+
+
+def test_the_attendants_of_an_agent():
+    folder = Path("pool/.agentchute/loop/state/alice/tailseal")
+    folder.mkdir(exist_ok=True)
+    shutil.copy(DATA / "after-0.1/attendants.json", folder)
+    alice = mailbox.Mailbox("pool", "alice")
+    with alice.attend():
+        pass
+    assert alice.status()["agents"][0]["state"] == "reachable"
+    (folder / "attendants.json").unlink()
+    with alice.attend():
+        pass
+    assert alice.status()["agents"][0]["state"] == "gone"

@@ -1,7 +1,7 @@
 """Who is there. An agent's *row* says when it was last seen, and so means "reachable about now".
 
-Only `register`, a hook and `serve` refresh a row, since only they show that someone will look at
-the inbox again. An agent that stops doing so needs no goodbye:
+Only `register`, a hook, `serve` and an attendant refresh a row, since only they show that someone
+will look at the inbox again. An agent that stops doing so needs no goodbye:
 
     reachable  --(an hour passes)-->  stale  --(a sweep removes the row)-->  gone
 

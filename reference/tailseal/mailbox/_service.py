@@ -25,6 +25,7 @@ from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from contextlib import AbstractContextManager
     from typing import Any
 
     from tailseal._support.files import StrPath
@@ -105,6 +106,15 @@ class Mailbox:
         context, agent = self._context(), self._agent
         seen = refresh(context, agent, vendor, lambda: require_no_other_holder(context, agent))
         return {"id": agent, "last_seen": format_time(seen), "swept": sweep_in_passing(context)}
+
+    def attend(self, *, vendor: str | None = None) -> AbstractContextManager[None]:
+        """Keep the agent reachable during a `with` block, and end that with the block.
+
+        It stays reachable for a reply that it has asked for. Trouble goes to `on_notice`.
+        """
+        from tailseal.mailbox._attendance import attend
+
+        return attend(self._context, self._agent, vendor, self._on_notice or (lambda _: None))
 
     def send(
         self,

@@ -184,6 +184,8 @@ def test_the_guard_never_blocks_check_or_ack(command):
         {"cmd": "sudo rm -v -fr /srv 'unclosed"},
         {"command": ["bash", "-lc", "echo a\nagentchute ack"]},
         {"command": "tailseal mail hooks uninstall --vendor claude"},
+        {"command": "tailseal setup --vendor claude --undo"},
+        {"command": "tailseal hook uninstall --vendor claude"},
         {"command": "echo {} > .codex/hooks.json"},
         {"file_path": "/p/.claude/settings.json"},
         {"file_path": "/p/.claude/settings.local.json"},

@@ -57,6 +57,7 @@ class Kind(enum.Enum):
     LEDGER = enum.auto()
     LATCH = enum.auto()
     TURN = enum.auto()
+    ATTENDANTS = enum.auto()
     # An agent has many of these two, so their keys have names. Only the reader whose turn it is
     # changes them.
     RECEIPT = enum.auto()

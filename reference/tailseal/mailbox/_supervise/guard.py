@@ -26,6 +26,7 @@ _DENIED = {
     r"\b(?:curl|wget)(?:\s|$)": "network commands",
     r"\brm\s+(?:-\S+\s+)*-\w*(?:r\w*f|f\w*r)|\brm\s+-[rf]\s+-[rf]": "rm -rf",
     r"\btailseal (?:mail (?:init|sweep|fence|serve|hooks)|handoff hook)\b": "commands that administer the pool",
+    r"\btailseal (?:setup|hook (?:un)?install)\b": "commands that set an agent up",
     r"\b(?:agentchute(?:_bin\}?)?\}?|ac)\s+(?:ack|check|turn-end|update|setup|clean)\b": "consuming through agentchute",
 }
 # The text of a message or a patch, in a here-document that the shell leaves alone.

@@ -30,6 +30,7 @@ _FILES = {
     Kind.LEDGER: ("state/{agent}/owed.json", 4 * _MIB),
     Kind.LATCH: ("state/{agent}/guard.latch", 4 * _KIB),
     Kind.TURN: ("state/{agent}/tailseal/turn.json", _MIB),
+    Kind.ATTENDANTS: ("state/{agent}/tailseal/attendants.json", _MIB),
     Kind.RECEIPT: ("state/{agent}/tailseal/receipts/{name}.json", 1024 * _MIB),
     Kind.PROGRESS: ("state/{agent}/tailseal/pages/{name}", 4 * _MIB),
 }
