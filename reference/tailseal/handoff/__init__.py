@@ -15,6 +15,7 @@ from tailseal.handoff._results import (
     LinkStatus,
     PairStatus,
     PrepareResult,
+    ReadResult,
     StatusResult,
 )
 from tailseal.handoff._service import Handoff
@@ -31,6 +32,7 @@ __all__ = [
     "PairStatus",
     "PrepareResult",
     "Problem",
+    "ReadResult",
     "SettingsResult",
     "StatusResult",
     "TokenError",

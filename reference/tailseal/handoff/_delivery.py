@@ -193,12 +193,17 @@ class Delivery:
         return all(map(self._read_part, self.part_files()))
 
     def parts(self) -> Iterator[str]:
-        for path in self.part_files():
-            if not (part := self._read_part(path)):
-                raise TailsealError(
-                    f"the parts for {self._target} are damaged; run `tailseal handoff prepare` again"
-                )
-            yield part
+        return map(self._require_part, self.part_files())
+
+    def part(self, number: int) -> str:
+        return self._require_part(self.part_files()[number - 1])
+
+    def _require_part(self, path: Path) -> str:
+        if not (part := self._read_part(path)):
+            raise TailsealError(
+                f"the parts for {self._target} are damaged; run `tailseal handoff prepare` again"
+            )
+        return part
 
     def all_part_texts(self) -> Iterator[str]:
         """Yield, in order, each intact part that is on disk, whether or not a record names it."""

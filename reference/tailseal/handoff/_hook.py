@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
@@ -22,6 +23,14 @@ from tailseal.handoff._project import Project
 from tailseal.handoff._states import State
 
 EVENTS = (Event.SESSION_START, Event.PROMPT)
+
+
+def commands(vendor: str, project: str, agent: str | None) -> dict[Event, list[str]]:
+    """Return what each event runs, as the words after `tailseal handoff`."""
+    command = ["hook", "run", "--vendor", vendor, "--project", project]
+    if agent:
+        command += ["--as", valid_id(agent)]
+    return dict.fromkeys(EVENTS, command)
 
 
 class Occasion(NamedTuple):

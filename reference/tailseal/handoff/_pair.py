@@ -13,7 +13,7 @@ from tailseal.agents.transcript import Problem, Transcript
 from tailseal.envelope import TailsealError
 from tailseal.handoff._compare import Comparison, compare
 from tailseal.handoff._delivery import Delivery
-from tailseal.handoff._links import Links, add_session
+from tailseal.handoff._links import Links, add_session, source_warnings
 from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._only_copy import kept_parts_warning, parts_say_more
 from tailseal.handoff._project import Project
@@ -35,6 +35,11 @@ class Pair:
         self.source = source
         self.target = target
         self.delivery = Delivery(project, source, target, notices)
+
+    def warnings_about_source(self) -> list[str]:
+        source = self.links.of(self.source)
+        kept = map(kept_parts_warning, self.project.kept_parts(self.source))
+        return [*self.links.newer_session_warnings(source), *source_warnings(source), *kept]
 
     def unseen(self, besides: Mark | None = None) -> Comparison:
         """Return what the source has said that is neither in the target's mark nor in `besides`."""

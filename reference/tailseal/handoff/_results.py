@@ -39,6 +39,19 @@ class LaunchResult(Direction):
     notices: list[str]
 
 
+_Source = TypedDict("_Source", {"from": str | None})
+
+
+class ReadResult(_Source):
+    """With nothing to hand over, `text` is None and the two numbers are 0."""
+
+    part: int  # It is 1, whichever was asked for, if the delivery had to be made anew.
+    parts: int
+    text: str | None  # The sealed part.
+    others_pending: list[str]  # Other sources, whose deliveries wait for this target too.
+    notices: list[str]
+
+
 class AckResult(TypedDict):
     delivered: list[Direction]
     notices: list[str]

@@ -19,6 +19,7 @@ from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
 from tailseal.handoff._abandoned import shows_an_abandoned_delivery
 from tailseal.handoff._evidence import accept_tokens
+from tailseal.handoff._fetch import read_part
 from tailseal.handoff._links import Link, Links, source_warnings
 from tailseal.handoff._only_copy import kept_parts_warning
 from tailseal.handoff._pair import Pair, pending_pairs
@@ -31,6 +32,7 @@ from tailseal.handoff._results import (
     LaunchResult,
     LinkResult,
     PrepareResult,
+    ReadResult,
     StatusResult,
 )
 from tailseal.handoff._status import pair_status
@@ -95,7 +97,7 @@ class Handoff:
         with self._project.lock():
             pair = Pair(self._project, source, target, notices)
             unseen = prepare(pair, notices, self._now(), max_bytes)
-            warnings = _warnings_about_source(pair)
+            warnings = pair.warnings_about_source()
         return {
             "state": unseen.state,
             "messages": len(unseen.changes),
@@ -127,7 +129,7 @@ class Handoff:
             if not command:
                 _launch.refuse_if_open_unseen(pair)
             parts, unseen = _launch.begin_launch(pair, notices, self._now())
-            for warning in _warnings_about_source(pair):
+            for warning in pair.warnings_about_source():
                 notices.add(warning)
             result: LaunchResult = {
                 "from": pair.source,
@@ -148,14 +150,35 @@ class Handoff:
         result["delivered"], result["pending"] = outcome.delivered, outcome.pending
         return result
 
+    def read(
+        self, target: str, source: str | None = None, *, part: int = 1, max_bytes: int | None = None
+    ) -> ReadResult:
+        """Return one part of what `target` has not seen of `source`, or of whoever's delivery is pending.
+
+        Reading the first part prepares the delivery. No mark moves.
+        """
+        notices = Notices(self._on_notice)
+        with self._project.lock():
+            return read_part(self._project, source, target, part, max_bytes, notices, self._now())
+
     def ack(self, tokens: str | Iterable[str]) -> AckResult:
         """Advance a mark, given the token of every part. Raise TokenError if one is amiss."""
+        return self._ack(tokens, None)
+
+    def ack_as(self, target: str, tokens: str | Iterable[str]) -> AckResult:
+        """As `ack`, but only a delivery to `target` can be proved."""
+        return self._ack(tokens, valid_id(target))
+
+    def _ack(self, tokens: str | Iterable[str], target: str | None) -> AckResult:
         tokens = tokens_in(tokens)
         if not tokens:
             raise UsageError("give a token")
         notices = Notices(self._on_notice)
         with self._project.lock():
-            proved = accept_tokens(pending_pairs(self._project, notices), tokens)
+            pending = pending_pairs(self._project, notices)
+            proved = accept_tokens(
+                [pair for pair in pending if target in (None, pair.target)], tokens
+            )
         return {
             "delivered": [{"from": pair.source, "to": pair.target} for pair in proved],
             "notices": notices.texts,
@@ -200,10 +223,8 @@ class Handoff:
         dry_run: bool = False,
     ) -> SettingsResult:
         """Merge the hook into the file `settings`, by default the vendor's in this project."""
-        command = ["hook", "run", "--vendor", vendor, "--project", str(self._project.root)]
-        if agent:
-            command += ["--as", valid_id(agent)]
-        return self._set_hooks(vendor, dict.fromkeys(_hook.EVENTS, command), settings, dry_run)
+        commands = _hook.commands(vendor, str(self._project.root), agent)
+        return self._set_hooks(vendor, commands, settings, dry_run)
 
     def uninstall_hook(
         self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
@@ -254,9 +275,3 @@ class Handoff:
             notices.add(context or describe_error(error))
         answer = hooks.add_context(event, context) if context else None
         return {"answer": answer, "notices": notices.texts}
-
-
-def _warnings_about_source(pair: Pair) -> list[str]:
-    source = pair.links.of(pair.source)
-    kept = map(kept_parts_warning, pair.project.kept_parts(pair.source))
-    return [*pair.links.newer_session_warnings(source), *source_warnings(source), *kept]

@@ -1,0 +1,88 @@
+"""`read`: the target fetches a delivery itself, a part at a time, and so all of it in one turn.
+
+Fetching proves nothing, so it is no move of `_states.py`. The target's tokens are the evidence.
+"""
+
+from __future__ import annotations
+
+from tailseal._support.errors import UsageError
+from tailseal._support.notices import Notices
+from tailseal._support.text import count
+from tailseal.handoff._pair import Pair, pending_pairs
+from tailseal.handoff._prepare import prepare, tell_of_problems
+from tailseal.handoff._project import Project
+from tailseal.handoff._results import ReadResult
+
+
+def read_part(
+    project: Project,
+    source: str | None,
+    target: str,
+    number: int,
+    cap: int | None,
+    notices: Notices,
+    now: int,
+) -> ReadResult:
+    """Hold the project's lock."""
+    if number < 1:
+        raise UsageError("parts are counted from 1")
+    waiting = [pair.source for pair in pending_pairs(project, notices) if pair.target == target]
+    if source is None and number > 1 and len(waiting) > 1:
+        raise UsageError(f"say whose part you want: {', '.join(waiting)}")
+    source = source or next(iter(waiting), None)
+    result: ReadResult = {
+        "from": source,
+        "part": 0,
+        "parts": 0,
+        "text": None,
+        "others_pending": [other for other in waiting if other != source],
+        "notices": notices.texts,
+    }
+    if source is None:
+        return result
+    pair = Pair(project, source, target, notices)
+    if _bring_up_to_date(pair, number, cap, notices, now):
+        number = 1
+    _tell_of_sessions(pair, notices)
+    if pair.delivery.is_pending:
+        total = len(pair.delivery.part_files())
+        if number > total:
+            raise UsageError(
+                f"there is no part {number}: the handoff from {source} has {count(total, 'part')}"
+            )
+        text = pair.delivery.part(number)
+        result["part"], result["parts"], result["text"] = number, total, text
+    return result
+
+
+def _bring_up_to_date(pair: Pair, number: int, cap: int | None, notices: Notices, now: int) -> bool:
+    """Return whether the reader has to start at the first part.
+
+    Once it has begun, a delivery is kept if it can be, though its source may have said more since.
+    """
+    delivery = pair.delivery
+    usual = delivery.record.cap if delivery.is_pending else pair.links.of(pair.target).vendor.cap
+    cap = min(cap or usual, usual)
+    if number > 1 and delivery.is_pending and cap == usual:
+        return False
+    before = delivery.record.id if delivery.is_pending else None
+    tell_of_problems(pair, prepare(pair, notices, now, cap), notices)
+    if delivery.is_pending and delivery.record.cap > cap:
+        raise UsageError(
+            f"the parts are larger than {cap:,} bytes, and cannot be made again while the transcript of "
+            f"{pair.source} cannot be read; they are in {delivery.folder_of(delivery.record.id)}"
+        )
+    if before and delivery.is_pending and delivery.record.id != before:
+        notices.add(
+            "the handoff was made anew, so parts and tokens from before this one do not count"
+        )
+    return True
+
+
+def _tell_of_sessions(pair: Pair, notices: Notices) -> None:
+    """Otherwise "nothing is new" could be about another session than the reader's."""
+    warnings = pair.warnings_about_source()
+    if not pair.delivery.is_pending or pair.delivery.mark_file.exists():
+        warnings += pair.links.newer_session_warnings(pair.links.of(pair.target))
+    for warning in warnings:
+        notices.add(warning)
