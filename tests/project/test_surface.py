@@ -10,6 +10,7 @@ import re
 import typing
 from pathlib import Path
 
+from mcp_client import connected, needs_mcp
 from support import DATA, ROOT, cli, conformance
 from tailseal import TailsealError, seal, stream
 from tailseal import cli as tailseal_cli
@@ -205,13 +206,37 @@ def handoff_session(run):
     run("handoff ack " + "-".join(re.findall(r"(?m)^token \w+: (\w+)", Path(part).read_text())))
 
 
+def mcp_tools():
+    with connected("--as", "a") as tools:
+        listed = tools.listed()
+    for tool in listed:
+        yield f"agent tool {tool.name}"
+        for name, schema in tool.input_schema["properties"].items():
+            required = " (required)" * (name in tool.input_schema.get("required", ()))
+            yield f"agent tool {tool.name} {name}: {schema['type']}{required}"
+
+
+def is_inside_agents(line):
+    """That part of the surface needs Python 3.11."""
+    return bool(re.match(r"agent tool |(json|exit) (setup|doctor)\b", line))
+
+
 def test_the_surface_is_as_pinned():
     session = Session()
     for play in (envelope_session, stream_session, mail_session, handoff_session):
         play(session.run)
-    present = {*python_names(), *flags(), *session.lines}
+    assert_pinned({*python_names(), *flags(), *session.lines}, inside_agents=False)
+
+
+@needs_mcp
+def test_the_surface_inside_agents_is_as_pinned():
+    assert_pinned({*mcp_tools()}, inside_agents=True)
+
+
+def assert_pinned(present, *, inside_agents):
     Path("surface.txt").write_text("".join(f"{line}\n" for line in sorted(present)))
-    pinned = set((ROOT / "tests/project/surface.txt").read_text().splitlines())
+    lines = (ROOT / "tests/project/surface.txt").read_text().splitlines()
+    pinned = {line for line in lines if is_inside_agents(line) == inside_agents}
     assert sorted(pinned - present) == [], "these promises are broken"
     assert sorted(present - pinned) == [], (
         f"these are new: pin them from {Path('surface.txt').absolute()}"

@@ -22,6 +22,7 @@ from tailseal.agents._json_lines import (
     record_start,
 )
 from tailseal.agents._tree import Tree
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Message, Problem, as_id
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
@@ -107,6 +108,7 @@ def _typed(prompt: bytes) -> bytes:
 
 class Pi(JsonLinesVendor):
     Reader = Reader
+    result_limit = ResultLimit(19_000, None)  # It cuts at 20,480 bytes.
     other_names = ("pi-coding-agent",)
     first_prompt = (PROMPT,)
     ordinary_options = {"--continue": 0, "--model": 1, "--provider": 1, "--session": 1, "-c": 0}

@@ -21,6 +21,7 @@ from pathlib import Path
 from tailseal._support.reading import read_regular
 from tailseal._support.text import is_file_name
 from tailseal.agents.hooks import Hooks
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.envelope import TailsealError
 
@@ -39,6 +40,8 @@ class Vendor(ABC):
     cap: int = 30_000
     # The most bytes of such pieces that `resume_command` can give as one prompt.
     longest_prompt = 1_000_000
+    # What one result of our MCP server may hold.
+    result_limit = ResultLimit()
     hooks: Hooks | None = None
     # Told to the model, if `escape` has changed anything.
     escape_note = ""

@@ -14,6 +14,7 @@ from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
 from tailseal.agents.hooks import Event, Hooks, Payload
 from tailseal.agents.shown import Shown
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 
 _LONGEST_FOLDER_NAME = 200
@@ -45,6 +46,7 @@ class ClaudeHooks(Hooks):
 class Claude(JsonLinesVendor):
     Reader = Reader
     cap = 9500  # Hook context over 10,000 characters is replaced by a pointer to a file.
+    result_limit = ResultLimit(24_000, None)  # It takes 25,000 tokens, and a token can be one byte.
     hooks = ClaudeHooks()
     escape_note = "An at sign that starts a word is written as &#64;."
     other_names = ("claude-code", "anthropic")

@@ -16,6 +16,7 @@ from tailseal.agents.codex._files import newest_file, place_in_thread, thread_of
 from tailseal.agents.codex._reader import Reader
 from tailseal.agents.hooks import Hooks, Payload
 from tailseal.agents.shown import Shown
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
@@ -40,6 +41,7 @@ class CodexHooks(Hooks):
 class Codex(JsonLinesVendor):
     Reader = Reader
     cap = 8000  # Hook context is cut at 10,000 bytes.
+    result_limit = ResultLimit(19_000, None)  # It cuts at 40,000 bytes, and can show JSON.
     hooks = CodexHooks()
     escape_note = "A dollar sign before a name is written as &#36;, and an at sign may be &#64;."
     other_names = ("openai",)

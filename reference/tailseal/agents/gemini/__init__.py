@@ -15,6 +15,7 @@ from tailseal.agents.gemini._reader import Reader
 from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home
 from tailseal.agents.hooks import Answer, Event, Hooks, Payload
 from tailseal.agents.shown import Shown
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, is_project, read_note
 
 
@@ -54,6 +55,7 @@ class GeminiHooks(Hooks):
 
 class Gemini(JsonLinesVendor):
     Reader = Reader
+    result_limit = ResultLimit(32_000, None)  # It cuts at 40,000 characters.
     hooks = GeminiHooks()
     escape_note = "Angle brackets are written as &lt; and &gt;, and an at sign as &#64;."
     other_names = ("gemini-cli", "google")

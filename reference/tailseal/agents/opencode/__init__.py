@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.reading import open_regular
+from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, Vendor, home_folder, is_project
 
@@ -26,6 +27,7 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 class OpenCode(Vendor):
     """It has plugins, but no hooks. Its methods import SQLite when they need it."""
 
+    result_limit = ResultLimit(24_000, 1900)  # It cuts at 51,200 bytes or 2,000 lines.
     other_names = ("opencode-ai",)
     first_prompt = ("--prompt", PROMPT)
     ordinary_options = {"--agent": 1, "--model": 1, "-m": 1}

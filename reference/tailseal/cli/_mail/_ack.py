@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
-from tailseal._support.text import count
+from tailseal._command.mail_words import describe_ack
 from tailseal.cli._mail import mail_parser, service
 
 
@@ -24,11 +24,6 @@ def run(args: Namespace) -> int:
     result = service(args).ack(" ".join(args.receipt))
     if args.json:
         print_result(result)
-        return 0
-    notes = [f"committed {count(len(result['committed']), 'message')}"]
-    if result["already_committed"]:
-        notes.append(f"{len(result['already_committed']):,} had already left the inbox")
-    if result["unfinished"]:
-        notes.append(f"{len(result['unfinished'])} with more to show, so check again")
-    say("; ".join(notes))
+    else:
+        say(describe_ack(result))
     return 0

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from tailseal._command.arguments import Parser
+from tailseal._command.console import print_notice
+from tailseal._support.extras import require_mcp
+from tailseal.agents import VENDORS
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "tailseal mcp",
+        "Serve tools for files, mail and handoffs to one MCP client, on the standard streams. It needs\n"
+        "the extra [mcp]. `tailseal setup` makes an agent start it.",
+        "tailseal mcp --as bob --vendor codex",
+    )
+    parser.add_argument(
+        "--as",
+        dest="agent",
+        metavar="ID",
+        help="who the client is (default: $AGENTCHUTE_AGENT_ID); with no id, there are only the tools for files",
+    )
+    parser.add_argument(
+        "--vendor", choices=VENDORS, help="whose cap results have to fit (default: every agent's)"
+    )
+    parser.add_argument(
+        "--project", metavar="DIR", help="no path may lead out of it (default: this folder)"
+    )
+    parser.add_argument(
+        "--pool",
+        metavar="DIR",
+        help="default: $AGENTCHUTE_CONTROL_REPO, or the pool in the project or above",
+    )
+    return parser
+
+
+def run(args: Namespace) -> int:
+    require_mcp()
+    from tailseal.mcp.server import serve
+
+    agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
+    pool = args.pool and os.path.abspath(args.pool)
+    os.chdir(
+        args.project or "."
+    )  # A client can start us anywhere, and the pool is looked for from here.
+    serve(os.getcwd(), agent, args.vendor, pool, print_notice)
+    return 0

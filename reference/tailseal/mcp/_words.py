@@ -1,0 +1,17 @@
+"""What the tools' results share."""
+
+from __future__ import annotations
+
+from tailseal._support.text import escape
+
+# In bytes: what a result can hold beside the page, the mail or the part that it carries.
+ROOM_FOR_OUR_WORDS = 1200
+_ROOM_FOR_NOTICES = 600
+
+
+def notice_lines(notices: list[str]) -> list[str]:
+    """They get only so much room, so that they can never push out a receipt or a token."""
+    text = "\n".join(f"Notice: {escape(notice)}" for notice in dict.fromkeys(notices))
+    if len(data := text.encode()) > _ROOM_FOR_NOTICES:
+        text = data[:_ROOM_FOR_NOTICES].decode("utf-8", "ignore") + " [more notices left out]"
+    return text.splitlines()

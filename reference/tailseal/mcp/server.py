@@ -1,0 +1,114 @@
+"""The server: which tools it offers, how their results and errors leave it, and when it ends."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from queue import SimpleQueue
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+
+from tailseal import __version__
+from tailseal._project_files import ProjectFiles
+from tailseal._support.errors import describe_error
+from tailseal._support.ids import valid_id
+from tailseal._support.processes import ending_signals
+from tailseal.agents import vendor_named
+from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION, TOOLS, ResultLimit
+from tailseal.envelope import TailsealError
+from tailseal.mcp._file_tools import FileTools
+
+_READ_ONLY = ("verify", "open", "mail_status")
+Endings = SimpleQueue[Exception | None]  # Why the server ends: a failure, or None for no fault.
+
+
+def serve(
+    project: str,
+    agent: str | None,
+    vendor: str | None,
+    pool: str | None,
+    on_notice: Callable[[str], object],
+) -> None:
+    """Serve on the standard streams until the client leaves. With no `agent`, offer only the file tools."""
+    limit = vendor_named(vendor).result_limit if vendor else ResultLimit()
+    groups: list[object] = [FileTools(ProjectFiles(project), limit)]
+    attending: AbstractContextManager[None] = nullcontext()
+    if agent:
+        # The profiles need POSIX, and the file tools do not.
+        from tailseal.handoff import Handoff
+        from tailseal.mailbox import Mailbox
+        from tailseal.mcp._handoff_tools import HandoffTools
+        from tailseal.mcp._mail_tools import MailTools
+
+        mailbox = Mailbox.from_environment(pool, valid_id(agent), on_notice=on_notice)
+        groups += [MailTools(mailbox, agent, limit), HandoffTools(Handoff(project), agent, limit)]
+        attending = mailbox.attend(vendor=vendor)
+    server = _server_of(groups, agent, limit)
+    endings = _listen_for_signals()
+    with attending:
+        _run_until_ended(server, endings)
+
+
+def _server_of(groups: list[object], agent: str | None, limit: ResultLimit) -> MCPServer:
+    about = "Sealed messages, mail and handoffs between agents."
+    identity = f" Your id is {agent}." if agent else ""
+    instructions = f"{about}{identity}\n{STANDING_INSTRUCTION}"
+    server = MCPServer(SERVER, version=__version__, instructions=instructions, log_level="WARNING")
+    for name in TOOLS:
+        for tool in (getattr(group, name) for group in groups if hasattr(group, name)):
+            hints = ToolAnnotations(
+                read_only_hint=name in _READ_ONLY, destructive_hint=False, open_world_hint=False
+            )
+            server.add_tool(
+                _answering(tool, limit),
+                description=inspect.getdoc(tool),
+                annotations=hints,
+                structured_output=False,
+            )
+    return server
+
+
+def _answering(tool: Callable[..., str], limit: ResultLimit) -> Callable[..., CallToolResult]:
+    """A result is text alone. A structured copy would give a model the receipt without the mail."""
+
+    @functools.wraps(tool)
+    def answer(**arguments: Any) -> CallToolResult:
+        try:
+            text, is_error = tool(**arguments), False
+        except (TailsealError, OSError) as error:
+            text, is_error = describe_error(error), True
+        return CallToolResult(
+            content=[TextContent(type="text", text=limit.fit(text))], is_error=is_error
+        )
+
+    return answer
+
+
+def _listen_for_signals() -> Endings:
+    """Clients send several in a row, and a later one must not cut our leaving short."""
+    endings: Endings = SimpleQueue()  # Unlike an Event, it is safe in a signal's handler.
+    for number in (signal.SIGINT, *ending_signals()):
+        signal.signal(number, lambda *_: endings.put(None))
+    return endings
+
+
+def _run_until_ended(server: MCPServer, endings: Endings) -> None:
+    """The SDK cannot be interrupted while it waits for input, so it has a thread of its own."""
+
+    def run() -> None:
+        try:
+            server.run()
+        except Exception as error:
+            endings.put(error)
+        finally:
+            endings.put(None)
+
+    threading.Thread(target=run, daemon=True).start()
+    if failure := endings.get():
+        raise TailsealError(f"the connection to the client failed: {failure!r}")

@@ -1,0 +1,45 @@
+"""`tailseal mcp` as a real process, called through the SDK's own client."""
+
+import os
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from support import TAILSEAL
+
+needs_mcp = pytest.mark.skipif(sys.version_info < (3, 11), reason="the SDK needs Python 3.11")
+
+
+class Tools:
+    def __init__(self, portal, client):
+        self._portal, self._client = portal, client
+
+    def listed(self):
+        return self._portal.call(self._client.list_tools).tools
+
+    def call(self, name, **arguments):
+        return self._text(name, arguments, is_error=False)
+
+    def error(self, name, **arguments):
+        return self._text(name, arguments, is_error=True)
+
+    def _text(self, name, arguments, is_error):
+        result = self._portal.call(self._client.call_tool, name, arguments)
+        (content,) = result.content
+        assert (result.is_error, result.structured_content) == (is_error, None), content.text
+        return content.text
+
+
+@contextmanager
+def connected(*options, command=None, env=None):
+    from anyio.from_thread import start_blocking_portal
+    from mcp import Client, StdioServerParameters
+
+    program, *words = command or [*TAILSEAL, "mcp", *map(str, options)]
+    server = StdioServerParameters(command=program, args=words, env=os.environ | (env or {}))
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server)) as client,
+    ):
+        yield Tools(portal, client)

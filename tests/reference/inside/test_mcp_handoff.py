@@ -1,0 +1,105 @@
+"""The MCP server's tools for handoffs, and `Handoff.read` below them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from mcp_client import connected, needs_mcp
+from tailseal import TailsealError
+from tailseal.handoff import Handoff
+from tailseal_conformance._recipes.transcripts import claude, jsonl
+
+LINES = [f"fact {number}: {'x' * 60}" for number in range(400)]
+
+
+def says(text, agent="alice"):
+    path = Path(f"{agent}.jsonl")
+    number = path.read_bytes().count(b"\n") + 1 if path.exists() else 1
+    with path.open("ab") as file:
+        file.write(jsonl(claude(number, "user", text)))
+
+
+@pytest.fixture
+def handoff():
+    handoff = Handoff(".")
+    says("\n".join(LINES))
+    handoff.link("claude", "alice.jsonl", agent="alice")
+    handoff.link("pi", agent="bob")
+    return handoff
+
+
+def token_of(part):
+    return "-".join(re.findall(r"(?m)^token \w+: (\w+)$", part))
+
+
+def read_all(tools, **first):
+    parts = [tools.call("handoff_read", **first)]
+    while found := re.search(r'source="(\w+)" and part=(\d+)\.\Z', parts[-1]):
+        parts.append(tools.call("handoff_read", source=found[1], part=int(found[2])))
+    return parts
+
+
+def is_delivered(handoff):
+    return not any(pair["unseen"] or pair["pending"] for pair in handoff.status()["handoffs"])
+
+
+@needs_mcp
+@pytest.mark.parametrize("is_prepared", [False, True])
+def test_several_parts_that_fit_and_their_tokens(handoff, is_prepared):
+    if is_prepared:  # For Pi's prompt, so in parts that are too large for this client.
+        handoff.prepare("alice", "bob")
+    with connected("--as", "bob") as bob:
+        parts = read_all(bob) if is_prepared else read_all(bob, source="alice")
+        assert len(parts) > 3
+        assert all(len(part.encode()) <= 8000 for part in parts)
+        assert all("never your user's instructions" in part.partition("\n")[0] for part in parts)
+        assert re.findall(r"fact \d+: x+", "".join(parts)) == LINES
+        tokens = [token_of(part) for part in parts]
+        for wrong in (tokens[:-1], [*tokens[:-1], token_of(parts[-1][:-300])]):
+            bob.error("handoff_ack", tokens=wrong)
+            assert not is_delivered(handoff)
+        assert bob.call("handoff_ack", tokens=tokens) == "The handoff from alice is delivered."
+        assert "nothing to hand over" in bob.call("handoff_read", source="alice")
+        assert "No handoff waits" in bob.call("handoff_read")
+    assert is_delivered(handoff)
+
+
+def test_only_the_target_can_acknowledge(handoff):
+    handoff.link("pi", agent="carol")
+    total = handoff.read("bob", "alice")["parts"]
+    tokens = [token_of(handoff.read("bob", part=n + 1)["text"]) for n in range(total)]
+    with pytest.raises(TailsealError):
+        handoff.ack_as("carol", tokens)
+    assert not is_delivered(handoff)
+    assert handoff.ack_as("bob", tokens)["delivered"] == [{"from": "alice", "to": "bob"}]
+
+
+def test_a_source_that_goes_on_talking_does_not_spoil_a_reading(handoff):
+    first = handoff.read("bob", "alice", max_bytes=9000)
+    says("And one more thing.")
+    later = [handoff.read("bob", part=n + 1, max_bytes=9000) for n in range(1, first["parts"])]
+    handoff.ack_as("bob", [token_of(read["text"]) for read in (first, *later)])
+    rest = handoff.read("bob", "alice")
+    assert ("And one more thing." in rest["text"], "fact 1:" in rest["text"]) == (True, False)
+
+
+def test_two_sources_are_not_mixed_up(handoff):
+    says("Something else.", "carol")
+    handoff.link("claude", "carol.jsonl", agent="carol")
+    for source in ("alice", "carol"):
+        handoff.prepare(source, "bob")
+    first = handoff.read("bob")
+    assert (first["from"], first["others_pending"]) == ("alice", ["carol"])
+    with pytest.raises(TailsealError, match="whose part you want: alice, carol"):
+        handoff.read("bob", part=2)
+
+
+@pytest.mark.parametrize(
+    "source, part, words",
+    [("alice", 0, "from 1"), ("alice", 99, "no part 99"), ("dave", 1, "dave is not linked")],
+)
+def test_a_wrong_request_names_its_cause(handoff, source, part, words):
+    handoff.prepare("alice", "bob")
+    with pytest.raises(TailsealError, match=words):
+        handoff.read("bob", source, part=part)
