@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from tailseal._support.output import file_behind, write_user_output
 from tailseal._support.reading import read_limited
-from tailseal._support.text import decode_saved, escape
+from tailseal._support.text import decode_saved, escape, is_file_name
+from tailseal.agents._json_edit import with_content
 from tailseal.envelope import TailsealError
 
 _LARGEST_FILE = 16 << 20
+_File = TypeVar("_File", bound="TextFile")
 
 
 class TextFile:
@@ -38,6 +40,17 @@ class TextFile:
     @property
     def line_end(self) -> str:
         return "\r\n" if "\r\n" in self.old_text else "\n"
+
+    def append(self, lines: str) -> None:
+        """Add lines, after one line end more: that parts them from the user's, and is easy to undo."""
+        self.text += (("\n" if self.text else "") + lines).replace("\n", self.line_end)
+
+    def remove(self, start: int, end: int) -> None:
+        """Undo `append`, wherever the user has since moved those lines."""
+        before, after = self.text[:start], self.text[end:]
+        if not after or before.endswith(self.line_end * 2):
+            before = before.removesuffix(self.line_end)
+        self.text = before + after
 
     def refusal(self, reason: str) -> TailsealError:
         return TailsealError(f"{escape(self.path)} was left alone: {reason}")
@@ -65,16 +78,12 @@ class JsonFile(TextFile):
 
     @property
     def new_text(self) -> str:
-        """Keep the file's indentation, line ends and characters, so that undoing leaves no diff."""
         if self.content == self._old_content:
             return self.old_text
         if not self.content and self._can_be_removed():
             return ""
-        indent = re.search(r"\n([ \t]+)\S", self.old_text)
-        text = json.dumps(self.content, indent=indent[1] if indent else 2, ensure_ascii=False)
-        if self.old_text.endswith("\n") or not self.old_text:
-            text += "\n"
-        return text.replace("\n", self.line_end)
+        text = self.old_text.rstrip(" ") if self.old_text.strip() else "{}\n"
+        return with_content(text, self.content, self.line_end)
 
     def _parse(self) -> dict[str, Any]:
         if not self.old_text.strip():
@@ -89,6 +98,41 @@ class JsonFile(TextFile):
         if not isinstance(content, dict):
             raise self.refusal('it has to be a JSON object, with room for keys such as "hooks"')
         return content
+
+
+class ProjectSettings:
+    """The settings files of one project. Each is read once, under whatever names it has."""
+
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self._files: dict[str, TextFile] = {}
+
+    def text(self, name: str) -> TextFile:
+        return self._file(name, TextFile)
+
+    def json(self, name: str) -> JsonFile:
+        return self._file(name, JsonFile)
+
+    def _file(self, name: str, kind: type[_File]) -> _File:
+        path = str(self.project / name)
+        if not is_file_name(path) or (os.path.exists(path) and not os.path.isfile(path)):
+            raise TailsealError(f"{escape(path)} is not a regular file, so it was left alone")
+        real = os.path.realpath(path)
+        file = self._files.get(real) or self._files.setdefault(real, kind(path))
+        if not isinstance(file, kind):
+            raise file.refusal(f"it is also {escape(name)}, which has another format")
+        return file
+
+    def changed(self) -> list[TextFile]:
+        return [file for file in self._files.values() if file.is_changed]
+
+    def save(self) -> None:
+        """A folder that held only a file which is removed goes with it."""
+        for file in self.changed():
+            file.save()
+            with suppress(OSError):
+                for folder in Path(file.path).relative_to(self.project).parents[:-1]:
+                    (self.project / folder).rmdir()
 
 
 def _read(path: str) -> str:
