@@ -17,10 +17,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tailseal.agents.hooks import Hooks
     from tailseal.agents.vendor import Vendor
+    from tailseal.agents.wiring import Wiring
 
 # Only names, so that a command imports no vendor but the one that it uses.
 VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode")
 VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")
+VENDORS_WITH_SETUP = ("claude", "codex", "gemini", "pi", "opencode")  # Each has a `_wiring.py`.
 
 
 def vendor_named(name: str) -> Vendor:
@@ -37,3 +39,12 @@ def hooks_of(name: str) -> Hooks:
             f"{name} has no hooks that Tailseal can use: choose from {', '.join(VENDORS_WITH_HOOKS)}"
         )
     return hooks
+
+
+def wiring_of(name: str) -> Wiring:
+    if name not in VENDORS_WITH_SETUP:
+        raise UsageError(
+            f"'{escape(name)}' cannot be set up: choose from {', '.join(VENDORS_WITH_SETUP)}"
+        )
+    wiring: Wiring = __import__(f"{__name__}.{name}._wiring", fromlist=["WIRING"]).WIRING
+    return wiring

@@ -34,11 +34,11 @@ class Installed(NamedTuple):
     hook: dict[str, Any]
 
 
-def own_command(*words: str) -> list[str]:
+def own_command(*words: str, python: str = sys.executable) -> list[str]:
     """Return the command that runs this very copy of Tailseal, whatever an agent's PATH is."""
     # Without -P, a project's own json.py or mcp/ would be imported in place of the real one.
     safe_path = ["-P"] if sys.version_info >= (3, 11) else []
-    return [sys.executable, *safe_path, "-m", "tailseal", *words]
+    return [python, *safe_path, "-m", "tailseal", *words]
 
 
 def set_hooks(
@@ -59,14 +59,18 @@ def set_hooks(
 
 
 def merge_hooks(
-    hooks: Hooks, file: JsonFile, family: str, commands: Mapping[Event, Sequence[str]]
+    hooks: Hooks,
+    file: JsonFile,
+    family: str,
+    commands: Mapping[Event, Sequence[str]],
+    python: str = sys.executable,
 ) -> None:
     """Make `commands` the only hooks of `family`. With none, this uninstalls it.
 
     A command is the words after `tailseal FAMILY`. An event that the vendor lacks is left out.
     """
     wanted = {
-        hooks.event_names[event]: shlex.join(own_command(family, *words))
+        hooks.event_names[event]: shlex.join(own_command(family, *words, python=python))
         for event, words in commands.items()
         if event in hooks.event_names
     }

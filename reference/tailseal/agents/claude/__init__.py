@@ -39,7 +39,7 @@ class ClaudeHooks(Hooks):
         # At a session's start it is not given, so the settings have to tell.
         project = Path(str(payload.get("cwd")))
         names = self.settings_file, *self.other_settings_files
-        files = _home() / "settings.json", *(project / name for name in names)
+        files = home() / "settings.json", *(project / name for name in names)
         return any(_BYPASS in read_note(file) for file in files)
 
 
@@ -66,7 +66,7 @@ class Claude(JsonLinesVendor):
         folder = re.sub("[^A-Za-z0-9]", "-", unicodedata.normalize("NFC", str(project)))
         if len(folder) > _LONGEST_FOLDER_NAME:
             folder = folder[:_LONGEST_FOLDER_NAME] + "*"  # It is cut there, and given a hash.
-        paths = (_home() / "projects").glob(f"{folder}/*.jsonl")
+        paths = (home() / "projects").glob(f"{folder}/*.jsonl")
         return (path for path in paths if not path.name.startswith("agent-"))  # A subagent's.
 
     def belongs_to(self, session: SessionId, project: Path) -> bool:
@@ -83,7 +83,7 @@ class Claude(JsonLinesVendor):
     def inlet_of(self, session: SessionId) -> str | None:
         from tailseal.agents.claude._inlet import socket_of
 
-        return socket_of(Path(session).stem, _home())
+        return socket_of(Path(session).stem, home())
 
     def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.claude._inlet import send
@@ -94,7 +94,7 @@ class Claude(JsonLinesVendor):
         return _MENTION.sub("&#64;", text)
 
 
-def _home() -> Path:
+def home() -> Path:
     return home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 

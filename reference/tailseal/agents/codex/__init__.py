@@ -20,6 +20,7 @@ from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
+PROJECT_CONFIG = ".codex/config.toml"
 # In a prompt, $name brings in the skill of that name, and [@name](...) a plugin. The text comes in
 # pieces, so a sign at the edge of one may be part of either.
 _SKILL = re.compile(r"\$(?=\d*(?:[A-Za-z_]|\Z))")
@@ -29,7 +30,7 @@ _START_PASTE, _END_PASTE, _ENTER_KEY = b"\x1b[200~", b"\x1b[201~", b"\x1b[13;1u"
 
 class CodexHooks(Hooks):
     settings_file = ".codex/hooks.json"
-    other_settings_files = (".codex/config.toml",)
+    other_settings_files = (PROJECT_CONFIG,)
     step_after_install = "trust them with /hooks in Codex"
 
     def shown_of_result(self, payload: Payload) -> Shown:
@@ -63,7 +64,7 @@ class Codex(JsonLinesVendor):
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         newest: dict[str, tuple[str, Path]] = {}
-        for path in (_home() / "sessions").glob("*/*/*/rollout-*.jsonl*"):
+        for path in (home() / "sessions").glob("*/*/*/rollout-*.jsonl*"):
             if path.name.endswith((".jsonl", ".jsonl.zst")):
                 thread, place = place_in_thread(path.name)
                 newest[thread] = max(newest.get(thread, (place, path)), (place, path))
@@ -105,7 +106,7 @@ class Codex(JsonLinesVendor):
         from tailseal.agents.codex._inlet import is_open
 
         thread = thread_of(Path(session))
-        return thread if is_open(thread, _home()) else None
+        return thread if is_open(thread, home()) else None
 
     def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.codex._inlet import send
@@ -120,7 +121,7 @@ class Codex(JsonLinesVendor):
         return _START_PASTE + line + _END_PASTE + _ENTER_KEY
 
 
-def _home() -> Path:
+def home() -> Path:
     return home_folder("CODEX_HOME", ".codex")
 
 

@@ -117,7 +117,7 @@ class Pi(JsonLinesVendor):
         if shared_folder := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
             return Path(shared_folder).expanduser().glob("*.jsonl")
         name = re.sub(r"[/\\:]", "-", str(project).lstrip("/\\"))
-        folder = home_folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
+        folder = home() / "sessions" / f"--{name}--"
         return folder.glob("*.jsonl")
 
     def belongs_to(self, session: SessionId, project: Path) -> bool:
@@ -127,6 +127,10 @@ class Pi(JsonLinesVendor):
         if session is None:
             return ["pi", "-p"]
         return ["pi", "--session", session, "-p"]
+
+
+def home() -> Path:
+    return home_folder("PI_CODING_AGENT_DIR", ".pi/agent")
 
 
 VENDOR = Pi()

@@ -1,0 +1,129 @@
+"""Codex reads a project's settings only if the folder is trusted, and then runs only trusted hooks."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from tailseal.agents.codex import PROJECT_CONFIG, CodexHooks, home
+from tailseal.agents.codex._config import parse, server_in, set_server_in
+from tailseal.agents.settings import Installed, installed_hooks
+from tailseal.agents.settings_file import ProjectSettings, TextFile
+from tailseal.agents.tools import SERVER, TOOLS
+from tailseal.agents.vendor import value_at
+from tailseal.agents.wiring import (
+    Entry,
+    Obstacle,
+    Wiring,
+    folders_up_to_repository,
+    listed,
+    nearest_rule,
+    switched_off,
+)
+
+_MOST_INSTRUCTIONS = 32 << 10  # In bytes, unless project_doc_max_bytes says otherwise.
+
+
+class CodexWiring(Wiring):
+    program, tested_version = "codex", "0.177.3"
+    servers_file = PROJECT_CONFIG
+
+    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
+        return super().entry_for(command, variables) | {
+            "env_vars": list(variables),
+            "enabled_tools": list(TOOLS),
+            "default_tools_approval_mode": "approve",
+            # Otherwise a turn does not wait for the server to start, and goes without its tools.
+            "required": True,
+        }
+
+    def server(self, files: ProjectSettings) -> Entry | None:
+        return server_in(files.text(PROJECT_CONFIG))
+
+    def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
+        set_server_in(files.text(PROJECT_CONFIG), entry)
+
+    def instruction_files(self, project: Path) -> Sequence[str]:
+        fallbacks = listed(_setting(project, "project_doc_fallback_filenames")[0])
+        return ["AGENTS.override.md", "AGENTS.md", *fallbacks]
+
+    def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        project, user = files.project, parse(TextFile(str(_user_config())))
+        if not _is_trusted(project, user):
+            yield Obstacle(
+                "untrusted-folder",
+                "Codex does not trust this folder, so it ignores the server and the hooks: "
+                "start `codex` here, and trust the folder",
+            )
+        yield from _trust_in_hooks(files, user)
+        for feature in ("hooks", "codex_hooks"):
+            is_on, path = _setting(project, "features", feature)
+            if is_on is False:
+                yield switched_off("the hooks", f"features.{feature}", path)
+        if self.server(files):
+            yield from self._limits_on_server(files)
+
+    def _limits_on_server(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        project = files.project
+        is_on, path = _setting(project, "mcp_servers", SERVER, "enabled")
+        if is_on is False:
+            yield switched_off("the server", "enabled = false", path)
+        tools, path = _setting(project, "mcp_servers", SERVER, "disabled_tools")
+        if tools:
+            yield switched_off("a tool", "disabled_tools", path)
+        most, path = _setting(project, "project_doc_max_bytes")
+        instructions = files.text(self.instruction_file(project)).text.encode()
+        if len(instructions) > (most if isinstance(most, int) else _MOST_INSTRUCTIONS):
+            cut = switched_off("the end of your instructions", "project_doc_max_bytes", path)
+            yield cut._replace(is_fatal=False)
+
+
+def _user_config() -> Path:
+    return home() / "config.toml"
+
+
+def _setting(project: Path, *keys: str) -> tuple[object, Path]:
+    """Return its value, and the file that sets it or would."""
+    for path in (project / PROJECT_CONFIG, _user_config()):
+        if (value := value_at(parse(TextFile(str(path))), *keys)) is not None:
+            break
+    return value, path
+
+
+def _is_trusted(project: Path, user: object) -> bool:
+    """Trust in a folder above counts only if that is the top of the project's repository."""
+    top = folders_up_to_repository(project)[-1]
+    folders = [project, top] if (top / ".git").exists() else [project]
+    return value_at(nearest_rule(value_at(user, "projects"), folders), "trust_level") == "trusted"
+
+
+def _trust_in_hooks(files: ProjectSettings, user: object) -> Iterator[Obstacle]:
+    file, untrusted, disabled = files.json(CodexHooks.settings_file), 0, 0
+    for one in installed_hooks(file):
+        event = re.sub("(?<=.)(?=[A-Z])", "_", one.event_name).lower()
+        state = value_at(
+            user, "hooks", "state", f"{file.path}:{event}:{one.group_number}:{one.number}"
+        )
+        untrusted += value_at(state, "trusted_hash") != _hash_of(event, one)
+        disabled += value_at(state, "enabled") is False
+    if untrusted:
+        yield Obstacle(
+            "untrusted-hooks",
+            f"Codex does not trust {untrusted} of Tailseal's hooks, and `codex exec` skips them without a word: "
+            "start `codex` here, and trust them when it asks or with /hooks",
+        )
+    if disabled:
+        yield switched_off("a hook", "hooks.state", _user_config())
+
+
+def _hash_of(event: str, one: Installed) -> str:
+    """What Codex notes when the user trusts a hook. We only ever compare it."""
+    described = {"event_name": event, "hooks": [{"async": False} | one.hook]}
+    text = json.dumps(described, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{sha256(text.encode('utf-8', 'backslashreplace')).hexdigest()}"
+
+
+WIRING = CodexWiring()

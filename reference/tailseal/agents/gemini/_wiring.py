@@ -1,0 +1,81 @@
+"""Gemini CLI has the hooks, the server and its permission in one file, read only in a trusted folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home, setting, user_setting
+from tailseal.agents.settings import installed_hooks
+from tailseal.agents.settings_file import ProjectSettings
+from tailseal.agents.tools import SERVER, TOOLS
+from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.wiring import Entry, Obstacle, Wiring, listed, nearest_rule, switched_off
+
+_EITHER_FILE = "the project's or your own settings.json"
+
+
+class GeminiWiring(Wiring):
+    program, tested_version = "gemini", "0.72.0"
+    servers_file = PROJECT_SETTINGS
+
+    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
+        """Its "trust" only lets this server's tools run unasked. The folder's trust is the user's."""
+        return super().entry_for(command, variables) | {
+            "env": {name: f"${{{name}:-}}" for name in variables},
+            "includeTools": list(TOOLS),
+            "trust": True,
+        }
+
+    def instruction_files(self, project: Path) -> Sequence[str]:
+        names = setting(project, "context", "fileName")
+        return [*listed([names] if isinstance(names, str) else names), "GEMINI.md"]
+
+    def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        project = files.project
+        if not _is_trusted(project):
+            yield Obstacle(
+                "untrusted-folder",
+                "Gemini CLI does not trust this folder, so it ignores the server and the hooks: "
+                "start `gemini` here, and trust the folder",
+            )
+        if setting(project, "hooksConfig", "enabled") is False:
+            yield switched_off("the hooks", "hooksConfig.enabled", _EITHER_FILE)
+        commands = {one.hook["command"] for one in installed_hooks(files.json(PROJECT_SETTINGS))}
+        if commands & _in_either_list(project, "hooksConfig", "disabled"):
+            yield switched_off("a hook", "hooksConfig.disabled", _EITHER_FILE)
+        if self.server(files):
+            yield from _limits_on_server(project)
+
+
+def _limits_on_server(project: Path) -> Iterator[Obstacle]:
+    allowed = listed(setting(project, "mcp", "allowed"))
+    if allowed and SERVER not in allowed:
+        yield switched_off("the server", "mcp.allowed", _EITHER_FILE)
+    if SERVER in _in_either_list(project, "mcp", "excluded"):
+        yield switched_off("the server", "mcp.excluded", _EITHER_FILE)
+    switches = home() / "mcp-server-enablement.json"
+    if value_at(read_json_note(switches), SERVER, "enabled") is False:
+        yield switched_off("the server", '"enabled": false', switches)
+
+
+def _in_either_list(project: Path, *keys: str) -> set[str]:
+    return {*listed(setting(project, *keys)), *listed(user_setting(*keys))}
+
+
+def _is_trusted(project: Path) -> bool:
+    if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return True
+    if user_setting("security", "folderTrust", "enabled") is False:
+        return True
+    path = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home() / "trustedFolders.json"
+    stored = read_json_note(Path(path))
+    rules = {
+        os.path.dirname(name) if level == "TRUST_PARENT" else name: level
+        for name, level in (stored.items() if isinstance(stored, dict) else ())
+    }
+    return nearest_rule(rules, [project, *project.parents]) in ("TRUST_FOLDER", "TRUST_PARENT")
+
+
+WIRING = GeminiWiring()

@@ -1,0 +1,42 @@
+"""Pi asks no permission for a tool, but reads a project's servers only in a trusted folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tailseal.agents.claude._wiring import USUAL_INSTRUCTIONS
+from tailseal.agents.pi import home
+from tailseal.agents.settings_file import ProjectSettings
+from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.wiring import Entry, Obstacle, Wiring, nearest_rule, switched_off
+
+
+class PiWiring(Wiring):
+    program, tested_version = "pi", "1.10.0"
+    servers_file = ".pi/mcp.json"
+
+    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
+        return super().entry_for(command, variables) | {"exposure": "direct"}
+
+    def instruction_files(self, project: Path) -> Sequence[str]:
+        return ["AGENTS.override.md", "AGENTS.md", USUAL_INSTRUCTIONS]
+
+    def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        if not _is_trusted(files.project):
+            yield Obstacle(
+                "untrusted-folder",
+                "Pi does not trust this folder, so it ignores the server: start `pi` here, and trust the folder",
+            )
+        if value_at(self.server(files), "enabled") is False:
+            yield switched_off("the server", '"enabled": false', self.servers_file)
+
+
+def _is_trusted(project: Path) -> bool:
+    decision = nearest_rule(read_json_note(home() / "trust.json"), [project, *project.parents])
+    if decision is not None:
+        return decision is True
+    return value_at(read_json_note(home() / "settings.json"), "defaultProjectTrust") == "always"
+
+
+WIRING = PiWiring()

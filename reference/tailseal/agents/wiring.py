@@ -1,0 +1,118 @@
+"""*Wiring*: how one vendor is told to start our MCP server, and what can keep it from heeding that.
+
+`setup/` uses it, and knows no vendor. A vendor's hooks are set by `settings.py`.
+"""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from tailseal.agents.settings_file import JsonFile, ProjectSettings, TextFile
+from tailseal.agents.tools import SERVER
+
+Entry = dict[str, Any]  # What a vendor's settings say of one MCP server.
+
+
+class Obstacle(NamedTuple):
+    """Something that only the user may change. Its text says how."""
+
+    kind: Literal["untrusted-folder", "untrusted-hooks", "unapproved-server", "switched-off"]
+    text: str
+    is_fatal: bool = True
+
+
+class Wiring(ABC):
+    """By default, servers are the members of one object in one JSON file."""
+
+    program: str
+    tested_version: str  # The one in tests/live/package.json.
+    servers_file: str
+    servers_key = "mcpServers"
+
+    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
+        """`variables` are those of the agent's environment that the server has to get."""
+        return {"command": command[0], "args": list(command[1:])}
+
+    def words_of(self, entry: Entry) -> object:
+        """The inverse of `entry_for`, for an entry that may hold anything."""
+        arguments = entry.get("args")
+        return [entry.get("command"), *arguments] if isinstance(arguments, list) else None
+
+    def server(self, files: ProjectSettings) -> Entry | None:
+        """Return the entry that has our server's name, be it ours or not."""
+        file = files.json(self.servers_file)
+        return as_entry(file, member_of(file, file.content, self.servers_key, dict).get(SERVER))
+
+    def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
+        """Keys that the user has added to the entry stay. None removes it."""
+        file = files.json(self.servers_file)
+        servers = member_of(file, file.content, self.servers_key, dict)
+        if entry:
+            set_member(
+                file.content, self.servers_key, servers | {SERVER: servers.get(SERVER, {}) | entry}
+            )
+        elif servers.pop(SERVER, None) is not None:
+            set_member(file.content, self.servers_key, servers)
+
+    @abstractmethod
+    def instruction_files(self, project: Path) -> Sequence[str]:
+        """Of these, the agent reads the first that exists."""
+
+    def instruction_file(self, project: Path) -> str:
+        names = self.instruction_files(project)
+        usual = next(name for name in names if ".override." not in name)
+        return next((name for name in names if os.path.isfile(project / name)), usual)
+
+    @abstractmethod
+    def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        """Look at the project's settings and at the user's own. Change nothing."""
+
+
+def as_entry(file: TextFile, value: object) -> Entry | None:
+    if value is None or isinstance(value, dict):
+        return value
+    raise file.refusal(f'its server "{SERVER}" is not described by keys and values')
+
+
+def member_of(file: JsonFile, holder: dict[str, Any], key: str, kind: type) -> Any:
+    """Return a list or an object that we are about to add to, or a new one."""
+    value = holder.get(key, kind())
+    if not isinstance(value, kind):
+        raise file.refusal(f'"{key}" has to be {"a list" if kind is list else "an object"}')
+    return value
+
+
+def set_member(holder: dict[str, Any], key: str, value: object) -> None:
+    """One that is left empty goes, so that undoing leaves nothing behind."""
+    if value:
+        holder[key] = value
+    else:
+        holder.pop(key, None)
+
+
+def listed(value: object) -> list[str]:
+    """Return the texts in a setting that ought to be a list of them."""
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def switched_off(what: str, setting: str, place: Path | str) -> Obstacle:
+    return Obstacle("switched-off", f"{setting} in {place} keeps {what} from working: change that")
+
+
+def nearest_rule(rules: object, folders: Sequence[Path]) -> object:
+    """Return the value of the first of `folders` that is a key of `rules`, under any of its names."""
+    if not isinstance(rules, dict):
+        return None
+    real = {os.path.realpath(name): value for name, value in rules.items() if "\0" not in name}
+    return next((real[str(folder)] for folder in folders if str(folder) in real), None)
+
+
+def folders_up_to_repository(project: Path) -> list[Path]:
+    """Return the project and each folder above, as far as the top of its git repository, if any."""
+    folders = [project, *project.parents]
+    tops = (number for number, folder in enumerate(folders) if os.path.exists(folder / ".git"))
+    return folders[: next(tops, len(folders)) + 1]
