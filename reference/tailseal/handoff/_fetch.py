@@ -11,6 +11,7 @@ from tailseal._support.text import count
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
+from tailseal.handoff._relink import follow
 from tailseal.handoff._results import ReadResult
 
 
@@ -40,6 +41,8 @@ def read_part(
     }
     if source is None:
         return result
+    if number == 1:
+        _follow_sessions(project, source, target, result["others_pending"], notices, now)
     pair = Pair(project, source, target, notices)
     if _bring_up_to_date(pair, number, cap, notices, now):
         number = 1
@@ -53,6 +56,17 @@ def read_part(
         text = pair.delivery.part(number)
         result["part"], result["parts"], result["text"] = number, total, text
     return result
+
+
+def _follow_sessions(
+    project: Project, source: str, target: str, waiting: list[str], notices: Notices, now: int
+) -> None:
+    follow(project, source, notices)
+    if follow(project, target, notices):
+        # That has dropped what was prepared for its old session.
+        for other in waiting:
+            pair = Pair(project, other, target, notices)
+            tell_of_problems(pair, prepare(pair, notices, now), notices)
 
 
 def _bring_up_to_date(pair: Pair, number: int, cap: int | None, notices: Notices, now: int) -> bool:

@@ -30,6 +30,8 @@ class Link(NamedTuple):
     was_used: bool = False
     # What `_relink.py` had to leave behind, said until a delivery from this agent is proved.
     warnings: tuple[str, ...] = ()
+    # `setup` made the link, so every session of this vendor here is this agent's, unless claimed.
+    follows: bool = False
 
     @property
     def vendor(self) -> Vendor:
@@ -113,6 +115,7 @@ class Links:
             "has_existed": link.has_existed,
             "was_used": link.was_used,
             "warnings": link.warnings,
+            "follows": link.follows,
         }
         save(self._project.file("link", link.agent), "link", stored)
 
@@ -141,14 +144,18 @@ class Links:
     def newest_unclaimed(self, link: Link) -> SessionId | None:
         return next(self.unclaimed(link, self.possible_sessions(link)), None)
 
-    def newer_session_warnings(self, link: Link) -> list[str]:
-        """Work in a newer session than the linked one would be missed."""
+    def newer_sessions(self, link: Link) -> Iterator[SessionId]:
+        """Yield them newest first."""
         if not link.session:
-            return []
+            return iter(())
         linked_at = _modified(link, link.session)
         newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
-        newest = next(self.unclaimed(link, newer), None)
-        if newest is None or newest == link.session:
+        return (session for session in self.unclaimed(link, newer) if session != link.session)
+
+    def newer_session_warnings(self, link: Link) -> list[str]:
+        """Work in a newer session than the linked one would be missed."""
+        newest = next(self.newer_sessions(link), None)
+        if newest is None:
             return []
         return [
             f"{link.agent} is linked to an older session than {escape(newest)}; "
@@ -200,4 +207,5 @@ def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
         has_existed=bool(stored.get("has_existed")),
         was_used=bool(stored.get("was_used", earlier)),
         warnings=tuple(warnings),
+        follows=stored.get("follows") is True,
     )

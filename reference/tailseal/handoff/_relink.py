@@ -16,7 +16,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from tailseal._support.notices import Notices
-from tailseal._support.text import escape
+from tailseal._support.text import count, escape
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Link, Links
@@ -24,10 +24,10 @@ from tailseal.handoff._pair import Pair
 from tailseal.handoff._project import Project
 
 
-def relink(project: Project, wanted: Link, notices: Notices) -> Link:
-    """Store the link. One that names no session gets the vendor's newest in this project."""
+def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool = True) -> Link:
+    """Store the link. One that names no session gets the vendor's newest here, now or at first use."""
     links, agent = Links(project), wanted.agent
-    if wanted.session is None:
+    if wanted.session is None and look_now:
         wanted = wanted._replace(session=links.newest_unclaimed(wanted))
     before = _link_before(project, agent)
     link = _after(before, wanted) if before else _after_nothing(project, wanted)
@@ -37,9 +37,24 @@ def relink(project: Project, wanted: Link, notices: Notices) -> Link:
         forget_marks(project, agent)
     for warning in link.warnings:
         notices.add(warning)
-    link = link._replace(has_existed=link.has_existed or link.exists)
+    link = link._replace(has_existed=link.has_existed or link.exists, follows=wanted.follows)
     links.save(link)
     return link
+
+
+def follow(project: Project, agent: str, notices: Notices) -> bool:
+    """Move a link that `setup` made to its agent's newest session. Return whether it has moved."""
+    links = Links(project)
+    link = links.of(agent)
+    newer = list(links.newer_sessions(link)) if link.follows else []
+    if not newer:
+        return False
+    links.note_use(agent)  # Its old session was no mistake, and is still to be read.
+    relink(project, link._replace(session=newer[0]), notices)
+    skipped = set(newer[1:]) - set(link.earlier)
+    past = f", past {count(len(skipped), 'other')} that no handoff will include" if skipped else ""
+    notices.add(f"the link of {agent} has moved to its newest session{past}")
+    return True
 
 
 def _link_before(project: Project, agent: str) -> Link | None:

@@ -6,7 +6,7 @@ import os
 
 from tailseal._support.files import StrPath
 from tailseal.mailbox._stores.address import find_address
-from tailseal.mailbox._stores.files.root import create_pool, find_loop
+from tailseal.mailbox._stores.files.root import create_pool, find_loop, remove_unused_pool
 from tailseal.mailbox._stores.files.store import FileStore
 from tailseal.mailbox._stores.protocol import Store
 
@@ -22,3 +22,8 @@ def create_store(address: StrPath) -> Store:
     """Make a pool, or complete one. Nothing that is there is lost."""
     create_pool(os.fspath(address))
     return open_store(address)
+
+
+def remove_unused_store(address: StrPath) -> None:
+    """Undo `create_store`, unless any agent has left anything there."""
+    remove_unused_pool(os.fspath(address))

@@ -20,15 +20,19 @@ _LARGEST_POINTER = 1 << 16
 
 
 def find_address() -> str:
-    if address := os.environ.get(ADDRESS_VARIABLE):
+    if address := address_from(os.curdir):
         return address
-    if project := _nearest_folder_with(_POINTER):
-        return os.path.join(project, _read_pointer(os.path.join(project, _POINTER)))
-    if root := _nearest_folder_with(MARKER):
-        return root
     raise TailsealError(
         "there is no pool here or above; give --pool DIR, or run `tailseal mail init`"
     )
+
+
+def address_from(folder: str) -> str | None:
+    if address := os.environ.get(ADDRESS_VARIABLE):
+        return address
+    if project := _nearest_folder_with(_POINTER, folder):
+        return os.path.join(project, _read_pointer(os.path.join(project, _POINTER)))
+    return _nearest_folder_with(MARKER, folder)
 
 
 def project_folder(pool_folder: str | None) -> str:
@@ -44,8 +48,8 @@ def project_folder(pool_folder: str | None) -> str:
     return max(filter(None, candidates), key=len, default=here)
 
 
-def _nearest_folder_with(name: str) -> str | None:
-    folder = os.getcwd()
+def _nearest_folder_with(name: str, start: str = os.curdir) -> str | None:
+    folder = os.path.abspath(start)
     while not os.path.exists(os.path.join(folder, name)):
         if os.path.dirname(folder) == folder:
             return None

@@ -13,6 +13,11 @@ from tailseal.mailbox._stores.files.tree import Tree
 MARKER = "AGENTCHUTE.md"
 LOOP_VARIABLE = "AGENTCHUTE_LOOP_DIR"
 _LOOP = os.path.join(".agentchute", "loop")
+_STARTING_FILES = {
+    MARKER: f"# {MARKER}\n\nThis folder is a mail pool. See `tailseal mail --help`.\n",
+    os.path.join(".agentchute", ".gitignore"): "/loop/\n",
+}
+_STARTING_FOLDERS = ("agents", "inbox", "archive", "malformed")
 
 
 def find_loop(root: str, *, ask_environment: bool) -> str:
@@ -28,13 +33,23 @@ def find_loop(root: str, *, ask_environment: bool) -> str:
 
 def create_pool(root: str) -> None:
     os.makedirs(os.path.join(root, _LOOP), 0o700, exist_ok=True)
-    starting_files = {
-        MARKER: f"# {MARKER}\n\nThis folder is a mail pool. See `tailseal mail --help`.\n",
-        os.path.join(".agentchute", ".gitignore"): "/loop/\n",
-    }
-    for name, text in starting_files.items():
+    for name, text in _STARTING_FILES.items():
         with suppress(FileExistsError):
             write_atomic(os.path.join(root, name), text.encode(), replace=False)
     tree = Tree(find_loop(root, ask_environment=False))
-    for name in ("agents", "inbox", "archive", "malformed"):
+    for name in _STARTING_FOLDERS:
         tree.folder(name, create=True)
+
+
+def remove_unused_pool(root: str) -> None:
+    loop = os.path.join(root, _LOOP)
+    if not os.path.isdir(loop) or any(files for _, _, files in os.walk(loop)):
+        return
+    with suppress(OSError):  # An agent that has just come keeps the rest.
+        for folder, _, _ in os.walk(loop, topdown=False):
+            os.rmdir(folder)
+        for name, text in _STARTING_FILES.items():
+            with open(os.path.join(root, name), "rb") as file:
+                if file.read(len(text) + 1) == text.encode():
+                    os.unlink(file.name)
+        os.rmdir(os.path.dirname(loop))
