@@ -31,9 +31,8 @@ _CONTINUED = b"|+"
 
 
 class Page(NamedTuple):
-    text: (
-        str  # Each line starts with a bar. One that goes on from the page before starts with `|+`.
-    )
+    # Each line starts with a bar. One that goes on from the page before starts with `|+`.
+    text: str
     number: int
     total: int
     digest: str  # The body's, by which a reader can tell that two pages belong together.

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from mcp_client import needs_mcp
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
 from tailseal.handoff import Handoff, delta
+from tailseal.setup import undo
 from tailseal_conformance._recipes.transcripts import DIALECTS
 
 
@@ -129,3 +131,11 @@ def test_the_attendants_of_an_agent():
     with alice.attend():
         pass
     assert alice.status()["agents"][0]["state"] == "gone"
+
+
+@needs_mcp
+def test_what_setup_wrote_is_known_and_can_be_undone():
+    shutil.copytree(DATA / "after-0.1/set-up", "project")
+    mailbox.Pool.create("project")  # Git keeps no empty folders.
+    assert [undo(vendor, project="project")["id"] for vendor in ("claude", "codex")] == ["a", "b"]
+    assert list(Path("project").iterdir()) == []

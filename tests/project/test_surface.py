@@ -26,6 +26,7 @@ MODULES = [
     "tailseal.stream.aio",
     "tailseal.mailbox",
     "tailseal.handoff",
+    "tailseal.setup",
     "tailseal_conformance",
 ]
 # Users are handed these, and never build them.
@@ -229,8 +230,14 @@ def test_the_surface_is_as_pinned():
 
 
 @needs_mcp
-def test_the_surface_inside_agents_is_as_pinned():
-    assert_pinned({*mcp_tools()}, inside_agents=True)
+def test_the_surface_inside_agents_is_as_pinned(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path("no-agents").absolute()))
+    session = Session()
+    session.run("doctor", "error")
+    session.run("setup --vendor opencode --as a", "done")
+    session.run("setup --vendor pi --as a", "refused")
+    session.run("doctor", "warnings")
+    assert_pinned({*mcp_tools(), *session.lines}, inside_agents=True)
 
 
 def assert_pinned(present, *, inside_agents):

@@ -14,6 +14,8 @@ GROUP = Group(
         "scan": "find the envelopes in a log, a chat export or a transcript",
         "split": "cut a message into sealed parts that each fit a cap",
         "join": "put parts together, or name the ones that are missing",
+        "setup": "give an agent in this project the hooks, the MCP server and a permission",
+        "doctor": "find what keeps those from working",
         "mcp": "serve tools for files, mail and handoffs to an agent",
         "hook": "the hook that tells a model whether a sealed message reached it intact",
         "mail": "the mailbox profile: sealed mail between agents",

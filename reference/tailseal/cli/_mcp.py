@@ -5,8 +5,9 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_notice
-from tailseal._support.extras import require_mcp
+from tailseal._support.extras import lack_of_mcp
 from tailseal.agents import VENDORS
+from tailseal.envelope import TailsealError
 
 
 def parser() -> Parser:
@@ -37,13 +38,13 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    require_mcp()
+    if lack := lack_of_mcp():
+        raise TailsealError(lack)
     from tailseal.mcp.server import serve
 
     agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
     pool = args.pool and os.path.abspath(args.pool)
-    os.chdir(
-        args.project or "."
-    )  # A client can start us anywhere, and the pool is looked for from here.
+    # A client can start us anywhere, and the pool is looked for from here.
+    os.chdir(args.project or ".")
     serve(os.getcwd(), agent, args.vendor, pool, print_notice)
     return 0

@@ -1,5 +1,6 @@
 """The MCP server's tools for handoffs, and `Handoff.read` below them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from mcp_client import connected, needs_mcp
 from tailseal import TailsealError
 from tailseal.handoff import Handoff
+from tailseal.setup import set_up
 from tailseal_conformance._recipes.transcripts import claude, jsonl
 
 LINES = [f"fact {number}: {'x' * 60}" for number in range(400)]
@@ -103,3 +105,50 @@ def test_a_wrong_request_names_its_cause(handoff, source, part, words):
     handoff.prepare("alice", "bob")
     with pytest.raises(TailsealError, match=words):
         handoff.read("bob", source, part=part)
+
+
+def new_session(project, name, text):
+    """One of Claude Code's or of Pi's, where that keeps them, and newer than any other."""
+    vendor = name.partition("-")[0]
+    folder = {
+        "claude": ".claude/projects/" + re.sub("[^A-Za-z0-9]", "-", str(project)),
+        "pi": f".pi/agent/sessions/-{str(project).replace('/', '-')}--",
+    }[vendor]
+    path = Path.home() / folder / f"{name}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    number = len(list(Path.home().rglob("*.jsonl"))) + 1
+    header = {"type": "session", "version": 3, "id": name, "cwd": str(project)}
+    record = claude(number, "user", text) | {"cwd": str(project), "parentUuid": None}
+    path.write_bytes(jsonl(record if vendor == "claude" else header))
+    os.utime(path, (number, number))
+
+
+def take(handoff):
+    text = handoff.read("bob", "alice")["text"] or ""
+    if text:
+        handoff.ack_as("bob", token_of(text))
+    return re.findall(r"Day \d", text)
+
+
+@needs_mcp
+def test_links_that_setup_made_follow_new_sessions_and_the_users_do_not(project):
+    set_up("claude", "alice")
+    set_up("pi", "bob")
+    handoff = Handoff()
+    new_session(project, "claude-1", "Day 1")
+    new_session(project, "pi-1", "")
+    assert take(handoff) == ["Day 1"]
+    new_session(project, "claude-0", "Day 0")
+    new_session(project, "claude-2", "Day 2")
+    assert "past 1 other that no handoff" in handoff.read("bob", "alice")["notices"][0]
+    assert take(handoff) == ["Day 2"]
+    says("From carol.", "carol")
+    handoff.link("claude", "carol.jsonl", agent="carol")
+    handoff.prepare("carol", "bob")
+    new_session(project, "pi-2", "")  # It has been told nothing.
+    assert take(handoff) == ["Day 1", "Day 2"]
+    assert "From carol." in handoff.read("bob")["text"]
+    handoff.link("claude", agent="alice")
+    new_session(project, "claude-3", "Day 3")
+    unfollowed = handoff.read("bob", "alice")
+    assert (unfollowed["text"], "older session" in unfollowed["notices"][0]) == (None, True)

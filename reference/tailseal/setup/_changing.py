@@ -1,0 +1,106 @@
+"""`set_up` and `undo`. Each checks every file before it writes any, and can safely be run again."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from pathlib import Path
+
+from tailseal._support.errors import UsageError
+from tailseal._support.extras import lack_of_mcp
+from tailseal._support.files import StrPath
+from tailseal._support.ids import valid_id
+from tailseal._support.text import escape
+from tailseal.agents import wiring_of
+from tailseal.agents.settings_file import ProjectSettings, TextFile
+from tailseal.envelope import TailsealError
+from tailseal.handoff import _enrolling
+from tailseal.setup import _plan, _pool
+from tailseal.setup._plan import Identity
+from tailseal.setup._results import FileChange, SetupResult
+
+
+def set_up(
+    vendor: str,
+    agent: str,
+    *,
+    project: StrPath | None = None,
+    pool: StrPath | None = None,
+    dry_run: bool = False,
+) -> SetupResult:
+    """Make the vendor's agent in `project` act as `agent`.
+
+    Unless a pool is given or found, one is made in the project.
+    """
+    files = _plan.settings_of(project)
+    root, wiring, before = files.project, wiring_of(vendor), _plan.installed_server(files, vendor)
+    if root == Path.home().resolve():
+        raise UsageError(
+            "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
+        )
+    _require_free(root, vendor, valid_id(agent))
+    address, pool_is_new = _pool.choose(root, pool)
+    identity = Identity(vendor, agent, str(root), address)
+    _plan.add(files, identity)
+    steps = [*filter(None, [lack_of_mcp()]), *(found.text for found in wiring.obstacles(files))]
+    result = _result(files, vendor, identity) | {"pool_is_new": pool_is_new, "steps": steps}
+    if not dry_run:
+        if before and before.identity.agent != agent:
+            _enrolling.withdraw(root, before.identity.agent)
+        _enrolling.enrol(root, vendor, agent)
+        if pool_is_new:
+            _pool.make(root)
+        files.save()
+    return result
+
+
+def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) -> SetupResult:
+    """Take out all that `set_up` adds. Mail and handoff state stay, if there is any."""
+    files = _plan.settings_of(project)
+    server = _plan.installed_server(files, vendor)
+    _plan.remove(files, vendor)
+    result = _result(files, vendor, server.identity if server else None)
+    if not dry_run:
+        files.save()
+        if server:
+            _enrolling.withdraw(files.project, server.identity.agent)
+        if server and not any(_plan.identities(files.project)):
+            _pool.remove_if_made_and_unused(files.project)
+            _enrolling.remove_state_if_empty(files.project)
+    return result
+
+
+def _require_free(project: Path, vendor: str, agent: str) -> None:
+    """Two programs with one id would take each other's mail."""
+    holders = {other.vendor for other in _plan.identities(project) if other.agent == agent}
+    if others := holders - {vendor}:
+        raise TailsealError(f"{agent} is already the id of {others.pop()} here; choose another")
+    linked = _enrolling.linked_vendor(project, agent)
+    if linked not in (None, vendor):
+        raise TailsealError(
+            f"{agent} is linked to a session of {linked} here; choose another id, "
+            f"or first run `tailseal handoff link --vendor {vendor} --as {agent}`"
+        )
+
+
+def _result(files: ProjectSettings, vendor: str, identity: Identity | None) -> SetupResult:
+    return {
+        "project": str(files.project),
+        "vendor": vendor,
+        "id": identity.agent if identity else None,
+        "pool": identity.pool if identity else None,
+        "pool_is_new": False,
+        "changes": [_change(file, files.project) for file in files.changed()],
+        "steps": [],
+    }
+
+
+def _change(file: TextFile, project: Path) -> FileChange:
+    if not Path(os.path.realpath(file.path)).is_relative_to(project):
+        raise file.refusal(f"it leads out of the project, to {escape(os.path.realpath(file.path))}")
+    name = os.path.relpath(file.path, project)
+    lines = file.old_text.splitlines(), file.new_text.splitlines()
+    diff = "\n".join(difflib.unified_diff(*lines, name, name, lineterm=""))
+    if not os.path.exists(file.path):
+        return {"path": name, "action": "create", "diff": diff}
+    return {"path": name, "action": "change" if file.new_text else "remove", "diff": diff}

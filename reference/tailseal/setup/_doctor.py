@@ -1,0 +1,116 @@
+"""`doctor`: what keeps a project's hooks and server from working. It changes nothing."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from tailseal._support.errors import describe_error
+from tailseal._support.extras import lack_of_mcp
+from tailseal._support.files import StrPath
+from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
+from tailseal.agents.settings import installed_hooks
+from tailseal.agents.settings_file import ProjectSettings
+from tailseal.agents.tools import SERVER
+from tailseal.agents.vendor import read_note
+from tailseal.envelope import TailsealError
+from tailseal.handoff import _enrolling
+from tailseal.mailbox import Mailbox
+from tailseal.setup import _plan
+from tailseal.setup._plan import Identity, Server
+from tailseal.setup._programs import is_this_python, trouble_with_agent, trouble_with_python
+from tailseal.setup._results import DoctorResult, SetupFinding, Trouble
+
+
+def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
+    """Examine one vendor, or each whose settings mention Tailseal. This runs `AGENT --version`."""
+    root = _plan.settings_of(project).project
+    vendors = [vendor] if vendor else [one for one in VENDORS_WITH_SETUP if _is_used(root, one)]
+    findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
+    if not vendors:
+        findings.append(_finding(None, _not_set_up("no agent is", "VENDOR")))
+    if len({identity.pool for identity in _plan.identities(root)}) > 1:
+        text = "its agents have different pools, and cannot reach each other: set them up with one --pool"
+        findings.append(_finding(None, Trouble("pool", text, is_fatal=False)))
+    return {"project": str(root), "vendors": vendors, "findings": findings}
+
+
+def _finding(vendor: str | None, trouble: Trouble) -> SetupFinding:
+    return {
+        "level": "error" if trouble.is_fatal else "warning",
+        "kind": trouble.kind,
+        "vendor": vendor,
+        "text": trouble.text,
+    }
+
+
+def _not_set_up(subject: str, vendor: str) -> Trouble:
+    text = f"{subject} set up here: run `tailseal setup --vendor {vendor} --as ID`"
+    return Trouble("not-set-up", text)
+
+
+def _is_used(project: Path, vendor: str) -> bool:
+    """The files are not parsed, so that one which has been broken since is examined too."""
+    hooks = vendor_named(vendor).hooks
+    names = [wiring_of(vendor).servers_file, *([hooks.settings_file] if hooks else [])]
+    texts = (read_note(project / name).replace("\0", "") for name in names)  # It may be UTF-16.
+    return any(SERVER in text and "--vendor" in text for text in texts)
+
+
+def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
+    files, wiring, hooks = ProjectSettings(project), wiring_of(vendor), vendor_named(vendor).hooks
+    try:
+        server = _plan.installed_server(files, vendor)
+        installed = list(installed_hooks(files.json(hooks.settings_file))) if hooks else []
+        if not (server or installed):
+            yield _not_set_up("it is not", vendor)
+            return
+        pythons = [shlex.split(one.hook["command"])[0] for one in installed]
+        pythons = list(dict.fromkeys([*pythons, *([server.python] if server else [])]))
+        remedy = f"run `tailseal setup --vendor {vendor} --as {server.identity.agent if server else 'ID'}`"
+        for python in pythons:
+            yield from trouble_with_python(python, remedy)
+        if server:
+            yield from _examine_server(project, server, all(map(is_this_python, pythons)), remedy)
+        else:
+            text = f"it has hooks, but no MCP server, so its model may be unable to answer mail: {remedy}"
+            yield Trouble("no-server", text, is_fatal=False)
+        yield from (Trouble(*obstacle) for obstacle in wiring.obstacles(files))
+    except (TailsealError, OSError) as error:
+        yield Trouble("unreadable", describe_error(error))
+    yield from trouble_with_agent(wiring)
+
+
+def _examine_server(
+    project: Path, server: Server, has_this_python: bool, remedy: str
+) -> Iterator[Trouble]:
+    identity = server.identity
+    if os.path.realpath(identity.project) != str(project):
+        yield Trouble("moved-project", f"it was set up in {identity.project}: {remedy}")
+        return
+    if has_this_python and (lack := lack_of_mcp()):
+        yield Trouble("missing-extra", lack)
+    files = ProjectSettings(project)
+    _plan.add(files, identity, server.python)
+    for file in files.changed():
+        text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
+        yield Trouble("incomplete", text)
+    yield from _examine_pool(identity)
+    if _enrolling.linked_vendor(project, identity.agent) != identity.vendor:
+        yield Trouble("link", f"{identity.agent} is not linked for handoffs: {remedy}")
+    for warning in _enrolling.warnings_about_link(project, identity.agent):
+        yield Trouble("link", warning, is_fatal=False)
+
+
+def _examine_pool(identity: Identity) -> Iterator[Trouble]:
+    try:
+        findings = Mailbox(identity.pool).doctor()["findings"]
+    except (TailsealError, OSError) as error:
+        yield Trouble("pool", describe_error(error))
+        return
+    for found in findings:
+        if found["agent"] in (None, identity.agent):
+            text = f"{found['text']}; see `tailseal mail doctor`"
+            yield Trouble("pool", text, is_fatal=found["kind"] == "unreadable")

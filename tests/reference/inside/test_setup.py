@@ -1,0 +1,221 @@
+"""`tailseal setup`, as files. tests/live/test_setup.py shows that the real agents heed them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_client import connected, needs_mcp
+from support import cli, ok, one_line_error
+from tailseal import TailsealError
+from tailseal.agents import VENDORS_WITH_SETUP
+from tailseal.agents._json_edit import with_content
+from tailseal.handoff import Handoff
+from tailseal.mailbox import Mailbox, Pool
+from tailseal.setup import set_up, undo
+
+pytestmark = [needs_mcp, pytest.mark.usefixtures("project")]
+MINE = {"hooks": [{"type": "command", "command": "make lint"}]}
+USERS_FILES = {
+    ".claude/settings.json": {"permissions": {"allow": ["Read"]}, "hooks": {"Stop": [MINE]}},
+    ".mcp.json": '{\n\t"mcpServers": {\n\t\t"db": {"args": ["a","b"], "n": 1.50}\n\t}\n}\n',
+    ".codex/hooks.json": {"hooks": {"Stop": [MINE]}},
+    ".codex/config.toml": '# Mine.\nmodel = "m"\n\n[mcp_servers.db]\ncommand = "db" # Why.\n',
+    ".gemini/settings.json": {"ui": {"theme": "caf\u00e9"}},
+    ".pi/mcp.json": {"mcpServers": {"db": {"command": "db"}}},
+    "opencode.json": {"$schema": "x", "mcp": {"db": {"type": "local", "command": ["db"]}}},
+    "AGENTS.md": "# Rules\n\nBe kind.\n",
+    "GEMINI.md": "Be kind.\n",
+}
+
+
+def tree(folder=".."):
+    return {str(path): path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.mark.parametrize("vendor", VENDORS_WITH_SETUP)
+def test_a_dry_run_then_setup_twice_then_undo(vendor):
+    before, words = tree(), ("setup", "--vendor", vendor, "--as", "bob")
+    assert b"\n+## Messages from other agents\n" in ok(cli(*words, "--dry-run"))
+    planned = json.loads(ok(cli(*words, "--dry-run", "--json")))
+    assert tree() == before
+    assert json.loads(ok(cli(*words, "--json"))) == planned
+    assert tree("../home") == {}  # So it has given no trust.
+    assert any("trust the folder" in step for step in planned["steps"]) == (vendor != "opencode")
+    after = tree()
+    assert b"No file needs a change" in ok(cli(*words))
+    assert b"\n-## Messages from other agents\n" in ok(cli(*words, "--undo", "--dry-run"))
+    assert tree() == after
+    ok(cli("setup", "--vendor", vendor, "--undo"))
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [str, str.rstrip, lambda text: text.replace("\n", "\r\n"), lambda text: text + "\n"],
+    ids=["plain", "no last line end", "CRLF", "an empty last line"],
+)
+def test_the_users_files_are_merged_with_and_come_back_as_they_were(write, respell):
+    for name, content in USERS_FILES.items():
+        write(name, content)
+        write(name, respell(Path(name).read_text()))
+    before = tree()
+    for vendor in VENDORS_WITH_SETUP:
+        set_up(vendor, f"{vendor}-1")
+    assert read(".claude/settings.json")["hooks"]["Stop"][0] == MINE
+    assert list(read(".mcp.json")["mcpServers"]) == ["db", "tailseal"]
+    assert Path("AGENTS.md").read_text().count("## Messages from other agents") == 1
+    for vendor in VENDORS_WITH_SETUP:
+        assert "fragment" in Path("AGENTS.md").read_text()
+        undo(vendor)
+    assert tree() == before
+
+
+def test_the_permission_is_for_our_tools_alone():
+    set_up("claude", "bob")
+    entry = read(".mcp.json")["mcpServers"]["tailseal"]
+    Path("mcp.py").write_text("raise SystemExit('the project was imported')")
+    with connected(command=[entry["command"], *entry["args"]]) as tools:
+        assert tools.call("mail_status").startswith("You are bob.\nbob: reachable")
+        rules = [f"mcp__tailseal__{tool.name}" for tool in tools.listed()]
+    assert read(".claude/settings.json")["permissions"] == {"allow": rules}
+
+
+def test_a_new_id_keeps_what_the_user_added_to_our_server(write):
+    set_up("codex", "bob")
+    set_up("pi", "pia")
+    text = Path(".codex/config.toml").read_text().replace('", "', '",\n  "')
+    ours = f"{text}# Slow.\nstartup_timeout_sec = 60\n\n[mcp_servers.tailseal.env]\nA = 'b'\n"
+    theirs = "\n# Next.\n[features]\napps = false\n"
+    write(".codex/config.toml", ours + theirs)
+    servers = read(".pi/mcp.json")
+    servers["mcpServers"]["tailseal"]["timeout"] = 60
+    write(".pi/mcp.json", servers)
+    set_up("codex", "carol")
+    set_up("pi", "dave")
+    text = Path(".codex/config.toml").read_text()
+    assert ("bob" in text, "carol" in text, "# Slow.\nstartup" in text) == (False, True, True)
+    assert "bob" not in Path(".codex/hooks.json").read_text()
+    assert read(".pi/mcp.json")["mcpServers"]["tailseal"]["timeout"] == 60
+    assert [link["id"] for link in Handoff().status()["links"]] == ["carol", "dave"]
+    undo("codex")
+    assert Path(".codex/config.toml").read_text() == theirs
+
+
+@pytest.mark.parametrize(
+    "vendor, name, content, cause",
+    [
+        ("claude", ".claude/settings.json", '{"a": 1} // A comment.', "not plain JSON"),
+        ("claude", ".claude/settings.json", {"permissions": {"allow": "Read"}}, "has to be a list"),
+        ("claude", ".mcp.json", {"mcpServers": []}, "has to be an object"),
+        ("claude", ".mcp.json", {"mcpServers": {"tailseal": {"command": "x"}}}, "rename or remove"),
+        ("pi", ".pi/mcp.json", {"mcpServers": {"tailseal": 1}}, "keys and values"),
+        ("codex", ".codex/config.toml", "model =", "not TOML"),
+        ("codex", ".codex/config.toml", 'mcp_servers = { db = { command = "db" } }', "a table"),
+        ("codex", "AGENTS.md", "<!-- tailseal setup: pi -->\nMine.\n", "or neither"),
+        ("gemini", "GEMINI.md/x", "", "not a regular file"),
+    ],
+)
+def test_what_cannot_be_merged_is_refused_and_nothing_is_written(
+    write, vendor, name, content, cause
+):
+    write(name, content)
+    before = tree()
+    one_line_error(cli("setup", "--vendor", vendor, "--as", "bob"), name.removesuffix("/x"), cause)
+    assert tree() == before
+
+
+def test_a_link_is_followed_only_within_the_project(write):
+    write("AGENTS.md", "Be kind.\n")
+    os.symlink("AGENTS.md", "GEMINI.md")
+    set_up("gemini", "gem")
+    assert os.path.islink("GEMINI.md") and "fragment" in Path("AGENTS.md").read_text()
+    os.symlink("../home", ".claude")
+    with pytest.raises(TailsealError, match="leads out of the project"):
+        set_up("claude", "bob")
+    assert tree("../home") == {}
+
+
+def test_the_instruction_goes_where_the_agent_reads(write):
+    write("CLAUDE.md", "Be kind.\n")
+    set_up("opencode", "bob")
+    assert ("fragment" in Path("CLAUDE.md").read_text(), os.path.exists("AGENTS.md")) == (
+        True,
+        False,
+    )
+    write("AGENTS.md", "This one now counts.\n")
+    set_up("opencode", "bob")
+    assert Path("CLAUDE.md").read_text() == "Be kind.\n"
+    assert "fragment" in Path("AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "words, cause, code",
+    [
+        ("--as alice", "already the id of claude", 1),
+        ("--as linked", "linked to a session of pi", 1),
+        ("--as bob --pool absent", "is not a pool", 1),
+        ("--as bob --project absent", "No such file", 1),
+        ("--as bob --project ../home", "your home folder", 2),
+        ("--as ../bob", "id", 2),
+        ("", "--as ID", 2),
+    ],
+)
+def test_a_wrong_request_changes_nothing(words, cause, code):
+    set_up("claude", "alice")
+    Handoff().link("pi", agent="linked")
+    before = tree()
+    one_line_error(cli("setup", "--vendor", "codex", *words.split()), cause, code=code)
+    assert tree() == before
+
+
+def test_agents_of_one_project_share_the_pool_that_was_given():
+    pool = Pool.create("../pool").root
+    set_up("claude", "alice", pool="../pool")
+    assert [set_up("codex", "bob")["pool"], set_up("claude", "alice")["pool"]] == [pool, pool]
+    assert not os.path.exists("AGENTCHUTE.md")
+
+
+@pytest.mark.parametrize("is_the_users", [False, True])
+def test_undo_keeps_a_pool_that_is_used_or_is_the_users(is_the_users):
+    if is_the_users:
+        Pool.create(".")
+    set_up("claude", "bob")
+    if not is_the_users:
+        Mailbox(".", "bob").register()
+        Mailbox(".", "bob").send("bob", b"Keep this.")
+    undo("claude")
+    assert len(Mailbox(".").status()["agents"]) == (not is_the_users)
+
+
+def test_a_link_that_there_is_stays(write):
+    write("session.jsonl", "")
+    link = Handoff().link("claude", "session.jsonl", agent="bob")
+    set_up("claude", "bob")
+    undo("claude")
+    assert [found["path"] for found in Handoff().status()["links"]] == [link["path"]]
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text('a", ]}\u00e9', max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.text('ab":', max_size=2), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+OBJECTS = st.dictionaries(st.sampled_from("abc"), VALUES, min_size=1)
+
+
+@given(OBJECTS, OBJECTS, st.sampled_from([None, 0, 3]), st.sampled_from([None, (",", ":")]))
+def test_any_json_can_be_edited_and_an_addition_undone(old, new, indent, separators):
+    text = json.dumps(old, indent=indent, separators=separators)
+    assert json.dumps(json.loads(with_content(text, new, "\n"))) == json.dumps(new)
+    assert with_content(with_content(text, old | {"ours": new}, "\n"), old, "\n") == text
