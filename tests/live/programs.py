@@ -10,9 +10,11 @@ KEY = "made-up-key-for-a-mock-on-loopback"
 
 class Program:
     tool_name = "mcp__{server}__{tool}"
+    questions_of_trust = ()  # Words of each that its TUI asks, and the keys that say yes.
 
-    def __init__(self, world):
-        self.world = world
+    def __init__(self, world, is_fresh):
+        """A fresh one is as installed. Any other trusts the project, and may run `tailseal`."""
+        self.world, self.is_fresh = world, is_fresh
         self.model = Model(self.api)
         self.configure(world)
 
@@ -32,6 +34,19 @@ class Program:
 
     def is_ready(self, pane):
         return self.ready in pane.screen
+
+    def give_trust(self):
+        """Do as a user would: start its TUI, say yes to what it asks, and close it."""
+        if not self.questions_of_trust:
+            return
+        pane = self.world.open(*self.tui)
+        for words, keys in self.questions_of_trust:
+            pane.wait_for(words)
+            pane.wait_until_still()
+            pane.press(*keys.split())
+        pane.wait_until(lambda: self.is_ready(pane))
+        pane.wait_until_still()
+        self.world.end_processes()
 
     def say(self, pane, prompt):
         """Type a prompt, and wait until the model's script has run out and it has answered."""
@@ -61,6 +76,7 @@ class Claude(Program):
         "? for shortcuts",
         "Do you want to",
     )
+    questions_of_trust = ("I trust this", "Down Enter"), ("New MCP server", "Up Up Enter")
 
     def configure(self, world):
         switches = "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING"
@@ -74,10 +90,12 @@ class Claude(Program):
             "hasCompletedOnboarding": True,
             "theme": "dark",
             "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
-            "projects": {str(world.project): {"hasTrustDialogAccepted": True}},
         }
+        if not self.is_fresh:
+            state["projects"] = {str(world.project): {"hasTrustDialogAccepted": True}}
+            allowed = {"permissions": {"allow": ["Bash(tailseal:*)"]}}
+            world.write_home(".claude/settings.json", allowed)
         world.write_home(".claude.json", state)
-        world.write_home(".claude/settings.json", {"permissions": {"allow": ["Bash(tailseal:*)"]}})
 
     def shell(self, command, *, approval=False):
         return Call("Bash", {"command": command})
@@ -85,18 +103,15 @@ class Claude(Program):
 
 class Codex(Program):
     name, api = "codex", Responses()
-    headless, latest_session = (
-        ("codex", "exec", "--dangerously-bypass-hook-trust"),
-        ("resume", "--last", "-"),
-    )
+    headless, latest_session = ("codex", "exec"), ("resume", "--last", "-")
     tui, dialog = ("codex",), "Would you like to run"
+    questions_of_trust = (("Trust and continue", "Enter"),)  # `is_ready` answers for the hooks.
 
     def configure(self, world):
         world.env["MOCK_KEY"] = KEY
         config = f"""
             model_provider = "mock"
             check_for_update_on_startup = false
-            allow_login_shell = false
             features = {{ daemon_updates = false, plugins = false, apps = false }}
             analytics = {{ enabled = false }}
             feedback = {{ enabled = false }}
@@ -107,9 +122,11 @@ class Codex(Program):
             wire_api = "responses"
             request_max_retries = 0
             stream_max_retries = 0
-            [projects."{world.project}"]
-            trust_level = "trusted"
         """
+        if not self.is_fresh:
+            self.headless += ("--dangerously-bypass-hook-trust",)
+            trust = f'[projects."{world.project}"]\ntrust_level = "trusted"\n'
+            config = f"allow_login_shell = false\n{config}\n{trust}"
         world.write_home(".codex/config.toml", config)
 
     def is_ready(self, pane):
@@ -137,6 +154,7 @@ class Gemini(Program):
     name, api = "gemini", GenerateContent()
     headless, latest_session = ("gemini",), ("-r", "latest")
     tui, ready, dialog = ("gemini",), "Type your message", "Allow once"
+    questions_of_trust = (("Trust folder", "Enter"),)
 
     def configure(self, world):
         world.env |= {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": self.model.url}
@@ -147,9 +165,11 @@ class Gemini(Program):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},
         }
+        world.write_home(".gemini/settings.json", settings)
+        if self.is_fresh:
+            return
         rule = 'toolName = "run_shell_command"\ncommandPrefix = "tailseal"\ndecision = "allow"\npriority = 100'
         world.write_home(".gemini/policies/tailseal.toml", f"[[rule]]\n{rule}\n")
-        world.write_home(".gemini/settings.json", settings)
         world.write_home(".gemini/trustedFolders.json", {str(world.project): "TRUST_FOLDER"})
 
     def shell(self, command, *, approval=False):
@@ -160,6 +180,7 @@ class Pi(Program):
     name, api = "pi", ChatCompletions()
     headless, latest_session = ("pi", "-p"), ("--continue",)
     tui, ready = ("pi",), "m1"
+    questions_of_trust = (("Trust project folder", "Enter"),)
 
     def configure(self, world):
         world.env |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
@@ -202,8 +223,9 @@ class OpenCode(Program):
             "small_model": "mock/m1",
             "enabled_providers": ["mock"],
             "provider": {"mock": provider},
-            "permission": {"*": "allow"},
         }
+        if not self.is_fresh:
+            settings["permission"] = {"*": "allow"}
         world.write_home(".config/opencode/opencode.json", settings)
 
     def shell(self, command, *, approval=False):

@@ -39,9 +39,9 @@ class World:
         self._programs, self.panes = {}, []
         self.run("git", "init", "-q")
 
-    def agent(self, vendor):
+    def agent(self, vendor, *, is_fresh=False):
         if vendor not in self._programs:
-            self._programs[vendor] = PROGRAMS[vendor](self)
+            self._programs[vendor] = PROGRAMS[vendor](self, is_fresh)
         return self._programs[vendor]
 
     def write_home(self, name, content):
@@ -75,13 +75,16 @@ class World:
         return self.panes[-1]
 
     def close(self):
+        self.end_processes()
+        for program in self._programs.values():
+            program.model.close()
+
+    def end_processes(self):
         """End all that this test started, which is whatever has its home. That includes daemons."""
         while running := self._processes():
             for process in running:
                 with suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
-        for program in self._programs.values():
-            program.model.close()
 
     def _processes(self):
         found = []

@@ -29,6 +29,8 @@ RUN_ELSEWHERE = {
     "pip install": ("tests/project/test_install.py", '"pip", "--python", python, "install"'),
     "tailseal-conformance matrix": ("tests/conformance/test_ports.py", 'conformance("matrix"'),
     "tailseal-conformance gate": ("tests/conformance/test_gate.py", '"--reason", reason'),
+    "tailseal setup": ("tests/live/test_setup.py", "world.run(*SETUP"),
+    "tailseal doctor": ("tests/live/test_setup.py", "world.run(*DOCTOR"),
     "tailseal handoff launch": ("tests/reference/handoff/test_delivery.py", 'handoff("launch"'),
     "tailseal handoff hook install": (
         "tests/reference/handoff/test_delivery.py",
@@ -65,8 +67,8 @@ def as_test_case(page):
 def test_the_examples_run(page, tmp_path_factory):
     if page.name == "recipes.md":
         need("ssh-keygen")
-        if sys.version_info < (3, 11):
-            pytest.skip("the MCP SDK needs Python 3.11")
+    if page.name in ("recipes.md", "inside-an-agent.md") and sys.version_info < (3, 11):
+        pytest.skip("the MCP SDK needs Python 3.11")
     text = page.read_text("utf-8")
     clone = scratch_clone(tmp_path_factory.mktemp("clone")) if "$CLONE" in text else ""
     env = {**with_our_commands(), "CLONE": str(clone)}
