@@ -32,6 +32,12 @@ class Installed(NamedTuple):
     group_number: int
     number: int
     hook: dict[str, Any]
+    matcher: object  # Of its group. It limits the hook to some tools or occasions.
+
+    @property
+    def is_hampered(self) -> bool:
+        """Whether the user has kept it from always running, or its answer from being awaited."""
+        return self.matcher not in (None, "", "*", ".*") or bool(self.hook.get("async"))
 
 
 def own_command(*words: str, python: str = sys.executable) -> list[str]:
@@ -74,13 +80,13 @@ def merge_hooks(
         for event, words in commands.items()
         if event in hooks.event_names
     }
-    found = list(installed_hooks(file, family))
-    # A vendor can tie the user's trust to a hook's place, so those that are right are not moved.
-    if sorted((one.event_name, one.hook["command"]) for one in found) == sorted(wanted.items()):
-        return
-    for one in reversed(found):
-        _remove(file.content, one)
     timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
+    # A vendor can tie the user's trust in each hook to its place, so as few as possible are moved.
+    for one in reversed(list(installed_hooks(file, family))):
+        if one.event_name in wanted:
+            one.hook.update(type="command", command=wanted.pop(one.event_name))
+        else:
+            _remove(file.content, one)
     for name, command in wanted.items():
         groups = file.content.setdefault("hooks", {}).setdefault(name, [])
         groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
@@ -95,7 +101,7 @@ def installed_hooks(file: JsonFile, family: str = "(?:mail|handoff|hook)") -> It
             hooks = group.get("hooks") if isinstance(group, dict) else None
             for number, hook in enumerate(hooks if isinstance(hooks, list) else []):
                 if isinstance(hook, dict) and our_command.fullmatch(str(hook.get("command"))):
-                    yield Installed(name, group_number, number, hook)
+                    yield Installed(name, group_number, number, hook, group.get("matcher"))
 
 
 def _groups_by_event(file: JsonFile) -> dict[str, list[Any]]:

@@ -27,7 +27,8 @@ class TextFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self.old_text = self.text = _read(path)
+        self._old_bytes = _read(path)
+        self.old_text = self.text = decode_saved(self._old_bytes, escape(path))
 
     @property
     def new_text(self) -> str:
@@ -61,7 +62,21 @@ class TextFile:
             os.unlink(path)
             return
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        write_user_output(path, text.encode("utf-8", "backslashreplace"))
+        write_user_output(path, self._encoded(text))
+
+    def _encoded(self, text: str) -> bytes:
+        """Keep the file's encoding, which only a byte order mark can have made other than UTF-8."""
+        for encoding in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+            if self._old_bytes.startswith(mark := "\ufeff".encode(encoding)):
+                return mark + text.encode(encoding, "backslashreplace")
+        return text.encode("utf-8", "backslashreplace")
+
+    def require_writable(self) -> None:
+        path = Path(os.path.realpath(self.path))
+        folder = next(folder for folder in path.parents if folder.exists())
+        for place in (folder, path):
+            if place.exists() and not os.access(place, os.W_OK):
+                raise self.refusal(f"{escape(str(place))} is read-only")
 
     def _can_be_removed(self) -> bool:
         with suppress(FileNotFoundError):
@@ -84,6 +99,10 @@ class JsonFile(TextFile):
             return ""
         text = self.old_text.rstrip(" ") if self.old_text.strip() else "{}\n"
         return with_content(text, self.content, self.line_end)
+
+    def _encoded(self, text: str) -> bytes:
+        """JSON is UTF-8 with no byte order mark, and an agent may read no other."""
+        return text.encode("utf-8", "backslashreplace")
 
     def _parse(self) -> dict[str, Any]:
         if not self.old_text.strip():
@@ -135,15 +154,15 @@ class ProjectSettings:
                     (self.project / folder).rmdir()
 
 
-def _read(path: str) -> str:
+def _read(path: str) -> bytes:
     if not os.path.isdir(path) and file_behind(path) is None:
-        return ""  # A device or a pipe holds no settings to keep, and reading it may never end.
+        return b""  # A device or a pipe holds no settings to keep, and reading it may never end.
     too_large = f"{escape(path)} is over {_LARGEST_FILE >> 20} MiB, so it was left alone"
     try:
         with open(path, "rb") as file:
-            return decode_saved(read_limited(file, _LARGEST_FILE, too_large), escape(path))
+            return read_limited(file, _LARGEST_FILE, too_large)
     except FileNotFoundError:
-        return ""
+        return b""
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

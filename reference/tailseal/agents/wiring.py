@@ -9,7 +9,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from tailseal.agents.settings_file import JsonFile, ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER
@@ -20,7 +20,7 @@ Entry = dict[str, Any]  # What a vendor's settings say of one MCP server.
 class Obstacle(NamedTuple):
     """Something that only the user may change. Its text says how."""
 
-    kind: Literal["untrusted-folder", "untrusted-hooks", "unapproved-server", "switched-off"]
+    kind: str  # docs/inside-an-agent.md lists them.
     text: str
     is_fatal: bool = True
 
@@ -33,9 +33,16 @@ class Wiring(ABC):
     servers_file: str
     servers_key = "mcpServers"
 
-    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
-        """`variables` are those of the agent's environment that the server has to get."""
+    def entry_for(self, command: Sequence[str]) -> Entry:
+        """Return the keys that say what to run."""
         return {"command": command[0], "args": list(command[1:])}
+
+    def starting_keys(self, variables: Sequence[str]) -> Entry:
+        """Return the other keys of a new entry, such as its permission. They are then the user's.
+
+        `variables` are those of the agent's environment that the server has to get.
+        """
+        return {}
 
     def words_of(self, entry: Entry) -> object:
         """The inverse of `entry_for`, for an entry that may hold anything."""
@@ -48,7 +55,7 @@ class Wiring(ABC):
         return as_entry(file, member_of(file, file.content, self.servers_key, dict).get(SERVER))
 
     def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
-        """Keys that the user has added to the entry stay. None removes it."""
+        """Set these keys of the entry, and keep its others. None removes it."""
         file = files.json(self.servers_file)
         servers = member_of(file, file.content, self.servers_key, dict)
         if entry:
@@ -101,6 +108,12 @@ def listed(value: object) -> list[str]:
 
 def switched_off(what: str, setting: str, place: Path | str) -> Obstacle:
     return Obstacle("switched-off", f"{setting} in {place} keeps {what} from working: change that")
+
+
+def narrowed(setting: str, place: Path | str) -> Obstacle:
+    """Users have good reasons to hold a tool back, so this is only a warning."""
+    text = f"{setting} in {place} limits what the model can do unasked: change that, unless you meant it"
+    return Obstacle("narrowed", text, is_fatal=False)
 
 
 def nearest_rule(rules: object, folders: Sequence[Path]) -> object:

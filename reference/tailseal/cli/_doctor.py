@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
-from tailseal._support.text import escape
+from tailseal._support.text import count, escape
 from tailseal.agents import VENDORS_WITH_SETUP
 from tailseal.setup import doctor
 
@@ -20,7 +20,9 @@ def parser() -> Parser:
         "--vendor", choices=VENDORS_WITH_SETUP, help="default: each that is set up here"
     )
     parser.add_argument(
-        "--project", metavar="DIR", help="default: the one that this folder is in, or this folder"
+        "--project",
+        metavar="DIR",
+        help="default: the nearest that is set up, here or above in this repository",
     )
     parser.add_json()
     return parser
@@ -33,7 +35,11 @@ def run(args: Namespace) -> int:
     else:
         for found in result["findings"]:
             say(f"{found['level']}: {found['vendor'] or 'project'}: {escape(found['text'])}")
-        troubled = {found["vendor"] for found in result["findings"]}
-        if sound := [vendor for vendor in result["vendors"] if vendor not in troubled]:
-            say(f"Nothing was found wrong with {', '.join(sound)}.")
+        outcome = (
+            count(len(result["findings"]), "finding")
+            if result["findings"]
+            else "Nothing was found wrong"
+        )
+        examined = f" with {', '.join(result['vendors'])}" if result["vendors"] else ""
+        say(f"{outcome}{examined} in {escape(result['project'])}.")
     return 1 if any(found["level"] == "error" for found in result["findings"]) else 0

@@ -24,11 +24,11 @@ def parser() -> Parser:
     parser.add_argument(
         "--as", dest="agent", metavar="ID", help="the agent's id for mail and handoffs"
     )
+    parser.add_argument("--project", metavar="DIR", help="default: this folder")
     parser.add_argument(
-        "--project", metavar="DIR", help="default: the one that this folder is in, or this folder"
-    )
-    parser.add_argument(
-        "--pool", metavar="DIR", help="default: the pool that is found from here, or a new one"
+        "--pool",
+        metavar="DIR",
+        help="default: that of another agent here, or one here or above, or a new one",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="print the changes, and write nothing"
@@ -43,6 +43,9 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     interrupt_on_signals()
     if args.undo:
+        present = undo(args.vendor, project=args.project, dry_run=True)["id"]
+        if present and args.agent not in (None, present):
+            raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
         result = undo(args.vendor, project=args.project, dry_run=args.dry_run)
     elif args.agent is None:
         raise UsageError("give the agent an id with --as ID")
@@ -66,9 +69,9 @@ def _describe(result: SetupResult, args: Namespace) -> Iterator[str]:
         yield "No file needs a change."
     if args.undo:
         yield f"{vendor} {'would no longer be' if args.dry_run else 'is not'} set up in {project}."
-        return
-    pool = f"{'a new' if result['pool_is_new'] else 'the'} pool {escape(result['pool'] or '')}"
-    yield f"{vendor} {'would be' if args.dry_run else 'is'} {result['id']} in {project}, with {pool}."
+    else:
+        pool = f"{'a new' if result['pool_is_new'] else 'the'} pool {escape(result['pool'] or '')}"
+        yield f"{vendor} {'would be' if args.dry_run else 'is'} {result['id']} in {project}, with {pool}."
     if result["steps"]:
-        yield "These steps are yours. `tailseal doctor` says whether any is left."
+        yield "These steps are yours" + ("." if args.undo else ". Then run `tailseal doctor`.")
         yield from (f"  - {escape(step)}" for step in result["steps"])

@@ -41,7 +41,7 @@ def withdraw(root: Path, agent: str) -> None:
 def remove_state_if_empty(root: Path) -> None:
     state = Project(root).state
     for folder, own_file in ((state, "lock"), (state.parent, ".gitignore")):
-        if folder.is_dir() and set(os.listdir(folder)) <= {own_file}:
+        if folder.is_dir() and not folder.is_symlink() and set(os.listdir(folder)) <= {own_file}:
             (folder / own_file).unlink(missing_ok=True)
             folder.rmdir()
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import difflib
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from tailseal._support.errors import UsageError
@@ -11,7 +13,7 @@ from tailseal._support.extras import lack_of_mcp
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.text import escape
-from tailseal.agents import wiring_of
+from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
@@ -41,8 +43,14 @@ def set_up(
     _require_free(root, vendor, valid_id(agent))
     address, pool_is_new = _pool.choose(root, pool)
     identity = Identity(vendor, agent, str(root), address)
+    for path in (sys.executable, str(root), address):
+        if path != path.encode("utf-8", "replace").decode():
+            raise TailsealError(
+                f"{escape(path)} is not UTF-8, so no settings can name it; rename it"
+            )
     _plan.add(files, identity)
     steps = [*filter(None, [lack_of_mcp()]), *(found.text for found in wiring.obstacles(files))]
+    steps += _hidden_instructions(root, wiring.instruction_file(root))
     result = _result(files, vendor, identity) | {"pool_is_new": pool_is_new, "steps": steps}
     if not dry_run:
         if before and before.identity.agent != agent:
@@ -60,6 +68,10 @@ def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) 
     server = _plan.installed_server(files, vendor)
     _plan.remove(files, vendor)
     result = _result(files, vendor, server.identity if server else None)
+    hooks = vendor_named(vendor).hooks
+    if hooks and " -m tailseal " in files.json(hooks.settings_file).new_text:
+        step = f"{hooks.settings_file} runs Tailseal in a way of your own: remove that by hand"
+        result["steps"].append(step)
     if not dry_run:
         files.save()
         if server:
@@ -83,6 +95,20 @@ def _require_free(project: Path, vendor: str, agent: str) -> None:
         )
 
 
+def _hidden_instructions(project: Path, written: str) -> Iterator[str]:
+    """Agents share the names of these files, and each reads only the first of its own that exists."""
+    for other in VENDORS_WITH_SETUP:
+        names, read_now = (
+            wiring_of(other).instruction_files(project),
+            wiring_of(other).instruction_file(project),
+        )
+        if written in names[: names.index(read_now)] and (project / read_now).exists():
+            yield (
+                f"{other} reads {written} in place of {read_now} from now on: if you use it here, "
+                f"copy your instructions into {written}"
+            )
+
+
 def _result(files: ProjectSettings, vendor: str, identity: Identity | None) -> SetupResult:
     return {
         "project": str(files.project),
@@ -98,6 +124,7 @@ def _result(files: ProjectSettings, vendor: str, identity: Identity | None) -> S
 def _change(file: TextFile, project: Path) -> FileChange:
     if not Path(os.path.realpath(file.path)).is_relative_to(project):
         raise file.refusal(f"it leads out of the project, to {escape(os.path.realpath(file.path))}")
+    file.require_writable()
     name = os.path.relpath(file.path, project)
     lines = file.old_text.splitlines(), file.new_text.splitlines()
     diff = "\n".join(difflib.unified_diff(*lines, name, name, lineterm=""))

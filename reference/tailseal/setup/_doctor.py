@@ -10,11 +10,13 @@ from pathlib import Path
 from tailseal._support.errors import describe_error
 from tailseal._support.extras import lack_of_mcp
 from tailseal._support.files import StrPath
+from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.settings import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER
-from tailseal.agents.vendor import read_note
+from tailseal.agents.vendor import read_note, value_at
+from tailseal.agents.wiring import folders_up_to_repository, listed, narrowed
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
 from tailseal.mailbox import Mailbox
@@ -27,6 +29,11 @@ from tailseal.setup._results import DoctorResult, SetupFinding, Trouble
 def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
     """Examine one vendor, or each whose settings mention Tailseal. This runs `AGENT --version`."""
     root = _plan.settings_of(project).project
+    if project is None:
+        folders = (f for f in folders_up_to_repository(root) if f != Path.home())
+        root = next(
+            (f for f in folders if any(_is_used(f, one) for one in VENDORS_WITH_SETUP)), root
+        )
     vendors = [vendor] if vendor else [one for one in VENDORS_WITH_SETUP if _is_used(root, one)]
     findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
     if not vendors:
@@ -77,6 +84,9 @@ def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
         else:
             text = f"it has hooks, but no MCP server, so its model may be unable to answer mail: {remedy}"
             yield Trouble("no-server", text, is_fatal=False)
+        for one in (one for one in installed if one.is_hampered):
+            text = f'a "matcher" or "async" keeps a {one.event_name} hook of ours from always answering: remove it'
+            yield Trouble("switched-off", text)
         yield from (Trouble(*obstacle) for obstacle in wiring.obstacles(files))
     except (TailsealError, OSError) as error:
         yield Trouble("unreadable", describe_error(error))
@@ -97,11 +107,24 @@ def _examine_server(
     for file in files.changed():
         text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
         yield Trouble("incomplete", text)
+    wiring = wiring_of(identity.vendor)
+    for key, usual in _plan.starting_keys(identity.vendor).items():
+        if not _includes(value_at(wiring.server(files), key), usual):
+            setting = f'a "{key}" other than {to_json(usual)}'
+            yield Trouble(*narrowed(setting, wiring.servers_file))
     yield from _examine_pool(identity)
     if _enrolling.linked_vendor(project, identity.agent) != identity.vendor:
         yield Trouble("link", f"{identity.agent} is not linked for handoffs: {remedy}")
     for warning in _enrolling.warnings_about_link(project, identity.agent):
         yield Trouble("link", warning, is_fatal=False)
+
+
+def _includes(value: object, usual: object) -> bool:
+    if isinstance(usual, dict):
+        return all(value_at(value, key) == item for key, item in usual.items())
+    if isinstance(usual, list):
+        return set(usual) <= set(listed(value))
+    return value == usual
 
 
 def _examine_pool(identity: Identity) -> Iterator[Trouble]:

@@ -7,13 +7,20 @@ need it. It goes when the last of them does.
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 from tailseal.agents.settings_file import TextFile
 from tailseal.agents.tools import STANDING_INSTRUCTION
+from tailseal.agents.vendor import read_note
 
 _START, _END = "<!-- tailseal setup:", "<!-- end of tailseal setup -->"
 _FIRST_LINE = re.compile(rf"(?m)^{_START}([a-z ]*)-->")
 _LAST_LINE = re.compile(rf"(?m)^{_END}(?:\r?\n)?")
+
+
+def has_instruction(path: Path) -> bool:
+    """It reads any encoding loosely, since a file that has no block need not be one that we can edit."""
+    return _START in read_note(path).replace("\0", "")
 
 
 def set_instruction(file: TextFile, vendor: str, *, is_wanted: bool) -> None:
@@ -41,5 +48,6 @@ def set_instruction(file: TextFile, vendor: str, *, is_wanted: bool) -> None:
 def _block(vendors: set[str]) -> str:
     return (
         f"{_START} {' '.join(sorted(vendors))} -->\n"
+        "<!-- Setup rewrites this block, so put words of your own outside it. -->\n"
         f"## Messages from other agents\n\n{STANDING_INSTRUCTION}\n{_END}\n"
     )

@@ -18,14 +18,15 @@ from tailseal.agents.hooks import Event
 from tailseal.agents.settings import merge_hooks, own_command
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER
+from tailseal.agents.wiring import Entry
 from tailseal.arrival import _hook as verifying_hook
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook as handoff_hook
-from tailseal.handoff._project import Project
 from tailseal.mailbox._supervise import TOKEN_VARIABLE
 from tailseal.mailbox._supervise import hooks as mail_hooks
-from tailseal.setup._instruction import set_instruction
+from tailseal.setup._instruction import has_instruction, set_instruction
 
+_FLAGS = ("--vendor", "--as", "--project", "--pool")  # For the fields of an Identity.
 _FAMILIES = ("hook", "mail", "handoff")
 
 
@@ -39,10 +40,7 @@ class Identity(NamedTuple):
 
     @property
     def options(self) -> list[str]:
-        return [
-            *("--vendor", self.vendor, "--as", self.agent),
-            *("--project", self.project, "--pool", self.pool),
-        ]
+        return [word for pair in zip(_FLAGS, self, strict=True) for word in pair]
 
 
 class Server(NamedTuple):
@@ -51,9 +49,8 @@ class Server(NamedTuple):
 
 
 def settings_of(project: StrPath | None) -> ProjectSettings:
-    """The project is found as a handoff's is, so that both mean the same folder."""
     require_python_311()
-    root = Project(project).root
+    root = Path(project or os.curdir).resolve(strict=True)
     if not root.is_dir():
         raise TailsealError(f"{escape(str(root))} is not a folder")
     return ProjectSettings(root)
@@ -68,10 +65,16 @@ def add(files: ProjectSettings, identity: Identity, python: str = sys.executable
     }
     wiring = wiring_of(vendor)
     _set_hooks(files, vendor, commands, python)
-    # Under `serve`, the server acts with the lease's token, as the hooks do.
-    entry = wiring.entry_for(own_command("mcp", *identity.options, python=python), [TOKEN_VARIABLE])
+    entry = wiring.entry_for(own_command("mcp", *identity.options, python=python))
+    if wiring.server(files) is None:
+        entry |= starting_keys(vendor)
     wiring.set_server(files, entry)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
+
+
+def starting_keys(vendor: str) -> Entry:
+    """Under `serve`, the server acts with the lease's token, as the hooks do."""
+    return wiring_of(vendor).starting_keys([TOKEN_VARIABLE])
 
 
 def remove(files: ProjectSettings, vendor: str) -> None:
@@ -97,7 +100,7 @@ def _set_instruction(files: ProjectSettings, vendor: str, wanted_in: str | None)
     """The agent may have read another of its files when it was last set up."""
     wanted = files.text(wanted_in) if wanted_in else None
     for name in wiring_of(vendor).instruction_files(files.project):
-        if os.path.isfile(files.project / name) and files.text(name) is not wanted:
+        if has_instruction(files.project / name) and files.text(name) is not wanted:
             set_instruction(files.text(name), vendor, is_wanted=False)
     if wanted:
         set_instruction(wanted, vendor, is_wanted=True)
@@ -111,7 +114,8 @@ def installed_server(files: ProjectSettings, vendor: str) -> Server | None:
         return None
     words = wiring.words_of(entry)
     if isinstance(words, list) and len(words) > 8 and all(map(is_file_name, words)):
-        identity = Identity(*words[-7::2])
+        options = dict(zip(words[-8::2], words[-7::2], strict=True))
+        identity = Identity(*(options.get(flag, "") for flag in _FLAGS))
         is_ours = words[1:] == own_command("mcp", *identity.options)[1:]
         if is_ours and identity.vendor == vendor and is_valid_id(identity.agent):
             return Server(words[0], identity)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.files import StrPath
@@ -18,20 +17,21 @@ _MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
 
 def choose(project: Path, given: StrPath | None) -> tuple[str, bool]:
     """Return the pool's address, and whether it is yet to be made."""
-    if given:
-        return Pool(given).root, False
-    # A pool that was in the project has moved with it. One that was elsewhere stays the pool.
-    earlier = [other.pool for other in identities(project) if other.pool != other.project]
-    for address in earlier:
-        with suppress(TailsealError):
-            return Pool(address).root, False
-    found = address_from(str(project)) or next(iter(earlier), None)
-    if found and Path(found) != project:
-        return Pool(found).root, False
+    address = given or _pool_given_earlier(project) or address_from(str(project)) or project
     try:
-        return Pool(project).root, False
+        return Pool(address).root, False
     except TailsealError:
-        return str(project), True  # Or completed: a clone has the pool's marker, but not its mail.
+        if given or Path(address) != project:
+            raise
+    return str(project), True  # Or completed: a clone has the pool's marker, but not its mail.
+
+
+def _pool_given_earlier(project: Path) -> str | None:
+    """One that was in the project or above it has moved with it, and is looked for anew."""
+    for other in identities(project):
+        if not Path(other.project).is_relative_to(other.pool):
+            return other.pool
+    return None
 
 
 def make(project: Path) -> None:

@@ -44,7 +44,9 @@ def test_exit_codes_and_words(install):
     assert cli("doctor").returncode == 1
     assert kinds() == kinds(vendor="pi") == ["not-set-up"]
     install("opencode")
-    assert ok(cli("doctor")) == b"Nothing was found wrong with opencode.\n"
+    assert (
+        ok(cli("doctor")) == f"Nothing was found wrong with opencode in {os.getcwd()}.\n".encode()
+    )
     install("pi")
     done = cli("doctor")
     assert (done.returncode, done.stdout.startswith(b"error: pi: Pi does not trust")) == (1, True)
@@ -102,6 +104,7 @@ def test_trust(install, write, project, vendor, path, rules, is_trusted):
         ("gemini", "~/.gemini/settings.json", {"hooksConfig": {"enabled": False}}),
         ("gemini", "~/.gemini/settings.json", {"mcp": {"allowed": ["db"]}}),
         ("gemini", "~/.gemini/mcp-server-enablement.json", {"tailseal": {"enabled": False}}),
+        ("opencode", "opencode.jsonc", {"mcp": {"tailseal": {"enabled": False}}}),
         ("opencode", "~/.config/opencode/opencode.json", {"permission": {"*": "ask"}}),
     ],
 )
@@ -146,9 +149,19 @@ def test_another_version_is_a_warning(install, version, words):
     "spoil, kind",
     [
         (lambda: uninstall_hook("claude"), "incomplete"),
-        (lambda: replace(".claude/settings.json", "mail_ack", "other"), "incomplete"),
+        (lambda: replace(".claude/settings.json", "mcp__", "other"), "incomplete"),
         (lambda: os.remove(".claude/rules/tailseal.md"), "incomplete"),
         (lambda: replace(".mcp.json", "{", "{,"), "unreadable"),
+        (lambda: replace(".claude/settings.json", '"type"', '"was"'), "incomplete"),
+        (
+            lambda: replace(".claude/settings.json", '"type"', '"async": true, "type"'),
+            "switched-off",
+        ),
+        (
+            lambda: replace(".claude/settings.json", '"hooks": [', '"matcher": "Edit", "hooks": ['),
+            "switched-off",
+        ),
+        (lambda: Path(".claude/settings.local.json").write_text("{,}"), "unreadable"),
         (lambda: shutil.rmtree(".agentchute"), "pool"),
         (lambda: shutil.rmtree(".tailseal"), "link"),
     ],
@@ -171,3 +184,41 @@ def test_a_missing_extra_is_the_users_step(install):
     for words, exit_code in (("doctor", 1), ("setup --vendor opencode --as opencode-1", 0)):
         done = run([sys.executable, "-c", code, *words.split()])
         assert (done.returncode, b"pip install '.[mcp]'" in done.stdout) == (exit_code, True)
+
+
+@pytest.mark.parametrize(
+    "vendor, path, old, new",
+    [
+        ("claude", ".claude/settings.json", '"mcp__tailseal__seal",', ""),
+        ("claude", ".claude/settings.json", '"allow"', '"deny": ["mcp__tailseal__seal"], "allow"'),
+        ("codex", ".codex/config.toml", '"approve"', '"prompt" # Mine.'),
+        ("codex", ".codex/config.toml", '"seal", ', ""),
+        ("gemini", ".gemini/settings.json", '"trust": true', '"trust": false'),
+        ("gemini", ".gemini/settings.json", '"trust"', '"excludeTools": ["seal"], "trust"'),
+        (
+            "opencode",
+            "opencode.json",
+            '"mcp": {',
+            '"permission": {"tailseal_seal": "deny"}, "mcp": {',
+        ),
+    ],
+)
+def test_what_the_user_has_narrowed_is_a_warning_and_setup_keeps_it(
+    install, vendor, path, old, new
+):
+    install(vendor)
+    errors = kinds()
+    replace(path, old, new)
+    assert (kinds(), "narrowed" in kinds("warning")) == (errors, True)
+    set_up(vendor, "renamed")
+    assert "narrowed" in kinds("warning")
+    assert new in Path(path).read_text()
+
+
+def test_it_looks_above_only_within_the_repository(install, project, monkeypatch):
+    install("opencode")
+    os.mkdir("below")
+    monkeypatch.chdir("below")
+    assert doctor()["project"] == str(project)
+    os.mkdir(".git")
+    assert kinds() == ["not-set-up"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_client import connected, needs_mcp
-from support import cli, ok, one_line_error
+from support import TAILSEAL, cli, ok, one_line_error, run
 from tailseal import TailsealError
 from tailseal.agents import VENDORS_WITH_SETUP
 from tailseal.agents._json_edit import with_content
@@ -219,3 +220,77 @@ def test_any_json_can_be_edited_and_an_addition_undone(old, new, indent, separat
     text = json.dumps(old, indent=indent, separators=separators)
     assert json.dumps(json.loads(with_content(text, new, "\n"))) == json.dumps(new)
     assert with_content(with_content(text, old | {"ours": new}, "\n"), old, "\n") == text
+
+
+def test_a_project_above_is_left_alone(monkeypatch):
+    set_up("opencode", "a")
+    before = Path("opencode.json").read_bytes()
+    os.mkdir("below")
+    monkeypatch.chdir("below")
+    assert undo("opencode")["changes"] == []
+    assert set_up("opencode", "b")["project"] == os.getcwd()
+    assert Path("../opencode.json").read_bytes() == before
+
+
+def test_running_it_again_moves_no_hook(write):
+    set_up("codex", "a")
+    settings = read(".codex/hooks.json")
+    settings["hooks"]["UserPromptSubmit"].append(MINE)
+    settings["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 120
+    write(".codex/hooks.json", settings)
+    set_up("codex", "b")
+    assert json.dumps(read(".codex/hooks.json")) == json.dumps(settings).replace("--as a", "--as b")
+
+
+def test_it_says_when_a_new_file_hides_the_users_instructions(write):
+    write("CLAUDE.md", "Be kind.\n")
+    steps = set_up("codex", "a")["steps"]
+    assert [step.split()[0] for step in steps if "in place of CLAUDE.md" in step] == [
+        "pi",
+        "opencode",
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_instructions_keep_their_encoding(encoding):
+    Path("AGENTS.md").write_text("Caf\u00e9.\n", encoding)
+    Path("CLAUDE.md").write_text("Caf\u00e9, which is not read.\n", "latin-1")
+    before = tree()
+    set_up("pi", "a")
+    undo("pi")
+    assert tree() == before
+
+
+def test_undo_takes_only_what_is_ours_and_says_what_is_left(write):
+    write(".claude/settings.json", {"permissions": {"allow": ["mcp__tailseal__verify"]}})
+    assert undo("claude")["changes"] == []
+    set_up("claude", "a")
+    one_line_error(cli("setup", "--vendor", "claude", "--as", "b", "--undo"), "is a here", code=2)
+    text = Path(".claude/settings.json").read_text()
+    write(".claude/settings.json", text.replace('claude"', 'claude 2>>log"'))
+    assert "by hand" in undo("claude")["steps"][0]
+
+
+def test_a_copy_of_a_tree_uses_the_copy_of_its_pool(project):
+    Pool.create("tree")
+    os.mkdir("tree/app")
+    set_up("pi", "a", project="tree/app")
+    shutil.copytree("tree", "copy")
+    assert set_up("pi", "a", project="copy/app")["pool"] == str(project / "copy")
+
+
+def test_a_folder_that_settings_cannot_name_is_refused():
+    os.mkdir(name := os.fsdecode(b"bad\xff"))
+    with pytest.raises(TailsealError, match="not UTF-8"):
+        set_up("codex", "a", project=name)
+    assert os.listdir(name) == []
+
+
+def test_a_read_only_folder_is_refused_before_anything_is_written():
+    os.mkdir(".claude", 0o555)
+    before = tree()
+    # Root may write anywhere, unless it gives that power up.
+    powerless = ["/usr/bin/setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+    done = run([*powerless, *TAILSEAL, "setup", "--vendor", "claude", "--as", "a"])
+    one_line_error(done, "read-only")
+    assert tree() == before

@@ -10,7 +10,7 @@ from pathlib import Path
 from tailseal.agents.claude import ClaudeHooks, home
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.vendor import read_json_note, read_note, value_at
 from tailseal.agents.wiring import (
     Entry,
     Obstacle,
@@ -18,6 +18,7 @@ from tailseal.agents.wiring import (
     folders_up_to_repository,
     listed,
     member_of,
+    narrowed,
     nearest_rule,
     set_member,
     switched_off,
@@ -32,13 +33,16 @@ class ClaudeWiring(Wiring):
     servers_file = ".mcp.json"
 
     def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
+        had_server = self.server(files) is not None
         super().set_server(files, entry)
         file = files.json(ClaudeHooks.settings_file)
         permissions = member_of(file, file.content, "permissions", dict)
         allowed = member_of(file, permissions, "allow", list)
-        if entry:
-            wanted = allowed + [rule for rule in _RULES if rule not in allowed]
-        else:
+        wanted, missing = allowed, [rule for rule in _RULES if rule not in allowed]
+        # If only some are missing from a set-up project, the user has taken those out.
+        if entry and (not had_server or missing == _RULES):
+            wanted = allowed + missing
+        elif not entry and (had_server or not missing):
             wanted = [rule for rule in allowed if rule not in _RULES]
         if wanted != allowed:
             set_member(permissions, "allow", wanted)
@@ -61,9 +65,18 @@ class ClaudeWiring(Wiring):
         names = *ClaudeHooks.other_settings_files, ClaudeHooks.settings_file
         paths = [*(project / name for name in names), home() / "settings.json"]
         settings = {path: read_json_note(path) for path in paths}  # The strongest is first.
+        for path, content in settings.items():
+            if content is None and read_note(path):
+                yield Obstacle(
+                    "unreadable", f"{path} is not JSON, so what it sets is not known: mend it"
+                )
         yield from _switches(settings)
         if self.server(files):
             yield from _denials(settings)
+            own = files.json(ClaudeHooks.settings_file)
+            allowed = listed(value_at(own.content, "permissions", "allow"))
+            if missing := [rule for rule in _RULES if rule not in allowed]:
+                yield narrowed(f"the lack of an allow rule for {missing[0]}", own.path)
             yield from _approval(settings | {state_file: states[0]})
 
 
@@ -80,8 +93,11 @@ def _denials(settings: dict[Path, object]) -> Iterator[Obstacle]:
     for path, content in settings.items():
         for kind in ("deny", "ask"):
             for rule in listed(value_at(content, "permissions", kind)):
-                if rule == f"mcp__{SERVER}" or any(fnmatchcase(ours, rule) for ours in _RULES):
-                    yield switched_off("a tool", f"the {kind} rule {rule}", path)
+                matched = [ours for ours in _RULES if fnmatchcase(ours, rule)]
+                if rule == f"mcp__{SERVER}" or matched == _RULES:
+                    yield switched_off("the tools", f"the {kind} rule {rule}", path)
+                elif matched:
+                    yield narrowed(f"the {kind} rule {rule}", path)
 
 
 def _approval(settings: dict[Path, object]) -> Iterator[Obstacle]:

@@ -38,7 +38,7 @@ def server_in(file: TextFile) -> Entry | None:
 
 
 def set_server_in(file: TextFile, entry: Entry | None) -> None:
-    """Keys that the user has added to the table stay. None removes it."""
+    """Set these keys of the table, and keep its others. None removes it."""
     present, others = server_in(file), _all_but_ours(parse(file))
     wanted = (present or {}) | entry if entry else None
     if wanted == present:

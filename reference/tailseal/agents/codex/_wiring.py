@@ -20,6 +20,7 @@ from tailseal.agents.wiring import (
     Wiring,
     folders_up_to_repository,
     listed,
+    narrowed,
     nearest_rule,
     switched_off,
 )
@@ -31,8 +32,8 @@ class CodexWiring(Wiring):
     program, tested_version = "codex", "0.177.3"
     servers_file = PROJECT_CONFIG
 
-    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
-        return super().entry_for(command, variables) | {
+    def starting_keys(self, variables: Sequence[str]) -> Entry:
+        return {
             "env_vars": list(variables),
             "enabled_tools": list(TOOLS),
             "default_tools_approval_mode": "approve",
@@ -73,7 +74,7 @@ class CodexWiring(Wiring):
             yield switched_off("the server", "enabled = false", path)
         tools, path = _setting(project, "mcp_servers", SERVER, "disabled_tools")
         if tools:
-            yield switched_off("a tool", "disabled_tools", path)
+            yield narrowed("disabled_tools", path)
         most, path = _setting(project, "project_doc_max_bytes")
         instructions = files.text(self.instruction_file(project)).text.encode()
         if len(instructions) > (most if isinstance(most, int) else _MOST_INSTRUCTIONS):

@@ -11,7 +11,15 @@ from tailseal.agents.settings import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import read_json_note, value_at
-from tailseal.agents.wiring import Entry, Obstacle, Wiring, listed, nearest_rule, switched_off
+from tailseal.agents.wiring import (
+    Entry,
+    Obstacle,
+    Wiring,
+    listed,
+    narrowed,
+    nearest_rule,
+    switched_off,
+)
 
 _EITHER_FILE = "the project's or your own settings.json"
 
@@ -20,9 +28,9 @@ class GeminiWiring(Wiring):
     program, tested_version = "gemini", "0.72.0"
     servers_file = PROJECT_SETTINGS
 
-    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
+    def starting_keys(self, variables: Sequence[str]) -> Entry:
         """Its "trust" only lets this server's tools run unasked. The folder's trust is the user's."""
-        return super().entry_for(command, variables) | {
+        return {
             "env": {name: f"${{{name}:-}}" for name in variables},
             "includeTools": list(TOOLS),
             "trust": True,
@@ -30,7 +38,7 @@ class GeminiWiring(Wiring):
 
     def instruction_files(self, project: Path) -> Sequence[str]:
         names = setting(project, "context", "fileName")
-        return [*listed([names] if isinstance(names, str) else names), "GEMINI.md"]
+        return listed([names] if isinstance(names, str) else names) or ["GEMINI.md"]
 
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
         project = files.project
@@ -45,6 +53,8 @@ class GeminiWiring(Wiring):
         commands = {one.hook["command"] for one in installed_hooks(files.json(PROJECT_SETTINGS))}
         if commands & _in_either_list(project, "hooksConfig", "disabled"):
             yield switched_off("a hook", "hooksConfig.disabled", _EITHER_FILE)
+        if value_at(self.server(files), "excludeTools"):
+            yield narrowed("excludeTools", PROJECT_SETTINGS)
         if self.server(files):
             yield from _limits_on_server(project)
 

@@ -16,8 +16,8 @@ class PiWiring(Wiring):
     program, tested_version = "pi", "1.10.0"
     servers_file = ".pi/mcp.json"
 
-    def entry_for(self, command: Sequence[str], variables: Sequence[str]) -> Entry:
-        return super().entry_for(command, variables) | {"exposure": "direct"}
+    def starting_keys(self, variables: Sequence[str]) -> Entry:
+        return {"exposure": "direct"}
 
     def instruction_files(self, project: Path) -> Sequence[str]:
         return ["AGENTS.override.md", "AGENTS.md", USUAL_INSTRUCTIONS]
