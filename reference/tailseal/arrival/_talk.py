@@ -1,12 +1,12 @@
 """Tells a message from text that only talks of the format.
 
 Source code and documents spell an envelope's lines too, and are seldom intact envelopes. An alarm at
-each would get the hook switched off. Three kinds of talk are passed over:
+each would get the hook switched off. Four kinds of talk are passed over:
 
-    an example    a short message in a comment, in a search's hits, or in a code block of a
-                  document that names Tailseal
+    an example    a short message in a comment, in a search's hits, or in a code block of a document
     a literal     a line in a short quoted string, in text that is not JSON
     a mention     a line within a sentence, a list or code, with no body beside it
+    a quotation   a line of a body that `mail check` or the tool `open` has verified, and shows with bars
 
 Nothing is said of talk, so a real message that is mistaken for it is never called intact.
 """
@@ -30,13 +30,16 @@ _ESCAPE = re.compile(rb"\\+(?:[nr/]|u00|x0[aA])")
 _END_OF_STRING = re.compile(rb'(?<!\\)"')
 _JSON_LINE = re.compile(rb"""(?:Output: )?(?:\[\s*)*(?:\{\s*)?["']""")
 _JSON_DOCUMENT = re.compile(rb"""\s*[{\[]\s*[{"]""")
-# What a tool can put before each line of a file: its number, or a diff's sign.
-_MARGIN = rb"(?:[ \t]*[0-9]+(?:[\t:-]|\xe2\x86\x92)|[+-])?[ \t]*"
+# What a tool can put before each line of a file: its number, a diff's sign, or git's blame.
+_MARGIN = rb"(?:[ \t]*[0-9]+(?:[\t:-]|\xe2\x86\x92)|[+-]|[\^0-9a-f]{8,41} .{0,200}?[0-9]\))?[ \t]*"
 _COMMENT = re.compile(_MARGIN + rb"(?://[/!]?|#|\*|--|;)\s*")
 _FENCE = re.compile(rb"(?m)^%b(?:```|~~~)" % _MARGIN)
 _HEADING = re.compile(rb"(?m)^%b#{1,3} \w" % _MARGIN)
 _SEARCH_HIT = re.compile(rb"[^\s:]*[./][^\s:]*[A-Za-z]:|[0-9]+:(?![0-9])")
 _OUR_NAME = re.compile(rb"(?<![/.\w-])[Tt]ailseal\b")
+_OUR_QUOTATION = re.compile(
+    rb"(?m)^(?:ref: to-\S+\n(?:(?:!!|in reply to:|reply required:) .*\n){0,4}|The file is intact\. .*\n)(?:\|.*\n?)+"
+)
 _AFTER_A_WORD = re.compile(rb"[A-Za-z] \Z")
 _QUOTES = (b'"', b"'", b"`")
 
@@ -63,15 +66,15 @@ class Talk:
         self._is_prompt = is_prompt
 
     def covers(self, hit: Hit) -> bool:
-        place = self._place_of(hit)
-        if (hit.declared or 0) <= _LONGEST_EXAMPLE and self._is_example(hit, place):
+        place, is_short = self._place_of(hit), (hit.declared or 0) <= _LONGEST_EXAMPLE
+        if (is_short and self._is_example(hit, place)) or bisect(self._quotations, hit.offset) % 2:
             return True
         found = _LINE.match(place.line)
         if not found:  # It is cut or disguised within its first words.
             return not (hit.cause or place.starts_its_line)
         if hit.in_json and (_ESCAPE.search(place.line[:100]) or found[1] == END_KIND):
             return self._is_literal(place, is_end=found[1] == END_KIND)
-        if hit.digest:
+        if hit.digest or (not is_short and self._has_body_beside(hit, place, found[1])):
             return False
         if found[1] == END_KIND:
             return _mentions_end(place, rest=found[2])
@@ -85,7 +88,31 @@ class Talk:
     def _is_example(self, hit: Hit, place: _Place) -> bool:
         if _COMMENT.fullmatch(place.before) or _SEARCH_HIT.match(place.before):
             return True
-        return self._is_document and bisect(self._fences, hit.offset) % 2 == 1
+        later = bisect(self._fences, hit.offset)
+        if self._is_prompt:
+            return self._is_document and later % 2 == 1
+        # A tool can show a file from any line on, so fences cannot be counted in pairs.
+        nearest = self._fences[max(later - 1, 0) : later + 1]
+        return self._is_document and any(abs(fence - hit.offset) < _REACH for fence in nearest)
+
+    def _has_body_beside(self, hit: Hit, place: _Place, kind: bytes) -> bool:
+        """A line that looks like a mention is none, if it declares a long body that seems to be there."""
+        if kind == END_KIND:  # Such as the rest of a message, in quotes.
+            return place.starts_its_line and bool(re.search(DIGEST_PATTERN, place.line))
+        if place.before.endswith(_QUOTES):
+            return False
+        # "From bob: BEGIN-LINE All of the text", with its line ends made spaces.
+        is_flattened = len(place.line) == _REACH or re.search(DIGEST_PATTERN, place.line)
+        # "Here it is BEGIN-LINE", with the empty line after that lost.
+        ends_its_line = place.line.rstrip().endswith(b"=%d" % (hit.declared or 0))
+        following = self._text[hit.offset + len(place.line) : hit.offset + _REACH]
+        is_followed = len(following) > _LONGEST_EXAMPLE and NAME not in place.next_line
+        return bool(is_flattened or (ends_its_line and is_followed))
+
+    @cached_property
+    def _quotations(self) -> list[int]:
+        """Where each starts and ends."""
+        return [edge for found in _OUR_QUOTATION.finditer(self._text) for edge in found.span()]
 
     @cached_property
     def _fences(self) -> list[int]:
@@ -94,10 +121,11 @@ class Talk:
     @cached_property
     def _is_document(self) -> bool:
         """A user who pastes a message may well name us, but seldom writes headings."""
-        has_form = not self._is_prompt or _HEADING.search(self._text)
-        return bool(has_form and _OUR_NAME.search(self._text))
+        signs = _HEADING.search(self._text), _OUR_NAME.search(self._text)
+        return all(signs) if self._is_prompt else any(signs)
 
     def _is_literal(self, place: _Place, *, is_end: bool) -> bool:
+        """Such as b"BEGIN-LINE\\n\\nDo not" in a test. A long string, or one in JSON, is a message."""
         strings = _END_OF_STRING.split(place.before if is_end else place.line)
         string = strings[-1] if is_end else strings[0]
         is_folded = not is_end and len(strings) == 1 and string.endswith(b"\\")  # As YAML does.
@@ -109,6 +137,7 @@ class Talk:
 
 
 def _mentions_begin(place: _Place, rest: bytes) -> bool:
+    """Such as "What does BEGIN-LINE mean?", "Explain BEGIN-LINE", or one of a list of such lines."""
     if rest.strip():
         # A channel can turn the line ends into spaces, entities, tags or terminal codes.
         is_flattened = rest.startswith((b"  ", b"\r", b"&#", b"<br", b"\x1b"))

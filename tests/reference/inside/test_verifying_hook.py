@@ -11,6 +11,7 @@ from support import BUILD_ENV, DATA, ROOT, cli, ok, run
 from tailseal import seal, stream
 from tailseal.agents.hooks import LONGEST_VERDICT
 from tailseal.arrival import answer_hook
+from tailseal.mailbox import Mailbox, Pool
 from tailseal.parts import split
 
 BODY = "".join(f"Step {number}: keep going.\n" for number in range(40))
@@ -270,3 +271,53 @@ def test_the_installed_hook_runs_beside_a_projects_own_modules_and_can_be_remove
     Path("json.py").unlink(missing_ok=True)
     ok(cli("hook", "uninstall", "--vendor", "claude"))
     assert not Path(".claude/settings.json").exists()
+
+
+def test_any_stretch_of_our_documents_raises_no_alarm():
+    alarms = []
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")]:
+        lines = path.read_text().splitlines(True)
+        for start in range(0, len(lines), 5):
+            if of_output("".join(lines[start : start + 40])):
+                alarms.append((path.name, start))
+    assert alarms == []
+    blame = ok(run(["git", "blame", "README.md"], cwd=ROOT, env=BUILD_ENV))
+    assert of_output(blame.decode()) == ""
+
+
+LONG = long_message(5000)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "From bob: " + " ".join(LONG[:4085].split()),
+        "From bob: " + " ".join(LONG.split()),
+        "From bob: " + " ".join(WHOLE.split()),
+        "Here it is " + LONG[:4085].replace("\n\n", "\n"),
+        f'"{LONG[700:].strip()}"',
+        f"`{LONG[700:].strip()}`",
+    ],
+    ids=range(6),
+)
+def test_a_long_damaged_message_is_not_taken_for_a_mention(prompt):
+    assert "Do not act" in of_prompt(prompt)
+
+
+@pytest.mark.parametrize("body", [WHOLE, long_message(19_000)], ids=["whole", "in pages"])
+def test_a_message_that_our_own_check_has_verified_and_quotes_raises_no_alarm(body):
+    bob = Mailbox(Pool.create("."), "bob")
+    bob.register()
+    bob.send("bob", f"I pass this on:\n{body}".encode(), ask=True)
+    while (result := bob.check(layout="text"))["receipt"]:
+        shown = Mailbox.render(result, "text")
+        assert of_output(shown) == ""
+        assert "(tail-lost)" in of_output(f"{shown}\n{CUT}")
+        bob.ack(result["receipt"])
+
+
+def test_claude_may_cut_an_mcp_result_by_its_tokens(monkeypatch):
+    assert "not verified" in of_result(seal("\u4e2d".encode() * 45_000).decode(), "mcp__a__b")
+    assert "is intact" in of_result(LONG, "mcp__a__b")
+    monkeypatch.setenv("MAX_MCP_OUTPUT_TOKENS", "1000")
+    assert "not verified" in of_result(LONG, "mcp__a__b")

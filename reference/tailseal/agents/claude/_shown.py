@@ -10,11 +10,15 @@ The results of Write and Edit hold whole files that the model is never shown.
 
 from __future__ import annotations
 
+import os
+import re
+
 from tailseal.agents.hooks import Payload
 from tailseal.agents.shown import (
     TOO_LONG,
     UNKNOWN_TOOL,
     Shown,
+    encoded,
     javascript_length,
     javascript_slice,
     object_at,
@@ -24,6 +28,7 @@ from tailseal.agents.shown import (
 _PREVIEW_CHARACTERS = 2000
 _LONGEST_RESULT = 50_000
 _LONGEST_REPORT = 45_000  # A subagent's is indented before it is measured.
+_MOST_MCP_TOKENS = 25_000
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
@@ -43,11 +48,21 @@ def shown_of_result(payload: Payload) -> Shown:
     text = text_in(response) or text_in(
         [*map(text_in, map(fields.get, ("content", "result", "output")))]
     )
+    if tool.startswith("mcp__") and _may_pass_token_limit(text):
+        return _within(text, 0)
     if tool.startswith("mcp__") or not fields:
         return _within(text, _LONGEST_RESULT)
     if tool in ("Agent", "Task"):
         return _within(text, _LONGEST_REPORT - 2 * text.count("\n"))
     return Shown(text, doubt=UNKNOWN_TOOL)
+
+
+def _may_pass_token_limit(text: str) -> bool:
+    """We cannot count tokens. This takes one for two characters of ASCII, and one for any other byte."""
+    setting = os.environ.get("MAX_MCP_OUTPUT_TOKENS", "")
+    plain = len(text.encode("ascii", "ignore"))
+    tokens = plain // 2 + len(encoded(text)) - plain
+    return tokens > (int(setting) if re.fullmatch("[0-9]{1,9}", setting) else _MOST_MCP_TOKENS)
 
 
 def _of_command(fields: Payload) -> Shown:

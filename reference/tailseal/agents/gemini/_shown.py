@@ -6,6 +6,8 @@ are added at the end, and only then is the result cut.
     a command, over 40,000 characters    the first fifth of that many and the last four fifths are kept
     any result, over 65,536 bytes        the start is kept, so the hook's words are lost too
     a tool's error                       it is not cut, but the hook's words are dropped
+
+An MCP tool's result is not cut at 40,000 once the hook has added to it, as the live test shows.
 """
 
 from __future__ import annotations
