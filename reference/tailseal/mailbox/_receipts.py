@@ -54,8 +54,8 @@ def receipt_digits(receipt: str | None) -> str:
     digits = re.sub(r"[-\s]", "", receipt).lower()
     if not re.fullmatch(f"[0-9a-f]{{{2 * _HALF}}}", digits):
         raise ReceiptError(
-            "that is not a whole receipt: it takes the halves on the first and the last line of "
-            "`check`. If either is missing, the output was cut: check again with a smaller --max-bytes"
+            "that is not a whole receipt: it takes the halves that `check` puts before and after the mail. "
+            "If either is missing, the output was cut: check again, and give the command a smaller --max-bytes"
         )
     return digits
 

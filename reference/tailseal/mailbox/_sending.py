@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 
 from tailseal._support.clock import SECOND, age_seconds, describe_seconds, format_time
 from tailseal._support.errors import UsageError, describe_error
@@ -36,6 +37,7 @@ _TOO_LARGE = (
 )
 _RANDOM_BYTES = 16
 _NAMES_TO_TRY = 3
+_MOST_LISTED = 20
 
 
 def send(
@@ -122,8 +124,20 @@ def _require_reachable(context: Context, agent: str) -> None:
     elif context.store.inbox(agent).exists():
         reason = "it has gone, and when it was last seen is not known"
     else:
-        reason = "it was never seen in this pool"
+        reason = f"it was never seen in this pool. {_who_is_reachable(context)}"
     raise UnreachableError(f"{agent} is not reachable: {reason}")
+
+
+def _who_is_reachable(context: Context) -> str:
+    """An id that nobody has had is likely mistyped, or a vendor's name."""
+    reachable = []
+    for agent in context.store.agents_with(Kind.ROW):
+        with suppress(ValueError, TailsealError, OSError):
+            if presence(context, agent)[0] == "reachable":
+                reachable.append(agent)
+        if len(reachable) > _MOST_LISTED:
+            return f"These are reachable: {', '.join(reachable[:-1])} and more"
+    return f"These are reachable: {', '.join(reachable)}" if reachable else "Nobody is reachable"
 
 
 def _issue_stamp(context: Context, sender: str) -> int:
