@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tailseal import envelope
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath, write_atomic
-from tailseal._support.fragments import FragmentWatch
+from tailseal._support.fragments import fragment_in
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.reading import open_regular, read_regular
 from tailseal._support.text import escape, is_file_name, quote_lines
@@ -37,6 +37,7 @@ class Page(NamedTuple):
     total: int
     digest: str  # The body's, by which a reader can tell that two pages belong together.
     piece: Piece | None
+    warnings: list[str]
 
 
 class Sealed(NamedTuple):
@@ -72,12 +73,17 @@ class ProjectFiles:
         if not 1 <= page <= len(pages):
             raise UsageError(f"there is no page {page}: {escape(path)} has {len(pages):,}")
         return Page(
-            pages[page - 1].decode(), page, len(pages), sha256(body).hexdigest(), found.piece
+            pages[page - 1].decode(),
+            page,
+            len(pages),
+            sha256(body).hexdigest(),
+            found.piece,
+            _fragments_in(body),
         )
 
     def seal(self, path: str, output: str | None = None) -> Sealed:
         body, output = self._read(path, SEARCH_LIMIT), output or path + _SUFFIX
-        target, sealed = self._inside(output), envelope.seal(body)
+        target, sealed = self._inside(output, is_new=True), envelope.seal(body)
         if not target.endswith(_SUFFIX):
             raise UsageError(f"the output's name has to end in {_SUFFIX}")
         try:
@@ -87,16 +93,17 @@ class ProjectFiles:
                 raise TailsealError(
                     f"{escape(output)} exists, and is never replaced; give another output"
                 ) from None
-        warnings: list[str] = []
-        watch = FragmentWatch(warnings.append)
-        watch.feed(memoryview(body))
-        watch.finish()
-        return Sealed(os.path.relpath(target, self._root), len(body), warnings)
+        return Sealed(os.path.relpath(target, self._root), len(body), _fragments_in(body))
 
-    def _inside(self, path: str) -> str:
+    def _inside(self, path: str, *, is_new: bool = False) -> str:
         if not is_file_name(path):
             raise UsageError(f"'{escape(path)}' is not a path")
-        real = os.path.realpath(self._root / path)
+        # Only a strict look is sure: a loose one stops following links once it has met a loop.
+        place = self._root / path
+        if is_new and not os.path.lexists(place):
+            real = os.path.join(os.path.realpath(place.parent, strict=True), place.name)
+        else:
+            real = os.path.realpath(place, strict=True)
         if not Path(real).is_relative_to(self._root):
             raise UsageError(
                 f"{escape(path)} leads out of the project, {escape(str(self._root))}; copy the file into it"
@@ -109,6 +116,13 @@ class ProjectFiles:
             return read_regular(real, limit)
         except ValueError as cause:
             raise _unreadable(path, cause) from None
+
+
+def _fragments_in(body: bytes) -> list[str]:
+    fragment = fragment_in(body)
+    return (
+        [f"the seal vouches for the text as it is, but that holds {fragment}"] if fragment else []
+    )
 
 
 def _unreadable(path: str, cause: ValueError) -> TailsealError:

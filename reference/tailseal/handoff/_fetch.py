@@ -6,8 +6,10 @@ Fetching proves nothing, so it is no move of `_states.py`. The target's tokens a
 from __future__ import annotations
 
 from tailseal._support.errors import UsageError
+from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal._support.text import count
+from tailseal.envelope import TailsealError
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
@@ -41,10 +43,14 @@ def read_part(
     }
     if source is None:
         return result
+    _require_linked(project, source)
     if number == 1:
         _follow_sessions(project, source, target, result["others_pending"], notices, now)
     pair = Pair(project, source, target, notices)
-    if _bring_up_to_date(pair, number, cap, notices, now):
+    cap = _cap_for(pair, cap)
+    # Once the reader has begun, a delivery is kept if it can be, though its source may have said more.
+    if number == 1 or not pair.delivery.is_pending or pair.delivery.record.cap > cap:
+        _prepare_for_reading(pair, cap, notices, now)
         number = 1
     _tell_of_sessions(pair, notices)
     if pair.delivery.is_pending:
@@ -58,6 +64,18 @@ def read_part(
     return result
 
 
+def start_again(project: Project, source: str, target: str, notices: Notices) -> None:
+    """Forget what the target was told, for a session that turns out not to have it."""
+    _require_linked(project, source)
+    Pair(project, source, target, notices).links.note_use(source)
+    project.file("mark", source, target).unlink(missing_ok=True)
+
+
+def _require_linked(project: Project, source: str) -> None:
+    if valid_id(source) not in (linked := project.linked_agents()):
+        raise TailsealError(f"{source} is not linked here; these ids are: {', '.join(linked[:20])}")
+
+
 def _follow_sessions(
     project: Project, source: str, target: str, waiting: list[str], notices: Notices, now: int
 ) -> None:
@@ -69,16 +87,15 @@ def _follow_sessions(
             tell_of_problems(pair, prepare(pair, notices, now), notices)
 
 
-def _bring_up_to_date(pair: Pair, number: int, cap: int | None, notices: Notices, now: int) -> bool:
-    """Return whether the reader has to start at the first part.
-
-    Once it has begun, a delivery is kept if it can be, though its source may have said more since.
-    """
+def _cap_for(pair: Pair, readers_cap: int | None) -> int:
+    """Parts are never made larger than those that wait, or than the target's hook could give."""
     delivery = pair.delivery
-    usual = delivery.record.cap if delivery.is_pending else pair.links.of(pair.target).vendor.cap
-    cap = min(cap or usual, usual)
-    if number > 1 and delivery.is_pending and cap == usual:
-        return False
+    most = delivery.record.cap if delivery.is_pending else pair.links.of(pair.target).vendor.cap
+    return min(readers_cap or most, most)
+
+
+def _prepare_for_reading(pair: Pair, cap: int, notices: Notices, now: int) -> None:
+    delivery = pair.delivery
     before = delivery.record.id if delivery.is_pending else None
     tell_of_problems(pair, prepare(pair, notices, now, cap), notices)
     if delivery.is_pending and delivery.record.cap > cap:
@@ -90,12 +107,13 @@ def _bring_up_to_date(pair: Pair, number: int, cap: int | None, notices: Notices
         notices.add(
             "the handoff was made anew, so parts and tokens from before this one do not count"
         )
-    return True
 
 
 def _tell_of_sessions(pair: Pair, notices: Notices) -> None:
     """Otherwise "nothing is new" could be about another session than the reader's."""
     warnings = pair.warnings_about_source()
+    if pair.links.of(pair.source).session is None:
+        warnings.append(f"no session of {pair.source} was found in this project")
     if not pair.delivery.is_pending or pair.delivery.mark_file.exists():
         warnings += pair.links.newer_session_warnings(pair.links.of(pair.target))
     for warning in warnings:

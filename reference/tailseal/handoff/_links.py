@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tailseal import agents
-from tailseal._support.text import escape, is_file_name
+from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents import vendor_named
 from tailseal.agents.transcript import Problem, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId, Vendor
@@ -151,6 +151,19 @@ class Links:
         linked_at = _modified(link, link.session)
         newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
         return (session for session in self.unclaimed(link, newer) if session != link.session)
+
+    def left_out_warnings(self, link: Link) -> list[str]:
+        """A link that follows was aimed by nobody, so the work may be in a session that it passed."""
+        if not link.follows:
+            return []
+        others = set(self.possible_sessions(link)) - set(link.all_sessions)
+        left_out = list(self.unclaimed(link, others))
+        if not left_out:
+            return []
+        return [
+            f"this leaves out {count(len(left_out), 'other session')} of {link.agent} here; to add one, such as the "
+            f"latest, run `tailseal handoff link --vendor {link.vendor_name} --as {link.agent} {escape(left_out[0])}`"
+        ]
 
     def newer_session_warnings(self, link: Link) -> list[str]:
         """Work in a newer session than the linked one would be missed."""

@@ -39,7 +39,12 @@ class Pair:
     def warnings_about_source(self) -> list[str]:
         source = self.links.of(self.source)
         kept = map(kept_parts_warning, self.project.kept_parts(self.source))
-        return [*self.links.newer_session_warnings(source), *source_warnings(source), *kept]
+        return [
+            *self.links.newer_session_warnings(source),
+            *self.links.left_out_warnings(source),
+            *source_warnings(source),
+            *kept,
+        ]
 
     def unseen(self, besides: Mark | None = None) -> Comparison:
         """Return what the source has said that is neither in the target's mark nor in `besides`."""

@@ -16,7 +16,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from tailseal._support.notices import Notices
-from tailseal._support.text import count, escape
+from tailseal._support.text import escape
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Link, Links
@@ -46,14 +46,11 @@ def follow(project: Project, agent: str, notices: Notices) -> bool:
     """Move a link that `setup` made to its agent's newest session. Return whether it has moved."""
     links = Links(project)
     link = links.of(agent)
-    newer = list(links.newer_sessions(link)) if link.follows else []
-    if not newer:
+    newest = next(links.newer_sessions(link), None) if link.follows else None
+    if newest is None:
         return False
     links.note_use(agent)  # Its old session was no mistake, and is still to be read.
-    relink(project, link._replace(session=newer[0]), notices)
-    skipped = set(newer[1:]) - set(link.earlier)
-    past = f", past {count(len(skipped), 'other')} that no handoff will include" if skipped else ""
-    notices.add(f"the link of {agent} has moved to its newest session{past}")
+    relink(project, link._replace(session=newest), notices)
     return True
 
 

@@ -19,7 +19,7 @@ from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
 from tailseal.handoff._abandoned import shows_an_abandoned_delivery
 from tailseal.handoff._evidence import accept_tokens
-from tailseal.handoff._fetch import read_part
+from tailseal.handoff._fetch import read_part, start_again
 from tailseal.handoff._links import Link, Links, source_warnings
 from tailseal.handoff._only_copy import kept_parts_warning
 from tailseal.handoff._pair import Pair, pending_pairs
@@ -160,6 +160,11 @@ class Handoff:
         notices = Notices(self._on_notice)
         with self._project.lock():
             return read_part(self._project, source, target, part, max_bytes, notices, self._now())
+
+    def start_again(self, source: str, target: str) -> None:
+        """Forget what `target` has been told of `source`, so that the next delivery holds it all."""
+        with self._project.lock():
+            start_again(self._project, source, target, Notices(self._on_notice))
 
     def ack(self, tokens: str | Iterable[str]) -> AckResult:
         """Advance a mark, given the token of every part. Raise TokenError if one is amiss."""

@@ -1,8 +1,13 @@
-"""What the tools' results share."""
+"""What the tools share."""
 
-from __future__ import annotations
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from tailseal._support.text import escape
+
+# A model often gives null for an argument that it means to leave out.
+OptionalText = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 # In bytes: what a result can hold beside the page, the mail or the part that it carries.
 ROOM_FOR_OUR_WORDS = 1200

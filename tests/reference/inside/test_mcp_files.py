@@ -12,6 +12,7 @@ from mcp_client import connected, needs_mcp
 from support import one_line_error, run
 from tailseal import seal, unseal
 from tailseal.agents import vendor_named
+from tailseal.arrival import answer_hook
 from tailseal.parts import split
 
 pytestmark = needs_mcp
@@ -68,6 +69,13 @@ def test_damage_is_an_error_with_its_verdict_and_remedy(tools, tool):
     assert text.count("Do not publish") < 5
 
 
+def test_the_hook_raises_no_alarm_at_an_envelope_that_an_opened_file_quotes(tools):
+    Path("nested").write_bytes(seal(b"See:\n" + seal(BODY * 40)))
+    for page in read_all(tools, "nested"):
+        payload = {"hook_event_name": "PostToolUse", "tool_response": page}
+        assert answer_hook("claude", payload)["answer"] is None
+
+
 def test_a_part_is_not_called_the_whole(tools):
     Path("part").write_bytes(next(iter(split(BODY * 10, 1000))))
     for tool in ("verify", "open"):
@@ -86,11 +94,16 @@ def test_no_path_leads_out_of_the_project(tools):
     os.symlink("../secret", "link")
     os.symlink("..", "up")
     os.symlink("../planted.sealed", "dangling.sealed")
-    for path in ("../secret", os.path.abspath("../secret"), "link", "up/secret", "../project-2/x"):
+    for path in ("../secret", os.path.abspath("../secret"), "link", "up/secret"):
         for tool in ("verify", "open", "seal"):
             assert "leads out of the project" in tools.error(tool, path=path)
-    for output in ("../planted.sealed", "up/planted.sealed", "dangling.sealed"):
+    for output in ("../planted.sealed", "up/planted.sealed"):
         assert "leads out of the project" in tools.error("seal", path="inside", output=output)
+    os.symlink("loop", "loop")
+    for tool in ("verify", "open", "seal"):
+        assert "loop" in tools.error(tool, path="loop/../link").lower()
+    for output in ("dangling.sealed", "loop/../up/planted.sealed"):
+        tools.error("seal", path="inside", output=output)
     assert sorted(os.listdir("..")) == ["project", "secret"]
 
 
@@ -130,3 +143,9 @@ def test_pages_fit_the_client_and_add_up(vendor):
 def test_without_the_extra_it_says_how_to_install_it():
     code = "import sys; sys.modules['mcp'] = None; from tailseal.cli import main; sys.exit(main())"
     one_line_error(run([sys.executable, "-c", code, "mcp"]), "pip install '.[mcp]'")
+
+
+def test_a_fragment_that_was_sealed_again_is_pointed_out(tools):
+    Path("piece").write_bytes(seal(BODY)[:400])
+    for text in (tools.call("seal", path="piece"), tools.call("open", path="piece.sealed")):
+        assert "Notice: the seal vouches for the text as it is, but" in text

@@ -64,7 +64,11 @@ def test_several_parts_that_fit_and_their_tokens(handoff, is_prepared):
         assert bob.call("handoff_ack", tokens=tokens) == "The handoff from alice is delivered."
         assert "nothing to hand over" in bob.call("handoff_read", source="alice")
         assert "No handoff waits" in bob.call("handoff_read")
-    assert is_delivered(handoff)
+        assert is_delivered(handoff)
+        assert "again=true" in bob.call("handoff_read", source="alice")
+        assert (
+            re.findall(r"fact \d+: x+", "".join(read_all(bob, source="alice", again=True))) == LINES
+        )
 
 
 def test_only_the_target_can_acknowledge(handoff):
@@ -99,7 +103,7 @@ def test_two_sources_are_not_mixed_up(handoff):
 
 @pytest.mark.parametrize(
     "source, part, words",
-    [("alice", 0, "from 1"), ("alice", 99, "no part 99"), ("dave", 1, "dave is not linked")],
+    [("alice", 0, "from 1"), ("alice", 99, "no part 99"), ("dave", 1, "these ids are: alice, bob")],
 )
 def test_a_wrong_request_names_its_cause(handoff, source, part, words):
     handoff.prepare("alice", "bob")
@@ -135,12 +139,18 @@ def test_links_that_setup_made_follow_new_sessions_and_the_users_do_not(project)
     set_up("claude", "alice")
     set_up("pi", "bob")
     handoff = Handoff()
+    assert handoff.read("bob", "alice")["notices"] == [
+        "no session of alice was found in this project"
+    ]
     new_session(project, "claude-1", "Day 1")
     new_session(project, "pi-1", "")
     assert take(handoff) == ["Day 1"]
     new_session(project, "claude-0", "Day 0")
     new_session(project, "claude-2", "Day 2")
-    assert "past 1 other that no handoff" in handoff.read("bob", "alice")["notices"][0]
+    set_up("opencode", "dave")
+    for reader in ("dave", "bob", "bob"):
+        (notice,) = handoff.read(reader, "alice")["notices"]
+        assert re.search(r"leaves out 1 other session of alice.*claude-0\.jsonl`", notice)
     assert take(handoff) == ["Day 2"]
     says("From carol.", "carol")
     handoff.link("claude", "carol.jsonl", agent="carol")

@@ -70,12 +70,13 @@ def test_long_mail_comes_in_pages_that_fit(alice):
 def test_a_wait_ends_when_mail_comes(alice):
     with connected("--as", "bob") as bob:
         threading.Timer(1.5, alice.send, ["bob", b"Late."]).start()
-        assert "| Late." in bob.call("mail_check", wait=45)
+        assert "| Late." in bob.call("mail_check", wait=60)
 
 
 def test_a_refused_send_says_why(alice):
     with connected("--as", "bob") as bob:
-        assert "carol" in bob.error("mail_send", to="carol", text="Hello.")
+        said = bob.error("mail_send", to="carol", text="Hello.", reply_to=None)
+        assert "These are reachable: alice, bob." in said
         assert "id" in bob.error("mail_send", to="../alice", text="Hello.")
     assert alice.check()["messages"] == []
 
