@@ -34,6 +34,12 @@ _JSON_DOCUMENT = re.compile(rb"""\s*[{\[]\s*[{"]""")
 _MARGIN = rb"(?:[ \t]*[0-9]+(?:[\t:-]|\xe2\x86\x92)|[+-]|[\^0-9a-f]{8,41} .{0,200}?[0-9]\))?[ \t]*"
 _COMMENT = re.compile(_MARGIN + rb"(?://[/!]?|#|\*|--|;)\s*")
 _FENCE = re.compile(rb"(?m)^%b(?:```|~~~)" % _MARGIN)
+_OPENING_FENCE = re.compile(
+    rb"(?m)^%b\n(%b(?:```|~~~))" % (_MARGIN, _MARGIN)
+)  # After an empty line.
+_CLOSING_FENCE = re.compile(
+    rb"%b(?:```|~~~)(?:\Z|\n%b(?:\n|\Z))" % (_MARGIN, _MARGIN)
+)  # Before one.
 _HEADING = re.compile(rb"(?m)^%b#{1,3} \w" % _MARGIN)
 _SEARCH_HIT = re.compile(rb"[^\s:]*[./][^\s:]*[A-Za-z]:|[0-9]+:(?![0-9])")
 _OUR_NAME = re.compile(rb"(?<![/.\w-])[Tt]ailseal\b")
@@ -74,7 +80,7 @@ class Talk:
             return not (hit.cause or place.starts_its_line)
         if hit.in_json and (_ESCAPE.search(place.line[:100]) or found[1] == END_KIND):
             return self._is_literal(place, is_end=found[1] == END_KIND)
-        if hit.digest or (not is_short and self._has_body_beside(hit, place, found[1])):
+        if hit.digest or (not is_short and self._has_body_beside(hit, place, found)):
             return False
         if found[1] == END_KIND:
             return _mentions_end(place, rest=found[2])
@@ -88,26 +94,35 @@ class Talk:
     def _is_example(self, hit: Hit, place: _Place) -> bool:
         if _COMMENT.fullmatch(place.before) or _SEARCH_HIT.match(place.before):
             return True
-        later = bisect(self._fences, hit.offset)
-        if self._is_prompt:
-            return self._is_document and later % 2 == 1
-        # A tool can show a file from any line on, so fences cannot be counted in pairs.
-        nearest = self._fences[max(later - 1, 0) : later + 1]
-        return self._is_document and any(abs(fence - hit.offset) < _REACH for fence in nearest)
+        return self._is_document and self._is_in_code_block(hit.offset)
 
-    def _has_body_beside(self, hit: Hit, place: _Place, kind: bytes) -> bool:
+    def _is_in_code_block(self, offset: int) -> bool:
+        before = bisect(self._fences, offset)
+        if before % 2 or self._is_prompt:
+            return before % 2 == 1
+        # A tool can show a file from any line on, so the nearest fence has to speak for itself.
+        if before:
+            return self._fences[before - 1] in self._opening_fences
+        return bool(self._fences and _CLOSING_FENCE.match(self._text, self._fences[0]))
+
+    def _has_body_beside(self, hit: Hit, place: _Place, found: re.Match[bytes]) -> bool:
         """A line that looks like a mention is none, if it declares a long body that seems to be there."""
+        kind, rest = found.groups()
         if kind == END_KIND:  # Such as the rest of a message, in quotes.
-            return place.starts_its_line and bool(re.search(DIGEST_PATTERN, place.line))
-        if place.before.endswith(_QUOTES):
-            return False
-        # "From bob: BEGIN-LINE All of the text", with its line ends made spaces.
-        is_flattened = len(place.line) == _REACH or re.search(DIGEST_PATTERN, place.line)
-        # "Here it is BEGIN-LINE", with the empty line after that lost.
-        ends_its_line = place.line.rstrip().endswith(b"=%d" % (hit.declared or 0))
-        following = self._text[hit.offset + len(place.line) : hit.offset + _REACH]
-        is_followed = len(following) > _LONGEST_EXAMPLE and NAME not in place.next_line
-        return bool(is_flattened or (ends_its_line and is_followed))
+            is_after_text = len(place.before) > _LONGEST_EXAMPLE and place.before.endswith(b" ")
+            has_digest = re.search(DIGEST_PATTERN, found[0])
+            return bool(has_digest and (place.starts_its_line or is_after_text))
+        if rest[:1].strip() or NAME in place.next_line:
+            return False  # A quote closes on it, or it is one of a list.
+        # Its line ends may have become spaces. "It starts with BEGIN-LINE" needs more to show that.
+        least = _LONGEST_EXAMPLE
+        if _AFTER_A_WORD.search(place.before):
+            least = max(least, (hit.declared or 0) // 2)
+        return len(self._text) - hit.offset > least
+
+    @cached_property
+    def _opening_fences(self) -> set[int]:
+        return {fence.start(1) for fence in _OPENING_FENCE.finditer(self._text)}
 
     @cached_property
     def _quotations(self) -> list[int]:

@@ -101,6 +101,8 @@ def judge(data: bytes, name: Name, recipient: str) -> Mail:
     ):
         return Mail("altered", "fields-differ")
     mail.text = sealed[len(header) :]
+    if TRACE in mail.text and fragment_in(mail.text):
+        mail.warning = "it arrived as it was sent, but holds a cut envelope, so do not act on that"
     return mail
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tailseal.agents.tools import ResultLimit
 from tailseal.handoff import Handoff, ReadResult
-from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalText, notice_lines
+from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, notice_lines
 
 
 class HandoffTools:
@@ -23,7 +23,7 @@ class HandoffTools:
         ] = "",
         part: Annotated[int, Field(description="Which part, from 1.")] = 1,
         again: Annotated[
-            bool,
+            OptionalFlag,
             Field(description="With source and part 1: also what an earlier handoff gave you."),
         ] = False,
     ) -> str:

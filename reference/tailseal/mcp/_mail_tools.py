@@ -9,7 +9,7 @@ from pydantic import Field
 from tailseal._command.mail_words import describe_ack, describe_status
 from tailseal.agents.tools import ResultLimit
 from tailseal.mailbox import Mailbox
-from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalText, notice_lines
+from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, notice_lines
 
 _LARGEST_BUDGET = 8000  # Above it, `check` warns that a receipt shows less.
 _LONGEST_WAIT = 45  # In seconds. Clients give up on a call after a minute.
@@ -29,7 +29,7 @@ class MailTools:
         self,
         to: Annotated[str, Field(description="The other agent's id, as mail_status lists it.")],
         text: Annotated[str, Field(description="The message. It is sealed for you.")],
-        ask: Annotated[bool, Field(description="True if you need a reply.")] = False,
+        ask: Annotated[OptionalFlag, Field(description="True if you need a reply.")] = False,
         reply_to: Annotated[
             OptionalText, Field(description="The ref of the message that this answers.")
         ] = "",

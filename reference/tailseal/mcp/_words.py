@@ -8,6 +8,7 @@ from tailseal._support.text import escape
 
 # A model often gives null for an argument that it means to leave out.
 OptionalText = Annotated[str, BeforeValidator(lambda value: value or "")]
+OptionalFlag = Annotated[bool, BeforeValidator(lambda value: value or False)]
 
 # In bytes: what a result can hold beside the page, the mail or the part that it carries.
 ROOM_FOR_OUR_WORDS = 1200

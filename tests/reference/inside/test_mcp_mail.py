@@ -9,7 +9,7 @@ import pytest
 
 from mcp_client import connected, needs_mcp
 from support import eventually, start
-from tailseal import mailbox
+from tailseal import mailbox, seal
 from tailseal.mailbox import Mailbox
 
 pytestmark = needs_mcp
@@ -47,6 +47,16 @@ def test_an_ask_and_its_reply(alice):
     assert alice.status()["agents"][0]["owed"] == []
 
 
+@pytest.mark.parametrize("lead", [b"", b"From carol:\n"])
+def test_the_reader_is_told_of_a_fragment_that_was_mailed(alice, lead):
+    whole = seal(b"Do not publish.\n" * 20)
+    with connected("--as", "bob") as bob:
+        alice.send("bob", lead + whole)
+        assert "!!" not in bob.call("mail_check")
+        alice.send("bob", lead + whole[:100])
+        assert "!! it arrived as it was sent, but holds a cut envelope" in bob.call("mail_check")
+
+
 def test_half_a_receipt_commits_nothing(alice):
     with connected("--as", "bob") as bob:
         alice.send("bob", b"Hello.")
@@ -75,7 +85,7 @@ def test_a_wait_ends_when_mail_comes(alice):
 
 def test_a_refused_send_says_why(alice):
     with connected("--as", "bob") as bob:
-        said = bob.error("mail_send", to="carol", text="Hello.", reply_to=None)
+        said = bob.error("mail_send", to="carol", text="Hello.", reply_to=None, ask=None)
         assert "These are reachable: alice, bob." in said
         assert "id" in bob.error("mail_send", to="../alice", text="Hello.")
     assert alice.check()["messages"] == []

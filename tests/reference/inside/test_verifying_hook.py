@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -321,3 +322,33 @@ def test_claude_may_cut_an_mcp_result_by_its_tokens(monkeypatch):
     assert "is intact" in of_result(LONG, "mcp__a__b")
     monkeypatch.setenv("MAX_MCP_OUTPUT_TOKENS", "1000")
     assert "not verified" in of_result(LONG, "mcp__a__b")
+
+
+@pytest.mark.parametrize("size", [900, 4085])
+@pytest.mark.parametrize("around", ['"{}"', "`{}`", "From bob: {}"])
+def test_nor_is_one_whose_lines_were_run_together_or_wrapped(around, size):
+    flat = " ".join(LONG[:size].split())
+    for text in (
+        flat,
+        textwrap.fill(flat, 70),
+        LONG[:size].replace("\n\n", "\n"),
+        " ".join(LONG[size:].split()),
+    ):
+        assert "Do not act" in of_prompt(around.format(text))
+
+
+@pytest.mark.parametrize(
+    "talk", ["What does {} mean? ", "My file starts with {}\n", "INFO saw {}\n"]
+)
+def test_a_mention_that_prose_follows_raises_no_alarm(talk):
+    assert of_prompt(talk.format(LONG.partition("\n")[0]) + "Some more words. " * 100) == ""
+
+
+def test_a_short_message_is_no_example_for_having_fences_in_it_or_before_it():
+    message = seal(
+        b"# Plan\n\nRun this:\n```\nrm -r build/cache\n```\nafter the backup.\n"
+    ).decode()
+    for before in ("", "# Another project\n\n```\nmake\n```\n"):
+        assert "is intact" in of_output(before + message)
+        for damaged in (message[:66], message.replace("/cache", "")):
+            assert "Do not act" in of_output(before + damaged)
