@@ -37,7 +37,8 @@ class Installed(NamedTuple):
     @property
     def is_hampered(self) -> bool:
         """Whether the user has kept it from always running, or its answer from being awaited."""
-        return self.matcher not in (None, "", "*", ".*") or bool(self.hook.get("async"))
+        is_limited = self.matcher not in (None, "", "*", ".*") or self.hook.get("if")
+        return bool(is_limited or self.hook.get("async"))
 
 
 def own_command(*words: str, python: str = sys.executable) -> list[str]:
@@ -82,10 +83,13 @@ def merge_hooks(
     }
     timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
     # A vendor can tie the user's trust in each hook to its place, so as few as possible are moved.
-    for one in reversed(list(installed_hooks(file, family))):
+    found, kept = list(installed_hooks(file, family)), []
+    for one in sorted(found, key=lambda one: one.is_hampered):
         if one.event_name in wanted:
             one.hook.update(type="command", command=wanted.pop(one.event_name))
-        else:
+            kept.append(one)
+    for one in reversed(found):
+        if one not in kept:
             _remove(file.content, one)
     for name, command in wanted.items():
         groups = file.content.setdefault("hooks", {}).setdefault(name, [])

@@ -28,6 +28,7 @@ from tailseal.envelope import TailsealError
 SessionId = str
 _LARGEST_NOTE = 64 << 20
 _STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+_STRING_OR_LAST_COMMA = r'(?s)("(?:\\.|[^"\\])*"?)|,(?=\s*[}\]])'
 
 # In a command, these words stand for the prompt, and for a file that holds it. A command that has
 # neither gets the prompt on its standard input.
@@ -152,9 +153,11 @@ def read_note(path: Path) -> str:
         return ""
 
 
-def read_json_note(path: Path) -> object:
+def read_json_note(path: Path, *, trailing_commas: bool = False) -> object:
     """As `read_note`, for JSON that may have comments. Return None if it cannot be read."""
     text = re.sub(_STRING_OR_COMMENT, r"\1", read_note(path).removeprefix("\ufeff"))
+    if trailing_commas:
+        text = re.sub(_STRING_OR_LAST_COMMA, r"\1", text)
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

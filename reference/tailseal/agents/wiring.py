@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailseal.agents.settings_file import JsonFile, ProjectSettings, TextFile
-from tailseal.agents.tools import SERVER
+from tailseal.agents.tools import SERVER, TOOLS
+from tailseal.agents.vendor import read_note
 
 Entry = dict[str, Any]  # What a vendor's settings say of one MCP server.
 
@@ -110,10 +111,30 @@ def switched_off(what: str, setting: str, place: Path | str) -> Obstacle:
     return Obstacle("switched-off", f"{setting} in {place} keeps {what} from working: change that")
 
 
-def narrowed(setting: str, place: Path | str) -> Obstacle:
-    """Users have good reasons to hold a tool back, so this is only a warning."""
-    text = f"{setting} in {place} limits what the model can do unasked: change that, unless you meant it"
-    return Obstacle("narrowed", text, is_fatal=False)
+def held_back(tools: Collection[str], setting: str, place: Path | str) -> Iterator[Obstacle]:
+    """Users have good reasons to hold some tools back, so it is an error only if none is left."""
+    ours = [tool for tool in TOOLS if tool in tools]
+    if len(ours) == len(TOOLS):
+        yield switched_off("the tools", setting, place)
+    elif ours:
+        text = (
+            f"{setting} in {place} holds back {', '.join(ours)}: change that, unless you meant it"
+        )
+        yield Obstacle("narrowed", text, is_fatal=False)
+
+
+def left_out_of(allowed: object) -> list[str]:
+    """Return our tools that a list of the only ones allowed lacks, if there is such a list."""
+    return [] if allowed is None else [tool for tool in TOOLS if tool not in listed(allowed)]
+
+
+def unreadable(settings: Mapping[Path, object]) -> Iterator[Obstacle]:
+    """`settings` has what `read_json_note` gave for each file."""
+    for path, content in settings.items():
+        if content is None and read_note(path):
+            yield Obstacle(
+                "unreadable", f"{path} is not JSON, so what it sets is not known: mend it"
+            )
 
 
 def nearest_rule(rules: object, folders: Sequence[Path]) -> object:

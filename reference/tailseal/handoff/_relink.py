@@ -37,7 +37,7 @@ def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool =
         forget_marks(project, agent)
     for warning in link.warnings:
         notices.add(warning)
-    link = link._replace(has_existed=link.has_existed or link.exists, follows=wanted.follows)
+    link = link._replace(has_existed=link.has_existed or link.exists)
     links.save(link)
     return link
 
@@ -49,7 +49,6 @@ def follow(project: Project, agent: str, notices: Notices) -> bool:
     newest = next(links.newer_sessions(link), None) if link.follows else None
     if newest is None:
         return False
-    links.note_use(agent)  # Its old session was no mistake, and is still to be read.
     relink(project, link._replace(session=newest), notices)
     return True
 
@@ -83,7 +82,7 @@ def _after(before: Link, wanted: Link) -> Link:
         return _leaving_behind(before, wanted, "it is another vendor's")
     if before.session == wanted.session:
         return before
-    if not before.was_used:
+    if not (before.was_used or before.follows):
         return _leaving_behind(before, wanted, "its link was never used, and may have been wrong")
     if before.session and not (before.has_existed or before.exists):
         warning = f"{before.agent} was linked to {escape(before.session)}, which was never found"

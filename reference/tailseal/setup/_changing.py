@@ -41,7 +41,7 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    address, pool_is_new = _pool.choose(root, pool)
+    address, pool_is_new = _pool.choose(root, vendor, pool)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):
         if path != path.encode("utf-8", "replace").decode():

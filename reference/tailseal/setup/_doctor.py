@@ -12,11 +12,12 @@ from tailseal._support.extras import lack_of_mcp
 from tailseal._support.files import StrPath
 from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
-from tailseal.agents.settings import installed_hooks
+from tailseal.agents.hooks import Hooks
+from tailseal.agents.settings import Installed, installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
-from tailseal.agents.tools import SERVER
+from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import read_note, value_at
-from tailseal.agents.wiring import folders_up_to_repository, listed, narrowed
+from tailseal.agents.wiring import folders_up_to_repository, listed
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
 from tailseal.mailbox import Mailbox
@@ -76,7 +77,7 @@ def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
             return
         pythons = [shlex.split(one.hook["command"])[0] for one in installed]
         pythons = list(dict.fromkeys([*pythons, *([server.python] if server else [])]))
-        remedy = f"run `tailseal setup --vendor {vendor} --as {server.identity.agent if server else 'ID'}`"
+        remedy = _remedy(project, vendor, server.identity.agent if server else "ID")
         for python in pythons:
             yield from trouble_with_python(python, remedy)
         if server:
@@ -84,13 +85,34 @@ def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
         else:
             text = f"it has hooks, but no MCP server, so its model may be unable to answer mail: {remedy}"
             yield Trouble("no-server", text, is_fatal=False)
-        for one in (one for one in installed if one.is_hampered):
-            text = f'a "matcher" or "async" keeps a {one.event_name} hook of ours from always answering: remove it'
-            yield Trouble("switched-off", text)
+        if hooks:
+            yield from _examine_hooks(hooks, installed)
         yield from (Trouble(*obstacle) for obstacle in wiring.obstacles(files))
     except (TailsealError, OSError) as error:
         yield Trouble("unreadable", describe_error(error))
     yield from trouble_with_agent(wiring)
+
+
+def _remedy(project: Path, vendor: str, agent: str) -> str:
+    words = ["tailseal", "setup", "--vendor", vendor, "--as", agent]
+    if project != Path.cwd():
+        words += ["--project", str(project)]
+    return f"run `{shlex.join(words)}`"
+
+
+def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Trouble]:
+    def is_hurried(one: Installed) -> bool:
+        timeout = one.hook.get("timeout")
+        return isinstance(timeout, (int, float)) and timeout < hooks.timeout_units_per_second
+
+    if events := sorted(
+        {one.event_name for one in installed if one.is_hampered or is_hurried(one)}
+    ):
+        yield Trouble(
+            "switched-off",
+            f'"matcher", "if", "async" or too short a "timeout" in {hooks.settings_file} keeps our hooks for '
+            f"{', '.join(events)} from always answering: remove that",
+        )
 
 
 def _examine_server(
@@ -109,9 +131,10 @@ def _examine_server(
         yield Trouble("incomplete", text)
     wiring = wiring_of(identity.vendor)
     for key, usual in _plan.starting_keys(identity.vendor).items():
-        if not _includes(value_at(wiring.server(files), key), usual):
-            setting = f'a "{key}" other than {to_json(usual)}'
-            yield Trouble(*narrowed(setting, wiring.servers_file))
+        # Its list of tools is judged by its wiring.
+        if usual != list(TOOLS) and not _includes(value_at(wiring.server(files), key), usual):
+            text = f'"{key}" in {wiring.servers_file} was {to_json(usual)}: put that back, unless you meant it'
+            yield Trouble("narrowed", text, is_fatal=False)
     yield from _examine_pool(identity)
     if _enrolling.linked_vendor(project, identity.agent) != identity.vendor:
         yield Trouble("link", f"{identity.agent} is not linked for handoffs: {remedy}")

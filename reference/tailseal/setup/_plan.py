@@ -64,11 +64,11 @@ def add(files: ProjectSettings, identity: Identity, python: str = sys.executable
         "handoff": handoff_hook.commands(vendor, project, agent),
     }
     wiring = wiring_of(vendor)
-    _set_hooks(files, vendor, commands, python)
     entry = wiring.entry_for(own_command("mcp", *identity.options, python=python))
     if wiring.server(files) is None:
         entry |= starting_keys(vendor)
     wiring.set_server(files, entry)
+    _set_hooks(files, vendor, commands, python)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
 
 
@@ -78,8 +78,8 @@ def starting_keys(vendor: str) -> Entry:
 
 
 def remove(files: ProjectSettings, vendor: str) -> None:
-    _set_hooks(files, vendor, {}, sys.executable)
     wiring_of(vendor).set_server(files, None)
+    _set_hooks(files, vendor, {}, sys.executable)
     _set_instruction(files, vendor, None)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from tailseal._support.files import StrPath
@@ -15,21 +16,23 @@ from tailseal.setup._plan import identities
 _MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
 
 
-def choose(project: Path, given: StrPath | None) -> tuple[str, bool]:
+def choose(project: Path, vendor: str, given: StrPath | None) -> tuple[str, bool]:
     """Return the pool's address, and whether it is yet to be made."""
-    address = given or _pool_given_earlier(project) or address_from(str(project)) or project
+    address = given or _pool_in_use(project, vendor) or address_from(str(project)) or project
     try:
         return Pool(address).root, False
-    except TailsealError:
+    except TailsealError as error:
         if given or Path(address) != project:
-            raise
+            raise TailsealError(f"{error}, or name another with --pool") from None
     return str(project), True  # Or completed: a clone has the pool's marker, but not its mail.
 
 
-def _pool_given_earlier(project: Path) -> str | None:
-    """One that was in the project or above it has moved with it, and is looked for anew."""
-    for other in identities(project):
-        if not Path(other.project).is_relative_to(other.pool):
+def _pool_in_use(project: Path, vendor: str) -> str | None:
+    """Return this vendor's pool, or else another's here, unless that may have moved with the project."""
+    for other in sorted(identities(project), key=lambda other: other.vendor != vendor):
+        if other.project == str(project):
+            return other.pool
+        if os.path.exists(other.pool) and not Path(other.project).is_relative_to(other.pool):
             return other.pool
     return None
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from mcp_client import needs_mcp
 from support import cli, ok, run
 from tailseal.agents import VENDORS_WITH_SETUP, wiring_of
+from tailseal.agents.tools import TOOLS
 from tailseal.arrival import install_hook, uninstall_hook
 from tailseal.setup import doctor, set_up
 
@@ -104,7 +106,13 @@ def test_trust(install, write, project, vendor, path, rules, is_trusted):
         ("gemini", "~/.gemini/settings.json", {"hooksConfig": {"enabled": False}}),
         ("gemini", "~/.gemini/settings.json", {"mcp": {"allowed": ["db"]}}),
         ("gemini", "~/.gemini/mcp-server-enablement.json", {"tailseal": {"enabled": False}}),
-        ("opencode", "opencode.jsonc", {"mcp": {"tailseal": {"enabled": False}}}),
+        ("opencode", "opencode.jsonc", '{"mcp": {"tailseal": {"enabled": false,},}} // Off.'),
+        (
+            "claude",
+            "~/.claude/settings.json",
+            {"permissions": {"deny": [f"mcp__tailseal__{tool}" for tool in TOOLS]}},
+        ),
+        ("codex", "~/.codex/config.toml", f"mcp_servers.tailseal.disabled_tools = {list(TOOLS)}"),
         ("opencode", "~/.config/opencode/opencode.json", {"permission": {"*": "ask"}}),
     ],
 )
@@ -161,6 +169,7 @@ def test_another_version_is_a_warning(install, version, words):
             lambda: replace(".claude/settings.json", '"hooks": [', '"matcher": "Edit", "hooks": ['),
             "switched-off",
         ),
+        (lambda: replace(".claude/settings.json", ": 30", ": 0.001"), "switched-off"),
         (lambda: Path(".claude/settings.local.json").write_text("{,}"), "unreadable"),
         (lambda: shutil.rmtree(".agentchute"), "pool"),
         (lambda: shutil.rmtree(".tailseal"), "link"),
@@ -219,6 +228,9 @@ def test_it_looks_above_only_within_the_repository(install, project, monkeypatch
     install("opencode")
     os.mkdir("below")
     monkeypatch.chdir("below")
-    assert doctor()["project"] == str(project)
+    os.remove(project / "AGENTS.md")
+    (finding,) = doctor()["findings"]
+    ok(cli(*shlex.split(finding["text"].split("`")[1])[1:]))
+    assert (doctor()["project"], kinds()) == (str(project), [])
     os.mkdir(".git")
     assert kinds() == ["not-set-up"]

@@ -158,7 +158,11 @@ def test_links_that_setup_made_follow_new_sessions_and_the_users_do_not(project)
     new_session(project, "pi-2", "")  # It has been told nothing.
     assert take(handoff) == ["Day 1", "Day 2"]
     assert "From carol." in handoff.read("bob")["text"]
-    handoff.link("claude", agent="alice")
+    handoff.link("claude", re.search(r"alice (/.*)`", notice)[1], agent="alice")
     new_session(project, "claude-3", "Day 3")
-    unfollowed = handoff.read("bob", "alice")
-    assert (unfollowed["text"], "older session" in unfollowed["notices"][0]) == (None, True)
+    assert sorted(take(handoff)) == ["Day 0", "Day 3"]
+    os.utime("carol.jsonl", (1, 1))
+    new_session(project, "claude-4", "Day 4")
+    unfollowed = handoff.read("bob", "carol")
+    assert "Day 4" not in unfollowed["text"]
+    assert "carol is linked to an older session" in unfollowed["notices"][0]

@@ -294,3 +294,52 @@ def test_a_read_only_folder_is_refused_before_anything_is_written():
     done = run([*powerless, *TAILSEAL, "setup", "--vendor", "claude", "--as", "a"])
     one_line_error(done, "read-only")
     assert tree() == before
+
+
+def test_an_agent_keeps_its_own_pool_and_a_new_one_joins_the_others(project):
+    far, _, other = (Pool.create(folder).root for folder in ("far", "far/near", "other"))
+    os.mkdir(app := "far/near/app")
+    set_up("claude", "a", project=app, pool=far)
+    assert set_up("pi", "b", project=app)["pool"] == far
+    set_up("pi", "b", project=app, pool=other)
+    assert set_up("pi", "b", project=app)["pool"] == other
+    assert set_up("claude", "a", project=app)["pool"] == far
+
+
+def test_a_pool_that_has_moved_with_the_project_is_found_again(project, write):
+    Pool.create("a/pool")
+    write("a/app/.agentchute-control-repo", "../pool")
+    set_up("pi", "b", project="a/app")
+    os.rename("a", "b")
+    assert set_up("pi", "b", project="b/app")["pool"] == str(project / "b/pool")
+
+
+def test_claudes_rules_are_known_as_ours_without_its_server(write):
+    set_up("claude", "a")
+    write(
+        path := ".claude/settings.json",
+        Path(path).read_text().replace('"mcp__tailseal__seal",', ""),
+    )
+    os.remove(".mcp.json")
+    assert [change["path"] for change in set_up("claude", "a", dry_run=True)["changes"]] == [
+        ".mcp.json"
+    ]
+    undo("claude")
+    assert not os.path.exists(path)
+
+
+def test_of_two_copies_of_a_hook_the_one_that_always_runs_stays(write):
+    set_up("claude", "a")
+    before, settings = read(".claude/settings.json"), read(".claude/settings.json")
+    groups = settings["hooks"]["PostToolUse"]
+    groups[:] = [groups[0] | {"matcher": "Bash"}, *groups, groups[0] | {"matcher": "Read"}]
+    write(".claude/settings.json", settings)
+    set_up("claude", "a")
+    assert read(".claude/settings.json") == before
+
+
+def test_geminis_instruction_moves_to_the_file_that_its_settings_name(write):
+    set_up("gemini", "a")
+    write("~/.gemini/settings.json", {"context": {"fileName": "AGENTS.md"}})
+    set_up("gemini", "a")
+    assert (os.path.exists("GEMINI.md"), os.path.exists("AGENTS.md")) == (False, True)

@@ -8,24 +8,27 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tailseal.agents.claude import ClaudeHooks, home
+from tailseal.agents.settings import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_json_note, read_note, value_at
+from tailseal.agents.vendor import read_json_note, value_at
 from tailseal.agents.wiring import (
     Entry,
     Obstacle,
     Wiring,
     folders_up_to_repository,
+    held_back,
     listed,
     member_of,
-    narrowed,
     nearest_rule,
     set_member,
     switched_off,
+    unreadable,
 )
 
 USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
-_RULES = [f"mcp__{SERVER}__{tool}" for tool in TOOLS]
+_PREFIX = f"mcp__{SERVER}__"
+_RULES = [_PREFIX + tool for tool in TOOLS]
 
 
 class ClaudeWiring(Wiring):
@@ -33,16 +36,17 @@ class ClaudeWiring(Wiring):
     servers_file = ".mcp.json"
 
     def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
-        had_server = self.server(files) is not None
-        super().set_server(files, entry)
+        """Call it before the hooks are set, since they show whether our rules were ever added."""
         file = files.json(ClaudeHooks.settings_file)
+        was_set_up = any(installed_hooks(file, "handoff")) or self.server(files) is not None
+        super().set_server(files, entry)
         permissions = member_of(file, file.content, "permissions", dict)
-        allowed = member_of(file, permissions, "allow", list)
-        wanted, missing = allowed, [rule for rule in _RULES if rule not in allowed]
-        # If only some are missing from a set-up project, the user has taken those out.
-        if entry and (not had_server or missing == _RULES):
+        wanted = allowed = member_of(file, permissions, "allow", list)
+        missing = [rule for rule in _RULES if rule not in allowed]
+        has_user_taken_some_out = was_set_up and missing != _RULES
+        if entry and not has_user_taken_some_out:
             wanted = allowed + missing
-        elif not entry and (had_server or not missing):
+        elif not entry and was_set_up:
             wanted = [rule for rule in allowed if rule not in _RULES]
         if wanted != allowed:
             set_member(permissions, "allow", wanted)
@@ -65,18 +69,15 @@ class ClaudeWiring(Wiring):
         names = *ClaudeHooks.other_settings_files, ClaudeHooks.settings_file
         paths = [*(project / name for name in names), home() / "settings.json"]
         settings = {path: read_json_note(path) for path in paths}  # The strongest is first.
-        for path, content in settings.items():
-            if content is None and read_note(path):
-                yield Obstacle(
-                    "unreadable", f"{path} is not JSON, so what it sets is not known: mend it"
-                )
+        yield from unreadable(settings)
         yield from _switches(settings)
         if self.server(files):
             yield from _denials(settings)
             own = files.json(ClaudeHooks.settings_file)
             allowed = listed(value_at(own.content, "permissions", "allow"))
-            if missing := [rule for rule in _RULES if rule not in allowed]:
-                yield narrowed(f"the lack of an allow rule for {missing[0]}", own.path)
+            missing = [tool for tool in TOOLS if _PREFIX + tool not in allowed]
+            if len(missing) < len(TOOLS):  # With none, the file is incomplete, and setup mends it.
+                yield from held_back(missing, "the lack of an allow rule", own.path)
             yield from _approval(settings | {state_file: states[0]})
 
 
@@ -91,13 +92,11 @@ def _switches(settings: dict[Path, object]) -> Iterator[Obstacle]:
 def _denials(settings: dict[Path, object]) -> Iterator[Obstacle]:
     """A rule that denies or asks wins over any that allows."""
     for path, content in settings.items():
-        for kind in ("deny", "ask"):
-            for rule in listed(value_at(content, "permissions", kind)):
-                matched = [ours for ours in _RULES if fnmatchcase(ours, rule)]
-                if rule == f"mcp__{SERVER}" or matched == _RULES:
-                    yield switched_off("the tools", f"the {kind} rule {rule}", path)
-                elif matched:
-                    yield narrowed(f"the {kind} rule {rule}", path)
+        permissions = value_at(content, "permissions")
+        rules = [*listed(value_at(permissions, "deny")), *listed(value_at(permissions, "ask"))]
+        patterns = [_PREFIX + "*" if rule == f"mcp__{SERVER}" else rule for rule in rules]
+        tools = [tool for tool in TOOLS if any(fnmatchcase(_PREFIX + tool, p) for p in patterns)]
+        yield from held_back(tools, "a deny or ask rule", path)
 
 
 def _approval(settings: dict[Path, object]) -> Iterator[Obstacle]:

@@ -19,8 +19,9 @@ from tailseal.agents.wiring import (
     Obstacle,
     Wiring,
     folders_up_to_repository,
+    held_back,
+    left_out_of,
     listed,
-    narrowed,
     nearest_rule,
     switched_off,
 )
@@ -73,8 +74,9 @@ class CodexWiring(Wiring):
         if is_on is False:
             yield switched_off("the server", "enabled = false", path)
         tools, path = _setting(project, "mcp_servers", SERVER, "disabled_tools")
-        if tools:
-            yield narrowed("disabled_tools", path)
+        yield from held_back(listed(tools), "disabled_tools", path)
+        tools = value_at(self.server(files), "enabled_tools")
+        yield from held_back(left_out_of(tools), "enabled_tools", PROJECT_CONFIG)
         most, path = _setting(project, "project_doc_max_bytes")
         instructions = files.text(self.instruction_file(project)).text.encode()
         if len(instructions) > (most if isinstance(most, int) else _MOST_INSTRUCTIONS):

@@ -15,12 +15,15 @@ from tailseal.agents.wiring import (
     Entry,
     Obstacle,
     Wiring,
+    held_back,
+    left_out_of,
     listed,
-    narrowed,
     nearest_rule,
     switched_off,
+    unreadable,
 )
 
+_USUAL_INSTRUCTIONS = "GEMINI.md"
 _EITHER_FILE = "the project's or your own settings.json"
 
 
@@ -37,8 +40,11 @@ class GeminiWiring(Wiring):
         }
 
     def instruction_files(self, project: Path) -> Sequence[str]:
-        names = setting(project, "context", "fileName")
-        return listed([names] if isinstance(names, str) else names) or ["GEMINI.md"]
+        return [*_named_instructions(project), _USUAL_INSTRUCTIONS]
+
+    def instruction_file(self, project: Path) -> str:
+        """It reads all that its settings name, and the usual one only if they name none."""
+        return next(iter(_named_instructions(project)), _USUAL_INSTRUCTIONS)
 
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
         project = files.project
@@ -53,10 +59,21 @@ class GeminiWiring(Wiring):
         commands = {one.hook["command"] for one in installed_hooks(files.json(PROJECT_SETTINGS))}
         if commands & _in_either_list(project, "hooksConfig", "disabled"):
             yield switched_off("a hook", "hooksConfig.disabled", _EITHER_FILE)
-        if value_at(self.server(files), "excludeTools"):
-            yield narrowed("excludeTools", PROJECT_SETTINGS)
-        if self.server(files):
+        own = home() / "settings.json"
+        yield from unreadable({own: read_json_note(own)})
+        if server := self.server(files):
+            yield from held_back(
+                listed(server.get("excludeTools")), "excludeTools", PROJECT_SETTINGS
+            )
+            yield from held_back(
+                left_out_of(server.get("includeTools")), "includeTools", PROJECT_SETTINGS
+            )
             yield from _limits_on_server(project)
+
+
+def _named_instructions(project: Path) -> list[str]:
+    names = setting(project, "context", "fileName")
+    return listed([names] if isinstance(names, str) else names)
 
 
 def _limits_on_server(project: Path) -> Iterator[Obstacle]:

@@ -10,7 +10,7 @@ from tailseal.agents.claude._wiring import USUAL_INSTRUCTIONS
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import home_folder, read_json_note, value_at
-from tailseal.agents.wiring import Entry, Obstacle, Wiring, narrowed, switched_off
+from tailseal.agents.wiring import Entry, Obstacle, Wiring, held_back, switched_off, unreadable
 
 
 class OpenCodeWiring(Wiring):
@@ -27,40 +27,33 @@ class OpenCodeWiring(Wiring):
         return ["AGENTS.md", USUAL_INSTRUCTIONS]
 
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
-        for path in reversed(_settings_files(files.project)):
-            is_on = value_at(read_json_note(path), self.servers_key, SERVER, "enabled")
+        folders = home_folder("XDG_CONFIG_HOME", ".config") / "opencode", files.project
+        paths = [
+            folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc")
+        ]
+        settings = {path: read_json_note(path, trailing_commas=True) for path in paths}
+        yield from unreadable(settings)
+        for path in reversed(paths):  # The strongest is last.
+            is_on = value_at(settings[path], self.servers_key, SERVER, "enabled")
             if is_on is False:
                 yield switched_off("the server", '"enabled": false', path)
             if is_on is not None:
                 break
-        rules = list(_rules(files.project))
-        deciding = [
-            next((rule for rule in rules[::-1] if fnmatchcase(f"{SERVER}_{tool}", rule[0])), None)
-            for tool in TOOLS
-        ]
-        refusing = [rule for rule in deciding if rule and not rule[1]]
-        for pattern, _, path in dict.fromkeys(refusing):
-            setting = f'the rule for "{pattern}"'
-            if len(refusing) == len(TOOLS):
-                cure = f'{setting}, with no "{SERVER}_*": "allow" after it,'
-                yield switched_off("the tools", cure, path)
-            else:
-                yield narrowed(setting, path)
+        refusals = {tool: file for tool in TOOLS if (file := _file_that_refuses(tool, settings))}
+        rule = f'a rule with no "{SERVER}_*": "allow" after it'
+        yield from held_back(refusals, rule, " and ".join(sorted(set(refusals.values()))))
 
 
-def _settings_files(project: Path) -> list[Path]:
-    """The strongest is last."""
-    folders = home_folder("XDG_CONFIG_HOME", ".config") / "opencode", project
-    return [folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc")]
-
-
-def _rules(project: Path) -> Iterator[tuple[str, bool, Path]]:
-    """Yield each rule's pattern, whether it allows, and its file. The last that matches decides."""
-    for path in _settings_files(project):
+def _file_that_refuses(tool: str, settings: dict[Path, object]) -> str | None:
+    """The last rule that matches decides."""
+    refusing = None
+    for path, content in settings.items():
         for key in ("tools", "permission"):
-            rules = value_at(read_json_note(path), key) or {}
+            rules = value_at(content, key) or {}
             for pattern, action in (rules if isinstance(rules, dict) else {"*": rules}).items():
-                yield pattern, action not in (False, "ask", "deny"), path
+                if fnmatchcase(f"{SERVER}_{tool}", pattern):
+                    refusing = str(path) if action in (False, "ask", "deny") else None
+    return refusing
 
 
 WIRING = OpenCodeWiring()
