@@ -84,6 +84,7 @@ def give_another_server(world, vendor):
     if vendor == "codex":
         lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
         lines = ["[mcp_servers.other]", *lines, 'default_tools_approval_mode = "approve"']
+        lines.append("required = true")  # Otherwise the turn can begin before the server is up.
         (world.project / ".codex/config.toml").write_text("\n".join(lines))
         return
     path = world.project / f".{vendor}/settings.json"
