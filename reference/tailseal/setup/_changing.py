@@ -98,10 +98,11 @@ def _require_free(project: Path, vendor: str, agent: str) -> None:
 def _hidden_instructions(project: Path, written: str) -> Iterator[str]:
     """Agents share the names of these files, and each reads only the first of its own that exists."""
     for other in VENDORS_WITH_SETUP:
-        names, read_now = (
-            wiring_of(other).instruction_files(project),
-            wiring_of(other).instruction_file(project),
-        )
+        wiring = wiring_of(other)
+        try:
+            names, read_now = wiring.instruction_files(project), wiring.instruction_file(project)
+        except (TailsealError, OSError):
+            continue  # One vendor's broken settings must not stop another.
         if written in names[: names.index(read_now)] and (project / read_now).exists():
             yield (
                 f"{other} reads {written} in place of {read_now} from now on: if you use it here, "

@@ -343,3 +343,9 @@ def test_geminis_instruction_moves_to_the_file_that_its_settings_name(write):
     write("~/.gemini/settings.json", {"context": {"fileName": "AGENTS.md"}})
     set_up("gemini", "a")
     assert (os.path.exists("GEMINI.md"), os.path.exists("AGENTS.md")) == (False, True)
+
+
+@pytest.mark.parametrize("broken", [".codex/config.toml", "~/.codex/config.toml"])
+def test_another_agents_broken_settings_do_not_stop_it(write, broken):
+    write(broken, "model =")
+    assert set_up("claude", "a")["id"] == "a"
