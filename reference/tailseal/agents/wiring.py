@@ -19,7 +19,7 @@ Entry = dict[str, Any]  # What a vendor's settings say of one MCP server.
 
 
 class Obstacle(NamedTuple):
-    """Something that only the user may change. Its text says how."""
+    """Something that keeps a set-up from working. Its text ends with the remedy."""
 
     kind: str  # docs/inside-an-agent.md lists them.
     text: str

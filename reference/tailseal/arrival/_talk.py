@@ -34,12 +34,9 @@ _JSON_DOCUMENT = re.compile(rb"""\s*[{\[]\s*[{"]""")
 _MARGIN = rb"(?:[ \t]*[0-9]+(?:[\t:-]|\xe2\x86\x92)|[+-]|[\^0-9a-f]{8,41} .{0,200}?[0-9]\))?[ \t]*"
 _COMMENT = re.compile(_MARGIN + rb"(?://[/!]?|#|\*|--|;)\s*")
 _FENCE = re.compile(rb"(?m)^%b(?:```|~~~)" % _MARGIN)
-_OPENING_FENCE = re.compile(
-    rb"(?m)^%b\n(%b(?:```|~~~))" % (_MARGIN, _MARGIN)
-)  # After an empty line.
-_CLOSING_FENCE = re.compile(
-    rb"%b(?:```|~~~)(?:\Z|\n%b(?:\n|\Z))" % (_MARGIN, _MARGIN)
-)  # Before one.
+# A fence that opens a block has an empty line before it, and one that closes has one after it.
+_OPENING_FENCE = re.compile(rb"(?m)^%b\n(%b(?:```|~~~))" % (_MARGIN, _MARGIN))
+_CLOSING_FENCE = re.compile(rb"%b(?:```|~~~)(?:\Z|\n%b(?:\n|\Z))" % (_MARGIN, _MARGIN))
 _HEADING = re.compile(rb"(?m)^%b#{1,3} \w" % _MARGIN)
 _SEARCH_HIT = re.compile(rb"[^\s:]*[./][^\s:]*[A-Za-z]:|[0-9]+:(?![0-9])")
 _OUR_NAME = re.compile(rb"(?<![/.\w-])[Tt]ailseal\b")

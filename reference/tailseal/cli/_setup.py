@@ -43,9 +43,8 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     interrupt_on_signals()
     if args.undo:
-        present = undo(args.vendor, project=args.project, dry_run=True)["id"]
-        if present and args.agent not in (None, present):
-            raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
+        if args.agent is not None:
+            _require_id(args)
         result = undo(args.vendor, project=args.project, dry_run=args.dry_run)
     elif args.agent is None:
         raise UsageError("give the agent an id with --as ID")
@@ -58,6 +57,12 @@ def run(args: Namespace) -> int:
     else:
         say("\n".join(_describe(result, args)))
     return 0
+
+
+def _require_id(args: Namespace) -> None:
+    present = undo(args.vendor, project=args.project, dry_run=True)["id"]
+    if present not in (None, args.agent):
+        raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
 
 
 def _describe(result: SetupResult, args: Namespace) -> Iterator[str]:

@@ -144,13 +144,13 @@ class Links:
     def newest_unclaimed(self, link: Link) -> SessionId | None:
         return next(self.unclaimed(link, self.possible_sessions(link)), None)
 
-    def newer_sessions(self, link: Link) -> Iterator[SessionId]:
-        """Yield them newest first."""
+    def newer_session(self, link: Link) -> SessionId | None:
+        """Return the newest that is no other agent's, if that is newer than the linked one."""
         if not link.session:
-            return iter(())
+            return None
         linked_at = _modified(link, link.session)
         newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
-        return (session for session in self.unclaimed(link, newer) if session != link.session)
+        return next((s for s in self.unclaimed(link, newer) if s != link.session), None)
 
     def left_out_warnings(self, link: Link) -> list[str]:
         """A link that follows was aimed by nobody, so the work may be in a session that it passed."""
@@ -167,7 +167,7 @@ class Links:
 
     def newer_session_warnings(self, link: Link) -> list[str]:
         """Work in a newer session than the linked one would be missed."""
-        newest = next(self.newer_sessions(link), None)
+        newest = self.newer_session(link)
         if newest is None:
             return []
         return [

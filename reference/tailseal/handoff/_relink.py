@@ -46,7 +46,7 @@ def follow(project: Project, agent: str, notices: Notices) -> bool:
     """Move a link that `setup` made to its agent's newest session. Return whether it has moved."""
     links = Links(project)
     link = links.of(agent)
-    newest = next(links.newer_sessions(link), None) if link.follows else None
+    newest = links.newer_session(link) if link.follows else None
     if newest is None:
         return False
     relink(project, link._replace(session=newest), notices)

@@ -24,7 +24,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._leases import may_be_served, require_no_other_holder
 from tailseal.mailbox._obligations import owed_to
-from tailseal.mailbox._presence import read_row, refresh
+from tailseal.mailbox._presence import read_row, refresh, remove_row
 from tailseal.mailbox._setup import stale_after
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
@@ -88,13 +88,7 @@ class _Attendant:
             context = self._new_context()
             self._list(context, is_present=False)
             if self._row_can_go(context):
-                context.write_json(
-                    Key(Kind.SWEPT, self._agent), {"last_seen": format_time(context.now())}
-                )
-                context.store.update(
-                    Key(Kind.ROW, self._agent),
-                    lambda: Edit(None) if self._row_can_go(context) else None,
-                )
+                remove_row(context, self._agent, context.now(), lambda: self._row_can_go(context))
 
     @contextmanager
     def _telling(self, consequence: str) -> Iterator[None]:

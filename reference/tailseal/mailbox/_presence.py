@@ -90,6 +90,17 @@ def refresh(context: Context, agent: str, vendor: str | None, require: Callable[
     return moment
 
 
+def remove_row(
+    context: Context, agent: str, last_seen: int, can_still_go: Callable[[], bool]
+) -> bool:
+    """Return whether it was removed. `can_still_go` is asked last, since it may have been refreshed."""
+    # So that a later sender can still be told how long the agent has been away.
+    context.write_json(Key(Kind.SWEPT, agent), {"last_seen": format_time(last_seen)})
+    return context.store.update(
+        Key(Kind.ROW, agent), lambda: Edit(None) if can_still_go() else None
+    )
+
+
 def _render(context: Context, agent: str, vendor: str | None, old: Row | None, now: int) -> bytes:
     fields: dict[str, str | list[str]] = {
         "agent_id": agent,

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from tailseal._support.clock import format_time
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
-from tailseal.mailbox._presence import read_row
+from tailseal.mailbox._presence import read_row, remove_row
 from tailseal.mailbox._setup import stale_after
-from tailseal.mailbox._stores.protocol import Edit, Key, Kind
+from tailseal.mailbox._stores.protocol import Key, Kind
 
 _MOST_IN_PASSING = 5
 
@@ -37,13 +36,9 @@ def _sweep_row(context: Context, agent: str) -> bool:
     last_seen = _last_seen_if_expired(context, agent)
     if last_seen is None:
         return False
-    # So that a later sender can still be told how long the agent has been away.
-    context.write_json(Key(Kind.SWEPT, agent), {"last_seen": format_time(last_seen)})
-
-    def remove_unless_refreshed() -> Edit | None:
-        return Edit(None) if _last_seen_if_expired(context, agent) == last_seen else None
-
-    return context.store.update(Key(Kind.ROW, agent), remove_unless_refreshed)
+    return remove_row(
+        context, agent, last_seen, lambda: _last_seen_if_expired(context, agent) == last_seen
+    )
 
 
 def _last_seen_if_expired(context: Context, agent: str) -> int | None:

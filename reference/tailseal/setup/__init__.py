@@ -4,7 +4,7 @@ An agent that is set up has four things in the project's own files: the hooks of
 server, a permission for that server's tools, and a standing instruction. `_plan.py` makes those
 changes in memory. `set_up` and `undo` save them, and `doctor` sees whether any is left to make.
 
-Nothing is written outside the project. Trust is kept in the user's home, so it stays theirs to give.
+No setting is written outside the project. Trust is kept in the user's home, so it stays theirs to give.
 """
 
 from tailseal.setup._changing import set_up, undo

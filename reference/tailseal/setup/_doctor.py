@@ -16,15 +16,15 @@ from tailseal.agents.hooks import Hooks
 from tailseal.agents.settings import Installed, installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_note, value_at
-from tailseal.agents.wiring import folders_up_to_repository, listed
+from tailseal.agents.vendor import is_project, read_note, value_at
+from tailseal.agents.wiring import Obstacle, folders_up_to_repository, listed
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
 from tailseal.mailbox import Mailbox
 from tailseal.setup import _plan
 from tailseal.setup._plan import Identity, Server
 from tailseal.setup._programs import is_this_python, trouble_with_agent, trouble_with_python
-from tailseal.setup._results import DoctorResult, SetupFinding, Trouble
+from tailseal.setup._results import DoctorResult, SetupFinding
 
 
 def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
@@ -41,11 +41,11 @@ def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> Doct
         findings.append(_finding(None, _not_set_up("no agent is", "VENDOR")))
     if len({identity.pool for identity in _plan.identities(root)}) > 1:
         text = "its agents have different pools, and cannot reach each other: set them up with one --pool"
-        findings.append(_finding(None, Trouble("pool", text, is_fatal=False)))
+        findings.append(_finding(None, Obstacle("pool", text, is_fatal=False)))
     return {"project": str(root), "vendors": vendors, "findings": findings}
 
 
-def _finding(vendor: str | None, trouble: Trouble) -> SetupFinding:
+def _finding(vendor: str | None, trouble: Obstacle) -> SetupFinding:
     return {
         "level": "error" if trouble.is_fatal else "warning",
         "kind": trouble.kind,
@@ -54,9 +54,9 @@ def _finding(vendor: str | None, trouble: Trouble) -> SetupFinding:
     }
 
 
-def _not_set_up(subject: str, vendor: str) -> Trouble:
+def _not_set_up(subject: str, vendor: str) -> Obstacle:
     text = f"{subject} set up here: run `tailseal setup --vendor {vendor} --as ID`"
-    return Trouble("not-set-up", text)
+    return Obstacle("not-set-up", text)
 
 
 def _is_used(project: Path, vendor: str) -> bool:
@@ -67,7 +67,7 @@ def _is_used(project: Path, vendor: str) -> bool:
     return any(SERVER in text and "--vendor" in text for text in texts)
 
 
-def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
+def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
     files, wiring, hooks = ProjectSettings(project), wiring_of(vendor), vendor_named(vendor).hooks
     try:
         server = _plan.installed_server(files, vendor)
@@ -84,12 +84,12 @@ def _examine(project: Path, vendor: str) -> Iterator[Trouble]:
             yield from _examine_server(project, server, all(map(is_this_python, pythons)), remedy)
         else:
             text = f"it has hooks, but no MCP server, so its model may be unable to answer mail: {remedy}"
-            yield Trouble("no-server", text, is_fatal=False)
+            yield Obstacle("no-server", text, is_fatal=False)
         if hooks:
             yield from _examine_hooks(hooks, installed)
-        yield from (Trouble(*obstacle) for obstacle in wiring.obstacles(files))
+        yield from wiring.obstacles(files)
     except (TailsealError, OSError) as error:
-        yield Trouble("unreadable", describe_error(error))
+        yield Obstacle("unreadable", describe_error(error))
     yield from trouble_with_agent(wiring)
 
 
@@ -100,7 +100,7 @@ def _remedy(project: Path, vendor: str, agent: str) -> str:
     return f"run `{shlex.join(words)}`"
 
 
-def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Trouble]:
+def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Obstacle]:
     def is_hurried(one: Installed) -> bool:
         timeout = one.hook.get("timeout")
         return isinstance(timeout, (int, float)) and timeout < hooks.timeout_units_per_second
@@ -108,7 +108,7 @@ def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Trouble
     if events := sorted(
         {one.event_name for one in installed if one.is_hampered or is_hurried(one)}
     ):
-        yield Trouble(
+        yield Obstacle(
             "switched-off",
             f'"matcher", "if", "async" or too short a "timeout" in {hooks.settings_file} keeps our hooks for '
             f"{', '.join(events)} from always answering: remove that",
@@ -117,29 +117,29 @@ def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Trouble
 
 def _examine_server(
     project: Path, server: Server, has_this_python: bool, remedy: str
-) -> Iterator[Trouble]:
+) -> Iterator[Obstacle]:
     identity = server.identity
-    if os.path.realpath(identity.project) != str(project):
-        yield Trouble("moved-project", f"it was set up in {identity.project}: {remedy}")
+    if not is_project(identity.project, project):
+        yield Obstacle("moved-project", f"it was set up in {identity.project}: {remedy}")
         return
     if has_this_python and (lack := lack_of_mcp()):
-        yield Trouble("missing-extra", lack)
+        yield Obstacle("missing-extra", lack)
     files = ProjectSettings(project)
     _plan.add(files, identity, server.python)
     for file in files.changed():
         text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
-        yield Trouble("incomplete", text)
+        yield Obstacle("incomplete", text)
     wiring = wiring_of(identity.vendor)
     for key, usual in _plan.starting_keys(identity.vendor).items():
         # Its list of tools is judged by its wiring.
         if usual != list(TOOLS) and not _includes(value_at(wiring.server(files), key), usual):
             text = f'"{key}" in {wiring.servers_file} was {to_json(usual)}: put that back, unless you meant it'
-            yield Trouble("narrowed", text, is_fatal=False)
+            yield Obstacle("narrowed", text, is_fatal=False)
     yield from _examine_pool(identity)
     if _enrolling.linked_vendor(project, identity.agent) != identity.vendor:
-        yield Trouble("link", f"{identity.agent} is not linked for handoffs: {remedy}")
+        yield Obstacle("link", f"{identity.agent} is not linked for handoffs: {remedy}")
     for warning in _enrolling.warnings_about_link(project, identity.agent):
-        yield Trouble("link", warning, is_fatal=False)
+        yield Obstacle("link", warning, is_fatal=False)
 
 
 def _includes(value: object, usual: object) -> bool:
@@ -150,13 +150,13 @@ def _includes(value: object, usual: object) -> bool:
     return value == usual
 
 
-def _examine_pool(identity: Identity) -> Iterator[Trouble]:
+def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
     try:
         findings = Mailbox(identity.pool).doctor()["findings"]
     except (TailsealError, OSError) as error:
-        yield Trouble("pool", describe_error(error))
+        yield Obstacle("pool", describe_error(error))
         return
     for found in findings:
         if found["agent"] in (None, identity.agent):
             text = f"{found['text']}; see `tailseal mail doctor`"
-            yield Trouble("pool", text, is_fatal=found["kind"] == "unreadable")
+            yield Obstacle("pool", text, is_fatal=found["kind"] == "unreadable")

@@ -2,15 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypedDict
-
-
-class Trouble(NamedTuple):
-    """A finding, before it is put down to a vendor."""
-
-    kind: str
-    text: str
-    is_fatal: bool = True
+from typing import Literal, TypedDict
 
 
 class FileChange(TypedDict):
