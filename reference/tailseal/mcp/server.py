@@ -6,9 +6,9 @@ import functools
 import inspect
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from queue import SimpleQueue
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from mcp.server import MCPServer
@@ -25,6 +25,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mcp._file_tools import FileTools
 
 _READ_ONLY = ("verify", "open", "mail_status")
+_SECONDS_BETWEEN_LOOKS = 0.1
 Endings = SimpleQueue[Exception | None]  # Why the server ends: a failure, or None for no fault.
 
 
@@ -50,8 +51,7 @@ def serve(
         groups += [MailTools(mailbox, agent, limit), HandoffTools(Handoff(project), agent, limit)]
         attending = mailbox.attend(vendor=vendor)
     server = _server_of(groups, agent, limit)
-    endings = _listen_for_signals()
-    with attending:
+    with _listening_for_signals() as endings, attending:
         _run_until_ended(server, endings)
 
 
@@ -90,12 +90,18 @@ def _answering(tool: Callable[..., str], limit: ResultLimit) -> Callable[..., Ca
     return answer
 
 
-def _listen_for_signals() -> Endings:
+@contextmanager
+def _listening_for_signals() -> Iterator[Endings]:
     """Clients send several in a row, and a later one must not cut our leaving short."""
     endings: Endings = SimpleQueue()  # Unlike an Event, it is safe in a signal's handler.
-    for number in (signal.SIGINT, *ending_signals()):
+    numbers = signal.SIGINT, *ending_signals()
+    for number in numbers:
         signal.signal(number, lambda *_: endings.put(None))
-    return endings
+    try:
+        yield endings
+    finally:
+        for number in numbers:  # Python drops its handlers as it exits, but keeps this.
+            signal.signal(number, signal.SIG_IGN)
 
 
 def _run_until_ended(server: MCPServer, endings: Endings) -> None:
@@ -110,5 +116,12 @@ def _run_until_ended(server: MCPServer, endings: Endings) -> None:
             endings.put(None)
 
     threading.Thread(target=run, daemon=True).start()
-    if failure := endings.get():
+    if failure := _first_of(endings):
         raise TailsealError(f"the connection to the client failed: {failure!r}")
+
+
+def _first_of(endings: Endings) -> Exception | None:
+    """A signal can reach another thread, and its handler then runs only once this one wakes."""
+    while True:
+        with suppress(Empty):
+            return endings.get(timeout=_SECONDS_BETWEEN_LOOKS)

@@ -1,8 +1,10 @@
 """The MCP server's tools for mail, and how long it keeps its agent reachable."""
 
 import json
+import os
 import re
 import signal
+import sys
 import threading
 
 import pytest
@@ -150,3 +152,16 @@ def test_an_agent_that_has_asked_can_still_be_answered(alice):
     with connected("--as", "bob") as bob:
         bob.call("mail_ack", receipt="-".join(halves(bob.call("mail_check"))))
     assert state_of("bob") == "gone"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds a thread in /proc")
+def test_a_signal_that_reaches_another_thread_ends_it_and_later_ones_do_no_harm(alice):
+    with started("bob") as server:
+        try:
+            thread = max(set(map(int, os.listdir(f"/proc/{server.pid}/task"))) - {server.pid})
+            os.kill(thread, signal.SIGINT)
+            eventually(lambda: state_of("bob") == "gone")
+            eventually(lambda: server.terminate() or server.poll() is not None)
+            assert server.returncode == 0
+        finally:
+            server.kill()
