@@ -262,5 +262,8 @@ def test_a_flag_is_of_one_kind_in_every_command():
     kinds = {}
     for action in (action for parser in PARSERS for action in parser._actions):
         for flag in set(action.option_strings) - {"-o", "--output"}:  # A file or a folder.
-            kinds.setdefault(flag, set()).add((type(action), action.type, action.metavar))
+            kind = type(action)
+            if flag == "--to" and kind is argparse._AppendAction:
+                kind = argparse._StoreAction  # Mail can have several recipients, and a handoff one.
+            kinds.setdefault(flag, set()).add((kind, action.type, action.metavar))
     assert {flag: kind for flag, kind in kinds.items() if len(kind) > 1} == {}

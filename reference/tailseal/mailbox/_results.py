@@ -20,6 +20,16 @@ class SendResult(TypedDict):
     warning: str | None
 
 
+class SendOutcome(TypedDict):
+    """What became of the message to one of several recipients."""
+
+    to: str
+    ref: str | None  # None unless it was sent.
+    warning: str | None
+    error: str | None
+    exit_code: int  # What a send to this recipient alone exits with.
+
+
 _Sender = TypedDict("_Sender", {"from": str})
 
 
@@ -90,6 +100,10 @@ class StatusResult(TypedDict):
 
 class SweepResult(TypedDict):
     swept: list[str]
+
+
+class PruneResult(TypedDict):
+    pruned: int  # How many archived messages were deleted.
 
 
 class FenceResult(TypedDict):

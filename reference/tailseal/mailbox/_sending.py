@@ -27,9 +27,9 @@ from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Iterator
 
-    from tailseal.mailbox._results import SendResult
+    from tailseal.mailbox._results import SendOutcome, SendResult
 
 _TOO_LARGE = (
     f"the message's file would pass {LARGEST_MESSAGE:,} bytes, so nothing was sent; "
@@ -50,10 +50,7 @@ def send(
     reply_to: str | None,
     reply_by: float,
 ) -> SendResult:
-    if reply_to is not None and not is_reference(reply_to):
-        raise UsageError(
-            f"'{escape(reply_to[:200])}' is not a reference; give the ref that `check` showed"
-        )
+    _require_reference(reply_to)
     text = _text_of(body)
 
     def message_named(name: Name) -> bytes:
@@ -75,6 +72,36 @@ def send(
         except (TailsealError, OSError) as error:
             warning = f"it was sent, but the reply is not recorded as owed: {describe_error(error)}"
     return {"ref": name.reference(to), "to": to, "warning": warning}
+
+
+def send_to_each(
+    context: Context,
+    sender: str,
+    recipients: Iterable[str],
+    body: Bytes | Source,
+    *,
+    ask: bool,
+    reply_to: str | None,
+    reply_by: float,
+) -> Iterator[SendOutcome]:
+    """Each recipient gets a message of its own, so one failure does not stop the rest."""
+    _require_reference(reply_to)
+    text = _text_of(body)
+    for to in recipients:
+        try:
+            sent = send(context, sender, to, text, ask=ask, reply_to=reply_to, reply_by=reply_by)
+        except TailsealError as error:
+            code = error.exit_code
+            yield {"to": to, "ref": None, "warning": None, "error": str(error), "exit_code": code}
+        else:
+            yield {**sent, "error": None, "exit_code": 0}
+
+
+def _require_reference(reply_to: str | None) -> None:
+    if reply_to is not None and not is_reference(reply_to):
+        raise UsageError(
+            f"'{escape(reply_to[:200])}' is not a reference; give the ref that `check` showed"
+        )
 
 
 def _text_of(body: Bytes | Source) -> bytes:

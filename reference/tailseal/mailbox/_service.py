@@ -24,7 +24,7 @@ from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from contextlib import AbstractContextManager
     from typing import Any
 
@@ -135,6 +135,34 @@ class Mailbox:
         sender, to, context = self._agent, valid_id(to), self._context()
         return send(context, sender, to, body, ask=ask, reply_to=reply_to, reply_by=reply_by)
 
+    def send_to_each(
+        self,
+        recipients: Iterable[str],
+        body: Bytes | Source,
+        *,
+        ask: bool = False,
+        reply_to: str | None = None,
+        reply_by: float = DEFAULT_REPLY_SECONDS,
+        show: Callable[[results.SendOutcome], object] | None = None,
+    ) -> list[results.SendOutcome]:
+        """As `send`, once to each recipient. A send that fails is an outcome, and is not raised.
+
+        Wrong usage is raised before anything is sent. `show` gets each outcome as it comes.
+        """
+        from tailseal.mailbox._sending import send_to_each
+
+        if isinstance(recipients, str):
+            raise UsageError("give a list of recipients, and not one string")
+        sender, ids = self._agent, dict.fromkeys(map(valid_id, recipients))
+        outcomes = []
+        for outcome in send_to_each(
+            self._context(), sender, ids, body, ask=ask, reply_to=reply_to, reply_by=reply_by
+        ):
+            outcomes.append(outcome)
+            if show:
+                show(outcome)
+        return outcomes
+
     def check(
         self,
         *,
@@ -191,6 +219,12 @@ class Mailbox:
         from tailseal.mailbox._sweeping import sweep
 
         return {"swept": sweep(self._context())}
+
+    def prune_archive(self, older_than: str) -> results.PruneResult:
+        """Delete the mail that was acknowledged at least that long ago, such as `30d` or `12h`."""
+        from tailseal.mailbox._sweeping import prune_archive
+
+        return {"pruned": prune_archive(self._context(), older_than)}
 
     def doctor(self) -> results.DoctorResult:
         """Say what is wrong with the pool, or weakens its guarantees."""

@@ -47,6 +47,15 @@ def require_duration(text: str) -> None:
         raise UsageError(f"'{escape(text)}' is not a duration such as 90s, 30m or 2h")
 
 
+def parse_age(text: str) -> int:
+    """An age is never stored for other tools to read, so it can also be in days, or be zero."""
+    if found := re.fullmatch("([0-9]{1,6})d|0[smh]", text):
+        return int(found[1] or 0) * 24 * HOUR
+    if age := _parse_duration(text):
+        return age
+    raise UsageError(f"'{escape(text)}' is not an age such as 30d, 12h or 90m")
+
+
 def _parse_duration(text: str) -> int:
     """Read a duration such as 1h30m. Return 0 if it is none."""
     if not text or len(text) > _LONGEST_DURATION:

@@ -1,4 +1,7 @@
-"""Sweeping: removing the rows of agents that have gone. Their inboxes and mail stay."""
+"""Sweeping: removing the rows of agents that have gone. Their inboxes and mail stay.
+
+Only on request is mail deleted, and then only mail that was acknowledged.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
 from tailseal.mailbox._presence import read_row, remove_row
-from tailseal.mailbox._setup import stale_after
+from tailseal.mailbox._setup import parse_age, stale_after
 from tailseal.mailbox._stores.protocol import Key, Kind
 
 _MOST_IN_PASSING = 5
@@ -20,6 +23,11 @@ def sweep(context: Context) -> list[str]:
     swept = [agent for agent in context.store.agents_with(Kind.ROW) if _sweep_row(context, agent)]
     context.store.tidy(context.now())
     return swept
+
+
+def prune_archive(context: Context, older_than: str) -> int:
+    age = parse_age(older_than)
+    return context.store.prune_archive(archived_by=context.now() - age)
 
 
 def sweep_in_passing(context: Context) -> list[str]:

@@ -120,6 +120,9 @@ class MemoryStore(Store):
     def count_quarantined(self):
         return 0
 
+    def prune_archive(self, archived_by):
+        return 0
+
     def keep_unsent(self, sender, to, text):
         self.unsent.append(text)
         return "memory"

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import cli, drain, mail, one_line_error, shared
+from support import cli, drain, mail, ok, one_line_error, shared
 from tailseal import TailsealError, mailbox
 from tailseal.mailbox import _frontmatter
 from tailseal.mailbox._names import parse_name
@@ -152,3 +152,12 @@ def test_send_warns_of_text_that_is_already_amiss(pool, text, cause):
 def test_common_options_can_stand_before_the_command(pool, tmp_path):
     done = cli("mail", "--pool", tmp_path, "--as=carol", "--json", "register", cwd="/")
     assert json.loads(done.stdout)["id"] == "carol"
+
+
+def test_init_can_register():
+    ok(cli("mail", "init", "--register", "alice", "--register", "bob", "made"))
+    agents = mailbox.status(mailbox.Pool("made"))["agents"]
+    assert [(agent["id"], agent["state"]) for agent in agents] == [
+        ("alice", "reachable"),
+        ("bob", "reachable"),
+    ]

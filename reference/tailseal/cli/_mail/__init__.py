@@ -20,7 +20,7 @@ GROUP = Group(
         "ack": "commit what one check showed",
         "status": "show who is reachable, what waits and what is owed",
         "serve": "run an agent, keep it reachable, and cue it when mail waits",
-        "sweep": "remove stale rows, or clear obligations",
+        "sweep": "remove stale rows, clear obligations, or prune the archive",
         "fence": "end every lease, and show that every serve has stopped",
         "doctor": "report what is wrong with the pool",
         "hooks": "install, remove or run an agent's hooks",

@@ -6,7 +6,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal._support.text import escape
 from tailseal.cli._mail import mail_parser
-from tailseal.mailbox import Pool
+from tailseal.mailbox import Mailbox, Pool
 
 
 def parser() -> Parser:
@@ -19,11 +19,20 @@ def parser() -> Parser:
     parser.add_argument(
         "--stale-after", metavar="DURATION", help="how long a row stays fresh (default: 1h)"
     )
+    parser.add_argument(
+        "--register",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="also register this agent; can be repeated",
+    )
     return parser
 
 
 def run(args: Namespace) -> int:
     pool = Pool.create(args.folder or args.pool or ".", stale_after=args.stale_after)
+    for agent in args.register:
+        Mailbox.from_environment(pool, agent).register()
     if args.json:
         print_result({"pool": pool.root})
     else:

@@ -249,6 +249,10 @@ class Store(ABC):
     def count_quarantined(self) -> int: ...
 
     @abstractmethod
+    def prune_archive(self, archived_by: int) -> int:
+        """Delete the messages that were archived no later than that time. Return how many."""
+
+    @abstractmethod
     def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
         """Keep the text of a send that failed, and return the path of its file.
 

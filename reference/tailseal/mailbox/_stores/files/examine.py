@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import damaged
 from tailseal.mailbox._results import Finding, finding
+from tailseal.mailbox._stores.files.archive import Archived, archive_by_agent
 from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.tree import Tree, read_file
 
-_NO_LIMIT = 1 << 40
 _LARGEST_RUNNER_FILE = 4 << 20
 _SHARED_ID = (
     "agentchute, or another tool, consumes under this id too: seals and receipts protect nothing "
@@ -22,15 +20,10 @@ _SHARED_ID = (
 )
 
 
-class _Archived(NamedTuple):
-    when: str
-    file: str
-
-
 def examine(
     tree: Tree, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int
 ) -> Iterator[Finding]:
-    archive = _archive_by_agent(tree)
+    archive = archive_by_agent(tree)
     for agent in agents:
         contents = FileInbox(tree, agent).unread_contents()
         if strays := [*contents.irregular, *contents.misnamed]:
@@ -50,24 +43,14 @@ def examine(
         yield finding("abandoned", None, text)
 
 
-def _archive_by_agent(tree: Tree) -> defaultdict[str, list[_Archived]]:
-    archive = defaultdict(list)
-    for entry in tree.entries("archive"):
-        if entry.count("_") >= 2:
-            when, recipient, file = entry.split("_", 2)
-            archive[recipient.removeprefix("to-")].append(_Archived(when, file))
-    return archive
-
-
 def _another_tool_consumes(
-    tree: Tree, agent: str, archived: list[_Archived], shown_to: Callable[[str], set[str]]
+    tree: Tree, agent: str, archived: list[Archived], shown_to: Callable[[str], set[str]]
 ) -> bool:
-    try:
-        log = read_file(tree.file("state", agent, "tailseal", "committed.log"), _NO_LIMIT)
-        began, *ours = log.decode().splitlines()
-    except (FileNotFoundError, ValueError):
+    log = FileInbox(tree, agent).commit_log()
+    if not log:
         return False  # We have never acted under this id, so it is the other tool's alone.
-    archived_since = {file for when, file in archived if when >= began.replace(":", "-")}
+    began, *ours = log
+    archived_since = {file for _, when, file in archived if when >= began.replace(":", "-")}
     if archived_since.difference(ours) or _agentchute_serves(tree, agent):
         return True
     claimed = {name.file for name in FileInbox(tree, agent).listing().claimed}

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Sequence
     from contextlib import AbstractContextManager
 
+_NO_LIMIT = 1 << 40
 _READER_LOCK_SECONDS = 60
 _SECONDS_BETWEEN_LOOKS = 0.1
 # The microseconds of a file time that a sender has set, by which it is told from the system's own.
@@ -251,6 +252,21 @@ class FileInbox(Inbox):
             raise damaged(path, cause) from None
         with open(descriptor, "a") as log:
             log.writelines(f"{name.file}\n" for name in names)
+
+    def commit_log(self) -> list[str]:
+        """Return its lines, or none if there is no log that can be read."""
+        try:
+            path = self._tree.file("state", self._agent, "tailseal", "committed.log")
+            return read_file(path, _NO_LIMIT).decode().splitlines()
+        except (FileNotFoundError, ValueError):
+            return []
+
+    def forget_commits(self, files: Collection[str]) -> None:
+        """Take pruned messages out of the log, which would otherwise grow for ever."""
+        if files and self.commit_log():
+            with self.reader_turn():
+                kept = "".join(f"{line}\n" for line in self.commit_log() if line not in files)
+                write_atomic(self._own_file("committed.log"), kept.encode(), PRIVATE)
 
     def quarantine(self, stray: Stray, now: int) -> str | None:
         """This alone is not synced: if a crash undoes it, the next reader does it again."""

@@ -103,6 +103,11 @@ class FileStore(Store):
     def count_quarantined(self) -> int:
         return len(self._tree.entries("malformed"))
 
+    def prune_archive(self, archived_by: int) -> int:
+        from tailseal.mailbox._stores.files.archive import prune
+
+        return prune(self._tree, archived_by)
+
     def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
         spool, now = self._tree.folder("state", sender, "spool", create=True), clock.now()
         while True:
