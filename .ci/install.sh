@@ -44,7 +44,7 @@ toolchain() {
 }
 
 missing=()
-for program in clang-tidy cmake fish g++ jq make pkg-config tmux zsh; do
+for program in clang-tidy cmake faketime fish g++ jq make openssl pkg-config tmux zsh; do
     has "$program" || missing+=("$program")
 done
 has ssh-keygen || missing+=(openssh-client)
@@ -63,3 +63,12 @@ fi
 toolchain node 'nodejs>=22,<23' nodejs npm
 toolchain go 'go-nocgo>=1.21' golang-go
 toolchain rust 'rust>=1.78' cargo rust-clippy rustfmt
+
+# Debian's nats-server is too old for a pool, so the makers' source is built.
+nats_version=2.15.3
+if ! at_least "${nats_version%.*}" nats-server --version; then
+    nats_bin=${XDG_CACHE_HOME:-$HOME/.cache}/tailseal-ci/nats-$nats_version/bin
+    [ -x "$nats_bin/nats-server" ] ||
+        GOTOOLCHAIN=auto GOBIN=$nats_bin go install "github.com/nats-io/nats-server/v2@v$nats_version"
+    export PATH=$nats_bin:$PATH
+fi

@@ -4,7 +4,8 @@ import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("support")
-import support  # noqa: E402, F401 (it records the environment before any test changes it)
+import support  # noqa: E402 (it records the environment before any test changes it)
+from nats_servers import NatsServer  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -25,6 +26,7 @@ _AGENT_SETTINGS = (
     "CODEX_",
     "GEMINI_",
     "GROK_",
+    "NATS_",
     "OPENCODE_",
     "PI_",
     "XDG_",
@@ -43,3 +45,17 @@ def scratch_home(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def nats_server(tmp_path_factory):
+    """One that tests share, each with a pool of its own. A test that harms a server starts another."""
+    support.need("nats-server")
+    with NatsServer(tmp_path_factory.mktemp("nats")) as server:
+        yield server
+
+
+@pytest.fixture
+def nats_address(nats_server):
+    """That of a pool which has not been made yet."""
+    return nats_server.address(f"pool-{os.urandom(6).hex()}")

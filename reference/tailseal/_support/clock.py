@@ -18,10 +18,20 @@ _RFC_3339 = r"(?a)(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(?:Z|([+-])(\d\d):
 
 
 def now() -> int:
-    """Return the time, or the one that TAILSEAL_NOW fixes for a test."""
+    fixed = injected()
+    return time.time_ns() // 1000 if fixed is None else fixed
+
+
+def running_seconds() -> float:
+    """As `time.monotonic`, but it also counts the time for which the machine sleeps."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
+def injected() -> int | None:
+    """Return the time that TAILSEAL_NOW fixes for a test, if it is set."""
     fixed = os.environ.get("TAILSEAL_NOW")
     try:
-        return parse_time(fixed) if fixed else time.time_ns() // 1000
+        return parse_time(fixed) if fixed else None
     except ValueError:
         raise TailsealError(
             f"TAILSEAL_NOW is not an RFC 3339 time: '{escape(fixed or '')}'"

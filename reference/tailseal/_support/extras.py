@@ -1,4 +1,4 @@
-"""What the MCP server and `setup` need beyond the base install, and how to say that it is lacking."""
+"""What the MCP server, `setup` and a pool on NATS need beyond the base install, and how to say that it is lacking."""
 
 import shlex
 import sys
@@ -18,6 +18,25 @@ def lack_of_mcp() -> str | None:
     try:
         from mcp.server import MCPServer  # noqa: F401 (version 1 of the SDK lacks it)
     except ImportError:
-        pip = f"{escape(shlex.quote(sys.executable))} -m pip"
-        return f"the MCP server needs the extra [mcp]: in Tailseal's clone, run `{pip} install '.[mcp]'`"
+        return _needs("the MCP server", "mcp")
     return None
+
+
+def lack_of_nats(*, for_keys: bool = False) -> str | None:
+    try:
+        if for_keys:
+            import nkeys  # noqa: F401
+        from nats.aio.client import __version__
+    except ImportError:
+        return _needs("a pool on NATS", "nats")
+    # An earlier nats-py goes on without TLS if the server does not ask for it, even to tls://.
+    if [int(number) for number in __version__.split(".")[:2]] < [2, 17]:
+        return _needs("a pool on NATS", "nats")
+    return None
+
+
+def _needs(what: str, extra: str) -> str:
+    pip = f"{escape(shlex.quote(sys.executable))} -m pip"
+    return (
+        f"{what} needs the extra [{extra}]: in Tailseal's clone, run `{pip} install '.[{extra}]'`"
+    )

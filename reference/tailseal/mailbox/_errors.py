@@ -1,4 +1,4 @@
-"""The mailbox's errors. Each has the exit code that spec/mailbox.md gives it."""
+"""The mailbox's errors. Their exit codes are those of spec/mailbox.md."""
 
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
@@ -20,6 +20,16 @@ class LeaseError(TailsealError):
     """Another process holds the agent's lease, or this one has been fenced."""
 
     exit_code = 32
+
+
+class UnconfirmedError(TailsealError):
+    """The server has not acknowledged a message. It may have been delivered, or may yet be."""
+
+    exit_code = 33
+
+
+class NotAllowedError(PermissionError):
+    """The server refuses the credential, or this use of it."""
 
 
 def damaged(place: str, cause: object) -> TailsealError:

@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from tailseal._support.reading import read_regular
 from tailseal._support.text import decode_saved, escape
@@ -15,8 +16,15 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._stores.files.root import MARKER
 
 ADDRESS_VARIABLE = "AGENTCHUTE_CONTROL_REPO"
+NO_SSH = "agentchute's ssh:// is not supported; across machines, use nats://HOST:PORT/NAME"
 _POINTER = ".agentchute-control-repo"
 _LARGEST_POINTER = 1 << 16
+
+
+def is_url(address: str) -> bool:
+    """Even one that is mistyped counts, since as a path it would be printed, password and all."""
+    looks_like_one = ":/" in address and re.match(r"\s*[A-Za-z][\w+.-]+:/", address) is not None
+    return looks_like_one and not os.path.isdir(address)
 
 
 def find_address() -> str:
@@ -31,7 +39,8 @@ def address_from(folder: str) -> str | None:
     if address := os.environ.get(ADDRESS_VARIABLE):
         return address
     if project := _nearest_folder_with(_POINTER, folder):
-        return os.path.join(project, _read_pointer(os.path.join(project, _POINTER)))
+        target = _read_pointer(os.path.join(project, _POINTER))
+        return target if is_url(target) else os.path.join(project, target)
     return _nearest_folder_with(MARKER, folder)
 
 
@@ -65,6 +74,8 @@ def _read_pointer(path: str) -> str:
     text = decode_saved(data, escape(path))
     lines = (line.strip() for line in text.splitlines())
     targets = [line for line in lines if line and not line.startswith("#")]
-    if len(targets) != 1 or targets[0].startswith("ssh://"):
-        raise TailsealError(f"{escape(path)} has to hold one line: the path of a local pool")
+    if len(targets) != 1:
+        raise TailsealError(f"{escape(path)} has to hold one line: the path or address of a pool")
+    if targets[0].startswith("ssh://"):
+        raise TailsealError(f"{escape(path)} has to name a local pool, or one on NATS: {NO_SSH}")
     return targets[0]

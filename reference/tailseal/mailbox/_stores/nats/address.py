@@ -1,0 +1,86 @@
+"""`nats://HOST:PORT/NAME`, and the credentials that go with it.
+
+An address can hold a secret, and one that is mistyped can hold it anywhere. So no error here repeats
+what was given, and all that is printed or saved later is `Address.public`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from tailseal._support.errors import UsageError
+from tailseal.mailbox._stores.address import NO_SSH
+
+# As NATS's own command, `nats`, names them.
+USER, PASSWORD, TOKEN = "NATS_USER", "NATS_PASSWORD", "NATS_TOKEN"
+CREDS, NKEY, CA, CERT, KEY = "NATS_CREDS", "NATS_NKEY", "NATS_CA", "NATS_CERT", "NATS_KEY"
+_FILES = (CREDS, NKEY, CA, CERT, KEY)
+VARIABLES = (USER, PASSWORD, TOKEN, *_FILES)
+
+_DEFAULT_PORT = 4222
+_SERVER = re.compile(r"([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\])(?::([0-9]{1,5}))?")
+_POOL_NAME = re.compile("[a-z0-9][a-z0-9_-]{0,63}")
+_FORM = "write nats://HOST:PORT/NAME or tls://HOST:PORT/NAME, with commas between several HOST:PORT"
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    servers: tuple[str, ...]  # Each is HOST:PORT.
+    pool: str
+    login: dict[str, str] = field(repr=False)  # What stood before an @, as variables.
+
+    @property
+    def public(self) -> str:
+        return f"{self.scheme}://{','.join(self.servers)}/{self.pool}"
+
+    def credentials(self) -> dict[str, str]:
+        """Return the variables that are in force. A login in the address replaces the others."""
+        names = (CA, CERT, KEY) if self.login else VARIABLES
+        return {name: os.environ[name] for name in names if os.environ.get(name)} | self.login
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that give a child process the same credentials, in any folder."""
+        given = self.credentials()
+        return {
+            name: os.path.abspath(given[name])
+            if name in _FILES and name in given
+            else given.get(name, "")
+            for name in VARIABLES
+            if name in given or name in os.environ
+        }
+
+
+def parse_address(text: str) -> Address:
+    scheme, _, rest = text.partition("://")
+    before_at, _, rest = rest.rpartition("@")
+    servers, _, pool = rest.removesuffix("/").partition("/")
+    if scheme == "ssh":
+        raise UsageError(NO_SSH)
+    if scheme.lower() not in ("nats", "tls") or not servers:
+        raise UsageError(f"the pool's address is neither a folder nor a server's; {_FORM}")
+    if not pool:
+        raise UsageError(f"the pool's address has no NAME; {_FORM}")
+    if not _POOL_NAME.fullmatch(pool):
+        raise UsageError(
+            f"the pool's NAME has to be up to 64 of a-z, 0-9, - and _, starting with a letter or a digit; {_FORM}"
+        )
+    return Address(scheme.lower(), tuple(map(_server, servers.split(","))), pool, _login(before_at))
+
+
+def _server(text: str) -> str:
+    found = _SERVER.fullmatch(text)
+    port = int(found[2] or _DEFAULT_PORT) if found else 0
+    if not (found and 0 < port < 1 << 16):
+        raise UsageError(f"the pool's address has a server that is no HOST:PORT; {_FORM}")
+    return f"{found[1]}:{port}"
+
+
+def _login(text: str) -> dict[str, str]:
+    user, colon, password = text.partition(":")
+    if colon:
+        return {USER: unquote(user), PASSWORD: unquote(password)}
+    return {TOKEN: unquote(text)} if text else {}

@@ -1,0 +1,26 @@
+"""What passes over a connection. These need no nats-py, so a pool can be named without it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    subject: str
+    data: bytes = b""
+    headers: dict[str, str] | None = None
+    is_batch: bool = False  # Its answer is several stored messages, and then a status.
+
+
+class Reply(NamedTuple):
+    data: bytes
+    headers: dict[str, str]
+
+    @property
+    def status(self) -> str | None:
+        """Return the server's own status, as opposed to a header that a sender has stored."""
+        return None if "Nats-Sequence" in self.headers else self.headers.get("Status")
+
+
+class Silence(Exception):
+    """No answer came. The request may have been carried out, or not."""
