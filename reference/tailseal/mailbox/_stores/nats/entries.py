@@ -1,0 +1,153 @@
+"""What an inbox holds: its *entries*, one for each message, and its *state*.
+
+An entry is the pointer to a message, and never moves or changes. Moving 10,000 messages would take
+10,000 writes, each synced to three disks. Claiming or archiving them is one write of the state:
+
+    {"through": 90, "unread": [71], "claimed": [85, 90]}
+
+Every entry with a number above `through` is unread. So is entry 71, which a reader passed over. 85
+and 90 are claimed. All others are done with, and a reader never looks at them again.
+
+One filter matches both the state and the entries. A reader writes the state as it takes its turn,
+and then scans until it meets that write. So it has seen all that was sent before it began, even
+from a replica that lags or a leader that has just been replaced. That is why "no mail" is true.
+"""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+
+from tailseal.mailbox._names import Name, parse_name
+from tailseal.mailbox._stores.nats import layout
+from tailseal.mailbox._stores.nats.streams import FIRST_WINDOW, LARGEST_WINDOW, Stored, StreamClient
+
+
+@dataclass(frozen=True)
+class State:
+    through: int = 0
+    unread: frozenset[int] = frozenset()
+    claimed: frozenset[int] = frozenset()
+    reader: str | None = None  # Whose turn it is.
+
+    def is_unread(self, number: int) -> bool:
+        return number > self.through or number in self.unread
+
+    def to_stored(self) -> bytes:
+        lists = {"unread": sorted(self.unread), "claimed": sorted(self.claimed)}
+        fields = {"v": 1, "through": self.through, **lists, "reader": self.reader}
+        return json.dumps(fields, separators=(",", ":")).encode()
+
+
+def read_state(stored: Stored) -> State:
+    """Raise ValueError, with the cause, if it is none."""
+    with suppress(ValueError, RecursionError, KeyError, TypeError):
+        fields = json.loads(stored.data)
+        through, unread, claimed = fields["through"], fields["unread"], fields["claimed"]
+        listed = [*unread, *claimed]
+        # A `through` that is too high would hide mail. The state is written after all that it covers.
+        is_sound = type(through) is int and 0 <= through < stored.sequence
+        if (
+            is_sound
+            and fields["v"] == 1
+            and all(type(n) is int and 0 < n <= through for n in listed)
+        ):
+            state = State(through, frozenset(unread), frozenset(claimed), fields.get("reader"))
+            if state.unread.isdisjoint(state.claimed):
+                return state
+    raise ValueError("it is not the state of an inbox")
+
+
+class Entry:
+    __slots__ = ("file", "name", "stored")
+
+    def __init__(self, stored: Stored, agent: str) -> None:
+        self.stored = stored
+        name = parse_name(stored.place.rpartition(".")[2] + ".md")
+        # Permissions vouch for the sender in the subject, so the name has to have the same one.
+        is_named = name is not None and layout.entry_place(agent, name) == stored.place
+        self.name = name if is_named else None
+        self.file = self.name.file if self.name else stored.place
+
+
+class Entries(Collection[Name]):
+    """The unread or the claimed ones, fetched a window at a time, and each window sorted.
+
+    They are those whose numbers are `listed`, and all above `after` if that is given. `until` is
+    the number of the newest message in the inbox, its state included.
+    """
+
+    def __init__(
+        self, index: StreamClient, agent: str, listed: Set[int], after: int | None, until: int
+    ) -> None:
+        self._index, self._agent, self._until = index, agent, until
+        self.in_order: list[Entry] = []
+        self.misnamed: list[Entry] = []
+        self.gone: set[int] = set()  # Listed, but deleted from the stream.
+        self.scanned_through = after or 0
+        self._positions: dict[str, int] = {}
+        self._not_fetched = len(listed)
+        self._windows = self._fetch(sorted(listed), after)
+        # The first window after `after` says how many follow it.
+        while self.fetch_more() and after is not None and self.scanned_through == after:
+            pass
+
+    def fetch_more(self) -> bool:
+        window = next(self._windows, None)
+        entries = [Entry(stored, self._agent) for stored in window or ()]
+        self.misnamed += [entry for entry in entries if not entry.name]
+        named = [(entry.name.order(), entry) for entry in entries if entry.name]
+        for _, entry in sorted(named, key=lambda pair: pair[0]):
+            self._positions[entry.file] = len(self.in_order)
+            self.in_order.append(entry)
+        return window is not None
+
+    def _fetch(self, listed: list[int], after: int | None) -> Iterator[list[Stored]]:
+        places, state_place = layout.inbox_places(self._agent), layout.state_place(self._agent)
+        at, size = 0, FIRST_WINDOW
+        while at < len(
+            listed
+        ):  # Each scan begins at a listed entry, so what is between is skipped.
+            scan = self._index.scan(places, listed[at], self._until, min(size, len(listed) - at))
+            window, size = next(scan, None), min(2 * size, LARGEST_WINDOW)
+            messages = {stored.sequence: stored for stored in window.messages} if window else {}
+            end = bisect_left(listed, max(messages) + 1) if messages else len(listed)
+            self.gone.update(number for number in listed[at:end] if number not in messages)
+            self._not_fetched -= end - at
+            yield [messages[number] for number in listed[at:end] if number in messages]
+            at = end
+        if after is None:
+            return
+        has_met_state = False
+        for messages_in_order, more in self._index.scan(places, after + 1, self._until):
+            entries = [stored for stored in messages_in_order if stored.place != state_place]
+            has_met_state |= len(entries) < len(messages_in_order)
+            self._not_fetched = more if has_met_state else max(more - 1, 0)
+            self.scanned_through = messages_in_order[-1].sequence
+            yield entries
+        self._not_fetched = 0
+
+    def position(self, file: str) -> int | None:
+        """Return where it is in `in_order`. Fetch until it is found, or none are left."""
+        while file not in self._positions:
+            if not self.fetch_more():
+                return None
+        return self._positions[file]
+
+    def __iter__(self) -> Iterator[Name]:
+        for at in count():
+            while at == len(self.in_order):
+                if not self.fetch_more():
+                    return
+            if name := self.in_order[at].name:
+                yield name
+
+    def __len__(self) -> int:
+        return len(self.in_order) + self._not_fetched
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, Name) and self.position(name.file) is not None
