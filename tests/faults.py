@@ -1,5 +1,6 @@
 """Run tailseal, and fail its Nth step that writes: `python faults.py kill|full N ARGUMENTS...`.
 
+With a pool on NATS, a write to a stream is two steps: before it is sent, and once it is acknowledged.
 The process is real, and so is the SIGKILL. It exits 99 if the command had fewer than N steps.
 """
 
@@ -9,6 +10,7 @@ import signal
 import sys
 
 from tailseal.cli import main
+from tailseal.mailbox._stores.nats.streams import StreamClient
 
 mode, countdown = sys.argv[1], int(sys.argv[2])
 
@@ -37,6 +39,15 @@ def fsync(descriptor, real=os.fsync):
     real(descriptor)
 
 
+def write(*arguments, real=StreamClient.write, **options):
+    step()
+    number = real(*arguments, **options)
+    if mode == "kill":  # A write that fails after all is a lost answer, which has its own tests.
+        step()
+    return number
+
+
+StreamClient.write = write
 sys.dont_write_bytecode = True
 sys.addaudithook(on_event)
 os.fsync = fsync

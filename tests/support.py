@@ -161,3 +161,15 @@ def fill_inbox(pool, count, text=b"A line.\n" * 25):
         path = Path(pool.root, ".agentchute/loop/inbox/bob", name.file)
         path.write_bytes(compose(name, "bob", text, "", ask=False))
     return [name.reference("bob") for name in names]
+
+
+def tailseal_on(host):
+    """Return the command as it runs on a machine of that name, where our processes cannot be seen."""
+    pretend = (
+        f"import os; u = os.uname(); os.uname = lambda: os.uname_result([u[0], {host!r}, *u[2:]])"
+    )
+    return [
+        sys.executable,
+        "-c",
+        f"{pretend}; from tailseal.__main__ import main; raise SystemExit(main())",
+    ]

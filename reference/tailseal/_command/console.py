@@ -61,6 +61,11 @@ def say_pieces(pieces: Iterable[str]) -> None:
 
 def warn(text: str) -> None:
     """Print lines on standard error."""
+    if "@" in text:
+        import re
+
+        # A pool's address can hold a password, and an error repeats a word that is out of place.
+        text = re.sub(r"(?i)\b(nats|tls):/\S*@", r"\1://...@", text)
     write_stderr(escape(text, multiline=True).encode() + b"\n")
 
 

@@ -32,7 +32,7 @@ def parser() -> Parser:
     parser.add_argument(
         "--pool",
         metavar="DIR",
-        help="default: $AGENTCHUTE_CONTROL_REPO, or the pool in the project or above",
+        help="or nats://HOST:PORT/NAME (default: $AGENTCHUTE_CONTROL_REPO, or the pool in the project or above)",
     )
     return parser
 
@@ -43,7 +43,9 @@ def run(args: Namespace) -> int:
     from tailseal.mcp.server import serve
 
     agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
-    pool = args.pool and os.path.abspath(args.pool)
+    pool = args.pool
+    if pool and ":/" not in pool:  # A server's address is the same from any folder.
+        pool = os.path.abspath(pool)
     # A client can start us anywhere, and the pool is looked for from here.
     os.chdir(args.project or ".")
     serve(os.getcwd(), agent, args.vendor, pool, print_notice)

@@ -28,7 +28,7 @@ def parser() -> Parser:
     parser.add_argument(
         "--pool",
         metavar="DIR",
-        help="default: that of another agent here, or one here or above, or a new one",
+        help="or nats://HOST:PORT/NAME (default: that of another agent here, or one here or above, or a new one)",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="print the changes, and write nothing"

@@ -5,9 +5,15 @@ Results are plain dictionaries. To learn how it works, read `_stores/protocol.py
 `_checking.py` and `_paging.py`, in that order.
 """
 
-from tailseal.mailbox._errors import LeaseError, ReceiptError, UnreachableError
+from tailseal.mailbox._errors import (
+    LeaseError,
+    NotAllowedError,
+    ReceiptError,
+    UnconfirmedError,
+    UnreachableError,
+)
 from tailseal.mailbox._functions import ack, check, register, send, status, sweep
-from tailseal.mailbox._pool import Pool
+from tailseal.mailbox._pool import Pool, nats_accounts
 from tailseal.mailbox._service import Mailbox
 
 TYPE_CHECKING = False
@@ -50,6 +56,7 @@ __all__ = [
     "LeaseError",
     "Mailbox",
     "Message",
+    "NotAllowedError",
     "Pool",
     "PruneResult",
     "ReceiptError",
@@ -60,9 +67,11 @@ __all__ = [
     "SettingsResult",
     "StatusResult",
     "SweepResult",
+    "UnconfirmedError",
     "UnreachableError",
     "ack",
     "check",
+    "nats_accounts",
     "register",
     "send",
     "status",

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
 
 from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
@@ -14,8 +13,10 @@ from tailseal.mailbox import _obligations
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._paging import fill
 from tailseal.mailbox._presence import presence
+from tailseal.mailbox._stores.protocol import Overtaken
 from tailseal.mailbox._supervise.latch import set_latch
 from tailseal.mailbox._visit import Options, Visit
+from tailseal.mailbox._waiting import wait_for_mail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,14 +38,17 @@ def check(
     stuck: set[str] = set()
     while True:
         inbox = context.store.inbox(agent)
-        with inbox.reader_turn():
-            visit = Visit(context, agent, inbox, options, stuck)
-            batch = fill(visit.candidates(), options.layout, options.budget)
-            receipt = visit.claim(batch)
+        try:
+            with inbox.reader_turn():
+                visit = Visit(context, agent, inbox, options, stuck)
+                batch = fill(visit.candidates(), options.layout, options.budget)
+                receipt = visit.claim(batch)
+        except Overtaken:
+            continue
         quarantined += visit.quarantined
         if receipt or time.monotonic() >= deadline:
             break
-        inbox.wait_for_mail(deadline - time.monotonic(), ignoring=stuck)
+        wait_for_mail(inbox, deadline - time.monotonic(), ignoring=stuck)
     overdue = _count_overdue(context, agent, batch.messages)
     if receipt:
         set_latch(context, agent)
@@ -92,8 +96,11 @@ def _give_advice(context: Context, agent: str, budget: int) -> None:
         context.notices.add(
             "with this budget, a tool may cut the middle of the output, and a receipt cannot show that"
         )
-    with suppress(ValueError, TailsealError, OSError):
-        state, _ = presence(context, agent)
-        if state == "reachable":
+    try:
+        if presence(context, agent)[0] == "reachable":
             return
+    except ConnectionError:
+        return  # That says nothing about its row.
+    except (ValueError, TailsealError, OSError):
+        pass
     context.notices.add(f"nobody can send to {agent} until it runs `tailseal mail register`")

@@ -5,6 +5,9 @@ the token to the agent that it runs. A lease is *live* for ten seconds after its
 
 Say that supervisor A hangs, the user ends its lease, and B takes a new one. When A wakes, its token
 is no longer the lease's. It is *fenced*: it cannot renew, and its agent cannot send.
+
+Over a network, A can also be cut off while its agent runs on. So there a lease is *held* for longer
+than it is live. A stops its agent before that time is up, and B does not take the lease until then.
 """
 
 from __future__ import annotations
@@ -66,8 +69,15 @@ def take(context: Context, agent: str) -> str:
         # A holder that has stopped renewing may only be paused, with its agent still running.
         if old and (_is_live(context, agent, old) or _holder_is_alive(old)):
             raise _held_by_another(agent, old)
+        if old and (left := _still_held_for(context, old)):
+            raise LeaseError(
+                f"{agent} was served by {_holder(old)}, which may only be cut off; "
+                f"try again in {-(-left // SECOND)} seconds"
+            )
         moment = format_time(context.now(), "microseconds")
         holder = {"id": agent, "host": os.uname().nodename, "pid": os.getpid(), "boot_ref": _boot()}
+        if context.store.lease_is_held_for:
+            holder["pid_namespace"] = _pid_namespace()
         times = {"started_at": moment, "last_seen": moment}
         return Edit(as_json({**holder, "serve_token": token, **times}))
 
@@ -124,6 +134,16 @@ def _is_live(context: Context, agent: str, lease: Lease) -> bool:
     return revision is not None and abs(now - revision.written_at) < _LIVE_FOR
 
 
+def _still_held_for(context: Context, lease: Lease) -> int:
+    """A holder whose process is seen to have ended cannot be cut off."""
+    here = os.uname().nodename, _boot(), _pid_namespace()
+    is_seen = all(here) and here == tuple(map(lease.get, ("host", "boot_ref", "pid_namespace")))
+    age = context.now() - parse_time(lease["last_seen"])
+    if is_seen or age < 0:
+        return 0
+    return max((context.store.lease_is_held_for or 0) - age, 0)
+
+
 def renewed_at(context: Context, agent: str) -> int | None:
     lease = _read(context, agent)
     return parse_time(lease["last_seen"]) if lease else None
@@ -134,8 +154,11 @@ def _is_on_this_host(lease: Lease) -> bool:
 
 
 def _held_by_another(agent: str, lease: Lease) -> LeaseError:
-    holder = escape(f"process {lease.get('pid')} on {lease.get('host')}")
-    return LeaseError(f"{agent} is served by {holder}; stop that first, or use another id")
+    return LeaseError(f"{agent} is served by {_holder(lease)}; stop that first, or use another id")
+
+
+def _holder(lease: Lease) -> str:
+    return escape(f"process {lease.get('pid')} on {lease.get('host')}")
 
 
 def _holder_is_alive(lease: Lease) -> bool:
@@ -143,6 +166,8 @@ def _holder_is_alive(lease: Lease) -> bool:
     if not _is_on_this_host(lease):
         return False
     if lease.get("boot_ref") and _boot() not in ("", lease["boot_ref"]):
+        return False
+    if lease.get("pid_namespace", _pid_namespace()) != _pid_namespace():
         return False
     pid = lease.get("pid")
     if type(pid) is not int or not 0 < pid < 1 << 31:
@@ -165,4 +190,11 @@ def _boot() -> str:
     """Return what tells this boot from others, or nothing where the system does not say."""
     with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
         return file.read().strip()
+    return ""
+
+
+def _pid_namespace() -> str:
+    """Containers can share a host's name and boot, and yet number their processes apart."""
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid")
     return ""

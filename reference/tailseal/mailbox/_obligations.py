@@ -52,7 +52,9 @@ def record(context: Context, ask: Name, asked: str, due: int) -> None:
     }
 
     def with_entry() -> Edit:
-        ledger = as_json({"owed": [*(old for old, _ in _read(context, ask.sender)), entry]})
+        # It is there already if a store, unsure of its own write, has asked again.
+        others = [old for old, _ in _read(context, ask.sender) if old != entry]
+        ledger = as_json({"owed": [*others, entry]})
         if len(ledger) > _LARGEST_LEDGER:
             raise TailsealError(
                 "too many replies are owed to record another; run `tailseal mail sweep --clear-owed`"

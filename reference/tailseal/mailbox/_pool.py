@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from tailseal._support.files import StrPath
+from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal.mailbox import _setup
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._stores import create_store, open_store
+from tailseal.mailbox._stores import create_store, open_store, pinning_accounts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 
 class Pool:
-    """The pool at `root`, or else the one that the environment or the folders above name."""
+    """The pool at `root`, or else the one that the environment or the folders above name.
+
+    `root` is a folder, or an address such as `nats://HOST:PORT/NAME`. The attribute of that name
+    never holds a credential.
+    """
 
     def __init__(self, root: StrPath | None = None) -> None:
         self._store = open_store(root)
+        self._store.require_pool()
         self.root = self._store.address
 
     @classmethod
@@ -25,3 +35,8 @@ class Pool:
         if stale_after is not None:
             _setup.set_stale_after(Context(store, store.now, None, Notices()), stale_after)
         return cls(root)
+
+
+def nats_accounts(address: str | None, agents: Iterable[str]) -> str:
+    """Return the accounts for a NATS server's configuration that pin one user to each of these ids."""
+    return pinning_accounts(address, dict.fromkeys(map(valid_id, agents)))

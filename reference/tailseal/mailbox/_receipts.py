@@ -87,6 +87,8 @@ def _key(agent: str, digits: str) -> Key:
 
 def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
     """This is done for many at once, so that most checks need not look at their ages."""
+    if context.store.count_roughly(Kind.RECEIPT, agent) <= 2 * _KEPT:
+        return
     names = context.store.names(Kind.RECEIPT, agent)
     if len(names) <= 2 * _KEPT:
         return

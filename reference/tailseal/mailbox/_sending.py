@@ -158,12 +158,13 @@ def _require_reachable(context: Context, agent: str) -> None:
 def _who_is_reachable(context: Context) -> str:
     """An id that nobody has had is likely mistyped, or a vendor's name."""
     reachable = []
-    for agent in context.store.agents_with(Kind.ROW):
-        with suppress(ValueError, TailsealError, OSError):
-            if presence(context, agent)[0] == "reachable":
-                reachable.append(agent)
-        if len(reachable) > _MOST_LISTED:
-            return f"These are reachable: {', '.join(reachable[:-1])} and more"
+    with context.store.reading_ahead(Kind.SETUP, Kind.ROW):
+        for agent in context.store.agents_with(Kind.ROW):
+            with suppress(ValueError, TailsealError, OSError):
+                if presence(context, agent)[0] == "reachable":
+                    reachable.append(agent)
+            if len(reachable) > _MOST_LISTED:
+                return f"These are reachable: {', '.join(reachable[:-1])} and more"
     return f"These are reachable: {', '.join(reachable)}" if reachable else "Nobody is reachable"
 
 

@@ -187,6 +187,14 @@ class Mailbox:
         options = Options(layout_named(layout), max_bytes, require_sealed)
         return check(context, agent, options, wait, show)
 
+    def wait_for_mail(
+        self, seconds: float, *, each_second: Callable[[], object] | None = None
+    ) -> bool:
+        """Return whether mail waits within that time, and claim none. `each_second` can raise to end it."""
+        from tailseal.mailbox._waiting import wait_for_mail
+
+        return wait_for_mail(self._store.inbox(self._agent), seconds, each_second=each_second)
+
     @staticmethod
     def render(result: results.CheckResult, layout: str = "json") -> str:
         """Return what `tailseal mail check` prints for this result."""
@@ -277,7 +285,10 @@ class Mailbox:
         options = ["--vendor", vendor]
         if self._given_agent:
             options += ["--as", self._agent, "--pool", self._store.address]
-        return self._set_hooks(vendor, commands(options), settings, dry_run)
+        result = self._set_hooks(vendor, commands(options), settings, dry_run)
+        if self._given_agent and (advice := self._store.advice_for_hooks()):
+            result["next_step"] = "; ".join(filter(None, [result["next_step"], advice]))
+        return result
 
     def uninstall_hooks(
         self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
@@ -321,9 +332,12 @@ class Mailbox:
         return {"answer": answer, "notices": notices.texts}
 
     def _pool_option(self) -> str | None:
-        if isinstance(self._given_pool, (Pool, Store)):
+        """Return what the agent has to give as --pool. It is shown, so it holds no credential."""
+        if not self._given_pool:
+            return None
+        if isinstance(self._given_pool, (Pool, Store)) or self._store.folder is None:
             return self._store.address
-        return os.fspath(self._given_pool) if self._given_pool else None
+        return os.fspath(self._given_pool)
 
     def guard(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
         """Answer the hook before a tool call. Whatever cannot be read is allowed."""

@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 def status(context: Context) -> StatusResult:
     """Agents that have gone are listed too, since nobody else is looking at their mail."""
     store = context.store
-    agents = sorted({*store.agents_with(Kind.ROW), *store.agents_with_inbox()})
-    return {
-        "pool": store.address,
-        "stale_after_seconds": stale_after(context) // SECOND,
-        "quarantined": store.count_quarantined(),
-        "agents": [agent_status(context, agent) for agent in agents],
-    }
+    with store.reading_ahead(Kind.SETUP, Kind.ROW, Kind.SWEPT, Kind.LEASE, Kind.LEDGER):
+        agents = sorted({*store.agents_with(Kind.ROW), *store.agents_with_inbox()})
+        return {
+            "pool": store.address,
+            "stale_after_seconds": stale_after(context) // SECOND,
+            "quarantined": store.count_quarantined(),
+            "agents": [agent_status(context, agent) for agent in agents],
+        }
 
 
 def agent_status(context: Context, agent: str) -> AgentStatus:

@@ -5,11 +5,10 @@ Only on request is mail deleted, and then only mail that was acknowledged.
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context
+from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._leases import may_be_served
 from tailseal.mailbox._presence import read_row, remove_row
 from tailseal.mailbox._setup import parse_age, stale_after
@@ -20,7 +19,9 @@ _MOST_IN_PASSING = 5
 
 def sweep(context: Context) -> list[str]:
     """Return the agents whose rows were removed."""
-    swept = [agent for agent in context.store.agents_with(Kind.ROW) if _sweep_row(context, agent)]
+    with context.store.reading_ahead(Kind.SETUP, Kind.ROW):
+        agents = context.store.agents_with(Kind.ROW)
+        swept = [agent for agent in agents if _sweep_row(context, agent)]
     context.store.tidy(context.now())
     return swept
 
@@ -33,10 +34,15 @@ def prune_archive(context: Context, older_than: str) -> int:
 def sweep_in_passing(context: Context) -> list[str]:
     """Sweep a few rows on the way to another job, which trouble with them must not fail."""
     swept: list[str] = []
-    for agent in context.store.agents_with(Kind.ROW):
-        with suppress(TailsealError, OSError):
-            if len(swept) < _MOST_IN_PASSING and _sweep_row(context, agent):
-                swept.append(agent)
+    with context.store.reading_ahead(Kind.SETUP, Kind.ROW):
+        for agent in context.store.agents_with(Kind.ROW):
+            try:
+                if len(swept) < _MOST_IN_PASSING and _sweep_row(context, agent):
+                    swept.append(agent)
+            except (NotAllowedError, ConnectionError):
+                break  # The same would happen with each of the others.
+            except (TailsealError, OSError):
+                continue
     return swept
 
 

@@ -52,12 +52,13 @@ class MailTools:
         """
         deadline = time.monotonic() + min(wait, _LONGEST_WAIT)
         while True:
-            # A second at a time, so that mail is not claimed for a client that has given up.
+            # Mail is not claimed for a client that has given up, so the waiting is a step of its own.
             from_thread.check_cancelled()
-            left = max(deadline - time.monotonic(), 0)
-            result = self._mailbox.check(max_bytes=self._budget, wait=min(left, 1), layout="text")
-            if result["receipt"] or result["quarantined"] or left <= 1:
+            result = self._mailbox.check(max_bytes=self._budget, layout="text")
+            left = deadline - time.monotonic()
+            if result["receipt"] or result["quarantined"] or left <= 0:
                 break
+            self._mailbox.wait_for_mail(left, each_second=from_thread.check_cancelled)
         about = [_ABOUT_MAIL] if result["receipt"] else []
         return "\n".join([*about, *notice_lines(result["notices"]), Mailbox.render(result, "text")])
 

@@ -46,9 +46,6 @@ class MemoryInbox(Inbox):
     def read_range(self, name, start, stop):
         return self.messages[name.file][1][start:stop]
 
-    def wait_for_mail(self, seconds, ignoring):
-        pass
-
     def reader_turn(self):
         return nullcontext()
 

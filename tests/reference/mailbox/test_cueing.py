@@ -119,6 +119,7 @@ def test_enter_follows_a_paste_only_if_the_agent_shows_it(pool, shows_the_paste)
         assert agent.keys == b"\x1b[200~" + CUE.encode() + b"\x1b[201~" + b"\r" * shows_the_paste
 
 
+@pytest.mark.both_stores
 def test_another_command_is_warned_of_and_never_cued_over_a_line_that_is_begun(pool):
     with served(pool, "other") as agent:
         agent.type(b"half")
@@ -130,6 +131,7 @@ def test_another_command_is_warned_of_and_never_cued_over_a_line_that_is_begun(p
 
 
 @pytest.mark.parametrize("cue", ["auto", "none"])
+@pytest.mark.both_stores
 def test_mail_that_waits_is_the_first_prompt_unless_cues_are_off(pool, cue):
     mailbox.register(pool, "carol")
     mailbox.send(pool, "alice", "carol", b"text")

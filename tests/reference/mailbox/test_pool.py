@@ -105,6 +105,7 @@ def test_an_endless_body_is_refused(pool):
     one_line_error(cli("mail", "send", "--as", "alice", "--to", "bob", "/dev/zero"), "4,194,304")
 
 
+@pytest.mark.both_stores
 def test_one_obligation_can_be_cleared(pool):
     first, second = (mailbox.send(pool, "alice", "bob", b"?", ask=True)["ref"] for _ in range(2))
     assert mail("sweep", "--as", "alice", "--clear-owed", first)["cleared"] == [first]
@@ -145,6 +146,7 @@ def test_agentchutes_own_frontmatter_and_name_vectors():
     "text, cause",
     [(b"TAILSEAL/1 BEGIN bytes=9\n\nDo", "cut envelope"), ("hi".encode("utf-16"), "UTF-16")],
 )
+@pytest.mark.both_stores
 def test_send_warns_of_text_that_is_already_amiss(pool, text, cause):
     one_line_error(cli("mail", "send", "--as", "alice", "--to", "bob", input=text), cause, code=0)
 

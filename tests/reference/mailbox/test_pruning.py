@@ -9,6 +9,7 @@ from support import cli, drain, mail, ok, one_line_error
 from tailseal import mailbox
 
 
+@pytest.mark.both_stores
 def test_the_age_counts_from_the_acknowledgement(pool, monkeypatch):
     def on_day(day):
         monkeypatch.setenv("TAILSEAL_NOW", f"2040-01-{day:02}T00:00:00Z")
@@ -36,6 +37,7 @@ def test_the_age_counts_from_the_acknowledgement(pool, monkeypatch):
     assert mailbox.Mailbox(pool).doctor()["findings"] == []
 
 
+@pytest.mark.both_stores
 def test_a_sweep_prunes_only_if_asked(pool):
     mailbox.send(pool, "alice", "bob", b"text")
     drain(pool, "bob")

@@ -82,6 +82,7 @@ def test_a_body_cannot_imitate_the_framing_or_control_the_terminal(pool):
     ] == [2, 2, 2]
 
 
+@pytest.mark.both_stores
 def test_a_large_budget_warns_and_a_tiny_one_is_refused(pool):
     mailbox.send(pool, "alice", "bob", b"text" * 900)
     for budget in (10, 400):
@@ -128,6 +129,7 @@ def test_every_byte_arrives_within_any_budgets(tmp_path_factory, bodies, budgets
         assert len(budgets) > 1 or len({total for _, total in seen}) == 1
 
 
+@pytest.mark.both_stores
 def test_small_mail_comes_with_the_first_page(pool):
     for text in (b"a line\n" * 9000, b"small"):
         mailbox.send(pool, "alice", "bob", text)
@@ -194,6 +196,7 @@ def test_a_name_that_is_also_claimed_loses_nothing(pool):
     assert {path.read_bytes() for path in (LOOP / "malformed").iterdir()} == {b"other", b"long"}
 
 
+@pytest.mark.both_stores
 def test_check_can_wait_for_mail(pool):
     threading.Timer(0.3, mailbox.send, (pool, "alice", "bob", b"late")).start()
     assert [m["body"] for m in mailbox.check(pool, "bob", wait=60)["messages"]] == ["late"]

@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from support import TAILSEAL, cli, eventually, mail, need, ok, one_line_error, run, start
 from tailseal import mailbox
 
@@ -24,6 +26,7 @@ def served(script):
             process.terminate()
 
 
+@pytest.mark.both_stores
 def test_the_agent_has_a_terminal_its_identity_and_its_exit_code(pool):
     script = f"test -t 0 && : </dev/tty && read word && echo $word | {shlex.join(TAILSEAL)} mail send --to bob; exit 7"
     done = cli("mail", "serve", "--as", "carol", "--", "sh", "-c", script, input=b"typed\n")
@@ -64,6 +67,7 @@ def test_a_stale_lease_is_taken_only_from_the_dead(pool):
         assert cli("mail", "serve", "--as", "carol", "--", "true").returncode == code
 
 
+@pytest.mark.both_stores
 def test_fence_stops_the_agent_and_sees_what_still_beats(pool):
     with served("trap 'touch stopped; exit' TERM; sleep 600 & wait") as process:
         assert mail("fence", "--wait", "0.2") == {"fenced": ["carol"], "still_beating": []}

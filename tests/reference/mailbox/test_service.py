@@ -31,6 +31,7 @@ def test_one_process_acts_for_two_served_agents(pool, monkeypatch):
             fenced.send("bob", b"forged")
 
 
+@pytest.mark.both_stores
 def test_it_goes_by_the_clock_that_it_is_given(pool):
     mailbox.send(pool, "alice", "bob", b"text")
     later = Mailbox(pool.root, "bob", clock=lambda: now() + 30 * HOUR)
@@ -59,6 +60,7 @@ def test_serve_leaves_the_callers_signal_handlers_as_they_were(pool):
     assert list(map(signal.getsignal, watched)) == before
 
 
+@pytest.mark.both_stores
 def test_results_have_the_fields_that_their_types_name(pool):
     bob = Mailbox(pool, "bob")
     results = {"RegisterResult": bob.register(), "SendResult": bob.send("bob", b"text")}

@@ -7,6 +7,8 @@ import pytest
 from support import cli, drain, json_lines, mail, ok, one_line_error
 from tailseal import TailsealError, mailbox
 
+pytestmark = pytest.mark.both_stores
+
 
 def send(pool, *recipients, options=(), **more):
     to = [word for recipient in recipients for word in ("--to", recipient)]

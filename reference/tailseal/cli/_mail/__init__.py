@@ -11,7 +11,7 @@ from tailseal.mailbox import Mailbox
 GROUP = Group(
     "tailseal mail",
     __name__,
-    "Sealed mail between agents, in plain files that agentchute can share. Needs POSIX.",
+    "Sealed mail between agents, in plain files that agentchute can share, or on NATS. Needs POSIX.",
     {
         "init": "make a pool",
         "register": "say that an agent is reachable now",
@@ -23,6 +23,7 @@ GROUP = Group(
         "sweep": "remove stale rows, clear obligations, or prune the archive",
         "fence": "end every lease, and show that every serve has stopped",
         "doctor": "report what is wrong with the pool",
+        "accounts": "print a NATS server's accounts, each pinned to one id",
         "hooks": "install, remove or run an agent's hooks",
         "guard": "the hook that denies risky tool calls after mail was shown",
     },
@@ -33,7 +34,9 @@ GROUP = Group(
 def mail_parser(name: str, description: str, example: str) -> Parser:
     parser = Parser(f"tailseal mail {name}", description, example)
     parser.add_argument(
-        "--pool", metavar="DIR", help="default: $AGENTCHUTE_CONTROL_REPO, or the pool here or above"
+        "--pool",
+        metavar="DIR",
+        help="or nats://HOST:PORT/NAME (default: $AGENTCHUTE_CONTROL_REPO, or the pool here or above)",
     )
     parser.add_argument(
         "--as", dest="agent", metavar="ID", help="who you are (default: $AGENTCHUTE_AGENT_ID)"

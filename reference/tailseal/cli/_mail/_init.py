@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
@@ -15,7 +16,12 @@ def parser() -> Parser:
         "Make a pool, or complete one. Nothing that is there is lost.",
         "tailseal mail init --stale-after 2h",
     )
-    parser.add_argument("folder", nargs="?", metavar="DIR", help="default: --pool, or this folder")
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        metavar="DIR",
+        help="or nats://HOST:PORT/NAME (default: --pool, or this folder)",
+    )
     parser.add_argument(
         "--stale-after", metavar="DURATION", help="how long a row stays fresh (default: 1h)"
     )
@@ -36,5 +42,5 @@ def run(args: Namespace) -> int:
     if args.json:
         print_result({"pool": pool.root})
     else:
-        say(f"The pool is ready in {escape(pool.root)}")
+        say(f"The pool is ready {'in' if os.path.isabs(pool.root) else 'at'} {escape(pool.root)}")
     return 0

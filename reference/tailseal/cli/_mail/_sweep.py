@@ -6,6 +6,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal._support.text import count
 from tailseal.cli._mail import mail_parser, service
+from tailseal.mailbox import NotAllowedError
 
 
 def parser() -> Parser:
@@ -34,7 +35,12 @@ def run(args: Namespace) -> int:
     # This comes first, so that an age which is mistyped changes nothing.
     pruning = None if args.prune_archive is None else mailbox.prune_archive(args.prune_archive)
     cleared = [] if args.clear_owed is None else mailbox.clear_owed(args.clear_owed)
-    swept = mailbox.sweep()["swept"]
+    try:
+        swept = mailbox.sweep()["swept"]
+    except NotAllowedError:
+        if args.clear_owed is None:
+            raise
+        swept = []  # An agent can clear its own obligations without leave to sweep the pool.
     if args.json:
         print_result({"swept": swept, "cleared": cleared, **(pruning or {})})
     else:

@@ -33,7 +33,9 @@ A store raises OSError or TailsealError when it fails. It never answers "nothing
 from __future__ import annotations
 
 import enum
+import time
 from abc import ABC, abstractmethod
+from contextlib import nullcontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,6 +125,10 @@ class Listing:
         self.just_arriving = just_arriving
 
 
+class Overtaken(Exception):
+    """A slow reader has lost its turn, and another has taken the mail that it meant to claim."""
+
+
 class Inbox(ABC):
     """One agent's messages. Whatever a method changes is durable when it returns."""
 
@@ -152,9 +158,19 @@ class Inbox(ABC):
         """Whether `written_at` is by the clock that gave `now`, which a caller can have replaced."""
         return True
 
-    @abstractmethod
-    def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
-        """Return once the inbox holds something other than these names, or the time is up."""
+    def watch(
+        self, seconds_between_looks: float
+    ) -> AbstractContextManager[Callable[[float], bool]]:
+        """Give a function that waits up to so many seconds, and says whether to look again.
+
+        A store that cannot be woken by a change says so at this interval.
+        """
+
+        def after_a_pause(seconds: float) -> bool:
+            time.sleep(min(seconds, seconds_between_looks))
+            return True
+
+        return nullcontext(after_a_pause)
 
     @abstractmethod
     def reader_turn(self) -> AbstractContextManager[None]:
@@ -183,7 +199,7 @@ class Inbox(ABC):
 
     @abstractmethod
     def claim(self, names: Sequence[Name]) -> None:
-        """Claim all of these, or raise and leave them unread."""
+        """Claim all of these, or raise OSError or Overtaken."""
 
     @abstractmethod
     def unclaim(self, names: Sequence[Name]) -> None:
@@ -201,8 +217,11 @@ class Inbox(ABC):
 class Store(ABC):
     """Times are microseconds since 1970."""
 
-    address: str  # What a user gives as --pool.
+    address: str  # What a user gives as --pool, without any credential.
     folder: str | None = None  # The pool's own, if it is on this machine.
+    # A supervisor can be cut off from a server and not know it. So there, another has to wait this
+    # long after the last renewal before it takes the lease, and the first stops before that.
+    lease_is_held_for: int | None = None
 
     @abstractmethod
     def now(self) -> int:
@@ -260,6 +279,24 @@ class Store(ABC):
         """
 
     # What only some stores need.
+
+    def require_pool(self) -> None:  # noqa: B027
+        """Raise unless the pool is there, if opening the store has not shown that."""
+
+    def reading_ahead(self, *kinds: Kind) -> AbstractContextManager[None]:
+        """All records of these kinds are about to be read, so they can be fetched at once.
+
+        Within the block they may be as they were at its start, except to an `update`.
+        """
+        return nullcontext()
+
+    def count_roughly(self, kind: Kind, agent: str) -> int:
+        """Return about as many as `names` would list, where that is much quicker."""
+        return len(self.names(kind, agent))
+
+    def advice_for_hooks(self) -> str | None:
+        """Say what the user has to do so that a hook, which is given only `address`, gets in."""
+        return None
 
     def examine(
         self, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int

@@ -1,10 +1,11 @@
 """`serve`: run an agent, keep it reachable, and tell it when mail waits.
 
 An agent that sits idle at its prompt never looks at its inbox. So its command runs in a terminal of
-ours, and is given a *cue*: a line that asks it to run `check`. Two threads share the work:
+ours, and is given a *cue*: a line that asks it to run `check`. Threads share the work:
 
     the main thread   relays keys and output, and gives the cue when that is safe (`cueing.py`)
-    the heartbeat     renews the lease, refreshes the row, and notes what mail waits
+    the heartbeat     renews the lease and refreshes the row (`heartbeat.py`)
+    another           notes what mail waits, whenever the inbox may have changed
 
 They are apart so that a user's terminal which has stopped reading cannot stop the heartbeat.
 """
@@ -20,6 +21,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from tailseal._support.clock import running_seconds
 from tailseal._support.errors import describe_error
 from tailseal._support.processes import ending_signals, fill_closed_streams
 from tailseal.agents.commands import Command
@@ -27,17 +29,14 @@ from tailseal.agents.cues import CUE
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._errors import LeaseError
-from tailseal.mailbox._presence import refresh
 from tailseal.mailbox._stores.address import ADDRESS_VARIABLE
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 from tailseal.mailbox._supervise.cueing import Cuer
+from tailseal.mailbox._supervise.heartbeat import BEAT_SECONDS, Heartbeat, refresh_row
 from tailseal.mailbox._supervise.terminal import Terminal, handling
 from tailseal.mailbox._supervise.turns import read_turns
-from tailseal.mailbox._sweeping import sweep_in_passing
 
-_BEAT_SECONDS = 2
-_SWEEP_SECONDS = 600
+_REST_FOR_EACH_SECOND = 4
 
 
 def serve(
@@ -47,20 +46,18 @@ def serve(
     fill_closed_streams()
     # As Ctrl-C does, these then stop the agent and release the lease on the way out.
     with handling(ending_signals(), signal.default_int_handler):
+        renewed_at = running_seconds()
         context.token = _leases.take(context, agent)
         try:
-            _refresh_row(context, agent, vendor)
+            refresh_row(context, agent, vendor)
             command = Command(words, vendor)
             missing_option = command.give_own_environment()
             if shutil.which(words[0]):  # Otherwise the one thing to say is that it is missing.
                 _warn_of_limits(context, command, missing_option, cues)
-            return _Supervisor(context, agent, command, cues).run()
+            return _Supervisor(context, agent, command, cues, renewed_at).run()
         finally:
-            _leases.release(context, agent)
-
-
-def _refresh_row(context: Context, agent: str, vendor: str | None) -> None:
-    refresh(context, agent, vendor, require=lambda: _leases.require_not_fenced(context, agent))
+            with suppress(ConnectionError):  # The lease then runs out by itself.
+                _leases.release(context, agent)
 
 
 def _warn_of_limits(context: Context, command: Command, option: str | None, cues: bool) -> None:
@@ -77,11 +74,13 @@ def _warn_of_limits(context: Context, command: Command, option: str | None, cues
 
 
 class _Supervisor:
-    def __init__(self, context: Context, agent: str, command: Command, cues: bool) -> None:
+    def __init__(
+        self, context: Context, agent: str, command: Command, cues: bool, renewed_at: float
+    ) -> None:
         self._context = context
         self._agent = agent
         self._waiting: set[str] = set()  # The names of the messages that wait.
-        with suppress(TailsealError, OSError):  # The first heartbeat reports that.
+        with suppress(TailsealError, OSError):  # `_follow_inbox` reports that.
             self._waiting = _waiting_for(context, agent)
         # No hook can show that an agent which is starting takes keys, but it can take a prompt.
         starts_with_cue = cues and self._waiting and command.give_first_prompt(CUE)
@@ -93,8 +92,8 @@ class _Supervisor:
         self._terminal = Terminal(
             command.words, {**os.environ, **context.store.environment(), **identity}
         )
+        self._heartbeat = Heartbeat(context, agent, renewed_at, self._terminal.stop)
         self._ended = threading.Event()
-        self._fenced: LeaseError | None = None
         self._cuer = None
         if cues:
             turns = partial(read_turns, context, agent)
@@ -103,48 +102,46 @@ class _Supervisor:
                 self._cuer.note_cue(self._waiting)
 
     def run(self) -> int:
-        heart = threading.Thread(target=self._beat_until_ended, daemon=True)
         try:
-            heart.start()
+            self._heartbeat.start()
+            threading.Thread(target=self._follow_inbox, daemon=True).start()
             exit_code = self._terminal.relay(self._cue_if_due)
         finally:
             try:
                 self._terminal.close()
             finally:
-                self._ended.set()  # Only now, so that the lease holds until the agent has gone.
-                if heart.is_alive():
-                    heart.join()
-        if self._fenced:
-            raise self._fenced
+                self._ended.set()
+                self._heartbeat.stop()  # Only now, so that the lease holds until the agent has gone.
+        if self._heartbeat.loss:
+            raise self._heartbeat.loss
         return exit_code
 
-    def _beat_until_ended(self) -> None:
-        next_sweep, last_trouble = time.monotonic(), ""
-        while True:
+    def _follow_inbox(self) -> None:
+        last_trouble = ""
+        while not self._ended.is_set():
             try:
-                self._beat()
-                if time.monotonic() >= next_sweep:
-                    sweep_in_passing(self._context)
-                    next_sweep = time.monotonic() + _SWEEP_SECONDS
-            except LeaseError as error:
-                self._fenced = error
-                self._terminal.stop()
-                return
+                with self._context.store.inbox(self._agent).watch(BEAT_SECONDS) as has_changed:
+                    while not self._ended.is_set():
+                        if has_changed(BEAT_SECONDS) and not self._ended.is_set():
+                            self._note_what_waits()
             except (TailsealError, OSError) as error:
-                trouble = f"a heartbeat failed, and will be tried again: {describe_error(error)}"
-                if trouble != last_trouble:
+                trouble = (
+                    f"the inbox could not be read, and will be tried again: {describe_error(error)}"
+                )
+                if trouble != last_trouble and not self._ended.is_set():
                     self._context.notices.add(trouble)
                 last_trouble = trouble
-            if self._ended.wait(_BEAT_SECONDS):
-                return
+                self._ended.wait(BEAT_SECONDS)
 
-    def _beat(self) -> None:
-        _leases.renew(self._context, self._agent)
-        _refresh_row(self._context, self._agent, None)
+    def _note_what_waits(self) -> None:
+        began = time.monotonic()
         self._waiting = _waiting_for(self._context, self._agent)
+        # A long inbox that keeps changing must not keep a processor busy.
+        self._ended.wait(min(_REST_FOR_EACH_SECOND * (time.monotonic() - began), BEAT_SECONDS))
 
     def _cue_if_due(self) -> None:
-        if self._cuer:
+        # The cuer reads from the store, and no key would be relayed while it waited for that.
+        if self._cuer and not self._heartbeat.is_late():
             self._cuer.cue_if_due(self._waiting)
 
 

@@ -10,7 +10,6 @@ import os
 import time
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
-from itertools import chain
 
 from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time
 from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, sync_folder, write_atomic
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 
 _NO_LIMIT = 1 << 40
 _READER_LOCK_SECONDS = 60
-_SECONDS_BETWEEN_LOOKS = 0.1
 # The microseconds of a file time that a sender has set, by which it is told from the system's own.
 _SET_BY_A_SENDER = 1
 
@@ -111,17 +109,6 @@ class FileInbox(Inbox):
     def is_by_clock(self, revision: Revision, now: int) -> bool:
         is_system_clock = abs(now - time.time_ns() // 1000) < MINUTE
         return is_system_clock or revision.written_at % SECOND == _SET_BY_A_SENDER
-
-    def wait_for_mail(self, seconds: float, ignoring: Collection[str]) -> None:
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            # The pause comes first, so that no caller can be made to spin.
-            time.sleep(min(_SECONDS_BETWEEN_LOOKS, left))
-            listing = self.listing()
-            files = [name.file for name in chain(listing.unread, listing.claimed)]
-            files += [stray.file for stray in listing.strays]
-            if any(file not in ignoring for file in files):
-                return
 
     def reader_turn(self) -> AbstractContextManager[None]:
         """This is not the agent's lock, so that a long batch holds up no sender."""

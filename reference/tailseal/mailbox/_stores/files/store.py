@@ -7,11 +7,11 @@ from contextlib import nullcontext, suppress
 
 from tailseal._support import clock
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
-from tailseal.mailbox._names import to_stamp
 from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.root import LOOP_VARIABLE
 from tailseal.mailbox._stores.files.tree import Tree, move_aside, read_file, revision_of
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
+from tailseal.mailbox._stores.spool import keep_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,14 +109,7 @@ class FileStore(Store):
         return prune(self._tree, archived_by)
 
     def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
-        spool, now = self._tree.folder("state", sender, "spool", create=True), clock.now()
-        while True:
-            path = os.path.join(spool, f"{to_stamp(now)}_to-{to}.md")
-            try:
-                write_atomic(path, text, PRIVATE, replace=False)
-                return path
-            except FileExistsError:
-                now += 1
+        return keep_in(self._tree.folder("state", sender, "spool", create=True), to, text)
 
     def examine(
         self, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int

@@ -1,0 +1,73 @@
+"""The part of a server's configuration that pins each credential to one id.
+
+Permissions alone would not. They limit where a user publishes, but not the subject that it names
+for the reply, so it could have the server store its bytes on any subject, as mail from anyone.
+A reply stays in the account of whoever asked. So each agent gets an account of its own, into which
+it imports just its own subjects. Its permissions repeat those, only so that a refusal is quick.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from tailseal.mailbox._stores.nats import layout
+from tailseal.mailbox._stores.nats.layout import Layout
+
+_API = "$JS.API"
+
+
+def accounts(pool: str, agents: Iterable[str]) -> str:
+    names, account = Layout(pool), f"pool_{pool}"
+    lines = [
+        f"# The users of the pool {pool}. nats-server takes each password from its environment.",
+        "accounts {",
+        f"  {account} {{",
+        "    jetstream: enabled",
+        '    users: [{user: "pool_operator", password: $OPERATOR_PASSWORD}]',
+        "    exports: [",
+        f'      {{service: "{_API}.>", response_type: stream}}',
+        *(f'      {{service: "{each.subject(">")}"}}' for each in (names.index, names.chunks)),
+        *(f'      {{stream: "{each}"}}' for each in (names.wake_ups(layout.ANY), names.elections)),
+        "    ]",
+        "  }",
+        *(line for agent in agents for line in _agents_account(names, account, agent)),
+        "}",
+    ]
+    return "\n".join(lines)
+
+
+def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[str]:
+    index, chunks = names.index, names.chunks
+    mail, records = layout.entry_places(layout.ANY, agent), layout.record_place(agent, ">")
+    writes = [stream.subject(places) for stream in (index, chunks) for places in (mail, records)]
+    writes.append(index.subject(layout.state_place(agent)))
+    reads = [
+        f"STREAM.INFO.{index.name}",
+        f"STREAM.INFO.{chunks.name}",
+        f"STREAM.MSG.GET.{index.name}",
+        f"DIRECT.GET.{index.name}",
+        f"DIRECT.GET.{chunks.name}.{chunks.subject(agent)}.>",
+    ]
+
+    def source(subject: str) -> str:
+        return f'{{account: {pools_account}, subject: "{subject}"}}'
+
+    # The answer to the first of these tells a client to use the imported API.
+    allowed = [f"{_API}.STREAM.INFO.*", *writes, *(f"{names.imported_api}.{op}" for op in reads)]
+    yield f"  agent_{agent} {{"
+    yield "    users: [{"
+    yield f'      user: "{agent}"'
+    yield f"      password: $PASSWORD_OF_{agent.upper().replace('-', '_')}"
+    yield "      permissions: {publish: ["
+    yield from (f'        "{subject}"' for subject in allowed)
+    yield "      ]}"
+    yield "    }]"
+    yield "    imports: ["
+    yield from (f"      {{service: {source(subject)}}}" for subject in writes)
+    for operation in reads:
+        to = f"{names.imported_api}.{operation}"
+        yield f'      {{service: {source(f"{_API}.{operation}")}, to: "{to}"}}'
+    for subject in (names.wake_ups(agent), names.elections):
+        yield f"      {{stream: {source(subject)}}}"
+    yield "    ]"
+    yield "  }"

@@ -1,0 +1,208 @@
+"""Each record is the last message at its place in the index, and is replaced by compare-and-set."""
+
+from __future__ import annotations
+
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from tailseal._support import clock
+from tailseal._support.clock import SECOND, format_time
+from tailseal.mailbox._context import as_json
+from tailseal.mailbox._stores.nats import layout
+from tailseal.mailbox._stores.nats.address import Address
+from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
+from tailseal.mailbox._stores.nats.inbox import NatsInbox
+from tailseal.mailbox._stores.nats.server import PATIENCE_SECONDS, Server
+from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
+from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
+from tailseal.mailbox._stores.spool import keep_in
+
+if TYPE_CHECKING:
+    from tailseal.mailbox._results import Finding
+
+# These hold digests of mail, by which a short message could be guessed. So they are kept in chunks.
+_PRIVATE = (Kind.RECEIPT, Kind.PROGRESS)
+_SECONDS_BETWEEN_TRIES = 0.02
+
+
+class _Known(threading.local):
+    """What this thread has read already, and may use again."""
+
+    records: dict[str, Stored | None] = {}
+    whole_kinds: Sequence[Kind] = ()  # A record of these that is not known is absent.
+
+
+class NatsStore(Store):
+    lease_is_held_for = 30 * SECOND  # Time for two elections, and then to stop an agent.
+
+    def __init__(self, address: Address) -> None:
+        self.address = address.public
+        self._server = Server(address)
+        self._index = StreamClient(self._server, self._server.layout.index)
+        self._chunks = Chunks(self._server)
+        self._known = _Known()
+
+    def create(self) -> None:
+        from tailseal.mailbox._stores.nats.creating import create_streams
+
+        create_streams(self._server)
+
+    def require_pool(self) -> None:
+        self._server.require_pool()
+
+    def now(self) -> int:
+        return clock.injected() or self._server.now()
+
+    def read(self, key: Key) -> bytes | None:
+        stored = self._stored(key)
+        if stored is None or key.kind not in _PRIVATE:
+            return stored.data if stored else None
+        # A chunk that is newer than its pointer is from a write that was cut short, and is as good.
+        chunks = self._chunks.read(read_pointer(stored).chunks())
+        if None in chunks:
+            raise ValueError("its bytes have been deleted on the server")
+        return b"".join(chunk.data for chunk in chunks if chunk)
+
+    def update(self, key: Key, decide: Callable[[], Edit | None]) -> bool:
+        place, deadline = _place(key), time.monotonic() + 3 * PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            old = self._index.last(place)
+            with self._knowing(
+                {place: old}
+            ):  # So that it decides on the very one that is expected.
+                edit = decide()
+            if edit is None or self._apply(key, old, edit):
+                return edit is not None
+            time.sleep(random.uniform(0, _SECONDS_BETWEEN_TRIES))
+        raise TimeoutError(f"other processes keep changing {self.describe(key)}")
+
+    def _apply(self, key: Key, old: Stored | None, edit: Edit) -> bool:
+        place, value = _place(key), edit.value
+        if value is None and (old is None or old.is_removal):
+            return True
+        if old and edit.quarantine_old_at is not None:
+            self._quarantine(key, old, edit.quarantine_old_at)
+        if value is not None and key.kind in _PRIVATE:
+            pointer = self._chunks.write(place, value, replace=True)
+            value = pointer.to_stored() if pointer else b""
+        if not self._index.write(place, value, expecting=old.sequence if old else 0):
+            return False
+        if old and value is None and key.kind in _PRIVATE:
+            with suppress(ValueError):
+                self._chunks.remove(read_pointer(old))
+        return True
+
+    def _quarantine(self, key: Key, old: Stored, moment: int) -> None:
+        record = {
+            "v": 1,
+            "at": format_time(moment, "microseconds"),
+            "entries": [],
+            "cause": f"it was no {key.kind.name.lower()}",
+            "text": old.data.decode(errors="backslashreplace"),
+        }
+        place = layout.record_place(key.agent, layout.QUARANTINED, str(old.sequence))
+        self._index.write(place, as_json(record))
+
+    def revision(self, key: Key) -> Revision | None:
+        stored = self._stored(key)
+        return Revision(stored.sequence, stored.written_at, len(stored.data)) if stored else None
+
+    def _stored(self, key: Key) -> Stored | None:
+        place, known = _place(key), self._known
+        if place in known.records or key.kind in known.whole_kinds:
+            stored = known.records.get(place)
+        else:
+            stored = self._index.last(place)
+        return None if stored is None or stored.is_removal else stored
+
+    @contextmanager
+    def reading_ahead(self, *kinds: Kind) -> Iterator[None]:
+        records: dict[str, Stored | None] = {}
+        for kind in kinds:
+            records |= self._index.all_at(_place(Key(kind, layout.ANY)))
+        with self._knowing(records, kinds):
+            yield
+
+    @contextmanager
+    def _knowing(
+        self, records: dict[str, Stored | None], whole_kinds: Sequence[Kind] = ()
+    ) -> Iterator[None]:
+        known = self._known
+        before = known.records, known.whole_kinds
+        known.records, known.whole_kinds = records, whole_kinds
+        try:
+            yield
+        finally:
+            known.records, known.whole_kinds = before
+
+    def agents_with(self, kind: Kind) -> list[str]:
+        places: Iterable[str]
+        if kind in self._known.whole_kinds:
+            places = (p for p in self._known.records if p == _place(Key(kind, layout.owner_of(p))))
+        else:
+            places = self._index.all_at(_place(Key(kind, layout.ANY)))
+        return layout.agents_of(places)
+
+    def names(self, kind: Kind, agent: str) -> list[str]:
+        return list(
+            map(layout.record_name, self._index.all_at(_place(Key(kind, agent, layout.ANY))))
+        )
+
+    def count_roughly(self, kind: Kind, agent: str) -> int:
+        return self._index.count_roughly(_place(Key(kind, agent, layout.ANY)))
+
+    def describe(self, key: Key) -> str:
+        return self._server.describe(_place(key))
+
+    def inbox(self, agent: str) -> NatsInbox:
+        return NatsInbox(self._server, agent)
+
+    def agents_with_inbox(self) -> list[str]:
+        return layout.agents_of(self._index.all_at(layout.state_place(layout.ANY)))
+
+    def count_quarantined(self) -> int:
+        places = layout.record_place(layout.ANY, layout.QUARANTINED, layout.ANY)
+        return len(self._index.all_at(places))
+
+    def prune_archive(self, archived_by: int) -> int:
+        from tailseal.mailbox._stores.nats.pruning import Pruner
+
+        pruner = Pruner(self._server)
+        return sum(pruner.prune(agent, archived_by) for agent in self.agents_with_inbox())
+
+    def tidy(self, now: int) -> None:
+        from tailseal.mailbox._stores.nats.pruning import Pruner
+
+        Pruner(self._server).remove_abandoned_chunks(now)
+
+    def examine(
+        self, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int
+    ) -> Iterable[Finding]:
+        from tailseal.mailbox._stores.nats.examine import examine
+
+        return examine(self._server, agents, self.count_quarantined())
+
+    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
+        state = os.environ.get("XDG_STATE_HOME", "")
+        if not os.path.isabs(state):
+            state = os.path.expanduser("~/.local/state")
+        spool = os.path.join(state, "tailseal", "spool", self._server.address.pool, sender)
+        os.makedirs(spool, 0o700, exist_ok=True)
+        return keep_in(spool, to, text)
+
+    def environment(self) -> dict[str, str]:
+        return self._server.address.environment()
+
+    def advice_for_hooks(self) -> str | None:
+        if names := " and ".join(self._server.address.credentials()):
+            return f"no credential is saved, so start the agent with {names} in its environment"
+        return None
+
+
+def _place(key: Key) -> str:
+    return layout.record_place(key.agent, key.kind.name.lower(), key.name)
