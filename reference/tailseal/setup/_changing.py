@@ -41,7 +41,7 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    address, pool_is_new = _pool.choose(root, vendor, pool)
+    address, pool_is_new, advice = _pool.choose(root, vendor, pool)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):
         if path != path.encode("utf-8", "replace").decode():
@@ -49,7 +49,10 @@ def set_up(
                 f"{escape(path)} is not UTF-8, so no settings can name it; rename it"
             )
     _plan.add(files, identity)
-    steps = [*filter(None, [lack_of_mcp()]), *(found.text for found in wiring.obstacles(files))]
+    steps = [
+        *filter(None, [lack_of_mcp(), advice]),
+        *(found.text for found in wiring.obstacles(files)),
+    ]
     steps += _hidden_instructions(root, wiring.instruction_file(root))
     result = _result(files, vendor, identity) | {"pool_is_new": pool_is_new, "steps": steps}
     if not dry_run:

@@ -130,7 +130,7 @@ def _examine_server(
         text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
         yield Obstacle("incomplete", text)
     wiring = wiring_of(identity.vendor)
-    for key, usual in _plan.starting_keys(identity.vendor).items():
+    for key, usual in _plan.starting_keys(identity.vendor, identity.pool).items():
         # Its list of tools is judged by its wiring.
         if usual != list(TOOLS) and not _includes(value_at(wiring.server(files), key), usual):
             text = f'"{key}" in {wiring.servers_file} was {to_json(usual)}: put that back, unless you meant it'

@@ -22,6 +22,7 @@ from tailseal.agents.wiring import Entry
 from tailseal.arrival import _hook as verifying_hook
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook as handoff_hook
+from tailseal.mailbox._stores import credential_variables
 from tailseal.mailbox._supervise import TOKEN_VARIABLE
 from tailseal.mailbox._supervise import hooks as mail_hooks
 from tailseal.setup._instruction import has_instruction, set_instruction
@@ -65,16 +66,24 @@ def add(files: ProjectSettings, identity: Identity, python: str = sys.executable
     }
     wiring = wiring_of(vendor)
     entry = wiring.entry_for(own_command("mcp", *identity.options, python=python))
-    if wiring.server(files) is None:
-        entry |= starting_keys(vendor)
+    if (old := wiring.server(files)) is None:
+        entry |= starting_keys(vendor, pool)
+    else:
+        # Another pool can need other variables. A key that the user has changed is left alone.
+        usual = starting_keys(vendor, project)
+        wanted = starting_keys(vendor, pool).items()
+        entry |= {key: new for key, new in wanted if old.get(key) == usual[key] != new}
     wiring.set_server(files, entry)
     _set_hooks(files, vendor, commands, python)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
 
 
-def starting_keys(vendor: str) -> Entry:
-    """Under `serve`, the server acts with the lease's token, as the hooks do."""
-    return wiring_of(vendor).starting_keys([TOKEN_VARIABLE])
+def starting_keys(vendor: str, pool: str) -> Entry:
+    """Under `serve`, the server acts with the lease's token, as the hooks do.
+
+    Of a pool's credentials, only the variables' names are saved.
+    """
+    return wiring_of(vendor).starting_keys([TOKEN_VARIABLE, *credential_variables(pool)])
 
 
 def remove(files: ProjectSettings, vendor: str) -> None:
