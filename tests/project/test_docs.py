@@ -7,13 +7,17 @@ A `python` block is a test, or with `file=NAME` a program for a later `console` 
 import doctest
 import os
 import re
+import signal
 import subprocess
 import sys
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
+from nats_servers import free_port
 from reference.damage.test_cases import CASES, REPAIRABLE
 from support import ROOT, need, ok, run, scratch_clone
 from tailseal import seal, stream
@@ -27,6 +31,7 @@ RUN_ELSEWHERE = {
     "conformance/run": ("tests/project/test_install.py", '[clone / "conformance/run"'),
     "tests/run": (".ci/run", "\ntests/run --all"),
     "pip install": ("tests/project/test_install.py", '"pip", "--python", python, "install"'),
+    "go install": (".ci/install.sh", 'go install "github.com/nats-io/nats-server/v2@'),
     "tailseal-conformance matrix": ("tests/conformance/test_ports.py", 'conformance("matrix"'),
     "tailseal-conformance gate": ("tests/conformance/test_gate.py", '"--reason", reason'),
     "tailseal setup": ("tests/live/test_setup.py", "world.run(*SETUP"),
@@ -58,13 +63,21 @@ def play_console(text, env):
         assert ("[exit " in shown) == bool(done.returncode), command
 
 
+def stop_server_of_example(pid_file):
+    """An example that fails halfway leaves it running. Its folder shows that it is still ours."""
+    with suppress(OSError):
+        pid = int(pid_file.read_text())
+        if Path(f"/proc/{pid}/cwd").resolve() == pid_file.parent.resolve():
+            os.kill(pid, signal.SIGKILL)
+
+
 def as_test_case(page):
     runs_a_whole_suite = page.name in ("changing-the-spec.md", "implementing.md")
     return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if runs_a_whole_suite else [])
 
 
 @pytest.mark.parametrize("page", [as_test_case(page) for page in PAGES])
-def test_the_examples_run(page, tmp_path_factory):
+def test_the_examples_run(page, tmp_path_factory, request):
     if page.name == "recipes.md":
         need("ssh-keygen")
     if page.name in ("recipes.md", "inside-an-agent.md") and sys.version_info < (3, 11):
@@ -72,6 +85,13 @@ def test_the_examples_run(page, tmp_path_factory):
     text = page.read_text("utf-8")
     clone = scratch_clone(tmp_path_factory.mktemp("clone")) if "$CLONE" in text else ""
     env = {**with_our_commands(), "CLONE": str(clone)}
+    if page.name == "across-machines.md":
+        need("nats-server")
+        # The usual port may be that of a server which is not ours.
+        port, configuration = str(free_port()), clone / "docs/nats/server.conf"
+        text = text.replace("4222", port)
+        configuration.write_text(configuration.read_text().replace("4222", port))
+        request.addfinalizer(partial(stop_server_of_example, Path("nats.pid").absolute()))
     for block in (token for token in MarkdownIt().parse(text) if token.type == "fence"):
         if block.info == "console":
             play_console(block.content, env)
