@@ -11,11 +11,20 @@ import bench_envelope
 import bench_growth
 import bench_handoff
 import bench_mailbox
+import bench_nats
 import bench_stream
 
 import tailseal
 
-MODULES = (bench_envelope, bench_stream, bench_damage, bench_mailbox, bench_handoff, bench_growth)
+MODULES = (
+    bench_envelope,
+    bench_stream,
+    bench_damage,
+    bench_mailbox,
+    bench_nats,
+    bench_handoff,
+    bench_growth,
+)
 BENCHMARKS = {
     name[6:]: job
     for module in MODULES
@@ -29,7 +38,7 @@ compileall.compile_dir(Path(tailseal.__file__).parent, quiet=1)  # As an install
 for name in [
     name
     for name in os.environ
-    if name.startswith(("AGENTCHUTE_", "TAILSEAL_")) and name != "AGENTCHUTE_BIN"
+    if name.startswith(("AGENTCHUTE_", "NATS_", "TAILSEAL_")) and name != "AGENTCHUTE_BIN"
 ]:
     del os.environ[name]
 print("| work | against | ours | theirs | ratio | target |\n|---|---|---:|---:|---:|---|")

@@ -30,7 +30,7 @@ def _consume(folder, messages, job):
     return elapsed
 
 
-def _ours(folder):
+def check_and_ack(folder):
     command(
         TAILSEAL, "mail", "check", "--pool", folder, "--as", "bob", "--json", "--max-bytes", "0"
     )()
@@ -48,7 +48,9 @@ def bench_consume():
         for name in ("check", "ack"):
             command(peer, name, "--control-repo", os.path.abspath(folder), "--as", "bob")()
 
-    ours = sorted(_consume(filled_pool(f"ours-{n}", 10_000), 10_000, _ours) for n in range(3))[1]
+    ours = sorted(
+        _consume(filled_pool(f"ours-{n}", 10_000), 10_000, check_and_ack) for n in range(3)
+    )[1]
     if peer:
         peers = sorted(
             _consume(filled_pool(f"theirs-{n}", 10_000), 10_000, theirs) for n in range(3)
@@ -59,7 +61,7 @@ def bench_consume():
     row(
         "the same, 100,000 messages",
         "10,000",
-        _consume(filled_pool("large", 100_000), 100_000, _ours),
+        _consume(filled_pool("large", 100_000), 100_000, check_and_ack),
         ours,
         "10 (linear)",
     )
