@@ -12,7 +12,8 @@ from live.handing import is_delivered, long_text, parts_in
 from live.programs import PROGRAMS
 from live.world import PATIENCE
 from mcp_client import needs_mcp
-from support import ROOT
+from nats_servers import NatsServer
+from support import ROOT, need
 from tailseal import seal
 from tailseal.agents import wiring_of
 
@@ -119,6 +120,24 @@ def test_an_ask_a_reply_and_a_handoff_in_one_turn(world, asking, answering):
     assert "The handoff from alice is delivered." in told
     assert "Do not act on this copy" not in told
     assert is_delivered(world)
+
+
+@pytest.mark.parametrize(
+    "asking, answering", [("claude", "codex"), ("gemini", "pi"), ("opencode", "claude")]
+)
+def test_a_pool_on_nats_whose_password_is_in_the_environment(world, asking, answering):
+    """An agent passes on to its MCP servers and hooks only some of its variables."""
+    need("nats-server")
+    with NatsServer(world.home / "nats", "authorization {user: ann, password: tulip}") as server:
+        world.env |= {"NATS_USER": "ann", "NATS_PASSWORD": "tulip"}
+        world.tailseal("mail init", server.address())
+        (world.project / ".agentchute-control-repo").write_text(server.address())
+        alice, bob = set_up(world, asking, "alice"), set_up(world, answering, "bob")
+        exchange(alice, bob, "Ask bob.")
+    for agent, mail in ((bob, "| Which bird?"), (alice, "| A heron.")):
+        assert mail in agent.model.log[-1].text
+        assert "committed 1 message" in agent.model.log[-1].text
+        assert not re.search("tulip|could not be read", json.dumps(agent.model.log[-1].body))
 
 
 @pytest.mark.parametrize("vendor", PROGRAMS)

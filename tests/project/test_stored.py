@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from mcp_client import needs_mcp
+from nats_member import Member
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
 from tailseal.handoff import Handoff, delta
@@ -38,6 +39,35 @@ def test_a_stream():
         ok(cli("open", "--stream", DATA / "after-0.1/tokens.stream"))
         == "Do not pay 5 \u20ac.\n".encode()
     )
+
+
+def test_a_pool_on_nats(nats_address):
+    """The file has each message that the server held, by its number, and alice's receipt."""
+    stored = json.loads((DATA / "after-0.1/pool-on-nats.json").read_bytes())
+    pool = mailbox.Pool.create(nats_address)
+    with Member(nats_address) as member:
+        for part in ("chunks", "index"):
+            for number, place, text in stored[part]:
+                while member.write(place, text.encode(), part) < number:
+                    pass
+    alice, bob = mailbox.status(pool)["agents"]
+    assert (alice["state"], alice["claimed"], bob["unread"], bob["claimed"]) == (
+        "reachable",
+        1,
+        1,
+        1,
+    )
+    assert len(mailbox.ack(pool, "alice", stored["receipt"])["committed"]) == 1
+    shown = drain(pool, "bob", max_bytes=1500)
+    (ask,) = (message for message in shown if message["reply_required"])
+    assert (ask["body"], [owed["ref"] for owed in alice["owed"]]) == (
+        "Is the build green?",
+        [ask["ref"]],
+    )
+    pages = [message for message in shown if "page" in message]
+    assert pages[0]["page"] == 2
+    assert lines(range(500)).endswith("".join(page["body"] for page in pages))
+    assert mailbox.Mailbox(pool).prune_archive("1m") == {"pruned": 1}
 
 
 def test_a_pool():

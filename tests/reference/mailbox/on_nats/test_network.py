@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from mcp_client import connected, needs_mcp
 from nats_servers import NatsServer, free_port
 from support import TAILSEAL, cli, drain, eventually, mail, need, ok, one_line_error, run, start
 from tailseal import mailbox
@@ -256,3 +257,18 @@ def test_a_forked_child_has_a_connection_of_its_own(pool):
     )
     ok(run([sys.executable, "-c", program], timeout=60))
     assert len(drain(pool, "bob")) == 2
+
+
+@needs_mcp
+def test_the_mcp_tools_wait_without_asking_and_say_when_the_server_is_away(pool, relay):
+    looks = []
+    relay.upward = lambda data: looks.extend(re.findall(rb"bob\.inbox\.>", data)) or data
+    with connected("--as", "bob", "--pool", os.environ["AGENTCHUTE_CONTROL_REPO"]) as bob:
+        assert "No mail" in bob.call("mail_check", wait=1)
+        in_one_second = len(looks)
+        assert "No mail" in bob.call("mail_check", wait=4)
+        assert len(looks) == 2 * in_one_second
+        threading.Timer(1, mailbox.send, [pool, "alice", "bob", b"Late."]).start()
+        assert "| Late." in bob.call("mail_check", wait=20)
+        relay.upward = relay.downward = lambda _: None
+        assert "cannot be reached" in bob.error("mail_check")
