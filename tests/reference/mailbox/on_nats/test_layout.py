@@ -173,8 +173,10 @@ def test_an_entry_that_points_nowhere_is_quarantined_and_blocks_nothing(
         b"NATS/1.0 503\r\n\r\n",
         b"NATS/1.0\r\nStatus: 404\r\nNats-Sequence: x\r\n\r\n",
         b"NATS/1.0 \xff\xff\xff \xff\r\n\r\n",
+        b"XXXXXXXX \xff\xff\xff\r\n\r\n",
+        b"xxx",
     ],
-    ids=["a status", "the server's own", "not text"],
+    ids=["a status", "the server's own", "not text", "no first line", "no lines"],
 )
 def test_a_senders_odd_headers_block_nothing(pool, member, part, headers):
     ((name, data),) = letters(1).items()

@@ -23,12 +23,19 @@ from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats import address as names
 from tailseal.mailbox._stores.nats.address import Address
+from tailseal.mailbox._stores.nats.requests import read_headers
 
 _CONNECT_SECONDS = 3
 _HEAD_START_SECONDS = 0.25
 _PING_SECONDS = 3  # Two that are not answered close the connection, and so wake whoever waits.
 _SEED = "SU[A-Z2-7]{56}"  # A user's private key.
-_OLDEST_SERVER = 2, 11  # It brought reads in batches, and messages that expire.
+_OLDEST_SERVER = 2, 12  # Earlier ones lack reads in batches, or count wrongly what follows one.
+
+
+class _Client(Client):
+    async def _process_headers(self, headers: bytes | None) -> dict[str, str]:
+        """The library's own ends the connection at some bytes, so one message could block an inbox."""
+        return read_headers(headers or b"")
 
 
 async def dial(
@@ -75,7 +82,7 @@ async def _connect(
     options: dict[str, Any],
     on_error: Callable[[Exception], Awaitable[None]],
 ) -> Client:
-    client = Client()
+    client = _Client()
     first_error: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
     async def note_error(error: Exception) -> None:
@@ -108,7 +115,7 @@ async def _connect(
         version = client.connected_server_version
         if (version.major, version.minor) < _OLDEST_SERVER:
             raise OSError(
-                f"it is nats-server {version.major}.{version.minor}, and a pool needs 2.11"
+                f"it is nats-server {version.major}.{version.minor}, and a pool needs 2.12"
             )
     except BaseException:
         connecting.cancel()

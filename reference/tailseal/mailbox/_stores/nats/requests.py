@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
+
+_STATUS = re.compile(r"NATS/1\.0 ([0-9]{3})")
+_HEADER = re.compile(r"\r\n([^:\r\n]+): *([^\r\n]*)")
 
 
 class Request(NamedTuple):
@@ -24,3 +28,12 @@ class Reply(NamedTuple):
 
 class Silence(Exception):
     """No answer came. The request may have been carried out, or not."""
+
+
+def read_headers(block: bytes) -> dict[str, str]:
+    """A sender can store any bytes there. The server adds its own after them, so the last one counts."""
+    text = block.decode("latin-1")
+    headers = dict(_HEADER.findall(text))
+    if status := _STATUS.match(text):
+        headers["Status"] = status[1]
+    return headers

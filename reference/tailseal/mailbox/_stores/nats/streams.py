@@ -14,14 +14,12 @@ from __future__ import annotations
 import base64
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tailseal._support.clock import format_time, parse_time
+from tailseal._support.clock import parse_time
 from tailseal.mailbox._stores.nats.layout import Stream
-from tailseal.mailbox._stores.nats.requests import Reply, Request, Silence
+from tailseal.mailbox._stores.nats.requests import Reply, Request, Silence, read_headers
 from tailseal.mailbox._stores.nats.server import NO_RESPONDERS, NotNow, Refusal, Server
 
 FIRST_WINDOW, LARGEST_WINDOW = 256, 4096  # In messages.
@@ -136,8 +134,7 @@ class StreamClient:
             if refusal.code == _NO_MESSAGE:
                 return None
             raise
-        lines = base64.b64decode(message.get("hdrs", "")).decode("latin-1")
-        headers = dict(re.findall(r"\n([^:\r\n]+): *([^\r\n]*)", lines))
+        headers = read_headers(base64.b64decode(message.get("hdrs", "")))
         place = message["subject"].removeprefix(self._stream.prefix)
         data = base64.b64decode(message.get("data", ""))
         return Stored(place, message["seq"], message["time"], data, headers)
@@ -192,16 +189,13 @@ class StreamClient:
             raise NotNow("no replica")
         messages: list[Stored] = []
         more = 0
-        # Each reply names the one before it. If one was dropped on the way, or its sender has
-        # spoilt its headers, the window ends there.
-        with suppress(KeyError, ValueError):
-            for reply in replies:
-                if int(reply.headers["Nats-Last-Sequence"]) != (
-                    messages[-1].sequence if messages else 0
-                ):
-                    break
-                stored, more = self._as_stored(reply), int(reply.headers["Nats-Num-Pending"])
-                messages.append(stored)
+        for reply in replies:
+            # Each names the one before it. If one was dropped on the way, the window ends there.
+            before = messages[-1].sequence if messages else 0
+            if int(reply.headers["Nats-Last-Sequence"]) != before:
+                break
+            messages.append(self._as_stored(reply))
+            more = int(reply.headers["Nats-Num-Pending"])
         return Window(messages, more)
 
     def from_any_replica(self, places: Sequence[str], largest: int) -> list[Stored | None]:
@@ -210,16 +204,7 @@ class StreamClient:
         answers = self._server.ask([Request(prefix + place) for place in places], largest)
         if any(reply.status not in (None, _NOT_FOUND) for (reply,) in answers):
             raise NotNow("no replica")
-        return [
-            None if reply.status else self._as_stored_or_spoilt(place, reply)
-            for place, (reply,) in zip(places, answers, strict=True)
-        ]
-
-    def _as_stored_or_spoilt(self, place: str, reply: Reply) -> Stored:
-        try:
-            return self._as_stored(reply)
-        except (KeyError, ValueError):
-            return Stored(place, 0, format_time(0), b"", {})  # No pointer has that number.
+        return [None if reply.status else self._as_stored(reply) for (reply,) in answers]
 
     def _as_stored(self, reply: Reply) -> Stored:
         headers = reply.headers
