@@ -61,12 +61,18 @@ def say_pieces(pieces: Iterable[str]) -> None:
 
 def warn(text: str) -> None:
     """Print lines on standard error."""
-    if "@" in text:
-        import re
+    write_stderr(escape(_without_logins(text), multiline=True).encode() + b"\n")
 
-        # A pool's address can hold a password, and an error repeats a word that is out of place.
-        text = re.sub(r"(?i)\b(nats|tls):/\S*@", r"\1://...@", text)
-    write_stderr(escape(text, multiline=True).encode() + b"\n")
+
+def _without_logins(text: str) -> str:
+    """A pool's address can hold a password, and an error repeats a word that is out of place."""
+    for word in sys.argv:
+        before, at, _ = word.rpartition("@")
+        if at and any(scheme in before.lower() for scheme in ("nats:", "tls:")):
+            login = before.partition(":")[2].lstrip("/")
+            for spelling in (login, escape(login), repr(login)[1:-1]):
+                text = text.replace(f"{spelling}@", "...@")
+    return text
 
 
 def write_stderr(data: bytes) -> None:
@@ -114,8 +120,8 @@ def run_reporting_errors(program: str, job: Callable[[], int]) -> int:
     except MemoryError:
         warn(f"{program}: out of memory")
         return 1
-    except KeyboardInterrupt:
-        warn(f"{program}: interrupted")
+    except KeyboardInterrupt as interrupt:
+        warn(f"{program}: interrupted{': ' if str(interrupt) else ''}{interrupt}")
         return 130
 
 

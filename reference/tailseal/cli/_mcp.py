@@ -40,12 +40,11 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if lack := lack_of_mcp():
         raise TailsealError(lack)
+    from tailseal.mailbox import whole_address
     from tailseal.mcp.server import serve
 
     agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
-    pool = args.pool
-    if pool and ":/" not in pool:  # A server's address is the same from any folder.
-        pool = os.path.abspath(pool)
+    pool = args.pool and whole_address(args.pool)
     # A client can start us anywhere, and the pool is looked for from here.
     os.chdir(args.project or ".")
     serve(os.getcwd(), agent, args.vendor, pool, print_notice)

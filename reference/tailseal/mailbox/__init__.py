@@ -15,6 +15,7 @@ from tailseal.mailbox._errors import (
 from tailseal.mailbox._functions import ack, check, register, send, status, sweep
 from tailseal.mailbox._pool import Pool, nats_accounts
 from tailseal.mailbox._service import Mailbox
+from tailseal.mailbox._stores.address import whole_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,4 +77,5 @@ __all__ = [
     "send",
     "status",
     "sweep",
+    "whole_address",
 ]

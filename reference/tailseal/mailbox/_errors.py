@@ -32,6 +32,13 @@ class NotAllowedError(PermissionError):
     """The server refuses the credential, or this use of it."""
 
 
+def not_known(reference: str, to: str) -> str:
+    return (
+        f"it is not known whether {reference} was delivered. "
+        f"Ask {to} before you send it again, or it may come twice"
+    )
+
+
 def damaged(place: str, cause: object) -> TailsealError:
     """Return the error for a record that cannot be read. It is never repaired by guessing."""
     return TailsealError(f"{escape(place)} is damaged ({escape(str(cause))}); mend it or remove it")

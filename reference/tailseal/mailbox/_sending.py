@@ -18,7 +18,7 @@ from tailseal.envelope import Bytes, Source, TailsealError, as_view
 from tailseal.mailbox import _obligations
 from tailseal.mailbox._ages import is_future
 from tailseal.mailbox._context import Context, as_json
-from tailseal.mailbox._errors import UnreachableError
+from tailseal.mailbox._errors import UnreachableError, not_known
 from tailseal.mailbox._leases import require_not_fenced
 from tailseal.mailbox._message import compose, doubt_about
 from tailseal.mailbox._names import STAMP, Name, from_stamp, is_reference, new_name, to_stamp
@@ -64,13 +64,19 @@ def send(
     except (TailsealError, OSError) as error:
         kind = type(error) if isinstance(error, TailsealError) else TailsealError
         raise kind(f"{describe_error(error)}. {_keep(context, sender, to, text)}") from None
-    # From here on nothing is raised, since a caller that saw an error would send it again.
+    except KeyboardInterrupt as interrupt:  # A send can wait long for a server.
+        outcome = str(interrupt) or f"nothing was sent to {to}"
+        raise KeyboardInterrupt(f"{outcome}. {_keep(context, sender, to, text)}") from None
+    # From here on no error is raised, since a caller that saw an error would send it again.
     warning = doubt_about(text)
     if ask:
         try:
             _obligations.record(context, name, to, due=context.now() + int(reply_by * SECOND))
         except (TailsealError, OSError) as error:
             warning = f"it was sent, but the reply is not recorded as owed: {describe_error(error)}"
+        except KeyboardInterrupt:
+            sent = f"it was sent as {name.reference(to)}"
+            raise KeyboardInterrupt(f"{sent}, but the reply may not be recorded as owed") from None
     return {"ref": name.reference(to), "to": to, "warning": warning}
 
 
@@ -129,8 +135,12 @@ def _deliver(
     for _ in range(_NAMES_TO_TRY):
         # A name that is taken may be another message's, so it never means "already delivered".
         name = new_name(sender, moment, os.urandom(_RANDOM_BYTES).hex())
-        if inbox.deliver(name, message_named(name), context.now(), require_nothing_has_changed):
-            return name
+        message, now = message_named(name), context.now()
+        try:
+            if inbox.deliver(name, message, now, require_nothing_has_changed):
+                return name
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(not_known(name.reference(to), to)) from None
     raise TailsealError(f"{_NAMES_TO_TRY} fresh names were all taken in the inbox of {to}")
 
 

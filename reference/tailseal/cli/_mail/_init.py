@@ -1,13 +1,12 @@
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal._support.text import escape
 from tailseal.cli._mail import mail_parser
-from tailseal.mailbox import Mailbox, Pool
+from tailseal.mailbox import Mailbox, Pool, whole_address
 
 
 def parser() -> Parser:
@@ -20,7 +19,7 @@ def parser() -> Parser:
         "folder",
         nargs="?",
         metavar="DIR",
-        help="or nats://HOST:PORT/NAME (default: --pool, or this folder)",
+        help="or nats://HOST:PORT/NAME (default: --pool, or a server that is named here, or this folder)",
     )
     parser.add_argument(
         "--stale-after", metavar="DURATION", help="how long a row stays fresh (default: 1h)"
@@ -36,11 +35,11 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    pool = Pool.create(args.folder or args.pool or ".", stale_after=args.stale_after)
+    pool = Pool.create(whole_address(args.folder or args.pool), stale_after=args.stale_after)
     for agent in args.register:
         Mailbox.from_environment(pool, agent).register()
     if args.json:
         print_result({"pool": pool.root})
     else:
-        say(f"The pool is ready {'in' if os.path.isabs(pool.root) else 'at'} {escape(pool.root)}")
+        say(f"The pool is ready in {escape(pool.root)}")
     return 0

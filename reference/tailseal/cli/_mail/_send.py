@@ -4,7 +4,7 @@ from argparse import Namespace
 from functools import partial
 
 from tailseal._command.arguments import Parser, seconds
-from tailseal._command.console import print_notice, print_result, say
+from tailseal._command.console import interrupt_on_signals, print_notice, print_result, say
 from tailseal._command.streams import add_input, reading
 from tailseal.cli._mail import mail_parser, service
 
@@ -38,6 +38,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    interrupt_on_signals()  # So that the body is kept.
     options = {"ask": args.ask, "reply_to": args.reply_to, "reply_by": args.reply_by}
     with reading(args.file) as body:
         if len(args.to) > 1:

@@ -28,6 +28,8 @@ def is_latched(context: Context, agent: str) -> bool:
         return False
     try:
         latch = context.read_json(Key(Kind.LATCH, agent))
+    except ConnectionError:
+        return True  # A server that is away must not switch the guard off.
     except (TailsealError, OSError):
         return False
     return latch is not None and latch.get("session") == context.token

@@ -56,8 +56,16 @@ def serve(
                 _warn_of_limits(context, command, missing_option, cues)
             return _Supervisor(context, agent, command, cues, renewed_at).run()
         finally:
-            with suppress(ConnectionError):  # The lease then runs out by itself.
-                _leases.release(context, agent)
+            _release(context, agent)
+
+
+def _release(context: Context, agent: str) -> None:
+    """A server's trouble must not hide how the agent ended. The lease there runs out by itself."""
+    try:
+        _leases.release(context, agent)
+    except OSError:
+        if context.store.lease_is_held_for is None:
+            raise
 
 
 def _warn_of_limits(context: Context, command: Command, option: str | None, cues: bool) -> None:

@@ -1,7 +1,9 @@
 """Three nodes under load, while the leader is killed, a node is paused and clients are killed."""
 
 import json
+import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -50,7 +52,7 @@ while True:
     except ConnectionError:
         pass
 """
-AGENT = "exec 9>lock; flock -n 9 || touch second; echo $$ >> agents; sleep 900"
+AGENT = "exec 9>lock; flock -n 9 || touch second; echo $PPID >> agents; sleep 900"
 SENDERS = [f"sender-{number}" for number in range(8)]
 READERS = ["reader-0", "reader-1"]
 
@@ -108,6 +110,8 @@ def make_trouble(cluster, clients):
             time.sleep(chance.uniform(0, 0.2))
             clients.kill_and_restart(name)
 
+    # The others then race for its lease, among the faults below.
+    os.kill(int(Path("agents").read_text()), signal.SIGKILL)
     allow(25)
     wait_for_tries(10)
     (leader := cluster.leader()).kill()
@@ -136,11 +140,12 @@ def test_nothing_is_lost_or_doubled_and_a_lease_has_one_holder(cluster):
     allow(0)
     clients = Clients(cluster)
     try:
-        for name in (*SENDERS, *READERS, "serve-0", "serve-1"):
+        for name in (*SENDERS, *READERS, "serve-0", "serve-1", "serve-2"):
             clients.start(name)
         eventually(Path("agents").exists)
         make_trouble(cluster, clients)
         assert [clients.running[name].wait(180) for name in SENDERS] == [0] * 8
+        eventually(lambda: len(Path("agents").read_text().split()) > 1, 90)
         Path("all sent").touch()
         assert [clients.running[name].wait(180) for name in READERS] == [0] * 2
         agents = Path("agents").read_text().split()

@@ -42,6 +42,11 @@ def init(address, **variables):
         (f"nats:/ann:{SECRET}@host/pool", "neither a folder nor"),
         (f"nat://ann:{SECRET}@host/pool", "neither a folder nor"),
         (f" nats://ann:{SECRET}@host/pool", "neither a folder nor"),
+        (f"ann:{SECRET}@host:4222/pool", "neither a folder nor"),
+        (f"{SECRET}@host:4222/pool", "neither a folder nor"),
+        (f"nats//ann:{SECRET}@host/pool", "neither a folder nor"),
+        (f"nats:ann:{SECRET}@host/pool", "neither a folder nor"),
+        ("host:4222/pool", "start a folder with ./"),
         ("nats:///pool", "neither a folder nor"),
         ("ssh://hub/pool", "ssh:// is not supported; across machines, use nats://"),
     ],
@@ -58,7 +63,20 @@ def test_an_address_in_the_wrong_place_is_not_repeated():
         ["mail"],
         ["mail", "register", "--pool", ".", "--as"],
     ):
-        assert with_env(*words, f"nats://ann:{SECRET}@host/pool").returncode in (1, 2)
+        for password in (SECRET, f"{SECRET} '\t@ x"):
+            assert with_env(*words, f"nats://ann:{password}@host/pool").returncode in (1, 2)
+
+
+@pytest.mark.parametrize("folder", ["run-12:30", "ann@work", "./host:4222/pool"])
+def test_a_folder_can_still_have_a_colon_or_an_at(folder):
+    assert mail("init", folder) == {"pool": os.path.abspath(folder)}
+
+
+def test_init_makes_the_pool_that_the_environment_names(nats_address, monkeypatch):
+    server = nats_address.rpartition("/")[0]
+    monkeypatch.setenv("AGENTCHUTE_CONTROL_REPO", f"{server},{nats_address}")
+    assert mail("init")["pool"] == mail("status")["pool"]
+    assert os.listdir() == []
 
 
 def test_a_pointer_can_name_a_server(pool, monkeypatch):
@@ -187,6 +205,13 @@ def test_tls_with_a_certificate_on_each_side():
             with_env("mail", "status", "--pool", address, NATS_CA="server.pem"), "cannot be reached"
         )
         one_line_error(init(address, NATS_CA="absent.pem"), "the file that NATS_CA names")
+
+
+def test_a_wrong_password_over_tls_is_one_line():
+    certificate("server")
+    with NatsServer("s", f"{tls('server')}\n{LOGIN}") as server:
+        done = init(server.address(login="ann:wrong@", scheme="tls"), NATS_CA="server.pem")
+    one_line_error(done, "refuses this credential")
 
 
 def test_tls_to_another_name_is_refused():

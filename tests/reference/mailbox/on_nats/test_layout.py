@@ -221,14 +221,25 @@ def test_a_chunk_that_was_replaced_is_not_shown(pool, member):
     ],
 )
 def test_a_damaged_state_is_named_and_loses_no_mail(pool, member, state):
-    mailbox.send(pool, "alice", "bob", b"text")
+    early, late = letters(2).items()
+    member.deliver("bob", dict([late, early]))  # So that what waits is below what is acknowledged.
+    mailbox.ack(pool, "bob", mailbox.check(pool, "bob", max_bytes=500)["receipt"])
     member.write("bob.inbox.state", state)
     for words in (["check", "--as", "bob"], ["sweep", "--prune-archive", "0s"]):
         one_line_error(cli("mail", *words), f"{member.pool}.index.bob.inbox.state", "is damaged")
     member.delete("bob.inbox.state")
     one_line_error(cli("mail", "check", "--as", "bob"), "there is no inbox")
     mailbox.register(pool, "bob")
-    assert bodies(pool) == ["text"]
+    assert [message["ref"][-32:] for message in drain(pool, "bob")] == [late[0][-35:-3]]
+
+
+@pytest.mark.parametrize("place", ["record.archived.x", "record.quarantined.1", "inbox.state"])
+def test_one_agents_damage_does_not_stop_the_pruning_of_others(pool, member, place):
+    mailbox.send(pool, "alice", "bob", b"text")
+    drain(pool, "bob")
+    member.write(f"alice.{place}", b"junk")
+    done = cli("mail", "sweep", "--prune-archive", "0s")
+    one_line_error(done, "pruned 1 message, but none of alice", f"alice.{place}")
 
 
 def test_a_row_that_is_none_is_set_aside(pool, member):

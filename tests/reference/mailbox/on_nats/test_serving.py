@@ -92,3 +92,10 @@ def test_one_that_slept_goes_on_if_its_lease_is_still_its_own(pool, serve):
     eventually(Path("cued").exists)
     with pytest.raises(subprocess.TimeoutExpired):
         process.wait(10)
+
+
+@pytest.mark.slow
+def test_one_whose_pool_has_gone_says_that_it_lost_its_lease(pool, member, serve):
+    process = serve()
+    member.requests([(f"$JS.API.STREAM.DELETE.tailseal_{member.pool}_index", b"")])
+    assert (process.wait(90), b"could not be renewed" in process.stderr.read()) == (32, True)

@@ -56,12 +56,16 @@ class Address:
 
 def parse_address(text: str) -> Address:
     scheme, _, rest = text.partition("://")
-    before_at, _, rest = rest.rpartition("@")
+    # NATS's own tools repeat the scheme, and perhaps the login, before each server.
+    urls = [url.rpartition("@") for url in rest.split(f",{scheme}://")]
+    before_at, rest = urls[0][0], ",".join(after_at for _, _, after_at in urls)
     servers, _, pool = rest.removesuffix("/").partition("/")
     if scheme == "ssh":
         raise UsageError(NO_SSH)
     if scheme.lower() not in ("nats", "tls") or not servers:
-        raise UsageError(f"the pool's address is neither a folder nor a server's; {_FORM}")
+        raise UsageError(
+            f"the pool's address is neither a folder nor a server's; {_FORM}, or start a folder with ./"
+        )
     if not pool:
         raise UsageError(f"the pool's address has no NAME; {_FORM}")
     if not _POOL_NAME.fullmatch(pool):

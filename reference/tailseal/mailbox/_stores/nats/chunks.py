@@ -19,10 +19,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tailseal.mailbox._stores.nats import layout
-from tailseal.mailbox._stores.nats.server import NotNow, Server
+from tailseal.mailbox._stores.nats.server import NotNow, Refusal, Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 
 CHUNK = 1 << 18
+_MOST_BYTES_AT_ONCE = 2 * CHUNK
 
 
 class Pointer(NamedTuple):
@@ -56,11 +57,17 @@ class Chunks:
 
     def write(self, place: str, data: bytes, *, replace: bool) -> Pointer | None:
         """Without `replace`, return None if the place is taken."""
-        numbers = []
+        numbers: list[int] = []
         for at, start in enumerate(range(0, len(data), CHUNK)):
-            number = self.stream.write(
-                f"{place}.{at}", data[start : start + CHUNK], expecting=None if replace else 0
-            )
+            try:
+                number = self.stream.write(
+                    f"{place}.{at}", data[start : start + CHUNK], expecting=None if replace else 0
+                )
+            except Refusal:
+                # The server is likely full, and these would keep it so until they are swept.
+                with suppress(OSError):
+                    self.remove(Pointer(place, start, numbers))
+                raise
             if number is None:
                 return None
             numbers.append(number)
@@ -71,7 +78,15 @@ class Chunks:
             self.stream.write(place, None, expecting=number)
 
     def read(self, wanted: Sequence[tuple[str, int]], largest: int = CHUNK) -> list[Stored | None]:
-        """Return what is at each place, or None if nothing is. `wanted` has their numbers too."""
+        """Return what is at each place, or None if nothing is. `wanted` has their numbers too.
+
+        A few are asked for at a time, so that a slow link which breaks loses little.
+        """
+        step = _MOST_BYTES_AT_ONCE // max(largest, 1)
+        batches = (wanted[at : at + step] for at in range(0, len(wanted), step))
+        return [chunk for batch in batches for chunk in self._read_batch(batch, largest)]
+
+    def _read_batch(self, wanted: Sequence[tuple[str, int]], largest: int) -> list[Stored | None]:
         found: dict[str, Stored | None] = {}
 
         def attempt() -> None:
@@ -89,8 +104,7 @@ class Chunks:
             if lags:
                 raise NotNow("a replica lags")
 
-        if wanted:
-            self._server.persist(attempt)
+        self._server.persist(attempt)
         return [found[place] for place, _ in wanted]
 
     def _is_absent(self, place: str, number: int) -> bool:

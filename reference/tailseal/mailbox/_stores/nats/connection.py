@@ -12,10 +12,11 @@ gets no answer is *silence*, and the next request connects again.
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
 import signal
 import threading
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any, TypeVar
@@ -32,6 +33,12 @@ from tailseal.mailbox._stores.nats.requests import Reply, Request, Silence
 
 _T = TypeVar("_T")
 _ROOM_FOR_HEADERS = 256
+_PING_SECONDS = 4
+_THREAD_NAME = "tailseal-nats"
+
+# What matters reaches a caller as an error. These would also print it, and more, on standard error.
+for _logger in ("asyncio", "nats.aio.client"):
+    logging.getLogger(_logger).addFilter(lambda record: record.threadName != _THREAD_NAME)
 
 
 class Connection:
@@ -41,7 +48,7 @@ class Connection:
         self.pid = os.getpid()
         self._loop = asyncio.new_event_loop()
         self._link = _Link(address)
-        threading.Thread(target=self._run_loop, daemon=True).start()
+        threading.Thread(target=self._run_loop, name=_THREAD_NAME, daemon=True).start()
 
     def ask(self, requests: Sequence[Request], seconds: float) -> list[list[Reply]]:
         """Send them all at once, and return each one's replies.
@@ -81,9 +88,9 @@ class Connection:
     def _run_loop(self) -> None:
         # A signal that came to this thread would not wake the main one.
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        # Whatever matters reaches a caller as an error. asyncio would print the rest.
-        self._loop.set_exception_handler(lambda *_: None)
+        pinging = self._loop.create_task(self._link.ping_while_waiting())
         self._loop.run_forever()
+        pinging.cancel()
         self._loop.run_until_complete(self._link.drop())
         for task in (left := asyncio.all_tasks(self._loop)):
             task.cancel()
@@ -116,11 +123,12 @@ class _Exchange:
         if not self._end.done():
             self._end.set_result(error)
 
-    async def wait(self, seconds: float) -> None:
+    async def wait(self, seconds: float, is_first: Callable[[], bool]) -> None:
+        """On a slow link, its replies can be behind another thread's, which is no silence."""
         while not self._end.done():
-            heard = self._heard
+            heard, was_first = self._heard, is_first()
             await asyncio.wait([self._end], timeout=seconds)
-            if self._heard == heard:
+            if self._heard == heard and was_first:
                 self.end(Silence())
         if error := self._end.result():
             raise error
@@ -154,7 +162,7 @@ class _Link:
         except (NatsError, OSError, asyncio.TimeoutError):
             exchange.end(Silence())
         try:
-            await exchange.wait(seconds)
+            await exchange.wait(seconds, lambda: next(iter(self._exchanges)) == number)
         finally:
             del self._exchanges[number]
         return exchange.replies
@@ -166,6 +174,17 @@ class _Link:
 
     def remove_sleeper(self, event: threading.Event) -> None:
         self._sleepers.pop(event, None)
+
+    async def ping_while_waiting(self) -> None:
+        """One who only waits would otherwise never learn that its server hangs."""
+        while True:
+            await asyncio.sleep(_PING_SECONDS)
+            if (client := self._client) and self._sleepers and not self._exchanges:
+                try:
+                    await client.flush(_PING_SECONDS)
+                except (NatsError, OSError, asyncio.TimeoutError):
+                    if client is self._client and not self._exchanges:
+                        await self.drop()
 
     async def drop(self) -> None:
         client, self._client = self._client, None

@@ -27,7 +27,8 @@ from tailseal.mailbox._stores.nats.requests import read_headers
 
 _CONNECT_SECONDS = 3
 _HEAD_START_SECONDS = 0.25
-_PING_SECONDS = 3  # Two that are not answered close the connection, and so wake whoever waits.
+# The library hangs up if its pings are late, as they are behind a long reply. We send our own.
+_HARDLY_EVER_SECONDS = 3600
 _SEED = "SU[A-Z2-7]{56}"  # A user's private key.
 _OLDEST_SERVER = 2, 12  # Earlier ones lack reads in batches, or count wrongly what follows one.
 
@@ -99,7 +100,7 @@ async def _connect(
             name="tailseal",
             allow_reconnect=False,
             connect_timeout=_CONNECT_SECONDS,
-            ping_interval=_PING_SECONDS,
+            ping_interval=_HARDLY_EVER_SECONDS,
             flush_timeout=_CONNECT_SECONDS,
             error_cb=note_error,
             **options,

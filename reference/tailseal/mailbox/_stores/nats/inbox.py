@@ -8,7 +8,6 @@ only if the state is still the one that it was worked out from.
 from __future__ import annotations
 
 import errno
-import json
 import os
 import random
 import time
@@ -17,12 +16,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tailseal._support import clock
-from tailseal._support.clock import MINUTE, SECOND, format_time
-from tailseal.mailbox._errors import UnconfirmedError, damaged
+from tailseal._support.clock import MINUTE, SECOND
+from tailseal.mailbox._errors import UnconfirmedError, damaged, not_known
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.chunks import CHUNK, Chunks, Pointer, read_pointer
 from tailseal.mailbox._stores.nats.entries import Entries, Entry, State, read_state
+from tailseal.mailbox._stores.nats.logs import Log, read_log
 from tailseal.mailbox._stores.nats.server import Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient, UnknownOutcome
 from tailseal.mailbox._stores.protocol import (
@@ -60,9 +60,22 @@ class NatsInbox(Inbox):
     def create(self, now: int) -> None:
         stored = self._index.last(self._state_place)
         if stored is None or stored.is_removal:
-            self._index.write(
-                self._state_place, State().to_stored(), expecting=stored.sequence if stored else 0
-            )
+            state = self._state_from_logs().to_stored()
+            self._index.write(self._state_place, state, expecting=stored.sequence if stored else 0)
+
+    def _state_from_logs(self) -> State:
+        """A state that was damaged has been removed. What was acknowledged must not come again."""
+        done: set[int] = set()
+        for kind in (layout.ARCHIVED, layout.QUARANTINED):
+            for stored in self._index.all_at(
+                layout.record_place(self._agent, kind, layout.ANY)
+            ).values():
+                with suppress(ValueError):  # Its mail comes again, which is the lesser harm.
+                    done.update(read_log(stored).entries)
+        entries = self._index.all_at(layout.entry_places(self._agent)).values() if done else ()
+        numbers = {entry.sequence for entry in entries}
+        through = max(numbers & done, default=0)
+        return State(through, frozenset(number for number in numbers - done if number < through))
 
     def exists(self) -> bool:
         stored = self._index.last(self._state_place)
@@ -79,11 +92,8 @@ class NatsInbox(Inbox):
         try:
             return bool(self._index.write(place, pointer.to_stored(), expecting=0, insist=True))
         except UnknownOutcome as cause:
-            raise UnconfirmedError(
-                f"it is not known whether {name.reference(self._agent)} was delivered, since the server "
-                f"has not acknowledged it ({cause}). Ask {self._agent} before you send it again, "
-                "or it may come twice"
-            ) from None
+            outcome = not_known(name.reference(self._agent), self._agent)
+            raise UnconfirmedError(f"no acknowledgement came ({cause}), so {outcome}") from None
 
     # Looking.
 
@@ -296,7 +306,7 @@ class NatsInbox(Inbox):
             return replace(state, claimed=state.claimed.difference(by_number))
 
         if by_number:
-            self._log(layout.ARCHIVED, os.urandom(8).hex(), now, entries=sorted(by_number))
+            self._log(layout.ARCHIVED, os.urandom(8).hex(), Log(now, sorted(by_number)))
             self._change_state(without_them)
         return archived
 
@@ -307,7 +317,7 @@ class NatsInbox(Inbox):
         if entry is None:
             return None
         number = entry.stored.sequence
-        self._log(layout.QUARANTINED, str(number), now, entries=[number], cause=stray.cause)
+        self._log(layout.QUARANTINED, str(number), Log(now, [number]), cause=stray.cause)
         self._change_state(
             lambda state: replace(
                 self._without_unread(state, {number}), claimed=state.claimed - {number}
@@ -315,10 +325,8 @@ class NatsInbox(Inbox):
         )
         return f"set aside, as message {number} of the stream {self._server.layout.index.name}"
 
-    def _log(self, kind: str, name: str, now: int, **fields: object) -> None:
-        record = {"v": 1, "at": format_time(now, "microseconds"), **fields}
-        data = json.dumps(record, separators=(",", ":")).encode()
-        self._index.write(layout.record_place(self._agent, kind, name), data)
+    def _log(self, kind: str, name: str, log: Log, **more: str) -> None:
+        self._index.write(layout.record_place(self._agent, kind, name), log.to_stored(**more))
 
 
 def _pointer_of(entry: Entry) -> Pointer:

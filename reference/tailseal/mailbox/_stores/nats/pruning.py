@@ -6,18 +6,22 @@ below some number. So we purge up to the first message that has to stay, and del
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import TypeVar
 
-from tailseal._support.clock import HOUR, parse_time
+from tailseal._support.clock import HOUR
+from tailseal._support.text import count
+from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import NotAllowedError, damaged
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
 from tailseal.mailbox._stores.nats.entries import read_state
+from tailseal.mailbox._stores.nats.logs import read_log
 from tailseal.mailbox._stores.nats.server import Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 
+_T = TypeVar("_T")
 Numbered = tuple[str, int]  # A message's place and number.
 
 
@@ -27,7 +31,22 @@ class Pruner:
         self._index = StreamClient(server, server.layout.index)
         self._chunks = Chunks(server)
 
-    def prune(self, agent: str, archived_by: int) -> int:
+    def prune(self, agents: Iterable[str], archived_by: int) -> int:
+        """One agent's damaged record stops the pruning of its own mail alone."""
+        pruned, troubles = 0, {}
+        for agent in agents:
+            try:
+                pruned += self._prune_inbox(agent, archived_by)
+            except TailsealError as error:
+                troubles[agent] = error
+        if troubles:
+            raise TailsealError(
+                f"pruned {count(pruned, 'message')}, but none of {', '.join(troubles)}: "
+                f"{next(iter(troubles.values()))}"
+            )
+        return pruned
+
+    def _prune_inbox(self, agent: str, archived_by: int) -> int:
         entry_places = layout.entry_places(agent)
         log_places = layout.record_place(agent, layout.ARCHIVED, layout.ANY)
         # These come first: a chunk that is not among them has a higher number than all that are.
@@ -35,7 +54,7 @@ class Pruner:
         entries = self._index.all_at(entry_places).values()
         done = self._done_with(agent, entries)
         logs = {log.place: log for log in self._index.all_at(log_places).values()}
-        times = {place: self._read_log(log) for place, log in logs.items()}
+        times = {place: self._read(read_log, log) for place, log in logs.items()}
         archived_at = {number: at for at, numbers in sorted(times.values()) for number in numbers}
         old = [e for e in done if archived_at.get(e.sequence, e.written_at) <= archived_by]
         if old:
@@ -53,21 +72,18 @@ class Pruner:
         stored = self._index.last(layout.state_place(agent))
         if stored is None:
             return []
-        try:
-            state = read_state(stored)
-        except ValueError as cause:
-            raise damaged(self._server.describe(stored.place), cause) from None
+        state = self._read(read_state, stored)
         records = self._index.all_at(layout.record_place(agent, layout.QUARANTINED, layout.ANY))
-        kept = state.claimed.union(*(self._read_log(record)[1] for record in records.values()))
+        kept = state.claimed.union(
+            *(self._read(read_log, record).entries for record in records.values())
+        )
         return [e for e in entries if not state.is_unread(e.sequence) and e.sequence not in kept]
 
-    def _read_log(self, log: Stored) -> tuple[int, list[int]]:
-        """Return when it was written, and the numbers of the entries that it lists."""
+    def _read(self, read: Callable[[Stored], _T], stored: Stored) -> _T:
         try:
-            fields = json.loads(log.data)
-            return parse_time(fields["at"]), [int(number) for number in fields["entries"]]
-        except (ValueError, RecursionError, KeyError, TypeError, OverflowError):
-            raise damaged(self._server.describe(log.place), "it lists no entries") from None
+            return read(stored)
+        except ValueError as cause:
+            raise damaged(self._server.describe(stored.place), cause) from None
 
     def _delete_chunks(
         self, places: str, staying: set[str], entries: Iterable[Stored], doomed: dict[str, int]

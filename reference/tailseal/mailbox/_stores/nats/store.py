@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tailseal._support import clock
-from tailseal._support.clock import SECOND, format_time
-from tailseal.mailbox._context import as_json
+from tailseal._support.clock import SECOND
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
 from tailseal.mailbox._stores.nats.inbox import NatsInbox
+from tailseal.mailbox._stores.nats.logs import Log
 from tailseal.mailbox._stores.nats.server import PATIENCE_SECONDS, Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
@@ -98,15 +98,12 @@ class NatsStore(Store):
         return True
 
     def _quarantine(self, key: Key, old: Stored, moment: int) -> None:
-        record = {
-            "v": 1,
-            "at": format_time(moment, "microseconds"),
-            "entries": [],
-            "cause": f"it was no {key.kind.name.lower()}",
-            "text": old.data.decode(errors="backslashreplace"),
-        }
+        cause, text = (
+            f"it was no {key.kind.name.lower()}",
+            old.data.decode(errors="backslashreplace"),
+        )
         place = layout.record_place(key.agent, layout.QUARANTINED, str(old.sequence))
-        self._index.write(place, as_json(record))
+        self._index.write(place, Log(moment, []).to_stored(cause=cause, text=text))
 
     def revision(self, key: Key) -> Revision | None:
         stored = self._stored(key)
@@ -172,8 +169,7 @@ class NatsStore(Store):
     def prune_archive(self, archived_by: int) -> int:
         from tailseal.mailbox._stores.nats.pruning import Pruner
 
-        pruner = Pruner(self._server)
-        return sum(pruner.prune(agent, archived_by) for agent in self.agents_with_inbox())
+        return Pruner(self._server).prune(self.agents_with_inbox(), archived_by)
 
     def tidy(self, now: int) -> None:
         from tailseal.mailbox._stores.nats.pruning import Pruner

@@ -23,7 +23,7 @@ from tailseal.mailbox._stores.nats.requests import Reply, Request, Silence, read
 from tailseal.mailbox._stores.nats.server import NO_RESPONDERS, NotNow, Refusal, Server
 
 FIRST_WINDOW, LARGEST_WINDOW = 256, 4096  # In messages.
-_MOST_BYTES_IN_A_WINDOW = 4 << 20
+_MOST_BYTES_IN_A_WINDOW = 1 << 20
 _SLOW_ANSWER = 500_000  # Allow a long listing or a purge as much time as this many bytes get.
 _WRITE_ID, _EXPECTED, _REMOVED = (
     "Nats-Msg-Id",
