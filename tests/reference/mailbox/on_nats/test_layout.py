@@ -87,7 +87,7 @@ def test_output_that_fails_leaves_mail_unread(pool):
 
 @pytest.mark.parametrize("rival_acknowledges", [False, True])
 def test_a_reader_that_is_overtaken_shows_nothing_as_new(pool, monkeypatch, rival_acknowledges):
-    monkeypatch.setattr(inbox_module, "_TURN", 0)
+    monkeypatch.setattr("tailseal.mailbox._stores.nats.state._TURN", 0)
     mailbox.send(pool, "alice", "bob", b"text")
     claim, rivals = inbox_module.NatsInbox.claim, []
 

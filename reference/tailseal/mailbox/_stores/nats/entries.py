@@ -1,65 +1,19 @@
-"""What an inbox holds: its *entries*, one for each message, and its *state*.
+"""An inbox's *entries*: for each message, the pointer to its bytes. `state.py` says which ones wait.
 
-An entry is the pointer to a message, and never moves or changes. Moving 10,000 messages would take
-10,000 writes, each synced to three disks. Claiming or archiving them is one write of the state:
-
-    {"through": 90, "unread": [71], "claimed": [85, 90]}
-
-Every entry with a number above `through` is unread. So is entry 71, which a reader passed over. 85
-and 90 are claimed. All others are done with, and a reader never looks at them again.
-
-One filter matches both the state and the entries. A reader writes the state as it takes its turn,
+One filter matches both the entries and the state. A reader writes the state as it takes its turn,
 and then scans until it meets that write. So it has seen all that was sent before it began, even
 from a replica that lags or a leader that has just been replaced. That is why "no mail" is true.
 """
 
 from __future__ import annotations
 
-import json
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Set
-from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.streams import FIRST_WINDOW, LARGEST_WINDOW, Stored, StreamClient
-
-
-@dataclass(frozen=True)
-class State:
-    through: int = 0
-    unread: frozenset[int] = frozenset()
-    claimed: frozenset[int] = frozenset()
-    reader: str | None = None  # Whose turn it is.
-
-    def is_unread(self, number: int) -> bool:
-        return number > self.through or number in self.unread
-
-    def to_stored(self) -> bytes:
-        lists = {"unread": sorted(self.unread), "claimed": sorted(self.claimed)}
-        fields = {"v": 1, "through": self.through, **lists, "reader": self.reader}
-        return json.dumps(fields, separators=(",", ":")).encode()
-
-
-def read_state(stored: Stored) -> State:
-    """Raise ValueError, with the cause, if it is none."""
-    with suppress(ValueError, RecursionError, KeyError, TypeError):
-        fields = json.loads(stored.data)
-        through, unread, claimed = fields["through"], fields["unread"], fields["claimed"]
-        listed = [*unread, *claimed]
-        # A `through` that is too high would hide mail. The state is written after all that it covers.
-        is_sound = type(through) is int and 0 <= through < stored.sequence
-        if (
-            is_sound
-            and fields["v"] == 1
-            and all(type(n) is int and 0 < n <= through for n in listed)
-        ):
-            state = State(through, frozenset(unread), frozenset(claimed), fields.get("reader"))
-            if state.unread.isdisjoint(state.claimed):
-                return state
-    raise ValueError("it is not the state of an inbox")
 
 
 class Entry:

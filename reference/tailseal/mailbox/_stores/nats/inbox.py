@@ -1,32 +1,25 @@
-"""An inbox on the server. `entries.py` says how it is laid out.
-
-The reader's turn is a field of the inbox's state, and another reader takes it over after a few
-seconds, so that one who is killed blocks nobody. Nothing rests on that: each change is written
-only if the state is still the one that it was worked out from.
-"""
+"""An inbox on the server. `state.py` and `entries.py` say how it is laid out."""
 
 from __future__ import annotations
 
-import errno
 import os
-import random
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tailseal._support import clock
-from tailseal._support.clock import MINUTE, SECOND
-from tailseal.mailbox._errors import UnconfirmedError, damaged, not_known
+from tailseal._support.clock import MINUTE
+from tailseal.mailbox._errors import UnconfirmedError, not_known
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._stores.nats import layout
-from tailseal.mailbox._stores.nats.chunks import CHUNK, Chunks, Pointer, read_pointer
-from tailseal.mailbox._stores.nats.entries import Entries, Entry, State, read_state
-from tailseal.mailbox._stores.nats.logs import Log, read_log
+from tailseal.mailbox._stores.nats.bodies import Bodies
+from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
+from tailseal.mailbox._stores.nats.entries import Entries, Entry
+from tailseal.mailbox._stores.nats.logs import Log
 from tailseal.mailbox._stores.nats.server import Server
-from tailseal.mailbox._stores.nats.streams import Stored, StreamClient, UnknownOutcome
+from tailseal.mailbox._stores.nats.state import State, StateRecord
+from tailseal.mailbox._stores.nats.streams import StreamClient, UnknownOutcome
 from tailseal.mailbox._stores.protocol import (
-    LARGEST_MESSAGE,
     Inbox,
     Listing,
     Overtaken,
@@ -34,52 +27,24 @@ from tailseal.mailbox._stores.protocol import (
     Stray,
 )
 
-_TURN = 3 * SECOND
-_SECONDS_FOR_A_TURN = 60
-_SECONDS_BETWEEN_TRIES = 0.02
 _SECONDS_BETWEEN_LOOKS = 30  # A wake-up is sent once, and a broken route can lose it.
 _SLOWEST_SEND_SECONDS = 600  # Chunks with no entry are swept after an hour.
-_FIRST_READ_AHEAD, _MOST_READ_AHEAD = 32, 1024  # In messages.
-_MOST_BYTES_AHEAD = 2 << 20
 
 
 class NatsInbox(Inbox):
-    """Make one for each operation. It remembers the state that it last read or wrote."""
+    """Make one for each operation."""
 
     def __init__(self, server: Server, agent: str) -> None:
         self._server, self._agent = server, agent
         self._index, self._chunks = StreamClient(server, server.layout.index), Chunks(server)
-        self._state_place = layout.state_place(agent)
-        self._state, self._state_number = State(), 0  # Number 0 means that there is no inbox.
-        self._reader = os.urandom(8).hex()
-        self._seen_state, self._newest = self._state, 0  # As they were when we began to look.
-        self._views: dict[bool, Entries] = {}  # By whether they are claimed.
-        self._read_ahead: dict[str, list[Stored | None]] = {}
-        self._how_far_ahead = _FIRST_READ_AHEAD
+        self._state = StateRecord(server, agent)
+        self._look_afresh(0)
 
     def create(self, now: int) -> None:
-        stored = self._index.last(self._state_place)
-        if stored is None or stored.is_removal:
-            state = self._state_from_logs().to_stored()
-            self._index.write(self._state_place, state, expecting=stored.sequence if stored else 0)
-
-    def _state_from_logs(self) -> State:
-        """A state that was damaged has been removed. What was acknowledged must not come again."""
-        done: set[int] = set()
-        for kind in (layout.ARCHIVED, layout.QUARANTINED):
-            for stored in self._index.all_at(
-                layout.record_place(self._agent, kind, layout.ANY)
-            ).values():
-                with suppress(ValueError):  # Its mail comes again, which is the lesser harm.
-                    done.update(read_log(stored).entries)
-        entries = self._index.all_at(layout.entry_places(self._agent)).values() if done else ()
-        numbers = {entry.sequence for entry in entries}
-        through = max(numbers & done, default=0)
-        return State(through, frozenset(number for number in numbers - done if number < through))
+        self._state.create()
 
     def exists(self) -> bool:
-        stored = self._index.last(self._state_place)
-        return stored is not None and not stored.is_removal
+        return self._state.exists()
 
     def deliver(self, name: Name, message: bytes, now: int, require: Callable[[], None]) -> bool:
         place, began = layout.entry_place(self._agent, name), clock.running_seconds()
@@ -98,7 +63,7 @@ class NatsInbox(Inbox):
     # Looking.
 
     def listing(self) -> Listing:
-        self._load_state()
+        self._state.load()
         newest = self._index.last(layout.inbox_places(self._agent))
         self._look_afresh(newest.sequence if newest else 0)
         unread, claimed = (sorted(self._view(which), key=Name.order) for which in (False, True))
@@ -108,18 +73,13 @@ class NatsInbox(Inbox):
         return Listing(self._view(False), self._view(True), self._strays())
 
     def _look_afresh(self, newest: int) -> None:
-        self._newest, self._views, self._read_ahead = newest, {}, {}
-        self._seen_state = self._state
-
-    def _require_inbox(self) -> None:
-        if not self._state_number:
-            problem = "there is no inbox; run `tailseal mail register`"
-            raise FileNotFoundError(
-                errno.ENOENT, problem, self._server.describe(f"{self._agent}.inbox")
-            )
+        """`newest` is the number of the inbox's last message, its state included."""
+        self._newest, self._seen_state = newest, self._state.value
+        self._views: dict[bool, Entries] = {}  # By whether they are claimed.
+        self._bodies = Bodies(self._chunks)
 
     def _view(self, claimed: bool) -> Entries:
-        self._require_inbox()
+        self._state.require()
         if claimed not in self._views:
             state = self._seen_state
             listed, after = (state.claimed, None) if claimed else (state.unread, state.through)
@@ -172,87 +132,24 @@ class NatsInbox(Inbox):
     def read(self, name: Name, *, claimed: bool) -> bytes | None:
         view = self._view(claimed)
         at = view.position(name.file)
-        if at is None:
-            return None
-        pointer = _pointer_of(view.in_order[at])
-        if pointer.place not in self._read_ahead:
-            self._fetch(view.in_order[at : at + self._how_far_ahead])
-        return _join(pointer.numbers, self._read_ahead.pop(pointer.place))
-
-    def _fetch(self, entries: Sequence[Entry]) -> None:
-        """Fetch the first, and with it those that are likely to be read next."""
-        pointers: list[Pointer] = []
-        size = 0
-        for entry in entries:
-            with suppress(ValueError):
-                pointer = _pointer_of(entry)
-                size += pointer.size
-                if pointers and size > _MOST_BYTES_AHEAD:
-                    break
-                pointers.append(pointer)
-        largest = min(max(pointer.size for pointer in pointers), CHUNK)
-        wanted = [chunk for pointer in pointers for chunk in pointer.chunks()]
-        chunks = iter(self._chunks.read(wanted, largest))
-        self._read_ahead = {p.place: [next(chunks) for _ in p.numbers] for p in pointers}
-        self._how_far_ahead = min(2 * self._how_far_ahead, _MOST_READ_AHEAD)
+        return None if at is None else self._bodies.read(view.in_order, at)
 
     def read_range(self, name: Name, start: int, stop: int) -> bytes:
         if entry := self._entry(name.file, claimed=True):
             with suppress(ValueError):
-                first = start // CHUNK
-                wanted = _pointer_of(entry).chunks()[first : -(-stop // CHUNK)]
-                data = _join([number for _, number in wanted], self._chunks.read(wanted))
-                return data[start - first * CHUNK : stop - first * CHUNK]
+                return self._bodies.read_range(entry, start, stop)
         return b""
 
     # Changing the state.
 
     @contextmanager
     def reader_turn(self) -> Iterator[None]:
-        self._take_turn()
-        self._look_afresh(self._state_number)
+        self._state.take_turn()
+        self._look_afresh(self._state.number)
         try:
             yield
         finally:
-            with suppress(OSError):  # It then ends by itself.
-                if self._state.reader == self._reader:
-                    self._write_state(replace(self._caught_up(self._state), reader=None))
-
-    def _take_turn(self) -> None:
-        deadline = time.monotonic() + _SECONDS_FOR_A_TURN
-        while written_at := self._load_state():
-            is_free = not self._state.reader or abs(self._server.now() - written_at) > _TURN
-            if is_free and self._write_state(replace(self._state, reader=self._reader)):
-                return
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"other readers keep the inbox of {self._agent} busy")
-            time.sleep(random.uniform(0, 2 * _SECONDS_BETWEEN_TRIES))
-
-    def _load_state(self) -> int | None:
-        """Return when it was written, or None if there is no inbox."""
-        stored = self._index.last(self._state_place)
-        if stored is None or stored.is_removal:
-            self._state, self._state_number = State(), 0
-            return None
-        try:
-            self._state, self._state_number = read_state(stored), stored.sequence
-        except ValueError as cause:
-            raise damaged(self._server.describe(self._state_place), cause) from None
-        return stored.written_at
-
-    def _write_state(self, state: State) -> bool:
-        number = self._index.write(
-            self._state_place, state.to_stored(), expecting=self._state_number
-        )
-        if number:
-            self._state, self._state_number = state, number
-        return bool(number)
-
-    def _change_state(self, change: Callable[[State], State]) -> None:
-        """If another reader has taken the turn meanwhile, take it back, and work from what it left."""
-        while not self._write_state(change(self._state)):
-            self._take_turn()
-            self._require_inbox()
+            self._state.end_turn(leaving=self._caught_up(self._state.value))
 
     def _caught_up(self, state: State) -> State:
         """Spare later readers the search through what holds no mail for them."""
@@ -286,7 +183,7 @@ class NatsInbox(Inbox):
             return replace(self._without_unread(state, numbers), claimed=state.claimed | numbers)
 
         if numbers:
-            self._change_state(claimed)
+            self._state.change(claimed)
 
     def unclaim(self, names: Sequence[Name]) -> None:
         numbers = frozenset(self._numbers(names, claimed=True))
@@ -295,7 +192,7 @@ class NatsInbox(Inbox):
             again = numbers & state.claimed
             return replace(state, unread=state.unread | again, claimed=state.claimed - again)
 
-        self._change_state(unread_again)
+        self._state.change(unread_again)
 
     def archive(self, names: Sequence[Name], now: int) -> list[Name]:
         by_number = self._numbers(names, claimed=True)
@@ -307,7 +204,7 @@ class NatsInbox(Inbox):
 
         if by_number:
             self._log(layout.ARCHIVED, os.urandom(8).hex(), Log(now, sorted(by_number)))
-            self._change_state(without_them)
+            self._state.change(without_them)
         return archived
 
     def quarantine(self, stray: Stray, now: int) -> str | None:
@@ -318,7 +215,7 @@ class NatsInbox(Inbox):
             return None
         number = entry.stored.sequence
         self._log(layout.QUARANTINED, str(number), Log(now, [number]), cause=stray.cause)
-        self._change_state(
+        self._state.change(
             lambda state: replace(
                 self._without_unread(state, {number}), claimed=state.claimed - {number}
             )
@@ -327,19 +224,3 @@ class NatsInbox(Inbox):
 
     def _log(self, kind: str, name: str, log: Log, **more: str) -> None:
         self._index.write(layout.record_place(self._agent, kind, name), log.to_stored(**more))
-
-
-def _pointer_of(entry: Entry) -> Pointer:
-    pointer = read_pointer(entry.stored)
-    if pointer.size > LARGEST_MESSAGE:
-        raise ValueError(f"it has more than {LARGEST_MESSAGE:,} bytes")
-    return pointer
-
-
-def _join(numbers: Sequence[int], chunks: Sequence[Stored | None]) -> bytes:
-    pieces = []
-    for number, chunk in zip(numbers, chunks, strict=True):
-        if chunk is None or chunk.sequence != number or len(chunk.data) > CHUNK:
-            raise ValueError("its bytes have been deleted or replaced on the server")
-        pieces.append(chunk.data)
-    return b"".join(pieces)
