@@ -28,9 +28,9 @@ from tailseal import mailbox
 bob = mailbox.Mailbox(sys.argv[1], "bob")
 while True:
     print("ready", flush=True)
-    receipt = bob.check(wait=60)["receipt"]
+    assert bob.check(wait=60)["receipt"] if sys.argv[2] == "check" else bob.wait_for_mail(60)
     print(time.monotonic(), flush=True)
-    bob.ack(receipt)
+    bob.ack(bob.check()["receipt"])
 """
 
 
@@ -78,9 +78,9 @@ def _consume(cluster):
 
 
 @contextmanager
-def _waiting_reader(address):
+def _waiting_reader(address, method):
     with subprocess.Popen(
-        [sys.executable, "-c", WAITING_READER, address], stdout=subprocess.PIPE
+        [sys.executable, "-c", WAITING_READER, address, method], stdout=subprocess.PIPE
     ) as reader:
         try:
             yield reader.stdout
@@ -89,9 +89,9 @@ def _waiting_reader(address):
 
 
 def _wake(cluster):
-    def median_delay(address):
+    def median_delay(address, method):
         alice, delays = mailbox.Mailbox(address, "alice"), []
-        with _waiting_reader(address) as lines:
+        with _waiting_reader(address, method) as lines:
             for number in range(101):
                 lines.readline()
                 time.sleep(0.1 + number / 1000)  # Out of step with any reader that polls.
@@ -100,10 +100,15 @@ def _wake(cluster):
                 delays.append(float(lines.readline()) - sent)
         return statistics.median(delays)
 
-    ours, files = median_delay(_pool(cluster, "wake")), median_delay(filled_pool("wake", 0))
-    row(
-        "from a send's end to a waiting `check`'s, on NATS", "a pool of files", ours, files, "50 ms"
-    )
+    pools = _pool(cluster, "wake"), filled_pool("wake", 0)
+    for method, until in (("check", "has claimed it"), ("wait_for_mail", "knows of it")):
+        delays = [median_delay(address, method) for address in pools]
+        row(
+            f"from a send until a waiting reader {until}, on NATS",
+            "a pool of files",
+            *delays,
+            "50 ms",
+        )
 
 
 def _crowd(cluster):

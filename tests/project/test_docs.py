@@ -161,6 +161,19 @@ def test_links_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize(
+    "page", [*PAGES, *(ROOT / "spec").glob("*.md")], ids=lambda page: page.name
+)
+def test_links_to_headings_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#([^)]+)", page.read_text("utf-8")):
+        headings = re.findall(
+            r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8")
+        )
+        assert anchor in [
+            re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+        ]
+
+
 def test_the_counts_in_the_readme_are_true():
     text = " ".join((ROOT / "README.md").read_text("utf-8").split())
     assert f"{len(load_vectors())} envelope vectors" in text
