@@ -152,6 +152,7 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.upward = self.downward = lambda data: data
+        self.downward_bytes_a_second = None
 
     def address(self, pool):
         return f"nats://127.0.0.1:{self.port}/{pool}"
@@ -169,7 +170,11 @@ class Relay:
             while (data := source.recv(1 << 20)) and (
                 data := getattr(self, direction)(data)
             ) is not None:
-                sink.sendall(data)
+                rate = direction == "downward" and self.downward_bytes_a_second
+                step = rate // 10 if rate else max(len(data), 1)
+                for piece in (data[at : at + step] for at in range(0, len(data), step)):
+                    time.sleep(len(piece) / rate if rate else 0)
+                    sink.sendall(piece)
             sink.shutdown(socket.SHUT_RDWR)
 
     def __enter__(self):

@@ -343,16 +343,15 @@ class Mailbox:
         """Answer the hook before a tool call. Whatever cannot be read is allowed."""
         from tailseal.agents import hooks_of
         from tailseal.agents.hooks import Event
-        from tailseal.mailbox._supervise.guard import reason_to_deny
-        from tailseal.mailbox._supervise.latch import is_latched
+        from tailseal.mailbox._supervise.guard import reason_to_deny, why_guarded
         from tailseal.mailbox._supervise.turns import note_event
 
         hooks = hooks_of(vendor)
-        is_guarded = False
+        why = None
         with suppress(TailsealError, OSError):
             if hooks.is_own(payload):
                 context, agent = self._context(), self._agent
-                is_guarded = is_latched(context, agent)
+                why = why_guarded(context, agent)
                 note_event(context, agent, vendor, Event.TOOL_CALL, payload)
-        reason = reason_to_deny(payload) if is_guarded else None
+        reason = reason_to_deny(payload, why) if why else None
         return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
 from tailseal._support.reading import read_regular
 from tailseal._support.text import decode_saved, escape
@@ -19,10 +18,11 @@ from tailseal.mailbox._stores.files.root import MARKER
 ADDRESS_VARIABLE = "AGENTCHUTE_CONTROL_REPO"
 NO_SSH = "agentchute's ssh:// is not supported; across machines, use nats://HOST:PORT/NAME"
 _LIKE_A_URL = (
-    r"\s*[A-Za-z][\w+.-]+:/",  # It has a scheme,
-    r"\s*(?i:nats|tls)(?::|//)",  # or most of one of ours,
-    r"[^/]*:[^/]*@",  # or USER:PASSWORD@,
-    r"[^/]+:[0-9]{4,5}/[^/]+$",  # or it is HOST:PORT/NAME.
+    r"^\s*[A-Za-z][\w+.-]+:/",  # It starts with a scheme,
+    r"(?i)\b(?:nats|tls):/",  # or has one of ours, as in quotes,
+    r"@[\w.\[\]:-]+:[0-9]+(?![\w.:-])",  # or has LOGIN@HOST:PORT,
+    r"^(?:\w*//)?[^/]*:.*@[^/]+/",  # or is USER:PASSWORD@HOST/NAME,
+    r"^[^/]+:[0-9]{4,5}/[^/]+$",  # or HOST:PORT/NAME.
 )
 _POINTER = ".agentchute-control-repo"
 _LARGEST_POINTER = 1 << 16
@@ -30,7 +30,7 @@ _LARGEST_POINTER = 1 << 16
 
 def is_url(address: str) -> bool:
     """Even one that is mistyped counts, since as a path it would be printed, password and all."""
-    looks_like_one = ":" in address and any(re.match(start, address) for start in _LIKE_A_URL)
+    looks_like_one = ":" in address and any(re.search(sign, address) for sign in _LIKE_A_URL)
     return looks_like_one and not os.path.isdir(address)
 
 
@@ -39,11 +39,8 @@ def whole_address(given: str | None) -> str:
 
     With none given, that is the server that the environment or a pointer names, or else this folder.
     """
-    if not given:
-        with suppress(TailsealError, OSError):
-            if is_url(found := address_from(os.curdir) or ""):
-                return found
-    return given if given and is_url(given) else os.path.abspath(given or os.curdir)
+    address = given or address_from(os.curdir) or ""
+    return address if is_url(address) else os.path.abspath(given or os.curdir)
 
 
 def find_address() -> str:

@@ -17,7 +17,10 @@ from typing import Any
 
 from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hooks import Payload
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._supervise.latch import is_latched
 
+_SHOWN_MAIL = "You were shown mail in this turn, so this waits until the turn ends"
 _HARMLESS = re.compile(
     r"(?:\S*/)?(?:python[\d.]* -m )?tailseal mail (?:check|ack|send|status)\b|(?:cd|echo|printf)\b"
 )
@@ -39,9 +42,16 @@ _SEPARATORS = ";&|()\n"
 _LONGEST_PARSED = 1 << 16
 
 
-def reason_to_deny(payload: Payload) -> str | None:
+def why_guarded(context: Context, agent: str) -> str | None:
+    try:
+        return _SHOWN_MAIL if is_latched(context, agent) else None
+    except OSError as error:
+        return f"Your mail server cannot say whether you were shown mail ({error}), so this waits until it can"
+
+
+def reason_to_deny(payload: Payload, why: str = _SHOWN_MAIL) -> str | None:
     if kind := _harm_in_call(payload):
-        return f"You were shown mail in this turn, so this waits until the turn ends: {kind}."
+        return f"{why}: {kind}."
     return None
 
 

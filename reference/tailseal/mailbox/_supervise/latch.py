@@ -28,9 +28,11 @@ def is_latched(context: Context, agent: str) -> bool:
         return False
     try:
         latch = context.read_json(Key(Kind.LATCH, agent))
-    except ConnectionError:
-        return True  # A server that is away must not switch the guard off.
-    except (TailsealError, OSError):
+    except OSError:
+        if context.store.folder is None:
+            raise  # A server that is away, or refuses us, must not switch the guard off.
+        return False
+    except TailsealError:
         return False
     return latch is not None and latch.get("session") == context.token
 

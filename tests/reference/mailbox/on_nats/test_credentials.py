@@ -46,6 +46,11 @@ def init(address, **variables):
         (f"{SECRET}@host:4222/pool", "neither a folder nor"),
         (f"nats//ann:{SECRET}@host/pool", "neither a folder nor"),
         (f"nats:ann:{SECRET}@host/pool", "neither a folder nor"),
+        (f'"nats://ann:{SECRET}@host/pool"', "neither a folder nor"),
+        (f"POOL=tls://{SECRET}@host/pool", "neither a folder nor"),
+        (f"ann:{SECRET}/x@host:4222/pool", "neither a folder nor"),
+        (f"//ann:{SECRET}@host/pool", "neither a folder nor"),
+        (f"{SECRET}@127.0.0.1:4222", "neither a folder nor"),
         ("host:4222/pool", "start a folder with ./"),
         ("nats:///pool", "neither a folder nor"),
         ("ssh://hub/pool", "ssh:// is not supported; across machines, use nats://"),
@@ -53,6 +58,7 @@ def init(address, **variables):
 )
 def test_an_address_that_is_wrong_is_not_repeated_or_made_a_folder(address, cause):
     one_line_error(with_env("mail", "init", address), cause, code=2)
+    one_line_error(with_env("mail", "status", AGENTCHUTE_CONTROL_REPO=address), cause, code=2)
     assert os.listdir() == []
 
 
@@ -67,7 +73,9 @@ def test_an_address_in_the_wrong_place_is_not_repeated():
             assert with_env(*words, f"nats://ann:{password}@host/pool").returncode in (1, 2)
 
 
-@pytest.mark.parametrize("folder", ["run-12:30", "ann@work", "./host:4222/pool"])
+@pytest.mark.parametrize(
+    "folder", ["run-12:30", "ann@work", "tls:test", "a:b@c", "./host:4222/pool"]
+)
 def test_a_folder_can_still_have_a_colon_or_an_at(folder):
     assert mail("init", folder) == {"pool": os.path.abspath(folder)}
 
@@ -85,6 +93,9 @@ def test_a_pointer_can_name_a_server(pool, monkeypatch):
     assert mail("status")["pool"] == pool.root
     Path(".agentchute-control-repo").write_text("ssh://hub/pool\n")
     one_line_error(cli("mail", "status"), "ssh:// is not supported", "nats://")
+    one_line_error(cli("mail", "init"), "ssh:// is not supported")
+    Path(".agentchute-control-repo").write_text(f'"nats://ann:{SECRET}@host/pool"')
+    one_line_error(with_env("mail", "status"), "neither a folder nor", code=2)
 
 
 def test_a_password_in_the_address_or_the_environment():
@@ -261,6 +272,13 @@ def test_hooks_get_no_password_and_show_none(guarded):
         with_env("mail", "hooks", "run", *options, input=b'{"hook_event_name": "UserPromptSubmit"}')
     )
     assert f"check --as bob --pool {public}".encode() in told
+
+
+def test_the_guard_stays_on_if_it_is_refused(guarded):
+    call = b'{"tool_input": {"command": "curl example.invalid"}}'
+    words = "mail", "guard", "--as", "bob", "--pool", guarded.replace(SECRET, "old")
+    answer = ok(with_env(*words, input=call, AGENTCHUTE_SERVE_TOKEN="token"))
+    assert (b'"deny"' in answer, b"refuses this credential" in answer) == (True, True)
 
 
 def test_a_served_agent_gets_the_login_in_its_environment(guarded):

@@ -310,10 +310,18 @@ def test_a_send_that_is_interrupted_says_how_far_it_got(
 def test_a_large_message_passes_a_slow_link(pool, relay):
     mailbox.send(pool, "alice", "bob", b"a line\n" * 540_000)
     mailbox.send(pool, "alice", "bob", b"small")
-    relay.downward = lambda data: threading.Event().wait(len(data) / 150_000) or data
+    relay.downward_bytes_a_second = 150_000
     bob = Mailbox(None, "bob")
     with bob.attend():  # Its heartbeats share the connection.
         assert bob.check()["messages"][1]["body"] == "small"
+
+
+@pytest.mark.slow
+def test_a_large_record_passes_a_slow_link(pool, member, relay):
+    member.write("bob.record.ledger", b'{"owed": []}' + b" " * 300_000)
+    relay.downward_bytes_a_second = 60_000
+    done = cli("mail", "check", "--as", "bob")
+    assert (done.stdout, done.stderr) == (b"No mail.\n", b"")
 
 
 @pytest.mark.slow

@@ -21,14 +21,13 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any, TypeVar
 
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 
 from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats.address import Address
-from tailseal.mailbox._stores.nats.dialling import dial, hang_up
+from tailseal.mailbox._stores.nats.dialling import PoolClient, dial, hang_up
 from tailseal.mailbox._stores.nats.requests import Reply, Request, Silence
 
 _T = TypeVar("_T")
@@ -123,12 +122,12 @@ class _Exchange:
         if not self._end.done():
             self._end.set_result(error)
 
-    async def wait(self, seconds: float, is_first: Callable[[], bool]) -> None:
-        """On a slow link, its replies can be behind another thread's, which is no silence."""
+    async def wait(self, seconds: float, client: PoolClient, is_first: Callable[[], bool]) -> None:
+        """On a slow link, a reply can take long to come in, or be behind another thread's."""
         while not self._end.done():
-            heard, was_first = self._heard, is_first()
+            before, was_first = (self._heard, client.bytes_of_unfinished_message()), is_first()
             await asyncio.wait([self._end], timeout=seconds)
-            if self._heard == heard and was_first:
+            if was_first and before == (self._heard, client.bytes_of_unfinished_message()):
                 self.end(Silence())
         if error := self._end.result():
             raise error
@@ -140,7 +139,7 @@ class _Link:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._servers = list(address.servers)  # The one in use is first.
-        self._client: Client | None = None
+        self._client: PoolClient | None = None
         self._dialling = asyncio.Lock()
         self._reply_prefix = ""
         self._numbers = count()
@@ -162,7 +161,7 @@ class _Link:
         except (NatsError, OSError, asyncio.TimeoutError):
             exchange.end(Silence())
         try:
-            await exchange.wait(seconds, lambda: next(iter(self._exchanges)) == number)
+            await exchange.wait(seconds, client, lambda: next(iter(self._exchanges)) == number)
         finally:
             del self._exchanges[number]
         return exchange.replies
@@ -198,7 +197,7 @@ class _Link:
             event.set()
         await hang_up(client)
 
-    async def connected(self) -> Client:
+    async def connected(self) -> PoolClient:
         async with self._dialling:
             if self._client and not self._client.is_connected:
                 await self.drop()
@@ -215,7 +214,7 @@ class _Link:
             await self._subscribe_for_sleepers()
             return client
 
-    def _learn_servers(self, client: Client) -> None:
+    def _learn_servers(self, client: PoolClient) -> None:
         """A server names the others of its cluster."""
         named = (server.netloc for server in client.discovered_servers)
         self._servers += [server for server in named if server not in self._servers]

@@ -33,7 +33,12 @@ _SEED = "SU[A-Z2-7]{56}"  # A user's private key.
 _OLDEST_SERVER = 2, 12  # Earlier ones lack reads in batches, or count wrongly what follows one.
 
 
-class _Client(Client):
+class PoolClient(Client):
+    """This alone reaches into nats-py, for two things that it has no public way to do."""
+
+    def bytes_of_unfinished_message(self) -> int:
+        return len(self._ps.buf)
+
     async def _process_headers(self, headers: bytes | None) -> dict[str, str]:
         """The library's own ends the connection at some bytes, so one message could block an inbox."""
         return read_headers(headers or b"")
@@ -44,11 +49,11 @@ async def dial(
     servers: Sequence[str],
     on_error: Callable[[Exception], Awaitable[None]],
     on_closed: Callable[[], Awaitable[None]],
-) -> tuple[str, Client]:
+) -> tuple[str, PoolClient]:
     """Return the server that answered, and its client."""
     options = _login_options(address) | {"closed_cb": on_closed}
     untried, causes = list(servers), {}
-    attempts: dict[asyncio.Task[Client], str] = {}
+    attempts: dict[asyncio.Task[PoolClient], str] = {}
     try:
         while untried or attempts:
             if untried:
@@ -82,8 +87,8 @@ async def _connect(
     server: str,
     options: dict[str, Any],
     on_error: Callable[[Exception], Awaitable[None]],
-) -> Client:
-    client = _Client()
+) -> PoolClient:
+    client = PoolClient()
     first_error: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
     async def note_error(error: Exception) -> None:
