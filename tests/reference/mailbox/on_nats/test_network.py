@@ -166,6 +166,24 @@ def test_a_replica_that_lags_hides_no_mail(pool, relay):
     assert (batch["quarantined"], {b"_chunks" in data for data in hidden}) == (0, {True, False})
 
 
+@pytest.mark.parametrize("is_claimed", [False, True])
+def test_nor_does_a_leader_that_has_been_replaced(pool, relay, is_claimed):
+    reference = mailbox.send(pool, "alice", "bob", b"text")["ref"]
+    if is_claimed:
+        mailbox.check(pool, "bob")
+    hidden = []
+
+    def as_if_nothing_were_stored(data):
+        if b"next_by_subj" not in data or b"bob.inbox" not in data or len(hidden) >= 6:
+            return data
+        hidden.append(data)
+        return data.replace(b"bob.inbox", b"bob.xobni")
+
+    relay.upward = as_if_nothing_were_stored
+    assert [message["ref"] for message in mail("check", "--as", "bob")["messages"]] == [reference]
+    assert any(b"MSG.GET" in data for data in hidden)
+
+
 def test_a_reply_that_is_dropped_from_a_batch_skips_no_mail(pool, relay):
     sent = [mailbox.send(pool, "alice", "bob", b"%d" % n)["ref"] for n in range(3)]
     second = re.compile(

@@ -63,13 +63,12 @@ class Entries(Collection[Name]):
     def _fetch(self, listed: list[int], after: int | None) -> Iterator[list[Stored]]:
         places, state_place = layout.inbox_places(self._agent), layout.state_place(self._agent)
         at, size = 0, FIRST_WINDOW
-        while at < len(
-            listed
-        ):  # Each scan begins at a listed entry, so what is between is skipped.
+        # Each scan begins at a listed entry, so what is between is skipped. The state is later than
+        # all that it lists, so each scan finds something.
+        while at < len(listed):
             scan = self._index.scan(places, listed[at], self._until, min(size, len(listed) - at))
-            window, size = next(scan, None), min(2 * size, LARGEST_WINDOW)
-            messages = {stored.sequence: stored for stored in window.messages} if window else {}
-            end = bisect_left(listed, max(messages) + 1) if messages else len(listed)
+            messages = {stored.sequence: stored for stored in next(scan).messages}
+            end, size = bisect_left(listed, max(messages) + 1), min(2 * size, LARGEST_WINDOW)
             self.gone.update(number for number in listed[at:end] if number not in messages)
             self._not_fetched -= end - at
             yield [messages[number] for number in listed[at:end] if number in messages]

@@ -65,7 +65,7 @@ class NatsInbox(Inbox):
     def listing(self) -> Listing:
         self._state.load()
         newest = self._index.last(layout.inbox_places(self._agent))
-        self._look_afresh(newest.sequence if newest else 0)
+        self._look_afresh(max(newest.sequence if newest else 0, self._state.number))
         unread, claimed = (sorted(self._view(which), key=Name.order) for which in (False, True))
         return Listing(unread, claimed, self._strays())
 
@@ -148,8 +148,11 @@ class NatsInbox(Inbox):
         self._look_afresh(self._state.number)
         try:
             yield
-        finally:
-            self._state.end_turn(leaving=self._caught_up(self._state.value))
+        except BaseException:
+            # What we have fetched may be only half listed, so nothing is concluded from it.
+            self._state.end_turn(leaving=self._state.value)
+            raise
+        self._state.end_turn(leaving=self._caught_up(self._state.value))
 
     def _caught_up(self, state: State) -> State:
         """Spare later readers the search through what holds no mail for them."""

@@ -144,25 +144,32 @@ class StreamClient:
     ) -> Iterator[Window]:
         """Yield, in order, all that is stored at these places from the number `start` on.
 
-        `until` is the number of the newest message there, if the caller knows it. `size` is that of
-        the first window.
+        `until` is the number of a message there that does not expire. If it is given, no answer that
+        ends before it is believed. `size` is that of the first window.
         """
-        if until is None:
-            newest = self.last(places)
-            until = newest.sequence if newest else 0
-        is_complete = start > until
-        while not is_complete:
-            window = self._server.persist(lambda: self._window(places, start, size))  # noqa: B023
-            if not window.messages:  # That replica lags, or the newest message has expired.
-                subject = self._stream.subject(places)
-                following = self._from_leader({"seq": start, "next_by_subj": subject})
-                if following is None:
-                    return
-                window = Window([following], int(following.sequence < until))
+        newest = until
+        if newest is None:
+            last = self.last(places)
+            newest = last.sequence if last else 0
+
+        def next_window() -> Window | None:
+            window = self._window(places, start, size)
+            if window.messages:
+                return window
+            # That replica lags, or the newest message has expired.
+            subject = self._stream.subject(places)
+            if following := self._from_leader({"seq": start, "next_by_subj": subject}):
+                return Window([following], int(following.sequence < newest))
+            if until is not None and start <= until:
+                raise NotNow("the leader lags")  # It has been replaced, and does not know it yet.
+            return None
+
+        is_complete = start > newest
+        while not is_complete and (window := self._server.persist(next_window)):
             yield window
             start, size = window.messages[-1].sequence + 1, min(2 * size, LARGEST_WINDOW)
-            # A record that is written again moves to the end, so passing `until` is not enough.
-            is_complete = start > until and not window.more
+            # A record that is written again moves to the end, so passing the newest is not enough.
+            is_complete = start > newest and not window.more
 
     def all_at(self, places: str) -> dict[str, Stored]:
         latest = {each.place: each for window in self.scan(places) for each in window.messages}
