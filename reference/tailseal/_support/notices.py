@@ -24,3 +24,16 @@ class Notices:
         self.texts.append(text)
         if self._listener:
             self._listener(text)
+
+
+class Trouble:
+    """For work that is tried again and again: a trouble is told when it is not the same as the last."""
+
+    def __init__(self, notices: Notices) -> None:
+        self._notices = notices
+        self._last = ""
+
+    def tell(self, text: str) -> None:
+        if text != self._last:
+            self._notices.add(text)
+        self._last = text

@@ -17,6 +17,7 @@ from collections.abc import Callable
 
 from tailseal._support.clock import SECOND, running_seconds
 from tailseal._support.errors import describe_error
+from tailseal._support.notices import Trouble
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
@@ -69,7 +70,7 @@ class Heartbeat:
         return running_seconds() - self._renewed_at
 
     def _beat_until_ended(self) -> None:
-        next_sweep, last_trouble = time.monotonic(), ""
+        next_sweep, trouble = time.monotonic(), Trouble(self._context.notices)
         while True:
             began = running_seconds()
             try:
@@ -83,10 +84,9 @@ class Heartbeat:
                 self._lose(error)
                 return
             except (TailsealError, OSError) as error:
-                trouble = f"a heartbeat failed, and will be tried again: {describe_error(error)}"
-                if trouble != last_trouble and not self._ended.is_set():
-                    self._context.notices.add(trouble)
-                last_trouble = trouble
+                if not self._ended.is_set():
+                    cause = describe_error(error)
+                    trouble.tell(f"a heartbeat failed, and will be tried again: {cause}")
             if self._ended.wait(max(BEAT_SECONDS - (running_seconds() - began), 0)):
                 return
 

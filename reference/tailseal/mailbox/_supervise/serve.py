@@ -23,6 +23,7 @@ from functools import partial
 
 from tailseal._support.clock import running_seconds
 from tailseal._support.errors import describe_error
+from tailseal._support.notices import Trouble
 from tailseal._support.processes import ending_signals, fill_closed_streams
 from tailseal.agents.commands import Command
 from tailseal.agents.cues import CUE
@@ -125,7 +126,7 @@ class _Supervisor:
         return exit_code
 
     def _follow_inbox(self) -> None:
-        last_trouble = ""
+        trouble = Trouble(self._context.notices)
         while not self._ended.is_set():
             try:
                 with self._context.store.inbox(self._agent).watch(BEAT_SECONDS) as has_changed:
@@ -133,12 +134,9 @@ class _Supervisor:
                         if has_changed(BEAT_SECONDS) and not self._ended.is_set():
                             self._note_what_waits()
             except (TailsealError, OSError) as error:
-                trouble = (
-                    f"the inbox could not be read, and will be tried again: {describe_error(error)}"
-                )
-                if trouble != last_trouble and not self._ended.is_set():
-                    self._context.notices.add(trouble)
-                last_trouble = trouble
+                if not self._ended.is_set():
+                    cause = describe_error(error)
+                    trouble.tell(f"the inbox could not be read, and will be tried again: {cause}")
                 self._ended.wait(BEAT_SECONDS)
 
     def _note_what_waits(self) -> None:

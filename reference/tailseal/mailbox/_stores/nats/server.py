@@ -71,7 +71,7 @@ class Server:
         self._failure: tuple[float, str] | None = None
         self._clock: tuple[float, int] | None = None  # Our time and the server's, at one moment.
 
-    def persist(self, attempt: Callable[[], _T], insist: Callable[[], bool] = bool) -> _T:
+    def persist(self, attempt: Callable[[], _T], insist: Callable[[], bool] = lambda: False) -> _T:
         """Repeat `attempt`. While `insist` holds, wait even for a server that cannot be reached."""
         started = moved_at = running_seconds()
         if self._failure and started < self._failure[0]:

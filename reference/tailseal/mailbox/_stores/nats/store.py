@@ -72,9 +72,8 @@ class NatsStore(Store):
         place, deadline = _place(key), time.monotonic() + 3 * PATIENCE_SECONDS
         while time.monotonic() < deadline:
             old = self._index.last(place)
-            with self._knowing(
-                {place: old}
-            ):  # So that it decides on the very one that is expected.
+            # So that it decides on the very one that is expected.
+            with self._knowing({place: old}):
                 edit = decide()
             if edit is None or self._apply(key, old, edit):
                 return edit is not None
@@ -98,10 +97,8 @@ class NatsStore(Store):
         return True
 
     def _quarantine(self, key: Key, old: Stored, moment: int) -> None:
-        cause, text = (
-            f"it was no {key.kind.name.lower()}",
-            old.data.decode(errors="backslashreplace"),
-        )
+        cause = f"it was no {key.kind.name.lower()}"
+        text = old.data.decode(errors="backslashreplace")
         place = layout.record_place(key.agent, layout.QUARANTINED, str(old.sequence))
         self._index.write(place, Log(moment, []).to_stored(cause=cause, text=text))
 

@@ -25,11 +25,9 @@ from tailseal.mailbox._stores.nats.server import NO_RESPONDERS, NotNow, Refusal,
 FIRST_WINDOW, LARGEST_WINDOW = 256, 4096  # In messages.
 _MOST_BYTES_IN_A_WINDOW = 1 << 20
 _SLOW_ANSWER = 500_000  # Allow a long listing or a purge as much time as this many bytes get.
-_WRITE_ID, _EXPECTED, _REMOVED = (
-    "Nats-Msg-Id",
-    "Nats-Expected-Last-Subject-Sequence",
-    "Tailseal-Removed",
-)
+_WRITE_ID = "Nats-Msg-Id"
+_EXPECTED = "Nats-Expected-Last-Subject-Sequence"
+_REMOVED = "Tailseal-Removed"
 _REMOVAL = {_REMOVED: "true", "Nats-TTL": "5s"}
 _END_OF_BATCH, _NOT_FOUND = "204", "404"
 _NO_MESSAGE, _WRONG_SEQUENCE = 10037, 10071  # JetStream's error codes.
