@@ -1,10 +1,11 @@
 import os
+from pathlib import Path
 
 import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("support")
-import support  # noqa: E402 (it records the environment before any test changes it)
+import support  # noqa: E402, F401 (it records the environment before any test changes it)
 from nats_servers import NatsServer  # noqa: E402
 
 hypothesis.settings.register_profile(
@@ -33,6 +34,23 @@ _AGENT_SETTINGS = (
 )
 
 
+# `.ci/run` runs the tests twice, on two PATHs. The second run leaves out those listed in this file.
+_PASSED = os.environ.get("PASSED_TESTS")
+
+
+def pytest_runtest_logreport(report):
+    if _PASSED and report.when == "call" and report.passed:
+        with open(_PASSED, "a", encoding="utf-8") as file:
+            print(report.nodeid, file=file)
+
+
+@pytest.hookimpl(trylast=True)  # By then xdist has added each test's group to its id.
+def pytest_collection_modifyitems(items):
+    if _PASSED:
+        passed = set(Path(_PASSED).read_text("utf-8").splitlines())
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
 @pytest.fixture(autouse=True, scope="session")
 def scratch_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -50,7 +68,6 @@ def scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def nats_server(tmp_path_factory):
     """One that tests share, each with a pool of its own. A test that harms a server starts another."""
-    support.need("nats-server")
     with NatsServer(tmp_path_factory.mktemp("nats")) as server:
         yield server
 

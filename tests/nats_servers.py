@@ -11,6 +11,8 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+from support import need
+
 SHIPPED = Path(__file__).resolve().parents[1] / "docs/nats"
 _taken = set()
 
@@ -30,6 +32,7 @@ class NatsServer:
     """`more` is added to the shipped configuration, and `env` to the server's environment."""
 
     def __init__(self, folder, more="", env=None, shipped="server.conf"):
+        need("nats-server")
         self.folder = Path(folder).absolute()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port, self._monitor_port = free_port(), free_port()

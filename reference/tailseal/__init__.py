@@ -15,7 +15,7 @@ from tailseal.envelope import (
     verify_stream,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FragmentWarning",
     "NotIntactError",

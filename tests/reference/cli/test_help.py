@@ -1,11 +1,22 @@
 """Finding a command: help, suggestions, and completion in the real shells."""
 
+import argparse
 import os
 from pathlib import Path
 
 import pytest
 
-from support import cli, eventually, need, ok, one_line_error, run
+from support import cli, conformance, eventually, need, ok, one_line_error, run
+from tailseal import cli as tailseal_cli
+from tailseal_conformance import cli as conformance_cli
+
+
+def parsers(group):
+    for module in map(group.load, group.commands):
+        yield from parsers(module.GROUP) if hasattr(module, "GROUP") else [module.parser()]
+
+
+PARSERS = [*parsers(tailseal_cli.GROUP), *parsers(conformance_cli.GROUP)]
 
 
 @pytest.mark.parametrize("command", ["", "verify", "mail", "mail send", "handoff hook install"])
@@ -83,3 +94,22 @@ def test_the_tab_key_completes(name):
     finally:
         run([*tmux, "kill-server"])
     assert Path("typed").read_text().splitlines() == list(COMPLETIONS.values())
+
+
+def test_every_help_has_an_example_of_its_own_command():
+    assert len(PARSERS) > 30
+    for parser in PARSERS:
+        assert parser.prog in parser.format_help().partition("\nexample:\n")[2]
+    for done in (cli("--help"), cli("mail", "--help"), cli("handoff", "-h"), conformance("--help")):
+        assert (done.returncode, b"\nexample:\n  tailseal" in done.stdout) == (0, True)
+
+
+def test_a_flag_is_of_one_kind_in_every_command():
+    kinds = {}
+    for action in (action for parser in PARSERS for action in parser._actions):
+        for flag in set(action.option_strings) - {"-o", "--output"}:  # A file or a folder.
+            kind = type(action)
+            if flag == "--to" and kind is argparse._AppendAction:
+                kind = argparse._StoreAction  # Mail can have several recipients, and a handoff one.
+            kinds.setdefault(flag, set()).add((kind, action.type, action.metavar))
+    assert {flag: kind for flag, kind in kinds.items() if len(kind) > 1} == {}
