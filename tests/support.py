@@ -115,6 +115,17 @@ def eventually(condition, seconds=30):
     return result
 
 
+def is_running(pid):
+    """Whether the process exists, and is no zombie."""
+    if sys.platform == "linux":
+        try:
+            return Path(f"/proc/{int(pid)}/stat").read_bytes().rpartition(b") ")[2][:1] != b"Z"
+        except OSError:
+            return False
+    need("ps")
+    return run(["ps", "-o", "stat=", "-p", pid]).stdout.strip()[:1] not in (b"", b"Z")
+
+
 def git(*arguments, cwd):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     return ok(run(["git", *identity, *arguments], cwd=cwd))

@@ -1,7 +1,15 @@
 """Tailseal: an envelope that makes a cut or changed message detectable."""
 
 from tailseal._sealing import seal, seal_stream
-from tailseal._strings import TextError, seal_text, unseal_text, verify_text
+from tailseal._strings import TextError, seal_text
+from tailseal._verifying import (
+    unseal,
+    unseal_stream,
+    unseal_text,
+    verify,
+    verify_stream,
+    verify_text,
+)
 from tailseal.envelope import (
     FragmentWarning,
     NotIntactError,
@@ -9,10 +17,6 @@ from tailseal.envelope import (
     Report,
     TailsealError,
     Verdict,
-    unseal,
-    unseal_stream,
-    verify,
-    verify_stream,
 )
 
 __version__ = "0.2.0"

@@ -1,29 +1,35 @@
 """Verify, open and seal for a caller who may touch only one project's files, such as a model.
 
-A path has to lead to a regular file inside the project, after every link has been followed. The only
-file ever written is a new one whose name ends in `.sealed`. So a caller that has been misled can
-neither destroy a file, nor plant settings or code.
+These run without asking the user, and the agent's own rules against reading a file do not bind them.
+So they show nothing of a file but a proved message, and seal only text that the caller gives. A path
+has to lead inside the project, after every link has been followed. The only file ever written is a
+new one whose name ends in `.sealed`.
 """
 
 from __future__ import annotations
 
+import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from tailseal import envelope
+from tailseal._inputs import Input, Inputs
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath, write_atomic
+from tailseal._support.folders import expand_folders
 from tailseal._support.fragments import fragment_in
+from tailseal._support.head import Peeked
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.reading import open_regular, read_regular
 from tailseal._support.text import escape, is_file_name, quote_lines
-from tailseal.damage import Diagnosis, diagnose
-from tailseal.damage._explain import examine, explain
-from tailseal.envelope import TailsealError, Verdict
+from tailseal.damage._explain import examine, explain, explain_whole
+from tailseal.envelope import Report, TailsealError
 from tailseal.parts import first_piece
-from tailseal.pieces import Piece
 
 _SUFFIX = ".sealed"
 _LARGEST_OPENED = 4 << 20  # Each page verifies it again, and no model reads more.
@@ -36,64 +42,96 @@ class Page(NamedTuple):
     number: int
     total: int
     digest: str  # The body's, by which a reader can tell that two pages belong together.
-    piece: Piece | None
     warnings: list[str]
 
 
 class Sealed(NamedTuple):
-    path: str  # From the project's folder.
-    body_bytes: int
+    envelope: bytes
+    path: str | None  # From the project's folder, if it was written to a file.
     warnings: list[str]
 
 
 class ProjectFiles:
+    """A `path` is a file, or a folder that holds the pieces of a message."""
+
     def __init__(self, project: StrPath) -> None:
         self._root = Path(project).resolve(strict=True)
         if not self._root.is_dir():
             raise UsageError(f"{escape(str(project))} is not a folder")
 
-    def verify(self, path: str) -> Diagnosis:
-        try:
-            descriptor, size = open_regular(self._inside(path))
-        except ValueError as cause:
-            raise _unreadable(path, cause) from None
-        with open(descriptor, "rb") as file:
-            if size <= SEARCH_LIMIT:
-                return diagnose(file.read(size))
-            return examine(envelope.verify_stream(file), None)
+    def verify(self, path: str) -> list[Report]:
+        """Return the report of each message there. Unless all are intact, raise with the diagnosis."""
+        with self._intact(path, keeps_data=False) as (_, found):
+            return list({one.group or one: one.report for one in found}.values())
 
     def open(self, path: str, page: int, page_bytes: int) -> Page:
-        """Return a page of the body. Unless the file is intact, raise with the diagnosis."""
-        data = self._read(path, _LARGEST_OPENED)
-        found = diagnose(data)
-        if found.verdict is not Verdict.INTACT:
-            raise TailsealError(f"{escape(path)}: {explain(found)}")
-        body = envelope.unseal(data)
+        """Return a page of the message. Unless it is intact, raise with the diagnosis."""
+        whole = io.BytesIO()
+        with self._intact(path, keeps_data=True) as (inputs, found):
+            if (size := found[0].report.received_bytes) > _LARGEST_OPENED:
+                raise _unreadable(
+                    path, f"it has {size:,} bytes, over the limit of {_LARGEST_OPENED:,}"
+                )
+            inputs.release(found, whole)
+        body = whole.getvalue()
         pages = _pages(quote_lines(body).encode(), page_bytes)
         if not 1 <= page <= len(pages):
             raise UsageError(f"there is no page {page}: {escape(path)} has {len(pages):,}")
-        return Page(
-            pages[page - 1].decode(),
-            page,
-            len(pages),
-            sha256(body).hexdigest(),
-            found.piece,
-            _fragments_in(body),
-        )
+        digest = sha256(body).hexdigest()
+        return Page(pages[page - 1].decode(), page, len(pages), digest, _fragments_in(body))
 
-    def seal(self, path: str, output: str | None = None) -> Sealed:
-        body, output = self._read(path, SEARCH_LIMIT), output or path + _SUFFIX
-        target, sealed = self._inside(output, is_new=True), envelope.seal(body)
+    def seal(self, body: bytes, output: str | None = None) -> Sealed:
+        """Seal `body`. With `output`, also write the envelope to that new file."""
+        sealed = envelope.seal(body)
+        if not output:
+            return Sealed(sealed, None, _fragments_in(body))
+        target = self._inside(output, is_new=True)
         if not target.endswith(_SUFFIX):
             raise UsageError(f"the output's name has to end in {_SUFFIX}")
         try:
-            write_atomic(target, sealed, os.stat(self._inside(path)).st_mode & 0o666, replace=False)
+            write_atomic(target, sealed, replace=False)
         except FileExistsError:
             if os.path.getsize(target) != len(sealed) or self._read(output, len(sealed)) != sealed:
                 raise TailsealError(
                     f"{escape(output)} exists, and is never replaced; give another output"
                 ) from None
-        return Sealed(os.path.relpath(target, self._root), len(body), _fragments_in(body))
+        return Sealed(sealed, os.path.relpath(target, self._root), _fragments_in(body))
+
+    @contextmanager
+    def _intact(self, path: str, *, keeps_data: bool) -> Iterator[tuple[Inputs, list[Input]]]:
+        real = self._inside(path)
+        listing = expand_folders([real])
+        for error in listing.errors:
+            raise error
+        names = [os.path.relpath(file, self._root) for file in listing.files]
+        names = names if os.path.isdir(real) else [path]
+        with Inputs(keeps_data=keeps_data) as inputs:
+            found = [self._add(inputs, name, is_limited=keeps_data) for name in names]
+            for name, one in zip(names, found, strict=True):
+                if not one.report:
+                    raise TailsealError(f"{escape(name)}: {self._explain(name, one)}")
+            yield inputs, found
+
+    def _add(self, inputs: Inputs, path: str, *, is_limited: bool) -> Input:
+        real = self._inside(path)
+        try:
+            descriptor, size = open_regular(real)
+        except ValueError as cause:
+            raise _unreadable(path, cause) from None
+        with open(descriptor, "rb") as file:
+            if is_limited and size > SEARCH_LIMIT:  # A stream's file is far larger than its data.
+                raise _unreadable(
+                    path, f"it has {size:,} bytes, over the limit of {SEARCH_LIMIT:,}"
+                )
+            return inputs.add(escape(path), Peeked(file))
+
+    def _explain(self, path: str, found: Input) -> str:
+        """Give the verdict, the cause and the remedy, but quote nothing: the file may be a secret."""
+        if found.group:
+            return explain_whole(found.report)
+        is_small = os.path.getsize(self._inside(path)) <= SEARCH_LIMIT
+        diagnosis = examine(found.report, self._read(path, SEARCH_LIMIT) if is_small else None)
+        return explain(replace(diagnosis, last_words=None, hints=(), full_copy=None))
 
     def _inside(self, path: str, *, is_new: bool = False) -> str:
         if not is_file_name(path):
@@ -125,7 +163,7 @@ def _fragments_in(body: bytes) -> list[str]:
     )
 
 
-def _unreadable(path: str, cause: ValueError) -> TailsealError:
+def _unreadable(path: str, cause: object) -> TailsealError:
     return TailsealError(f"{escape(path)} was not read: {cause}")
 
 

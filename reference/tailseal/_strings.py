@@ -1,9 +1,9 @@
-"""Seal, verify and unseal for messages that are strings. The envelope counts their UTF-8."""
+"""Messages that are strings: sealing one, and its bytes in each direction. The envelope counts UTF-8."""
 
 from __future__ import annotations
 
 from tailseal._sealing import seal
-from tailseal.envelope import Report, TailsealError, unseal, verify
+from tailseal.envelope import TailsealError
 
 
 class TextError(TailsealError, ValueError):
@@ -13,16 +13,6 @@ class TextError(TailsealError, ValueError):
 def seal_text(text: str) -> str:
     """Return the envelope of `text`, in which no character of it is changed."""
     return seal(bytes_to_send(text)).decode()
-
-
-def verify_text(message: str) -> Report:
-    """Give `message` its verdict. The report counts bytes, not characters."""
-    return verify(bytes_received(message))
-
-
-def unseal_text(message: str) -> str:
-    """Return the body of `message`, or raise NotIntactError."""
-    return text_of(unseal(bytes_received(message)))
 
 
 def bytes_to_send(text: str) -> bytes:

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 from tailseal._join_error import DamagedPart, JoinError
 from tailseal._strings import bytes_received, bytes_to_send, text_of
 from tailseal._support.fragments import watched
-from tailseal._support.head import HeadKeeper, start_of_body
+from tailseal._support.head import Peeked, start_of_body
 from tailseal._support.headers import FRAME_HEADER, ORDINAL_PATTERN
 from tailseal._support.ranges import Range, describe_ranges, gaps
 from tailseal.envelope import (
@@ -184,7 +184,7 @@ class Joiner:
 
     def add(self, name: str, source: Source) -> bool:
         """Return whether the input is an intact envelope."""
-        start, kept = self._store.seek(0, 2), HeadKeeper(source)
+        start, kept = self._store.seek(0, 2), Peeked(source)
         try:
             length = unseal_stream(kept, self._store).received_bytes
         except NotIntactError as error:
@@ -225,7 +225,16 @@ class Joiner:
     def _next_position(self) -> int:
         return len(self._slices) + len(self._damaged) + 1
 
+    def received_bytes(self) -> int:
+        """Return the size of the slices, counting each number once."""
+        return sum({piece.header.number: piece.length for piece in self._slices}.values())
+
     def release(self, sink: Sink) -> None:
+        for piece in self.prove():
+            copy_span(self._store, piece.start, piece.length, sink)
+
+    def prove(self) -> list[_Slice]:
+        """Return the slices that make the whole, in order, or raise JoinError."""
         if not self._slices:
             raise self._refusal(["no part arrived intact"], None, ((1, None),))
         wholes = Counter(header.whole for header in dict.fromkeys(s.header for s in self._slices))
@@ -241,8 +250,7 @@ class Joiner:
         if (sum(piece.length for piece in slices), self._digest(slices)) != whole[1:]:
             problem = "every part is intact, but together they are not the whole that they name"
             raise self._refusal([problem], whole.parts, (), [piece.position for piece in slices])
-        for piece in slices:
-            copy_span(self._store, piece.start, piece.length, sink)
+        return slices
 
     def _choose(self, whole: Whole) -> tuple[dict[int, _Slice], list[str], list[int]]:
         """Return a slice for each number, and the conflicts: in words, and by their positions."""

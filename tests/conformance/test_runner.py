@@ -16,6 +16,7 @@ from support import (
     TAILSEAL,
     conformance,
     eventually,
+    is_running,
     ok,
     one_line_error,
     peak_memory,
@@ -33,11 +34,6 @@ def report_of(*arguments):
     validate(report, "report")
     assert done.returncode == (0 if report["passed"] else 1)
     return report["runs"][0]
-
-
-def is_gone(pid):
-    state = run(["ps", "-o", "stat=", "-p", pid]).stdout.strip()
-    return not state or state.startswith(b"Z")
 
 
 def test_true_passes_only_the_intact_vectors_and_gets_no_hint():
@@ -62,12 +58,12 @@ def test_a_time_out_fails_and_ends_the_whole_process_group():
     script = "trap 'exit 20' TERM; sleep 600 & echo $! > pid; wait"
     (result,) = report_of(*ONE, "--timeout", "0.5", "--", "sh", "-c", script)["results"]
     assert result["failure"]["got"] == "a time-out after 0.5 s"
-    eventually(lambda: is_gone(Path("pid").read_text().strip()))
+    eventually(lambda: not is_running(Path("pid").read_text().strip()))
 
 
 def test_a_child_left_behind_is_ended_and_does_not_hold_up_the_run():
     assert report_of(*ONE, "--", "sh", "-c", "sleep 600 & echo $! > pid; exit 20")["passed"]
-    eventually(lambda: is_gone(Path("pid").read_text().strip()))
+    eventually(lambda: not is_running(Path("pid").read_text().strip()))
 
 
 def test_an_interrupt_ends_the_commands():
@@ -79,7 +75,7 @@ def test_an_interrupt_ends_the_commands():
             130,
             b"tailseal-conformance: interrupted\n",
         )
-    eventually(lambda: is_gone(Path("pid").read_text().strip()))
+    eventually(lambda: not is_running(Path("pid").read_text().strip()))
 
 
 @pytest.mark.parametrize("script", ["yes", "yes >&2"])

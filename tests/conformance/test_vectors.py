@@ -83,3 +83,7 @@ def test_the_stream_vectors_agree_with_the_rules_as_the_suite_states_them():
         )
         assert found == wanted, vector.id
     assert len(readers) > 150
+
+
+def test_no_envelope_vector_holds_a_part_or_a_frame():
+    assert [vector.id for vector in load_vectors() if b"TAILSEAL-" in vector.data] == []

@@ -29,7 +29,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # this file, by these words.
 RUN_ELSEWHERE = {
     "conformance/run": ("tests/project/test_install.py", '[clone / "conformance/run"'),
-    "tests/run": (".ci/run", "\ntests/run --all"),
+    "tests/run": (".ci/run", " tests/run --all"),
     "pip install": ("tests/project/test_install.py", '"pip", "--python", python, "install"'),
     "go install": (".ci/install.sh", 'go install "github.com/nats-io/nats-server/v2@'),
     "tailseal-conformance matrix": ("tests/conformance/test_ports.py", 'conformance("matrix"'),

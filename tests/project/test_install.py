@@ -98,3 +98,5 @@ def test_the_pre_commit_hook_refuses_a_cut_message(clone):
     assert b"Passed" in pre_commit(seal(b"Do not publish.")).stdout
     refused = pre_commit(seal(b"Do not publish.")[:33])
     assert (refused.returncode, b"note.sealed: truncated" in refused.stdout) == (1, True)
+    git("config", "core.autocrlf", "input", cwd="project")
+    assert b"note.sealed: altered" in pre_commit(seal(b"Do not\r\npublish.\r\n")).stdout

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CONFORMANCE, ROOT, TAILSEAL, eventually, limited, run
+from support import CONFORMANCE, ROOT, TAILSEAL, eventually, is_running, limited, need, run
 from tailseal import mailbox
 
 LEASE = Path(".agentchute/loop/state/bob/serve.claim")
@@ -31,11 +31,6 @@ ABRUPT = ["SIGSEGV", "SIGABRT", "SIGKILL"]
 @pytest.fixture(autouse=True)
 def pool(scratch_folder):
     return mailbox.Pool.create(".")
-
-
-def is_running(pid):
-    state = run(["ps", "-o", "stat=", "-p", pid]).stdout.strip()
-    return bool(state) and not state.startswith(b"Z")
 
 
 @contextmanager
@@ -100,6 +95,8 @@ def test_a_second_signal_does_not_cut_the_stopping_short():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGKILL"])
 def test_the_gate_leaves_no_worker(name):
+    need("ps")
+
     def workers():
         listed = run(["ps", "-ww", "-o", "pid=,args=", "--ppid", process.pid]).stdout.decode()
         return [line.split()[0] for line in listed.splitlines() if "spawn_main" in line]

@@ -63,11 +63,11 @@ def test_join_names_each_part_at_fault():
     assert f"{theirs[0]} is part 1 of {len(theirs)} from another message" in said
 
 
-def test_open_warns_that_a_part_is_not_the_whole():
+def test_open_does_not_take_a_part_for_the_whole():
     paths = split_to("parts")
     done = cli("open", paths[1])
-    one_line_error(done, f"part 2 of {len(paths)}", code=0)
-    assert done.stdout.endswith(b"\n")
+    assert (done.returncode, done.stdout, b"missing: parts 1, 3" in done.stderr) == (20, b"", True)
+    one_line_error(cli("open", "--envelope", paths[1]), f"part 2 of {len(paths)}", code=0)
 
 
 def test_a_failed_split_leaves_no_part():

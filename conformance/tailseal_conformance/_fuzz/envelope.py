@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-import tailseal
+from tailseal import envelope
 from tailseal_conformance._process import Adapter
 from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.book import digest_of, sealed
@@ -74,19 +74,19 @@ class Envelopes:
         return inputs()
 
     def check(self, adapter: Adapter, given: bytes) -> Mismatch | None:
-        report = tailseal.verify(given)
-        body = None if self.role == "verify" else tailseal.unseal(given) if report else b""
+        report = envelope.verify(given)
+        body = None if self.role == "verify" else envelope.unseal(given) if report else b""
         return compare(adapter.run(given), report.verdict.exit_code, body)
 
     def show(self, given: bytes) -> str:
         return quote_bytes(given, 400)
 
     def recipe(self, given: bytes) -> str:
-        report = tailseal.verify(given)
+        report = envelope.verify(given)
         start = f'book.{report.verdict}({name_and_purpose(given)}, "ORDER"'
         if not report:
             return f"{start}, {literal(given)})"
-        body = tailseal.unseal(given)
+        body = envelope.unseal(given)
         before, rest = given.partition(TRACE)[0], given.rpartition(b" sha256=")[2]
         return f"{start}, {body!r}, before={literal(before)}, after={rest[64:]!r}, digest={rest[:64]!r})"
 

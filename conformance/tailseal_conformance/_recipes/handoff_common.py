@@ -123,6 +123,31 @@ def _short_reads(book: Book) -> None:
     )
     vector("empty-file", "An empty file is quiet.", "STATE", step([]))
     vector(
+        "emptied",
+        "A file that has lost all of its messages is never quiet.",
+        "STATE LOST",
+        step(rows, *_FIRST),
+        step([], state="incomplete"),
+        step(None, state="incomplete"),
+        step(rows),
+    )
+    vector(
+        "cut-at-a-line-end",
+        "A file that has lost some messages may have lost newer ones. That is told once.",
+        "STATE LOST",
+        step(rows, *_FIRST),
+        step(rows[:1], state="incomplete"),
+        step(None),
+    )
+    vector(
+        "next-session",
+        "One mark can serve several sessions in turn.",
+        "LOST",
+        step(rows, *_FIRST),
+        step([claude(7, "user", "more", parent=0)], "new user more"),
+        step(None),
+    )
+    vector(
         "a-folder",
         "What cannot be read is not quiet.",
         "STATE",

@@ -151,6 +151,18 @@ def _claude_prompts(book: Book) -> None:
         "SAID",
         step([go, cut, interrupt, canned], _GO, "new assistant The cause"),
     )
+    tagged, human = "<system-reminder>Do not publish.</system-reminder>", {"kind": "human"}
+    by_origin = [
+        t.claude(1, "user", tagged),
+        t.claude(2, "user", "<bash-input>ls</bash-input>", origin=human),
+        t.claude(3, "user", tagged, origin=human),
+    ]
+    vector(
+        "typed-inside-a-tag",
+        "A human's prompt that looks like nothing but a reminder was typed. A shell escape is still none.",
+        "SAID",
+        step(by_origin, f"new user {tagged}"),
+    )
     notice = t.claude(2, "user", "Operation stopped by hook: no")
     vector(
         "hook-notice",

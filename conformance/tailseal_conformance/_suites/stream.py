@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -16,8 +17,13 @@ from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.frames import frame as written_frame
 from tailseal_conformance._stream_table import Frame, envelopes_in, frame_of
 from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
+from tailseal_conformance._table import BOM, EXIT_CODES, verdict_of
 
 _MOST_DATA = 1 << 20
+_REFUSED = EXIT_CODES["altered"]
+_FRAME_START = re.compile(
+    rb"[^T]*TAILSEAL/1 BEGIN bytes=[0-9]+\n\nTAILSEAL-STREAM/1 id=([0-9a-f]{16}) "
+)
 
 
 def cases(vectors: list[Vector], role: str) -> list[Case]:
@@ -47,6 +53,25 @@ def check(case: Case, role: str, adapter: Adapter) -> Mismatch | None:
 
 
 def run_receiver(adapter: Adapter, messages: Sequence[bytes], stream_id: str | None) -> Outcome:
+    """Give a command the messages. One that will not choose between streams is told which to take."""
+    outcome = _run_on_files(adapter, messages, stream_id)
+    if stream_id or outcome.exit_code != _REFUSED or outcome.stdout or len(_ids(messages)) < 2:
+        return outcome
+    first = next(filter(None, map(frame_of, messages)), None)
+    return _run_on_files(adapter, messages, first.id if first else min(_ids(messages)))
+
+
+def _ids(messages: Sequence[bytes]) -> set[str]:
+    """Return the ids of the frames, whole or cut, that the messages start with."""
+    return {
+        start[1].decode()
+        for message in messages
+        if (start := _FRAME_START.match(message))
+        and (envelopes_in(message.removeprefix(BOM))[0] or verdict_of(message) == "truncated")
+    }
+
+
+def _run_on_files(adapter: Adapter, messages: Sequence[bytes], stream_id: str | None) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
         # The names fall as the messages go on, so that a receiver gains nothing by sorting them.
         paths = [Path(folder, f"message-{n:03}") for n in range(len(messages), 0, -1)]

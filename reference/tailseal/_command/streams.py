@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from contextlib import contextmanager
 
@@ -11,7 +12,8 @@ from tailseal._support.text import escape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from argparse import Namespace
+    from collections.abc import Iterable, Iterator
     from typing import BinaryIO
 
     from tailseal._command.arguments import Parser
@@ -25,6 +27,21 @@ def add_input(parser: Parser, what: str) -> None:
 def add_output(parser: Parser) -> None:
     help = "write here, atomically (default: standard output)"
     parser.add_argument("-o", "--output", default="-", metavar="OUT", help=help)
+
+
+def add_force(parser: Parser) -> None:
+    help = "let -o replace a file even if text outside the message may be lost with it"
+    parser.add_argument("--force", action="store_true", help=help)
+
+
+def check_force(args: Namespace) -> None:
+    if args.force and args.output == "-":
+        args.usage_error("--force lets -o replace a file, so it needs -o")
+
+
+def facts_of(paths: Iterable[str]) -> list[os.stat_result]:
+    """Return the `stat` of each input."""
+    return [os.stat(0 if path == "-" else path) for path in paths]
 
 
 def input_name(path: str) -> str:
@@ -58,7 +75,8 @@ def _showing_progress(file: BinaryIO) -> Iterator[None]:
 
 
 @contextmanager
-def writing(path: str) -> Iterator[BinaryIO]:
+def writing(path: str, inputs: Iterable[str] = ()) -> Iterator[BinaryIO]:
+    """Yield the output. If that is a new file, nobody can read it who cannot read these inputs."""
     if path in ("-", "/dev/stdout"):
         stdout = raw(sys.stdout, "standard output")
         if stdout.isatty():
@@ -68,5 +86,5 @@ def writing(path: str) -> Iterator[BinaryIO]:
     from tailseal._support.output import user_output
 
     interrupt_on_signals()  # So that `kill` leaves no scratch file behind.
-    with user_output(path) as file:
+    with user_output(path, copy_of=facts_of(inputs)) as file:
         yield file

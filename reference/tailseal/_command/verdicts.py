@@ -35,6 +35,16 @@ def warn_of_verdict(name: str, text: str) -> None:
         warn(f"{name}: {text}")
 
 
+def warn_of_left_out(paths: list[str]) -> None:
+    """Say how many of a folder's entries were not read."""
+    if paths:
+        entries = "1 entry" if len(paths) == 1 else f"{len(paths):,} entries"
+        warn(
+            f"tailseal: left out {entries} (hidden, a link to a folder, or no regular file), "
+            f"such as {escape(min(paths))}; name one to have it read"
+        )
+
+
 def _wants_colour(descriptor: int) -> bool:
     return is_capable_terminal(descriptor) and not os.environ.get("NO_COLOR")
 

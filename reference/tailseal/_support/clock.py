@@ -7,12 +7,14 @@ import re
 import time
 from datetime import datetime, timedelta
 
+from tailseal._support.errors import UsageError
 from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
+_LONGEST_SECONDS = 10**9
 _EPOCH = datetime(1970, 1, 1)
 _RFC_3339 = r"(?a)(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(?:Z|([+-])(\d\d):(\d\d))"
 
@@ -20,6 +22,13 @@ _RFC_3339 = r"(?a)(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(?:Z|([+-])(\d\d):
 def now() -> int:
     fixed = injected()
     return time.time_ns() // 1000 if fixed is None else fixed
+
+
+def valid_seconds(name: str, value: float) -> float:
+    """Return the argument called `name`, or raise UsageError if it is no usable span of time."""
+    if not (isinstance(value, (int, float)) and 0 <= value <= _LONGEST_SECONDS):
+        raise UsageError(f"{name} has to be from 0 to {_LONGEST_SECONDS:,} seconds, not {value!r}")
+    return value
 
 
 def running_seconds() -> float:

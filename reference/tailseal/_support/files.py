@@ -6,6 +6,9 @@ import os
 import stat
 from contextlib import contextmanager, suppress
 
+from tailseal._support.text import escape
+from tailseal.envelope import TailsealError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -17,6 +20,22 @@ PRIVATE = 0o600
 SCRATCH_PREFIX = (
     ".tmp_"  # agentchute skips such names in an inbox, and shells hide them everywhere.
 )
+
+
+def require_own(*paths: StrPath) -> None:
+    """Raise if another user owns one of these paths, or what it links to. Absent ones pass.
+
+    Anyone can put a file in a shared directory such as /tmp, where a search upwards would find it.
+    """
+    if not hasattr(os, "geteuid"):
+        return
+    for path in paths:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if {os.lstat(path).st_uid, os.stat(path).st_uid} != {os.geteuid()}:
+                raise TailsealError(
+                    f"{escape(os.fspath(path))} belongs to another user, so it is not used; "
+                    "run as that user, or make it yours with chown"
+                )
 
 
 def write_atomic(path: StrPath, data: bytes, mode: int = 0o666, *, replace: bool = True) -> None:

@@ -10,29 +10,42 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
-def files_under(folder: str) -> tuple[list[str], list[OSError]]:
-    """Return the files at every depth, in order of their paths, and what could not be listed.
+class Listing:
+    """The files to read, the paths of the entries that were left out, and what could not be listed."""
+
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.left_out: list[str] = []
+        self.errors: list[OSError] = []
+
+
+def files_under(folder: str) -> Listing:
+    """List the files at every depth, in order of their paths.
 
     Hidden names are left out, as the shell's * leaves them. So are devices and named pipes, where a
     read may never end, and links to folders, which can lead in a circle.
     """
-    files, errors, folders = [], [], [folder]
+    listing, folders = Listing(), [folder]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
                 for entry in entries:
                     if entry.name.startswith("."):
-                        continue
-                    if entry.is_dir(follow_symlinks=False):
+                        listing.left_out.append(entry.path)
+                    elif entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
                     elif _is_worth_opening(entry):
-                        files.append(entry.path)
+                        listing.files.append(entry.path)
+                    else:
+                        listing.left_out.append(entry.path)
         except OSError as error:
-            errors.append(error)
-    if not files and not errors:
+            listing.errors.append(error)
+    if not listing.files and not listing.errors:
         # Saying nothing would pass for "all is well".
-        errors.append(OSError(errno.ENOENT, "The folder holds no file that is not hidden", folder))
-    return sorted(files), errors
+        empty = OSError(errno.ENOENT, "The folder holds no file that is not hidden", folder)
+        listing.errors.append(empty)
+    listing.files.sort()
+    return listing
 
 
 def _is_worth_opening(entry: os.DirEntry[str]) -> bool:
@@ -42,14 +55,18 @@ def _is_worth_opening(entry: os.DirEntry[str]) -> bool:
     return entry.is_file()
 
 
-def expand_folders(paths: Iterable[str]) -> tuple[list[str], list[OSError]]:
+def expand_folders(paths: Iterable[str]) -> Listing:
     """As `files_under`, for a list that can name both files and folders."""
-    files, errors = [], []
+    listing = Listing()
     for path in paths:
-        inside, unlisted = files_under(path) if is_folder(path) else ([path], [])
-        files += inside
-        errors += unlisted
-    return files, errors
+        if is_folder(path):
+            inside = files_under(path)
+            listing.files += inside.files
+            listing.left_out += inside.left_out
+            listing.errors += inside.errors
+        else:
+            listing.files.append(path)
+    return listing
 
 
 def is_folder(path: str) -> bool:

@@ -1,19 +1,36 @@
-"""The start of an input, kept while the rest goes by. It shows whether the body has a header."""
+"""The first bytes of an input, which show whether its body has the header of a part or a frame."""
 
 from __future__ import annotations
 
 import re
 
-from tailseal.envelope import BEGIN_PATTERN, BOM, Bytes, Source, as_view, skip_pad
+from tailseal.envelope import (
+    BEGIN_PATTERN,
+    BEGIN_WORDS,
+    BOM,
+    CHUNK_BYTES,
+    NAME,
+    Bytes,
+    Source,
+    as_view,
+    read_chunks,
+    skip_pad,
+)
 
-_KEPT_BYTES = 512  # More than a begin line and any header.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO
+
+KEPT_BYTES = 512  # More than a begin line and any header.
+HEADER_START = NAME + b"-"
 _BEGIN = re.compile(BEGIN_PATTERN)
 
 
 def head_of(data: Bytes) -> bytes:
     """Return the first bytes of `data` that are not its BOM or padding."""
     view = as_view(data)
-    return bytes(skip_pad(view[len(BOM) :] if view[: len(BOM)] == BOM else view)[:_KEPT_BYTES])
+    return bytes(skip_pad(view[len(BOM) :] if view[: len(BOM)] == BOM else view)[:KEPT_BYTES])
 
 
 def start_of_body(data: Bytes) -> bytes:
@@ -23,22 +40,49 @@ def start_of_body(data: Bytes) -> bytes:
     return head[begin.end() :][: int(begin[1])] if begin else b""
 
 
-def longer_head(head: bytes, chunk: bytes) -> bytes:
-    return head if len(head) == _KEPT_BYTES else head_of(head + chunk)
+def may_be_piece(data: Bytes) -> bool:
+    """Whether the first body starts as a header does. Few do, so callers can skip slow imports."""
+    return start_of_body(data).startswith(HEADER_START)
 
 
-class HeadKeeper:
-    """A source that remembers its `head`."""
+class Peeked:
+    """A source whose `head` was read ahead, and is then read again.
+
+    `lead` counts the BOM and the padding before the head. Those come again as so many spaces, which a
+    reader treats alike, so that any amount of padding needs no memory. What is read is also written to
+    `copy`, if that is set.
+    """
 
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self.head = b""
+        self._rest = read_chunks(source)
+        self.copy: IO[bytes] | None = None
+        self.lead, start = 0, b""
+        for chunk in self._rest:
+            start += chunk
+            if not self.lead and BOM.startswith(start) and start != BOM:
+                continue
+            unmarked = start if self.lead else start.removeprefix(BOM)
+            skipped = len(start) - len(skip_pad(memoryview(unmarked)))
+            self.lead, start = self.lead + skipped, start[skipped:]
+            if len(start) >= KEPT_BYTES or not BEGIN_WORDS.startswith(start[: len(BEGIN_WORDS)]):
+                break
+        is_second_bom = self.lead and start.startswith(BOM)
+        self.head = b"" if is_second_bom else start[:KEPT_BYTES]
+        self._chunks = self._again(start)
 
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._source, name)
+    def chunks(self) -> Iterator[bytes]:
+        return self._chunks
 
-    def read(self, size: int) -> bytes | None:
-        chunk = self._source.read(size)
-        if isinstance(chunk, bytes):
-            self.head = longer_head(self.head, chunk)
+    def read(self, size: int) -> bytes:
+        """Return the next chunk, whatever `size` is."""
+        chunk = next(self._chunks, b"")
+        if self.copy:
+            self.copy.write(chunk)
         return chunk
+
+    def _again(self, start: bytes) -> Iterator[bytes]:
+        for left in range(self.lead, 0, -CHUNK_BYTES):
+            yield b" " * min(left, CHUNK_BYTES)
+        if start:
+            yield start
+        yield from self._rest

@@ -8,7 +8,8 @@
     a file with other hard links,   the finished output is copied into it, so that it stays the
     or whose owner we cannot keep   same file
 
-A file is changed only once all of the output is there, so a failure leaves it as it was.
+A file is changed only once all of the output is there, so a failure leaves it as it was. A new file
+gets no permission that one of its inputs lacks.
 """
 
 from __future__ import annotations
@@ -17,14 +18,16 @@ import errno
 import os
 import re
 import stat
+import sys
 from contextlib import contextmanager, suppress
 
 from tailseal._support.files import PRIVATE, scratch_file, sync_file, sync_folder
-from tailseal.envelope import copy_span, write_all
+from tailseal._support.text import escape
+from tailseal.envelope import TailsealError, copy_span, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import BinaryIO
 
     from tailseal._support.files import StrPath
@@ -35,8 +38,10 @@ _SPECIAL_BITS = stat.S_ISUID | stat.S_ISGID | stat.S_ISVTX
 
 
 @contextmanager
-def user_output(path: StrPath, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """Yield a file to write to. `mode` is for one that is new."""
+def user_output(
+    path: StrPath, mode: int = 0o666, *, copy_of: Sequence[os.stat_result] = ()
+) -> Iterator[BinaryIO]:
+    """Yield a file to write to. A new one gets `mode`, less what any file in `copy_of` lacks."""
     path = os.fspath(path)
     if (descriptor := _standard_stream_on(path)) is not None:
         with open(descriptor, "wb", buffering=0, closefd=False) as stream:
@@ -45,13 +50,61 @@ def user_output(path: StrPath, mode: int = 0o666) -> Iterator[BinaryIO]:
         with open(path, "ab", buffering=0) as device:
             yield device
     else:
-        with _whole_file(target, mode) as file:
+        with _whole_file(target, mode & _mode_of_copy(copy_of, os.path.dirname(target))) as file:
             yield file
 
 
 def write_user_output(path: StrPath, data: bytes, mode: int = 0o666) -> None:
     with user_output(path, mode) as file:
         write_all(file, data)
+
+
+def make_output_folder(path: StrPath, copy_of: Sequence[os.stat_result]) -> None:
+    """Create a folder for copies of these files, unless it exists. Only their readers can list it."""
+    if not os.path.isdir(path):
+        readers = _mode_of_copy(copy_of, os.path.dirname(os.path.abspath(path))) & 0o066
+        os.makedirs(path, 0o700 | readers | (readers & 0o044) >> 2, exist_ok=True)
+
+
+def _mode_of_copy(inputs: Sequence[os.stat_result], folder: str) -> int:
+    """Return the permissions that all these files give. A pipe says nothing of who may read."""
+    mode, group = 0o666, _group_of_new_files(folder)
+    for facts in inputs:
+        if stat.S_ISREG(facts.st_mode):
+            mode &= facts.st_mode
+            if facts.st_gid != group:  # The copy's group is other people than the input's.
+                mode &= ~0o070 | (facts.st_mode & 0o007) << 3
+    return mode
+
+
+def _group_of_new_files(folder: str) -> int:
+    with suppress(OSError):
+        facts = os.stat(folder or ".")
+        if facts.st_mode & stat.S_ISGID or sys.platform != "linux":
+            return facts.st_gid
+    return os.getegid() if hasattr(os, "getegid") else 0
+
+
+def refuse_to_lose_text(output: str, inputs: Sequence[os.stat_result]) -> None:
+    """Raise if replacing `output` could destroy the only copy of text that a command has dropped.
+
+    That is so if it is one of the inputs. A pipe does not say what feeds it, so with one among the
+    inputs, it is so for any file that is not empty.
+    """
+    target = file_behind(output)
+    if target is None or not os.path.exists(target):
+        return
+    old = os.stat(target)
+    if any(os.path.samestat(old, facts) for facts in inputs):
+        why = "is an input"
+    elif old.st_size and not all(stat.S_ISREG(facts.st_mode) for facts in inputs):
+        why = "may be what feeds the pipe"
+    else:
+        return
+    raise TailsealError(
+        f"{escape(output)} {why}, and replacing it would lose the text outside the message; "
+        "give -o another name, or add --force"
+    )
 
 
 def file_behind(path: str) -> str | None:

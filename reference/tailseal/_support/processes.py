@@ -14,12 +14,16 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import subprocess
+    from collections.abc import Iterator, Sequence
+    from typing import Any
 
+_SECONDS_TO_END = 2
 # Each ends a process by default. Faults such as SIGSEGV are not here, since nothing can safely be
 # done after a real one.
 _ENDING = "TERM HUP QUIT USR1 USR2 ALRM VTALRM PROF XCPU IO PWR STKFLT BREAK"
@@ -57,6 +61,73 @@ def signal_session(leader: int, number: int) -> None:
             with suppress(ProcessLookupError, PermissionError):
                 if os.getsid(pid) == leader and os.getpgid(pid) != leader:
                     os.kill(pid, number)
+
+
+@contextmanager
+def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a command and wait for it after the block. If we end first, it and its descendants do too.
+
+    It stays in our process group, so that it can use the terminal.
+    """
+    import subprocess
+
+    watchdog = Watchdog()
+    try:
+        with subprocess.Popen(command, **options) as child:
+            try:
+                watchdog.watch(child.pid)
+                yield child
+                child.wait()
+            except BaseException:
+                _end_with_descendants(child)
+                raise
+            finally:
+                if child.returncode is not None:
+                    watchdog.release(child.pid)
+    finally:
+        watchdog.close()
+
+
+def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
+    """Ask them to end, and kill those that have not after a moment."""
+    descendants = _descendants(child.pid) if child.poll() is None else set()
+    child.terminate()
+    _signal_each(descendants, signal.SIGTERM)
+    deadline = time.monotonic() + _SECONDS_TO_END
+    while (child.poll() is None or descendants) and time.monotonic() < deadline:
+        time.sleep(0.02)
+        descendants &= _parents().keys()
+    child.kill()
+    if descendants:
+        _signal_each(descendants, signal.SIGKILL)
+    child.wait()
+
+
+def _descendants(pid: int) -> set[int]:
+    parents, found, generation = _parents(), set[int](), {pid}
+    while (
+        generation := {child for child, parent in parents.items() if parent in generation} - found
+    ):
+        found |= generation
+    return found
+
+
+def _parents() -> dict[int, int]:
+    """Return the parent of each live process, where /proc lists them."""
+    parents = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")) if os.path.isdir("/proc") else ():
+        with suppress(OSError, ValueError), open(f"/proc/{pid}/stat", "rb") as file:
+            # The name, in brackets, can hold anything. The state and the parent follow it.
+            state, parent = file.read().rpartition(b")")[2].split()[:2]
+            if state != b"Z":
+                parents[int(pid)] = int(parent)
+    return parents
+
+
+def _signal_each(pids: set[int], number: int) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
 
 
 class Watchdog:
@@ -105,8 +176,7 @@ def _be_the_watchdog() -> None:
         if target < 0:
             signal_session(-target, signal.SIGKILL)
         else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(target, signal.SIGKILL)
+            _signal_each({target, *_descendants(target)}, signal.SIGKILL)
 
 
 if __name__ == "__main__":

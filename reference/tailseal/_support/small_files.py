@@ -12,7 +12,8 @@ import stat
 import sys
 from itertools import compress, cycle
 
-from tailseal.envelope import NAME, verify
+from tailseal._support.head import HEADER_START
+from tailseal.envelope import verify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ _IS_HELPERS_TURN = (False, True, False, True, False, True, True)
 _FEWEST_FOR_A_HELPER = 4 * _BLOCK
 _NUMBER_BYTES = 4
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_HEADER_START = NAME + b"-"
 
 
 def body_size(path: str) -> int:
@@ -45,11 +45,11 @@ def body_size(path: str) -> int:
     except (OSError, ValueError):
         return LOOK_CLOSER
     report = verify(data)
-    # A body that starts with a header is only a part or a frame, which has to be said.
+    # A body that starts with a header is only a part or a frame, and needs the verdict of its whole.
     if (
         len(data) != facts.st_size
         or not report
-        or data.startswith(_HEADER_START, report.body_offset)
+        or data.startswith(HEADER_START, report.body_offset)
     ):
         return LOOK_CLOSER
     return report.received_bytes

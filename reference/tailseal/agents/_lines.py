@@ -101,10 +101,10 @@ def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[bytes]]]:
         start = stream.peek(4)[:4]
         if start == _ZSTD_MAGIC or wide_encoding(start):
             plain = stack.enter_context(spool())
-            if start == _ZSTD_MAGIC:
-                plain.writelines(_unpacked(stream, snapshot))
-            else:
-                plain.writelines(_transcoded(stream, start))
+            is_packed = start == _ZSTD_MAGIC
+            # `writelines` would hold all of them in memory.
+            for chunk in _unpacked(stream, snapshot) if is_packed else _transcoded(stream, start):
+                plain.write(chunk)
             size = plain.tell()
             plain.seek(0)
             yield snapshot, _lines(plain, plain, size, 0)

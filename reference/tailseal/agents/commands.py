@@ -39,12 +39,21 @@ class Command:
     def __init__(self, words: Sequence[str], stated_vendor: str | None) -> None:
         self.words = list(words)
         self._place = _place_of_agent(words)  # None if the agent is hidden in a script.
-        if self._place is None:
-            self.vendor = vendor_called(stated_vendor) or _vendor_in_script(words)
-        else:
+        self._is_last = True  # Whether nothing else gets the terminal once the agent has exited.
+        if self._place is not None:
             self.vendor = vendor_called(words[self._place])
+        elif stated := vendor_called(stated_vendor):
+            self.vendor = stated
+        else:
+            in_script = _vendors_in_script(words)
+            self.vendor = next(filter(None, in_script), None)
+            self._is_last = in_script[-1:] == [self.vendor]
         # The words that run the agent's program, where they can be told from its arguments.
         self.program = [] if self._place is None else self.words[: self._place + 1]
+
+    def is_only(self, vendor: str) -> bool:
+        """Whether keys can reach only this vendor's agent, once it has started."""
+        return self.vendor == vendor and self._is_last
 
     @property
     def holds_messages(self) -> bool:
@@ -90,17 +99,19 @@ def _place_of_agent(words: Sequence[str]) -> int | None:
     return None
 
 
-def _vendor_in_script(words: Sequence[str]) -> str | None:
-    """Look at each command of a script such as that of `sh -c 'cd src && claude'`."""
+def _vendors_in_script(words: Sequence[str]) -> list[str | None]:
+    """Return the vendor, or None, for each command of a script such as `sh -c 'cd src && claude'`."""
     scripts = [script for flag, script in pairwise(words) if re.fullmatch(r"-\w*c", flag)]
     if not (scripts and _LAUNCHERS.fullmatch(os.path.basename(words[0]))):
-        return None
-    for line in re.split(r"[;&|\n()]", scripts[0]):
+        return []
+    vendors: list[str | None] = []
+    for line in filter(str.strip, re.split(r"[;&|\n()]", scripts[0])):
+        vendors.append(None)
         with suppress(ValueError):
             command = [word for word in shlex.split(line) if "=" not in word]
             if command and (place := _place_of_agent(command)) is not None:
-                return vendor_called(command[place])
-    return None
+                vendors[-1] = vendor_called(command[place])
+    return vendors
 
 
 def _is_too_old_for(program: list[str], option: str) -> bool:

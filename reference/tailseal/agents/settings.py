@@ -15,8 +15,11 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from tailseal._support.errors import UsageError
+from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hooks import Event, Hooks, SettingsResult
 from tailseal.agents.settings_file import JsonFile
@@ -55,8 +58,14 @@ def set_hooks(
     commands: Mapping[Event, Sequence[str]],
     *,
     dry_run: bool,
+    only_of: str | None = None,
 ) -> SettingsResult:
+    """Merge hooks into the file at `path`. With `only_of`, refuse to touch another agent's."""
     file = JsonFile(path)
+    for one in installed_hooks(file, family) if only_of else ():
+        options = dict(pairwise(shlex.split(one.hook["command"])))
+        if (owner := options.get("--as")) and owner != only_of:
+            raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
     merge_hooks(hooks, file, family, commands)
     changed = file.is_changed
     if changed and not dry_run:

@@ -10,6 +10,7 @@ from tailseal.arrival._talk import Talk
 from tailseal.damage import diagnose
 from tailseal.damage._scan import find_hits
 from tailseal.damage._scan.hits import Hit
+from tailseal.damage._scan.judge import Bodies
 from tailseal.envelope import Verdict, seal
 from tailseal.pieces import Piece, claimed_piece
 
@@ -32,7 +33,7 @@ class Message(NamedTuple):
 def messages_in(text: bytes, *, is_prompt: bool) -> Iterator[Message]:
     """An intact envelope that a damaged one may only be quoting is left out."""
     talk, bodies = Talk(text, is_prompt=is_prompt), io.BytesIO()
-    hits = [hit for hit in find_hits(io.BytesIO(text), bodies) if not talk.covers(hit)]
+    hits = [hit for hit in find_hits(io.BytesIO(text), Bodies(bodies)) if not talk.covers(hit)]
     damaged = 0
     for index, hit in enumerate(hits):
         if hit.verdict == "intact":

@@ -73,6 +73,8 @@ class Talk:
         if (is_short and self._is_example(hit, place)) or bisect(self._quotations, hit.offset) % 2:
             return True
         found = _LINE.match(place.line)
+        if hit.cause == "head-lost" and hit.declared is None:
+            return not (place.starts_its_line and place.is_last)  # It is cut before its length.
         if not found:  # It is cut or disguised within its first words.
             return not (hit.cause or place.starts_its_line)
         if hit.in_json and (_ESCAPE.search(place.line[:100]) or found[1] == END_KIND):

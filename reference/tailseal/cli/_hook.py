@@ -7,6 +7,7 @@ from tailseal._command.console import interrupt_on_signals
 from tailseal.arrival import answer_hook, install_hook, uninstall_hook
 from tailseal.cli._hook_commands import (
     add_hook_options,
+    check_hook_options,
     parse_payload,
     print_answer,
     print_settings,
@@ -27,6 +28,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    check_hook_options(args)
     if args.action == "run":
         print_answer(answer_hook(args.vendor, read_payload()))
         return 0

@@ -36,6 +36,11 @@ def add_hook_options(parser: Parser) -> None:
     )
 
 
+def check_hook_options(args: Namespace) -> None:
+    if args.action == "run" and (args.settings is not None or args.dry_run):
+        args.usage_error("--settings and --dry-run go with install or uninstall, and not with run")
+
+
 def read_payload() -> dict[str, Any]:
     """Return what the vendor sent, or nothing if it is unreadable: a hook must not fail."""
     try:

@@ -6,8 +6,17 @@ from argparse import Namespace
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
 from tailseal._command.progress import progress
-from tailseal._command.streams import add_output, input_name, reading, writing
+from tailseal._command.streams import (
+    add_force,
+    add_output,
+    check_force,
+    facts_of,
+    input_name,
+    reading,
+    writing,
+)
 from tailseal._support.errors import describe_error
+from tailseal._support.output import refuse_to_lose_text
 from tailseal.damage._gather import Gatherer
 from tailseal.envelope import spool
 from tailseal.parts import part_files
@@ -28,6 +37,7 @@ def parser() -> Parser:
     )
     parts.required = False
     add_output(parser)
+    add_force(parser)
     parser.add_argument(
         "--include-quoted",
         action="store_true",
@@ -39,7 +49,7 @@ def parser() -> Parser:
         help="the files are frames of a stream: print their data in order, as it is proved",
     )
     parser.add_argument(
-        "--id", help="with --stream, the stream to take (default: the first frame's)"
+        "--id", help="with --stream, the stream to take, if there are frames of several"
     )
     return parser
 
@@ -47,6 +57,9 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if args.id is not None and not args.stream:
         args.usage_error("--id names a stream, so it needs --stream")
+    if args.include_quoted and args.stream:
+        args.usage_error("--include-quoted is for parts, so it cannot go with --stream")
+    check_force(args)
     if not args.parts and (args.stream or os.isatty(0)):
         args.usage_error("name the parts, or a folder of them")
     names = args.parts or ["-"]
@@ -68,8 +81,10 @@ def run(args: Namespace) -> int:
                 unreadable = True
         if unreadable:
             return 1
-        with writing(args.output) as sink:
+        with writing(args.output, paths) as sink:
             joiner.release(sink)
+            if joiner.drops_text and not args.force and args.output != "-":
+                refuse_to_lose_text(args.output, facts_of(paths))
     for problem in joiner.unusable:
         warn(f"tailseal: the whole is proved without this input: {problem}")
     return 0

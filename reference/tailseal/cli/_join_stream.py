@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 
 from tailseal import stream
 from tailseal._command.console import print_notice
-from tailseal._command.streams import input_name, reading, writing
+from tailseal._command.streams import facts_of, input_name, reading, writing
 from tailseal._command.verdicts import warn_of_verdict
+from tailseal._inputs import require_one_stream
 from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.output import refuse_to_lose_text
 from tailseal._support.reading import read_limited
 from tailseal.cli._read_stream import explain
 from tailseal.envelope import TailsealError, write_all
@@ -19,14 +22,19 @@ _SEVERAL_FRAMES = "it holds several frames. Read such a file with `tailseal open
 
 
 def run(args: Namespace, paths: list[str]) -> int:
-    receiver = stream.Receiver(args.id)
+    receiver, messages, drops_text = stream.Receiver(args.id), _Messages(), False
+    if args.id is None:
+        require_one_stream(messages.all_that_fit(paths))
     try:
-        with writing(args.output) as sink:
-            for path, arrival in _arrivals(receiver, paths):
+        with writing(args.output, paths) as sink:
+            for path, arrival in _arrivals(receiver, paths, messages):
                 write_all(sink, arrival.data)
                 if arrival.fault:
+                    drops_text = True
                     print_notice(f"{input_name(path)} was not taken: {arrival.fault}")
             receiver.finish()
+            if drops_text and not args.force and args.output != "-":
+                refuse_to_lose_text(args.output, facts_of(paths))
     except stream.StreamError as error:
         name = f"stream {receiver.id}" if receiver.id else "the stream"
         warn_of_verdict(name, explain(error.report))
@@ -34,25 +42,50 @@ def run(args: Namespace, paths: list[str]) -> int:
     return 0
 
 
-def _arrivals(receiver: stream.Receiver, paths: list[str]) -> Iterator[tuple[str, stream.Arrival]]:
-    """A file can be read again, so one that there was no room to hold is offered in its turn."""
+class _Messages:
+    """Reads each input as often as need be. What came through a pipe is kept for that."""
+
+    def __init__(self) -> None:
+        self._from_pipes: dict[str, bytes | TailsealError] = {}
+
+    def read(self, path: str) -> bytes | TailsealError:
+        """Return the message, or the error that says that it is too large."""
+        if path in self._from_pipes:
+            return self._from_pipes[path]
+        too_large = f"it is larger than {SEARCH_LIMIT >> 20} MiB"
+        try:
+            with reading(path) as source:
+                found: bytes | TailsealError = read_limited(source, SEARCH_LIMIT, too_large)
+        except TailsealError as error:
+            found = error
+        if path == "-" or not os.path.isfile(path):
+            self._from_pipes[path] = found
+        return found
+
+    def all_that_fit(self, paths: list[str]) -> Iterator[bytes]:
+        return (message for message in map(self.read, paths) if isinstance(message, bytes))
+
+
+def _arrivals(
+    receiver: stream.Receiver, paths: list[str], messages: _Messages
+) -> Iterator[tuple[str, stream.Arrival]]:
+    """A frame that there was no room to hold is offered again in its turn."""
     too_early = []
     for path in paths:
-        try:
-            message = _read(path)
-        except TailsealError as too_large:
-            yield path, stream.Arrival(b"", too_large)
+        message = messages.read(path)
+        if isinstance(message, TailsealError):
+            yield path, stream.Arrival(b"", message)
             continue
         arrival = receiver.receive(message)
-        is_past_limit = isinstance(arrival.fault, stream.LimitError) and path != "-"
-        if is_past_limit and (frame := piece_of(message)):
+        if isinstance(arrival.fault, stream.LimitError) and (frame := piece_of(message)):
             too_early.append((frame.number, path))
         elif arrival.fault and _holds_several_frames(message):
             yield path, stream.Arrival(b"", TailsealError(_SEVERAL_FRAMES))
         else:
             yield path, arrival
     for _, path in sorted(too_early):
-        yield path, receiver.receive(_read(path))
+        for message in messages.all_that_fit([path]):
+            yield path, receiver.receive(message)
 
 
 def _holds_several_frames(message: bytes) -> bool:
@@ -60,8 +93,3 @@ def _holds_several_frames(message: bytes) -> bool:
         return stream.verify(message).released_frames > 1
     except stream.LimitError:
         return False
-
-
-def _read(path: str) -> bytes:
-    with reading(path) as source:
-        return read_limited(source, SEARCH_LIMIT, f"it is larger than {SEARCH_LIMIT >> 20} MiB")

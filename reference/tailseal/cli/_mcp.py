@@ -40,11 +40,13 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if lack := lack_of_mcp():
         raise TailsealError(lack)
-    from tailseal.mailbox import whole_address
+    from tailseal.mailbox import ProjectAddress, whole_address
     from tailseal.mcp.server import serve
 
     agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
-    pool = args.pool and whole_address(args.pool)
+    if args.pool and not agent:
+        args.usage_error("--pool is for mail, which needs an id: give --as ID")
+    pool = ProjectAddress(args.pool and whole_address(args.pool))
     # A client can start us anywhere, and the pool is looked for from here.
     os.chdir(args.project or ".")
     serve(os.getcwd(), agent, args.vendor, pool, print_notice)

@@ -5,22 +5,35 @@ from contextlib import closing
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
-from tailseal._command.streams import add_input, add_output, input_name, reading, writing
-from tailseal._command.verdicts import warn_of_verdict
-from tailseal.cli._recording import Recording, piece_in
-from tailseal.envelope import NotIntactError, unseal_stream
+from tailseal._command.streams import add_output, input_name, reading, writing
+from tailseal._command.verdicts import warn_of_left_out, warn_of_verdict
+from tailseal._support.folders import expand_folders
+from tailseal._support.head import Peeked, may_be_piece
+from tailseal.cli._recording import Recording
+from tailseal.envelope import NotIntactError, Report, unseal_stream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tailseal._inputs import Input, Inputs
 
 
 def parser() -> Parser:
     parser = Parser(
         "tailseal open",
-        "Print the body of an envelope. Unless it is intact, not one byte is released, and the\n"
-        "exit code is the verdict.",
-        "tailseal open note.sealed -o note.txt\ntailseal open --stream < answer.stream",
+        "Print a whole message: one envelope's body, or the data of its parts or frames. Unless it is\n"
+        "intact, not one byte is released, and the exit code is the verdict.",
+        "tailseal open note.sealed -o note.txt\ntailseal open parts\ntailseal open --stream < answer.stream",
     )
-    add_input(parser, "the envelope")
+    help = "the message; or its pieces, or a folder of them (default: standard input)"
+    parser.add_argument("files", nargs="*", metavar="FILE", help=help)
     add_output(parser)
-    parser.add_argument(
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument(
+        "--envelope",
+        action="store_true",
+        help="print one envelope's body, even a part's or a frame's",
+    )
+    modes.add_argument(
         "--stream",
         action="store_true",
         help="read frames, and print each one's data once it is proved; only exit 0 says that it was all",
@@ -29,23 +42,72 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    names = args.files or ["-"]
+    if len(names) > 1 and (args.stream or args.envelope):
+        args.usage_error("--stream and --envelope take one file")
     if args.stream:
         from tailseal.cli._read_stream import open_stream
 
-        return open_stream(args)
-    name = input_name(args.file)
-    with reading(args.file) as source, closing(Recording(source)) as recording:
+        return open_stream(names[0], args.output)
+    if args.envelope:
+        return _open_one(names[0], args)
+    listing = expand_folders(names)
+    for error in listing.errors:
+        raise error
+    warn_of_left_out(listing.left_out)
+    if len(listing.files) == 1:
+        return _open_one(listing.files[0], args)
+    from tailseal._inputs import Inputs
+
+    with Inputs(keeps_data=True) as inputs:
+        found = []
+        for path in listing.files:
+            with reading(path) as source, closing(Recording(source)) as recording:
+                found.append(inputs.add(input_name(path), peeked := Peeked(recording)))
+                if not (found[-1].group or found[-1].report):
+                    return _explain(path, found[-1].report, recording, peeked.head)
+        return _release(inputs, found, listing.files, args.output)
+
+
+def _open_one(path: str, args: Namespace) -> int:
+    with reading(path) as source, closing(Recording(source)) as recording:
+        peeked = Peeked(recording)
+        if may_be_piece(peeked.head) and not args.envelope:
+            from tailseal._inputs import Inputs
+
+            with Inputs(keeps_data=True) as inputs:
+                found = inputs.add(input_name(path), peeked)
+                if found.group or found.report:
+                    return _release(inputs, [found], [path], args.output)
+            return _explain(path, found.report, recording, peeked.head)
         try:
-            with writing(args.output) as sink:
-                unseal_stream(recording, sink)
+            with writing(args.output, [path]) as sink:
+                unseal_stream(peeked, sink)
         except NotIntactError as error:
-            from tailseal.damage._explain import examine, explain
+            return _explain(path, error.report, recording, peeked.head)
+    if may_be_piece(peeked.head):
+        from tailseal.pieces import claimed_piece
 
-            data = recording.replay(error.report)
-            warn_of_verdict(name, explain(examine(error.report, data, recording.head)))
-            return error.exit_code
-    if piece := piece_in(recording.head):
-        from tailseal.cli._pieces import only_a_piece
-
-        warn(f"tailseal: {name} is {only_a_piece(piece)}")
+        if piece := claimed_piece(peeked.head):
+            warn(f"tailseal: {input_name(path)} is only {piece}")
     return 0
+
+
+def _release(inputs: Inputs, found: list[Input], paths: list[str], output: str) -> int:
+    from tailseal.damage._explain import explain_whole
+
+    try:
+        with writing(output, paths) as sink:
+            inputs.release(found, sink)
+    except NotIntactError as error:
+        name = next(one.name for one in found if not one.report)
+        warn_of_verdict(name, explain_whole(error.report))
+        return error.exit_code
+    return 0
+
+
+def _explain(path: str, report: Report, recording: Recording, head: bytes) -> int:
+    from tailseal.damage._explain import examine, explain
+
+    warn_of_verdict(input_name(path), explain(examine(report, recording.replay(report), head)))
+    return report.verdict.exit_code

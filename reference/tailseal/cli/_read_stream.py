@@ -7,7 +7,13 @@ from argparse import Namespace
 from tailseal import stream
 from tailseal._command.console import print_notice, say
 from tailseal._command.streams import input_name, reading, writing
-from tailseal._command.verdicts import UNREADABLE, Tally, say_verdicts, warn_of_verdict
+from tailseal._command.verdicts import (
+    UNREADABLE,
+    Tally,
+    say_verdicts,
+    warn_of_left_out,
+    warn_of_verdict,
+)
 from tailseal._support.errors import describe_error
 from tailseal._support.folders import expand_folders
 from tailseal._support.text import to_json
@@ -25,24 +31,26 @@ _NOTHING_PROVED = "Ask the sender to resend it, by a way that changes no byte."
 _NOT_A_STREAM = "If it is one envelope and no stream, leave out --stream."
 
 
-def open_stream(args: Namespace) -> int:
+def open_stream(path: str, output: str) -> int:
     try:
-        with reading(args.file) as source, writing(args.output) as sink:
+        with reading(path) as source, writing(output, [path]) as sink:
             for data in stream.unseal(source):
                 write_all(sink, data)
     except stream.StreamError as error:
-        warn_of_verdict(input_name(args.file), explain(error.report))
+        warn_of_verdict(input_name(path), explain(error.report))
         return error.exit_code
     return 0
 
 
 def verify_streams(args: Namespace) -> int:
     tally = Tally()
-    paths, unlisted = expand_folders(args.files or ["-"])
-    for folder_error in unlisted:
+    listing = expand_folders(args.files or ["-"])
+    if not args.quiet:
+        warn_of_left_out(listing.left_out)
+    for folder_error in listing.errors:
         tally.add(UNREADABLE, 1)
         _print_failure(args, folder_error.filename, folder_error)
-    for path in paths:
+    for path in listing.files:
         try:
             with reading(path) as source:
                 report = stream.verify(source)
@@ -51,7 +59,7 @@ def verify_streams(args: Namespace) -> int:
             _print_failure(args, path, error)
             continue
         tally.add(report.verdict.value, report.verdict.exit_code)
-        if args.json and not args.quiet:
+        if args.json:
             say(to_json({"file": path, **report.to_dict()}))
         elif not args.quiet:
             say_verdicts([(input_name(path), explain(report))])
@@ -63,7 +71,7 @@ def verify_streams(args: Namespace) -> int:
 def _print_failure(args: Namespace, path: str, error: OSError | stream.LimitError) -> None:
     reason = getattr(error, "strerror", None) or describe_error(error)
     print_notice(f"{input_name(path)}: {reason}")
-    if args.json and not args.quiet:
+    if args.json:
         blank = dict.fromkeys(stream.StreamReport._fields)
         say(to_json({"file": path, **blank, "error": reason}))
 

@@ -5,26 +5,19 @@ from __future__ import annotations
 import os
 import stat
 
-from tailseal._support.head import longer_head, start_of_body
 from tailseal._support.limits import SEARCH_LIMIT
-from tailseal.envelope import NAME, Reader, Report, read_chunks, spool, verify, verify_stream
+from tailseal.envelope import Reader, Report, read_chunks, spool, verify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, BinaryIO
 
-    from tailseal.pieces import Piece
-
 
 class Recording:
-    """A source that can be read again: a file by seeking, and a pipe from a bounded copy.
-
-    `head` has its first bytes in any case.
-    """
+    """A source that can be read again: a file by seeking, and a pipe from a bounded copy."""
 
     def __init__(self, source: BinaryIO) -> None:
         self._source = source
-        self.head = b""
         self._start = 0
         self._copy: IO[bytes] | None = None
         self._is_file = stat.S_ISREG(os.fstat(source.fileno()).st_mode)
@@ -38,7 +31,6 @@ class Recording:
 
     def read(self, size: int) -> bytes | None:
         chunk = self._source.read(size)
-        self.head = longer_head(self.head, chunk or b"")
         if chunk and self._copy:
             self._keep(self._copy, chunk)
         return chunk
@@ -82,24 +74,3 @@ class Recording:
                 copy.close()
         except OSError:
             pass
-
-
-def verify_and_replay(source: BinaryIO, *, keep: bool) -> tuple[Report, bytes | None, bytes]:
-    """Return the report, the input of a failure if it can be had, and the input's first bytes."""
-    recording = Recording(source)
-    try:
-        if not keep:
-            recording.close()
-        report = verify_stream(recording)
-        return report, recording.replay(report) if keep and not report else None, recording.head
-    finally:
-        recording.close()
-
-
-def piece_in(head: bytes) -> Piece | None:
-    """Say if the body that `head` opens is only a part or a frame."""
-    if not start_of_body(head).startswith(NAME):
-        return None  # Few bodies have a header, so most runs skip the import.
-    from tailseal.pieces import claimed_piece
-
-    return claimed_piece(head)

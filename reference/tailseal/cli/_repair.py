@@ -1,34 +1,29 @@
 from __future__ import annotations
 
 import os
-import stat
 from argparse import Namespace
 from contextlib import closing
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
-from tailseal._command.streams import add_input, add_output, input_name, reading, writing
+from tailseal._command.streams import (
+    add_force,
+    add_input,
+    add_output,
+    check_force,
+    facts_of,
+    input_name,
+    reading,
+    writing,
+)
 from tailseal._command.verdicts import warn_of_verdict
-from tailseal._support.limits import SEARCH_LIMIT
-from tailseal._support.output import file_behind
-from tailseal._support.text import count, escape, excerpt
+from tailseal._support.output import refuse_to_lose_text
+from tailseal._support.text import count, excerpt
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable, with_stream_hint
 from tailseal.damage._explain import examine, explain
-from tailseal.damage._repair import Repair, search
-from tailseal.envelope import (
-    NAME,
-    NotIntactError,
-    Report,
-    Source,
-    TailsealError,
-    read_chunks,
-    seal_stream,
-    spool,
-    unseal_stream,
-    verify_stream,
-    write_all,
-)
+from tailseal.damage._repair import Repair, holds_more_than_an_envelope, search
+from tailseal.envelope import NotIntactError, Report, seal_stream, spool, unseal_stream, write_all
 
 
 def parser() -> Parser:
@@ -40,18 +35,20 @@ def parser() -> Parser:
     )
     add_input(parser, "the damaged message")
     add_output(parser)
+    add_force(parser)
     return parser
 
 
 def run(args: Namespace) -> int:
+    check_force(args)
     with reading(args.file) as source, closing(Recording(source)) as recording, spool() as body:
         try:
             unseal_stream(recording, body)
         except NotIntactError as error:
             return _mend(args, error.report, recording.replay(error.report))
-        _refuse_to_lose_text(args.file, args.output, drops_text=False)
+        _protect_output(args, drops_text=False)
         body.seek(0)
-        with writing(args.output) as sink:
+        with writing(args.output, [args.file]) as sink:
             seal_stream(body, sink)
     warn(f"{input_name(args.file)}: intact; no steps were needed")
     return 0
@@ -66,54 +63,20 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
         outcome = "No undo is proved by the digest, so nothing was written."
         warn_of_verdict(name, f"{explain(found)}\n  {outcome}")
         return report.verdict.exit_code
-    drops_text = bool(mended.dropped_before or mended.dropped_after)
-    _refuse_to_lose_text(args.file, args.output, drops_text=drops_text)
-    with writing(args.output) as sink:
+    _protect_output(args, drops_text=bool(mended.dropped_before or mended.dropped_after))
+    with writing(args.output, [args.file]) as sink:
         write_all(sink, mended.envelope)
     warn(_describe(name, mended))
     return 0
 
 
-def _refuse_to_lose_text(source: str, output: str, *, drops_text: bool) -> None:
-    target = None if output == "-" else file_behind(output)
-    if target is None or not os.path.exists(target):
+def _protect_output(args: Namespace, *, drops_text: bool) -> None:
+    """In `tail log | tailseal repair -o log`, the text that is dropped never came through the pipe."""
+    if args.force or args.output == "-" or not os.path.isfile(args.output):
         return
-    source_facts = os.stat(0 if source == "-" else source)
-    if stat.S_ISREG(source_facts.st_mode):
-        if drops_text and os.path.samestat(source_facts, os.stat(target)):
-            raise TailsealError(
-                f"{input_name(source)}: repairing it in place would lose the text around the "
-                "envelope; give -o another name"
-            )
-    elif _holds_more_than_an_envelope(target):
-        # A pipe does not say what feeds it, or whether that is all of a file, as in
-        # `tail log | tailseal repair -o log`. So it is the output that is looked at.
-        raise TailsealError(
-            f"{escape(output)} may be what feeds the pipe, and repairing it in place would lose "
-            "the text that did not come through; give -o another name"
-        )
-
-
-def _holds_more_than_an_envelope(path: str) -> bool:
-    with open(path, "rb") as file:
-        if verify_stream(file):
-            return False
-        file.seek(0)
-        if not _mentions_an_envelope(file):
-            return False
-        file.seek(0)
-        mended = search(file.read(SEARCH_LIMIT + 1))
-    return mended is None or bool(mended.dropped_before or mended.dropped_after)
-
-
-def _mentions_an_envelope(file: Source) -> bool:
-    tail = b""
-    for chunk in read_chunks(file):
-        text = tail + chunk.replace(b"\0", b"")  # Without NULs, UTF-16 and UTF-32 look the same.
-        if NAME in text:
-            return True
-        tail = text[-len(NAME) :]
-    return False
+    is_pipe = not os.path.isfile(0 if args.file == "-" else args.file)
+    if drops_text or (is_pipe and holds_more_than_an_envelope(args.output)):
+        refuse_to_lose_text(args.output, facts_of([args.file]))
 
 
 def _describe(name: str, mended: Repair) -> str:

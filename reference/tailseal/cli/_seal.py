@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from tailseal import seal_stream
 from tailseal._command.arguments import Parser
-from tailseal._command.console import print_fragment_warnings, warn
+from tailseal._command.console import interrupt_on_signals, print_fragment_warnings, warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
 from tailseal._support.errors import describe_ending
 from tailseal._support.limits import SEARCH_LIMIT
@@ -57,10 +57,12 @@ def run(args: Namespace) -> int:
 
         return _seal_stream.run(args)
     name = "the command's output" if args.exec else input_name(args.file)
-    with _output_of(args.command) if args.exec else reading(args.file) as source:
-        body = _tidied(source, name) if args.text else source
-        with writing(args.output) as sink:
-            seal_stream(body, sink)
+    # The output is opened first, so that no command is run whose output could not be kept.
+    with (
+        writing(args.output, [] if args.exec else [args.file]) as sink,
+        _output_of(args.command) if args.exec else reading(args.file) as source,
+    ):
+        seal_stream(_tidied(source, name) if args.text else source, sink)
     return 0
 
 
@@ -79,8 +81,11 @@ def _output_of(command: list[str]) -> Iterator[Source]:
     import shutil
     import subprocess
 
+    from tailseal._support.processes import running
+
+    interrupt_on_signals()  # So that `kill` ends the producer too.
     with spool() as output:
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as producer:
+        with running(command, stdout=subprocess.PIPE) as producer:
             assert producer.stdout
             shutil.copyfileobj(producer.stdout, output)
         if code := producer.returncode:

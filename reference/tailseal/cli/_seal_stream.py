@@ -14,15 +14,14 @@ from tailseal import stream
 from tailseal._command.console import interrupt_on_signals
 from tailseal._command.streams import reading, writing
 from tailseal._support.errors import describe_ending
+from tailseal._support.processes import running
 from tailseal.envelope import Source, TailsealError, read_chunks
-
-_SECONDS_TO_END = 2
 
 
 def run(args: Namespace) -> int:
     # The input is innermost, so that a producer's failure keeps the writer from finishing.
     with (
-        writing(args.output) as sink,
+        writing(args.output, [] if args.exec else [args.file]) as sink,
         stream.Writer(sink) as writer,
         _live_output_of(args.command) if args.exec else reading(args.file) as source,
     ):
@@ -42,23 +41,9 @@ def _refuse_own_output(source: Any, sink: BinaryIO) -> None:
 @contextmanager
 def _live_output_of(command: list[str]) -> Iterator[Source]:
     interrupt_on_signals()  # So that `kill` ends the producer too.
-    with subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE) as producer:
+    with running(command, bufsize=0, stdout=subprocess.PIPE) as producer:
         assert producer.stdout
-        try:
-            yield producer.stdout
-            producer.wait()
-        except BaseException:
-            _end(producer)
-            raise
+        yield producer.stdout
     if producer.returncode:
         ending = describe_ending(command[0], producer.returncode)
         raise TailsealError(f"{ending}, so the stream was left without a last frame")
-
-
-def _end(producer: subprocess.Popen[bytes]) -> None:
-    """Nobody is left to read its output, and a quiet producer would never learn of that."""
-    producer.terminate()
-    try:
-        producer.wait(_SECONDS_TO_END)
-    except subprocess.TimeoutExpired:
-        producer.kill()

@@ -43,6 +43,8 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     interrupt_on_signals()
     if args.undo:
+        if args.pool is not None:
+            args.usage_error("--undo takes out what is there, so it has no use for --pool")
         if args.agent is not None:
             _require_id(args)
         result = undo(args.vendor, project=args.project, dry_run=args.dry_run)

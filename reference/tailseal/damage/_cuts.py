@@ -13,11 +13,17 @@ def shows_cut_in_the_middle(marker: Marker, layout: Layout) -> bool:
     """A marker is evidence only if enough is missing for it to be true, and not merely quoted."""
     start, stop = layout.span
     missing = (layout.declared or 0) - layout.received
-    lost = missing + marker.stop - marker.start + 4
+    lost = missing + _notice_size(marker, layout.text) + 4
     enough = missing >= _SMALLEST_UNNUMBERED_CUT
     if marker.claimed_loss is not None:
         enough = missing > 0 and lost >= marker.claimed_loss
     return start <= marker.start < stop and enough
+
+
+def _notice_size(marker: Marker, text: bytes) -> int:
+    """Return the size of the marker, with any other words of a short line that it stands on."""
+    start, stop = text.rfind(b"\n", 0, marker.start) + 1, text.find(b"\n", marker.stop)
+    return stop - start if 0 < stop - start <= _LONGEST_NOTICE else marker.stop - marker.start
 
 
 def is_at_the_end(offset: int, layout: Layout) -> bool:

@@ -36,7 +36,9 @@ _LARGEST_UNDONE = 1 << 20
 _END_BYTES = 1 << 16
 _MOST_TRACES = 50_000
 STOPPED_EARLY = "The search for a cause stopped at its limit, so the damage may yet be undone."
-STREAM_HINT = "It starts with a frame of a stream. Read that with `tailseal verify --stream` or `open --stream`."
+STREAM_HINT = (
+    "It starts with a frame of a stream. `tailseal verify` and `tailseal open` read all of that."
+)
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,9 @@ def _from_layout(
     found = Diagnosis(report.verdict, cause=cause)
     if layout.declared is not None:
         found = replace(found, declared_bytes=layout.declared, received_bytes=layout.received)
+    if cause == "head-lost" and not layout.has_plain_end_line:
+        # Whatever was done to that line has changed the size of the others, by an unknown amount.
+        found = replace(found, received_bytes=None)
     if cause in _LOSSES:
         # Taking off a disguise can take the words before the begin line with it.
         as_it_came = layout if layout.text == data else find_layout(data)

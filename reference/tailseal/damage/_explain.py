@@ -12,6 +12,7 @@ from tailseal.damage._diagnose import (
     with_stream_hint,
 )
 from tailseal.envelope import Report, Verdict
+from tailseal.pieces import Piece, WholeReport
 
 _RESEND = "Do not act on it. Ask the sender to resend it"
 _CUT = f"{_RESEND}; if the channel has a size cap, in parts made by `tailseal split`."
@@ -35,7 +36,10 @@ _CAUSES = {
         f"{_RESEND}, in parts made by `tailseal split`, which join in any order.",
     ),
     "inserted": ("Terminal codes or invisible characters were added.", _AS_A_FILE),
-    "white-space": ("Its lines were wrapped or padded, or its spaces were changed.", _AS_A_FILE),
+    "white-space": (
+        "Its lines were wrapped, padded or dropped for being empty, or its spaces were changed.",
+        _AS_A_FILE,
+    ),
     "changed": ("It differs from what was sealed.", f"{_RESEND}."),
 }
 _VERDICTS = {
@@ -57,8 +61,26 @@ def examine(report: Report, data: bytes | None, head: bytes = b"") -> Diagnosis:
 def explain(found: Diagnosis) -> str:
     heading = f"{found.verdict}" + (f" ({found.cause})" if found.cause else "")
     if found.declared_bytes is not None:
-        heading += f": {found.declared_bytes:,} bytes declared, {found.received_bytes:,} received"
+        heading += f": {found.declared_bytes:,} bytes declared"
+        if found.received_bytes is not None:
+            heading += f", {found.received_bytes:,} received"
     return "\n  ".join([heading, *_details(found)])
+
+
+def diagnose_whole(report: WholeReport, piece: Piece | None) -> Diagnosis:
+    """Put the verdict of a set of parts or a stream in the form that one envelope's has."""
+    hints = (report.problem,) if report.problem else ()
+    counts = report.declared_bytes, report.received_bytes
+    return Diagnosis(report.verdict, *counts, hints=hints, piece=piece)
+
+
+def explain_whole(report: Report) -> str:
+    """Return the verdict of a set of parts or a stream, and what to do."""
+    if report:
+        return str(report)
+    if report.verdict is Verdict.TRUNCATED:
+        return f"{report}\n  It is not the whole message, so do not act on it. Ask the sender for the rest."
+    return f"{report}\n  {_RESEND}."
 
 
 def what_happened(verdict: Verdict, cause: str | None) -> str:

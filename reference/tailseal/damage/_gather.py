@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import IO
 
+from tailseal._inputs import Inputs
+from tailseal._support.head import Peeked
 from tailseal._support.text import count
 from tailseal.damage._scan import find_hits
 from tailseal.damage._scan.hits import Hit
-from tailseal.envelope import Sink, TailsealError, Verdict, envelope_size, read_chunks, spool
+from tailseal.damage._scan.judge import Bodies
+from tailseal.envelope import Sink, TailsealError, Verdict, read_chunks, spool
 from tailseal.parts import LONGEST_HEADER, Header, Joiner, read_header
 
 _MOST_NAMED = 1000
@@ -19,7 +22,12 @@ class Gatherer:
         self._store = store
         self._joiner = Joiner(store)
         self._possibly_quoted: list[tuple[str, Hit, Header]] = []
-        self._longest_damaged = 0
+        self._has_other_text = False
+
+    @property
+    def drops_text(self) -> bool:
+        """Whether the inputs hold anything but the parts of the whole."""
+        return self._has_other_text or bool(self.unusable)
 
     @property
     def unusable(self) -> list[str]:
@@ -30,7 +38,8 @@ class Gatherer:
             self._add_file(name, source)
             return
         with spool() as copy:
-            copy.writelines(read_chunks(source))
+            for chunk in read_chunks(source):  # `writelines` would hold all of them in memory.
+                copy.write(chunk)
             copy.seek(0)
             self._add_file(name, copy)
 
@@ -49,6 +58,8 @@ class Gatherer:
         if not parts or (found == 1 and parts[0][0].repaired):
             return
         self._joiner.take_back_damaged()
+        file.seek(start)
+        self._has_other_text = self._has_other_text or not _is_only_pieces(file)
         for hit in damaged:
             self._joiner.add_damaged(f"{name}:{hit.line}", Verdict(hit.verdict))
         for hit, header in parts:
@@ -60,10 +71,8 @@ class Gatherer:
     def _parts_in(self, file: IO[bytes]) -> tuple[list[tuple[Hit, Header]], list[Hit], int]:
         """Return the proved parts, the first of the damaged messages, and how many were found in all."""
         parts, damaged, found = [], list[Hit](), 0
-        for hit in find_hits(file, self._store):
+        for hit in find_hits(file, Bodies(self._store)):
             found += 1
-            if hit.verdict != "intact":
-                self._longest_damaged = max(self._longest_damaged, hit.declared or 0)
             if hit.digest:
                 self._store.seek(hit.body_at)
                 # The other sealed messages of a chat are no fault.
@@ -75,11 +84,7 @@ class Gatherer:
 
     def release(self, sink: Sink) -> None:
         """A part that may be quoted counts only towards a whole that is named by one that is not."""
-        named = self._joiner.wholes() | {
-            header.whole
-            for _, hit, header in self._possibly_quoted
-            if envelope_size(hit.declared or 0) > self._longest_damaged  # Too long to be quoted.
-        }
+        named = self._joiner.wholes()
         left_out = []
         for name, hit, header in self._possibly_quoted:
             if header.whole in named:
@@ -92,3 +97,9 @@ class Gatherer:
                 "message; if you know that to be wrong, add --include-quoted"
             )
         self._joiner.release(sink)
+
+
+def _is_only_pieces(file: IO[bytes]) -> bool:
+    with Inputs(keeps_data=False) as inputs:
+        found = inputs.add("", Peeked(file))
+    return found.group is not None and not found.fault

@@ -10,7 +10,19 @@ from typing import NamedTuple
 
 _N = r"([0-9][0-9,]{0,18})"
 _CUT = "(?:truncated|omitted|snipped|elided)"
-# Each starts with a literal, which keeps searching a large text quick. Of two that match at one place,
+_VERBS = (
+    "truncated",
+    "omitted",
+    "snipped",
+    "elided",
+    "dropped",
+    "removed",
+    "skipped",
+    "hidden",
+    "cut",
+)
+_UNIT = "(?:bytes|chars|characters|lines|tokens)"
+# Nearly each starts with a literal, which keeps searching a large text quick. Of two that match at one place,
 # the earlier counts. A group is the amount that the tool says it left out.
 _MARKERS = (
     (r"<persisted-output>", "Claude Code"),
@@ -35,7 +47,8 @@ _MARKERS = (
     (r"\[result truncated", ""),
     (rf"\[[. ]{{0,4}}(?:{_N} )?(?:\w{{1,12}} )?{_CUT}[. ]{{0,4}}\]", ""),
     (rf"\.\.\. ?\(?{_N} (?:more )?\w{{1,12}} {_CUT}", ""),
-    (rf"truncated {_N} (?:bytes|chars|characters|lines|tokens)", ""),
+    *((rf"{verb} {_N} (?:more )?{_UNIT}", "") for verb in _VERBS),
+    (rf"(?<![0-9,]){_N} (?:more )?{_UNIT} (?:were |have been )?(?:{'|'.join(_VERBS)})", ""),
     (rf"… \+{_N} lines", ""),
 )
 # These stand before the text, so within a message they are the sender's words.

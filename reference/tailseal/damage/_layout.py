@@ -41,6 +41,15 @@ class Layout(NamedTuple):
         start, stop = self.span
         return stop - start
 
+    @property
+    def has_plain_end_line(self) -> bool:
+        """Whether the end line stands alone between bare LFs, as it was written."""
+        start = self.end.start() if self.end else 0
+        line = self.text[start : start + 200].partition(b"\n")[0]
+        return self.text[max(start - 1, 0) : start] in (b"", b"\n") and not line.endswith(
+            (b"\r", b" ", b"\t")
+        )
+
     def end_proves_body(self) -> bool:
         """Whether the bytes before the end line have the length and digest that it states."""
         digest = _DIGEST.match(self.text, self.end.end()) if self.end else None

@@ -73,6 +73,30 @@ def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
     return Comparison(_state(changes, problems), changes, problems, carries)
 
 
+def with_losses(found: Comparison, transcript: Transcript | None, mark: Mark) -> Comparison:
+    """Keep a transcript that has lost delivered messages from passing for `quiet`.
+
+    It may have lost newer ones too. A loss is a gap, so it is told once; but a transcript that has
+    no message left is never quiet.
+    """
+    if transcript is None or found.problems:
+        return found
+    present = {key for said in transcript.messages.values() for key in (said.key, said.alias)}
+    if not (lost := mark.messages.keys() - present):
+        return found
+    if not transcript.messages:
+        emptied = Problem("gap", "it has no message left, so it was emptied or replaced")
+        return found._replace(state="incomplete", problems=[emptied])
+    gap = fingerprint("lost", *sorted(lost))
+    if gap in mark.gaps:
+        return found
+    found.carries.gaps.add(gap)
+    if found.changes:
+        return found  # As when one mark is used for several sessions in turn.
+    cut = Problem("gap", "it lacks messages that it had before, so newer ones may be lost too")
+    return found._replace(state="incomplete", problems=[cut])
+
+
 def _state(changes: list[Difference], problems: list[Problem]) -> str:
     if problems:
         return "incomplete"  # "I did not finish reading" must never pass for "nothing is new".

@@ -12,7 +12,7 @@ from typing import Any
 from tailseal._support.files import StrPath
 from tailseal._support.text import json_pieces
 from tailseal.agents import vendor_named
-from tailseal.handoff._compare import Difference, compare
+from tailseal.handoff._compare import Difference, compare, with_losses
 from tailseal.handoff._mark_files import read_users_mark, write_users_mark
 from tailseal.handoff._render import render
 
@@ -40,7 +40,7 @@ class Delta:
         transcript = vendor_named(vendor).read(session)
         self._session = session
         self._mark, problems_of_mark = read_users_mark(since, vendor)
-        found = compare(transcript, self._mark)
+        found = with_losses(compare(transcript, self._mark), transcript, self._mark)
         self._carries = found.carries
         self.state = found.state
         self._differences = found.changes

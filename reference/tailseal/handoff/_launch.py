@@ -7,7 +7,6 @@ resumed, but given each round at its *inlet*: a socket or a command by which it 
 
 from __future__ import annotations
 
-import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from tailseal._support.errors import UsageError
 from tailseal._support.notices import Notices
+from tailseal._support.processes import running
 from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor
 from tailseal.envelope import TailsealError
@@ -184,13 +184,10 @@ def _run_command(
             PROMPT: "".join(_first_that_fit(parts, LONGEST_ARGUMENT)),
         }
         has_placeholder = any(word in placeholders for word in command)
-        done = subprocess.run(
-            [placeholders.get(word, word) for word in command],
-            stdin=None if has_placeholder else file,
-            stdout=stdout,
-            cwd=project.root,
-        )
-    return done.returncode
+        words = [placeholders.get(word, word) for word in command]
+        stdin = None if has_placeholder else file
+        with running(words, stdin=stdin, stdout=stdout, cwd=project.root) as agent:
+            return agent.wait()
 
 
 def _first_that_fit(parts: list[str], room: int) -> list[str]:

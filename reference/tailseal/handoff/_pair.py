@@ -11,7 +11,7 @@ from tailseal._support.notices import Notices
 from tailseal._support.text import escape
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.envelope import TailsealError
-from tailseal.handoff._compare import Comparison, compare
+from tailseal.handoff._compare import Comparison, compare, with_losses
 from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._links import Links, add_session, source_warnings
 from tailseal.handoff._marks import Mark, read_mark
@@ -63,6 +63,9 @@ class Pair:
             problems.append(
                 Problem("unreadable", "it has lost messages that the pending delivery holds")
             )
+        if state in ("quiet", "new") and not besides:
+            found = with_losses(found, self._source.transcript, mark)
+            state, problems = found.state, [*problems_of_mark, *found.problems]
         return found._replace(state=state, problems=problems)
 
     def mark(self) -> tuple[Mark, list[Problem]]:

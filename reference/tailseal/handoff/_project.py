@@ -15,7 +15,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tailseal._support.files import PRIVATE, StrPath, write_atomic
+from tailseal._support.files import PRIVATE, StrPath, require_own, write_atomic
 from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.locks import locked
 from tailseal._support.text import escape
@@ -33,6 +33,7 @@ class Project:
         places = [here] if root else [here, *here.parents]
         self.root = next((place for place in places if (place / _STATE).is_dir()), here)
         self.state = self.root / _STATE
+        require_own(self.state.parent, self.state)
 
     def create(self) -> None:
         for folder in (self.state.parent, self.state):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from tailseal._support.clock import now
+from tailseal._support.clock import now, valid_seconds
 from tailseal._support.errors import UsageError, describe_error
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
@@ -77,7 +77,7 @@ class Handoff:
         The agent's id is the vendor's name by default. `wait` is how many seconds to wait for the
         session to exist.
         """
-        project, deadline = self._project, time.monotonic() + wait
+        project, deadline = self._project, time.monotonic() + valid_seconds("wait", wait)
         identify = vendor_named(vendor).identify
         session_id = identify(os.fspath(session)) if session else None
         link = Link(valid_id(agent or vendor), vendor, session_id)
@@ -232,9 +232,15 @@ class Handoff:
         return self._set_hooks(vendor, commands, settings, dry_run)
 
     def uninstall_hook(
-        self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
+        self,
+        vendor: str,
+        *,
+        agent: str | None = None,
+        settings: StrPath | None = None,
+        dry_run: bool = False,
     ) -> SettingsResult:
-        return self._set_hooks(vendor, {}, settings, dry_run)
+        """Take the hook out again. With `agent`, refuse if it is another agent's."""
+        return self._set_hooks(vendor, {}, settings, dry_run, only_of=agent)
 
     def _set_hooks(
         self,
@@ -242,12 +248,13 @@ class Handoff:
         commands: Mapping[Event, Sequence[str]],
         settings: StrPath | None,
         dry_run: bool,
+        only_of: str | None = None,
     ) -> SettingsResult:
         from tailseal.agents.settings import set_hooks
 
         hooks = hooks_of(vendor)
         path = os.fspath(settings or self._project.root / hooks.settings_file)
-        return set_hooks(hooks, path, "handoff", commands, dry_run=dry_run)
+        return set_hooks(hooks, path, "handoff", commands, dry_run=dry_run, only_of=only_of)
 
     def answer_hook(
         self, vendor: str, payload: Mapping[str, Any], *, agent: str | None = None

@@ -6,6 +6,7 @@ Results are plain dictionaries. To learn how it works, read `_stores/protocol.py
 """
 
 from tailseal.mailbox._errors import (
+    FATAL_FINDINGS,
     LeaseError,
     NotAllowedError,
     ReceiptError,
@@ -15,7 +16,7 @@ from tailseal.mailbox._errors import (
 from tailseal.mailbox._functions import ack, check, register, send, status, sweep
 from tailseal.mailbox._pool import Pool, nats_accounts
 from tailseal.mailbox._service import Mailbox
-from tailseal.mailbox._stores.address import whole_address
+from tailseal.mailbox._stores.address import ProjectAddress, whole_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ else:
 
 
 __all__ = [
+    "FATAL_FINDINGS",
     "AckResult",
     "AgentStatus",
     "CheckResult",
@@ -59,6 +61,7 @@ __all__ = [
     "Message",
     "NotAllowedError",
     "Pool",
+    "ProjectAddress",
     "PruneResult",
     "ReceiptError",
     "RegisterResult",

@@ -1,4 +1,4 @@
-"""`doctor`: what is wrong with a pool, or weakens its guarantees. It changes nothing."""
+"""`doctor`: what is wrong with a pool, or weakens its guarantees. It changes no mail and no state."""
 
 from __future__ import annotations
 

@@ -3,6 +3,9 @@
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 
+# The kinds of `doctor`'s findings that mean that mail does not work. The others are warnings.
+FATAL_FINDINGS = ("unreadable", "unwritable")
+
 
 class UnreachableError(TailsealError):
     """The recipient is unknown or stale. Nothing was delivered."""

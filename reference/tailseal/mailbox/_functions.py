@@ -6,7 +6,7 @@ import os
 
 from tailseal.envelope import as_view
 from tailseal.mailbox._pool import Pool
-from tailseal.mailbox._service import DEFAULT_BUDGET, DEFAULT_REPLY_SECONDS, Mailbox
+from tailseal.mailbox._service import DEFAULT_BUDGET, Mailbox
 from tailseal.mailbox._supervise import TOKEN_VARIABLE
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def send(
     *,
     ask: bool = False,
     reply_to: str | None = None,
-    reply_by: float = DEFAULT_REPLY_SECONDS,
+    reply_by: float | None = None,
 ) -> results.SendResult:
     """Deliver `body`. A failure, other than of size or usage, keeps it and says where."""
     mailbox = _mailbox(pool, sender)

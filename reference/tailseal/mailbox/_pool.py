@@ -8,6 +8,7 @@ from tailseal._support.notices import Notices
 from tailseal.mailbox import _setup
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._stores import create_store, open_store, pinning_accounts
+from tailseal.mailbox._stores.address import address_for_new_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,14 +28,30 @@ class Pool:
         self.root = self._store.address
 
     @classmethod
-    def create(cls, root: StrPath, *, stale_after: str | None = None) -> Pool:
-        """Make a pool, or complete one. Nothing that is there is lost."""
+    def create(
+        cls,
+        root: StrPath | None = None,
+        *,
+        stale_after: str | None = None,
+        register: Iterable[str] = (),
+    ) -> Pool:
+        """Make a pool, or complete one, and register these agents. Nothing that is there is lost.
+
+        By default, it is the pool that the environment or a pointer names, or else this folder.
+        """
+        from tailseal.mailbox._service import Mailbox
+
+        agents = [valid_id(agent) for agent in register]
         if stale_after is not None:
             _setup.require_duration(stale_after)
+        root = address_for_new_pool(root)
         store = create_store(root)
         if stale_after is not None:
             _setup.set_stale_after(Context(store, store.now, None, Notices()), stale_after)
-        return cls(root)
+        pool = cls(root)
+        for agent in agents:
+            Mailbox.from_environment(pool, agent).register()
+        return pool
 
 
 def nats_accounts(address: str | None, agents: Iterable[str]) -> str:

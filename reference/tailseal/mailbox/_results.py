@@ -98,7 +98,14 @@ class StatusResult(TypedDict):
     agents: list[AgentStatus]
 
 
-class SweepResult(TypedDict):
+class _AlsoSwept(TypedDict, total=False):
+    """Each is there only if it was asked for."""
+
+    cleared: list[str]
+    pruned: int
+
+
+class SweepResult(_AlsoSwept):
     swept: list[str]
 
 

@@ -10,7 +10,13 @@ import os
 import re
 from contextlib import suppress
 
-from tailseal._support.clock import SECOND, age_seconds, describe_seconds, format_time
+from tailseal._support.clock import (
+    SECOND,
+    age_seconds,
+    describe_seconds,
+    format_time,
+    valid_seconds,
+)
 from tailseal._support.errors import UsageError, describe_error
 from tailseal._support.reading import read_limited
 from tailseal._support.text import escape
@@ -23,6 +29,7 @@ from tailseal.mailbox._leases import require_not_fenced
 from tailseal.mailbox._message import compose, doubt_about
 from tailseal.mailbox._names import STAMP, Name, from_stamp, is_reference, new_name, to_stamp
 from tailseal.mailbox._presence import presence
+from tailseal.mailbox._spool import SpooledText
 from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind
 
 TYPE_CHECKING = False
@@ -35,6 +42,7 @@ _TOO_LARGE = (
     f"the message's file would pass {LARGEST_MESSAGE:,} bytes, so nothing was sent; "
     "send a path, or parts made by `tailseal split`"
 )
+_DEFAULT_REPLY_SECONDS = 1800
 _RANDOM_BYTES = 16
 _NAMES_TO_TRY = 3
 _MOST_LISTED = 20
@@ -48,9 +56,9 @@ def send(
     *,
     ask: bool,
     reply_to: str | None,
-    reply_by: float,
+    reply_by: float | None,
 ) -> SendResult:
-    _require_reference(reply_to)
+    _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
 
     def message_named(name: Name) -> bytes:
@@ -59,19 +67,23 @@ def send(
     any_name = new_name(sender, 0, "00" * _RANDOM_BYTES)  # All are of one length.
     if len(message_named(any_name)) > LARGEST_MESSAGE:
         raise TailsealError(_TOO_LARGE)
+    copy = SpooledText(context.store, sender, to, text)
     try:
+        copy.write()
         name = _deliver(context, sender, to, message_named)
     except (TailsealError, OSError) as error:
         kind = type(error) if isinstance(error, TailsealError) else TailsealError
-        raise kind(f"{describe_error(error)}. {_keep(context, sender, to, text)}") from None
+        raise kind(f"{describe_error(error)}. {copy.keep()}") from None
     except KeyboardInterrupt as interrupt:  # A send can wait long for a server.
         outcome = str(interrupt) or f"nothing was sent to {to}"
-        raise KeyboardInterrupt(f"{outcome}. {_keep(context, sender, to, text)}") from None
+        raise KeyboardInterrupt(f"{outcome}. {copy.keep()}") from None
+    copy.discard()
     # From here on no error is raised, since a caller that saw an error would send it again.
     warning = doubt_about(text)
     if ask:
+        seconds = _DEFAULT_REPLY_SECONDS if reply_by is None else reply_by
         try:
-            _obligations.record(context, name, to, due=context.now() + int(reply_by * SECOND))
+            _obligations.record(context, name, to, due=context.now() + int(seconds * SECOND))
         except (TailsealError, OSError) as error:
             warning = f"it was sent, but the reply is not recorded as owed: {describe_error(error)}"
         except KeyboardInterrupt:
@@ -88,10 +100,10 @@ def send_to_each(
     *,
     ask: bool,
     reply_to: str | None,
-    reply_by: float,
+    reply_by: float | None,
 ) -> Iterator[SendOutcome]:
     """Each recipient gets a message of its own, so one failure does not stop the rest."""
-    _require_reference(reply_to)
+    _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
     for to in recipients:
         try:
@@ -103,7 +115,13 @@ def send_to_each(
             yield {**sent, "error": None, "exit_code": 0}
 
 
-def _require_reference(reply_to: str | None) -> None:
+def _check_options(ask: bool, reply_to: str | None, reply_by: float | None) -> None:
+    if reply_by is not None:
+        valid_seconds("reply_by", reply_by)
+        if not ask:
+            raise UsageError(
+                "a time for the reply (--reply-by) needs a reply to be asked for (--ask)"
+            )
     if reply_to is not None and not is_reference(reply_to):
         raise UsageError(
             f"'{escape(reply_to[:200])}' is not a reference; give the ref that `check` showed"
@@ -206,12 +224,3 @@ def read_floor(context: Context, sender: str) -> int | None:
         return from_stamp(stamp)
     except ValueError as error:
         raise context.damaged(key, error) from None
-
-
-def _keep(context: Context, sender: str, to: str, text: bytes) -> str:
-    """The sender may have no other copy. Return a sentence that says what became of it."""
-    try:
-        path = context.store.keep_unsent(sender, to, text)
-    except (TailsealError, OSError) as error:
-        return f"The body could not be kept either ({describe_error(error)})"
-    return f"The body is kept, to send again, in {escape(path)}"

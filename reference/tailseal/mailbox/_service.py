@@ -10,15 +10,16 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from tailseal._support.clock import format_time
+from tailseal._support.clock import format_time, valid_seconds
 from tailseal._support.errors import UsageError
 from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
+from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._stores import open_store
-from tailseal.mailbox._stores.address import project_folder
+from tailseal.mailbox._stores.address import is_given, project_folder
 from tailseal.mailbox._stores.protocol import Store
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from tailseal.mailbox import _results as results
 
 DEFAULT_BUDGET = 8000
-DEFAULT_REPLY_SECONDS = 1800
 
 
 class Mailbox:
@@ -123,12 +123,12 @@ class Mailbox:
         *,
         ask: bool = False,
         reply_to: str | None = None,
-        reply_by: float = DEFAULT_REPLY_SECONDS,
+        reply_by: float | None = None,
     ) -> results.SendResult:
         """Deliver `body`, which is bytes or a binary file, or raise UnreachableError.
 
-        With `ask`, a reply is owed within `reply_by` seconds. A failure, other than of size or
-        usage, keeps the body and says where.
+        With `ask`, a reply is owed within `reply_by` seconds, or 30 minutes. A failure, other than
+        of size or usage, keeps the body and says where.
         """
         from tailseal.mailbox._sending import send
 
@@ -142,7 +142,7 @@ class Mailbox:
         *,
         ask: bool = False,
         reply_to: str | None = None,
-        reply_by: float = DEFAULT_REPLY_SECONDS,
+        reply_by: float | None = None,
         show: Callable[[results.SendOutcome], object] | None = None,
     ) -> list[results.SendOutcome]:
         """As `send`, once to each recipient. A send that fails is an outcome, and is not raised.
@@ -184,8 +184,10 @@ class Mailbox:
         from tailseal.mailbox._visit import Options
 
         agent, context = self._agent, self._context()
+        if not isinstance(max_bytes, int) or max_bytes < 0:
+            raise UsageError(f"max_bytes has to be a whole number, not {max_bytes!r}")
         options = Options(layout_named(layout), max_bytes, require_sealed)
-        return check(context, agent, options, wait, show)
+        return check(context, agent, options, valid_seconds("wait", wait), show)
 
     def wait_for_mail(
         self, seconds: float, *, each_second: Callable[[], object] | None = None
@@ -222,11 +224,29 @@ class Mailbox:
 
         return status(self._context())
 
-    def sweep(self) -> results.SweepResult:
-        """Remove every stale row, and what crashed senders left half-written. Mail stays."""
+    def sweep(
+        self, *, prune_archive: str | None = None, clear_owed: str | None = None
+    ) -> results.SweepResult:
+        """Remove every stale row, and what crashed senders left half-written. Mail stays.
+
+        Each option also does what the method of its name does. `clear_owed=""` clears all that are overdue.
+        """
+        from tailseal.mailbox._setup import parse_age
         from tailseal.mailbox._sweeping import sweep
 
-        return {"swept": sweep(self._context())}
+        if prune_archive is not None:
+            parse_age(prune_archive)
+        result: results.SweepResult = {"swept": []}
+        if clear_owed is not None:  # This comes first, since it can find its reference to be wrong.
+            result["cleared"] = self.clear_owed(clear_owed)
+        if prune_archive is not None:
+            result["pruned"] = self.prune_archive(prune_archive)["pruned"]
+        try:
+            result["swept"] = sweep(self._context())
+        except NotAllowedError:
+            if clear_owed is None:  # An agent may clear what it is owed without leave to sweep.
+                raise
+        return result
 
     def prune_archive(self, older_than: str) -> results.PruneResult:
         """Delete the mail that was acknowledged at least that long ago, such as `30d` or `12h`."""
@@ -244,33 +264,27 @@ class Mailbox:
         """End every lease, and watch for `wait` seconds whether any supervisor goes on."""
         from tailseal.mailbox._supervise.fence import fence
 
-        return fence(self._context(), wait)
+        return fence(self._context(), valid_seconds("wait", wait))
 
     # Around an agent.
 
-    def serve(self, command: Sequence[str], *, vendor: str | None = None) -> results.ServeResult:
+    def serve(
+        self, command: Sequence[str], *, vendor: str | None = None, cue: str = "auto"
+    ) -> results.ServeResult:
         """Run the agent on this process's standard streams until it ends, and cue it for mail.
 
-        `vendor` goes into its row, and says which agent it is if the command does not.
+        `vendor` goes into its row, and says which agent it is if the command does not. `cue` is
+        `auto` to cue only a known agent, `type` to type into any other program too, or `none`.
         Raise LeaseError if another process serves this id, or if the lease is ended meanwhile.
         """
-        return self._serve(command, vendor, cues=True)
-
-    def serve_without_cues(
-        self, command: Sequence[str], *, vendor: str | None = None
-    ) -> results.ServeResult:
-        """As `serve`, but only the agent's own hooks tell it of mail."""
-        return self._serve(command, vendor, cues=False)
-
-    def _serve(
-        self, command: Sequence[str], vendor: str | None, *, cues: bool
-    ) -> results.ServeResult:
         from tailseal.mailbox._supervise.serve import serve
 
-        if not command:
-            raise UsageError("give the agent's command")
+        if not command or isinstance(command, str):
+            raise UsageError("give the agent's command, as a list of its words")
+        if cue not in ("auto", "type", "none"):
+            raise UsageError(f"cue has to be auto, type or none, not {cue!r}")
         context = self._context()
-        exit_code = serve(context, self._agent, command, vendor, cues=cues)
+        exit_code = serve(context, self._agent, command, vendor, cue)
         return {"exit_code": exit_code, "notices": context.notices.texts}
 
     def install_hooks(
@@ -286,6 +300,8 @@ class Mailbox:
         if self._given_agent:
             options += ["--as", self._agent, "--pool", self._store.address]
         result = self._set_hooks(vendor, commands(options), settings, dry_run)
+        if not dry_run:
+            self._store.remember_server()
         if self._given_agent and (advice := self._store.advice_for_hooks()):
             result["next_step"] = "; ".join(filter(None, [result["next_step"], advice]))
         return result
@@ -293,6 +309,7 @@ class Mailbox:
     def uninstall_hooks(
         self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
     ) -> SettingsResult:
+        """Take the hooks out again. Refuse if they act for another agent than this mailbox's."""
         return self._set_hooks(vendor, {}, settings, dry_run)
 
     def _set_hooks(
@@ -307,7 +324,8 @@ class Mailbox:
 
         hooks, project = hooks_of(vendor), project_folder(self._store.folder)
         path = os.fspath(settings or os.path.join(project, hooks.settings_file))
-        return set_hooks(hooks, path, "mail", commands, dry_run=dry_run)
+        only_of = None if commands else self._given_agent
+        return set_hooks(hooks, path, "mail", commands, dry_run=dry_run, only_of=only_of)
 
     def answer_hook(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
         """Answer what a vendor sent to the hook: refresh the row, and say if mail waits.
@@ -333,11 +351,12 @@ class Mailbox:
 
     def _pool_option(self) -> str | None:
         """Return what the agent has to give as --pool. It is shown, so it holds no credential."""
-        if not self._given_pool:
-            return None
-        if isinstance(self._given_pool, (Pool, Store)) or self._store.folder is None:
+        pool = self._given_pool
+        if isinstance(pool, (Pool, Store)):
             return self._store.address
-        return os.fspath(self._given_pool)
+        if pool is None or not is_given(pool):
+            return None
+        return os.fspath(pool) if self._store.folder else self._store.address
 
     def guard(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
         """Answer the hook before a tool call. Whatever cannot be read is allowed."""

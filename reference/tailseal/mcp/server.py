@@ -12,13 +12,16 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from tailseal import __version__
 from tailseal._project_files import ProjectFiles
 from tailseal._support.errors import describe_error
+from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.processes import ending_signals
+from tailseal._support.text import escape
 from tailseal.agents import vendor_named
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION, TOOLS, ResultLimit
 from tailseal.envelope import TailsealError
@@ -33,7 +36,7 @@ def serve(
     project: str,
     agent: str | None,
     vendor: str | None,
-    pool: str | None,
+    pool: StrPath | None,
     on_notice: Callable[[str], object],
 ) -> None:
     """Serve on the standard streams until the client leaves. With no `agent`, offer only the file tools."""
@@ -55,11 +58,27 @@ def serve(
         _run_until_ended(server, endings)
 
 
+class _StrictServer(MCPServer):
+    """A server that refuses an argument which its tool does not have. The SDK would drop it."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(
+                    f"{name} has no argument '{escape(unknown[0][:80])}', so nothing was done. "
+                    f"It takes: {', '.join(known) or 'no arguments'}."
+                )
+        return await super().call_tool(name, arguments, context)
+
+
 def _server_of(groups: list[object], agent: str | None, limit: ResultLimit) -> MCPServer:
     about = "Sealed messages, mail and handoffs between agents."
     identity = f" Your id is {agent}." if agent else ""
     instructions = f"{about}{identity}\n{STANDING_INSTRUCTION}"
-    server = MCPServer(SERVER, version=__version__, instructions=instructions, log_level="WARNING")
+    server = _StrictServer(
+        SERVER, version=__version__, instructions=instructions, log_level="WARNING"
+    )
     for name in TOOLS:
         for tool in (getattr(group, name) for group in groups if hasattr(group, name)):
             hints = ToolAnnotations(

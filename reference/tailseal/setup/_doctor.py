@@ -20,7 +20,7 @@ from tailseal.agents.vendor import is_project, read_note, value_at
 from tailseal.agents.wiring import Obstacle, folders_up_to_repository, listed
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
-from tailseal.mailbox import Mailbox
+from tailseal.mailbox import FATAL_FINDINGS, Mailbox, ProjectAddress
 from tailseal.setup import _plan
 from tailseal.setup._plan import Identity, Server
 from tailseal.setup._programs import is_this_python, trouble_with_agent, trouble_with_python
@@ -152,11 +152,11 @@ def _includes(value: object, usual: object) -> bool:
 
 def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
     try:
-        findings = Mailbox(identity.pool).doctor()["findings"]
+        findings = Mailbox(ProjectAddress(identity.pool)).doctor()["findings"]
     except (TailsealError, OSError) as error:
         yield Obstacle("pool", describe_error(error))
         return
     for found in findings:
         if found["agent"] in (None, identity.agent):
             text = f"{found['text']}; see `tailseal mail doctor`"
-            yield Obstacle("pool", text, is_fatal=found["kind"] == "unreadable")
+            yield Obstacle("pool", text, is_fatal=found["kind"] in FATAL_FINDINGS)

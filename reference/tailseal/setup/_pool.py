@@ -9,8 +9,9 @@ from typing import NamedTuple
 from tailseal._support.files import StrPath
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import Pool
-from tailseal.mailbox._stores import remove_unused_store
-from tailseal.mailbox._stores.address import address_from, is_url
+from tailseal.mailbox._stores import open_store, remove_unused_store, require_own_pool
+from tailseal.mailbox._stores.address import ProjectAddress, address_from, is_url
+from tailseal.mailbox._stores.protocol import Store
 from tailseal.setup._plan import identities
 
 # An empty file. A pool that the user made is never removed, since other projects may count on it.
@@ -19,29 +20,30 @@ _MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
 
 class Choice(NamedTuple):
     address: str
-    is_new: bool  # It is yet to be made.
-    advice: str | None
+    store: Store | None  # None if the pool is yet to be made.
 
 
-def choose(project: Path, vendor: str, given: StrPath | None) -> Choice:
+def choose(project: Path, vendor: str, given: StrPath | None, *, dry_run: bool) -> Choice:
     address = given or _pool_in_use(project, vendor) or address_from(str(project)) or project
     try:
-        pool = Pool(address)
-        return Choice(pool.root, is_new=False, advice=pool._store.advice_for_hooks())
+        store = open_store(address, remember=not dry_run)
+        store.require_pool()
+        return Choice(store.address, store)
     except TailsealError as error:
         if given or Path(address) != project:
             raise TailsealError(f"{error}, or name another with --pool") from None
+    require_own_pool(str(project))
     # Or completed: a clone has the pool's marker, but not its mail.
-    return Choice(str(project), is_new=True, advice=None)
+    return Choice(str(project), None)
 
 
-def _pool_in_use(project: Path, vendor: str) -> str | None:
+def _pool_in_use(project: Path, vendor: str) -> ProjectAddress | None:
     """Return this vendor's pool, or else another's here, unless that may have moved with the project."""
     for other in sorted(identities(project), key=lambda other: other.vendor != vendor):
         if other.project == str(project) or is_url(other.pool):
-            return other.pool
+            return ProjectAddress(other.pool)
         if os.path.exists(other.pool) and not Path(other.project).is_relative_to(other.pool):
-            return other.pool
+            return ProjectAddress(other.pool)
     return None
 
 

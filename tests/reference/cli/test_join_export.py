@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import cli, ok
+from support import TAILSEAL, cli, ok, peak_memory
 from tailseal import parts, seal
 
 pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
@@ -79,6 +79,13 @@ def test_parts_that_a_cut_log_quotes_as_json_are_not_joined():
     records = [json.dumps({"log": line}) + "\n" for line in message.splitlines(True)]
     for kept in (records[:-5], records[2:]):
         assert cli("join", input="".join(kept).encode()).stdout == b""
+
+
+def test_a_large_pipe_takes_little_memory():
+    done, mebibytes = peak_memory(
+        [*TAILSEAL, "join"], input=b"A line.\n" * (12 << 20) + chat(PARTS)
+    )
+    assert (done.stdout, mebibytes < 64) == (WHOLE, True)
 
 
 def test_an_export_with_no_part_is_called_that():

@@ -32,6 +32,7 @@ def test_a_folder_stands_for_its_files_at_every_depth():
     for command in ("verify", "scan"):
         done = cli(command, "--json", "in")
         assert (done.returncode, verdicts(done)) == (20, wanted)
+        assert b"left out 4 entries" in done.stderr
 
 
 @pytest.mark.parametrize("command", [["verify"], ["verify", "--stream"], ["scan"]])

@@ -1,5 +1,6 @@
 """Every path that a user names for output: what is there is kept for what it is."""
 
+import gzip
 import os
 import stat
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import DATA, TAILSEAL, cli, limited, ok, one_line_error, run
-from tailseal import seal, verify
+from tailseal import seal, stream, verify
 from tailseal.handoff import delta
 from tailseal.parts import split
 
@@ -154,8 +155,102 @@ def test_repair_through_a_pipe_drops_no_text_in_place(source):
 )
 def test_repair_through_a_pipe_replaces_a_file_with_no_text_around_an_envelope(old):
     Path("out").write_bytes(old)
-    ok(cli("repair", "-o", "out", input=b"Here it is:\n" + seal(BODY)))
+    ok(cli("repair", "-o", "out", input=seal(BODY).replace(b"\n", b"\r\n")))
     assert Path("out").read_bytes() == seal(BODY)
+
+
+PARTS, FRAMES = split(BODY * 40, 400), list(stream.seal([BODY]))
+WITH_OTHER_TEXT = {
+    "repair": (b"Keep this.\n" + seal(BODY), seal(BODY)),
+    "join": (b"bob:\n".join([b"", *PARTS]), BODY * 40),
+}
+
+
+@pytest.mark.parametrize("command", WITH_OTHER_TEXT)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{} log -o log",
+        "{} < log -o log",
+        "{} log -o link",
+        "cat log | {} -o log",
+        "cat log | {} -o old",
+    ],
+)
+def test_text_outside_the_message_is_lost_only_with_force(command, line):
+    text, result = WITH_OTHER_TEXT[command]
+    Path("log").write_bytes(text)
+    Path("old").write_bytes(gzip.compress(text))
+    os.symlink("log", "link")
+    output, line = Path(line.split()[-1]), line.format(f'"$@" {command}')
+    before = output.read_bytes()
+    one_line_error(run(["sh", "-c", line, "sh", *TAILSEAL]), "would lose the text", "--force")
+    assert output.read_bytes() == before
+    ok(run(["sh", "-c", f"{line} --force", "sh", *TAILSEAL]))
+    assert output.read_bytes() == result
+
+
+@pytest.mark.parametrize("command", WITH_OTHER_TEXT)
+def test_no_force_is_needed_where_nothing_can_be_lost(command):
+    text, result = WITH_OTHER_TEXT[command]
+    Path("log").write_bytes(text)
+    Path("old").write_bytes(b"old")
+    Path("empty").touch()
+    ok(cli(command, "log", "-o", "old"))
+    ok(cli(command, "-o", "empty", input=text))
+    Path("pure").write_bytes(b"".join(PARTS) if command == "join" else seal(BODY))
+    ok(cli(command, "pure", "-o", "pure"))
+    assert {Path(name).read_bytes() for name in ("old", "empty", "pure")} == {result}
+
+
+@pytest.mark.parametrize("options, pieces", [([], PARTS), (["--stream"], FRAMES)])
+def test_an_input_that_join_did_not_use_is_not_replaced(options, pieces):
+    os.mkdir("in")
+    for number, piece in enumerate([*pieces, b"My notes."]):
+        Path(f"in/{number}").write_bytes(piece)
+    done = cli("join", *options, "in", "-o", f"in/{number}")
+    assert (done.returncode, Path(f"in/{number}").read_bytes()) == (1, b"My notes.")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "seal plain -o out",
+        "seal --stream plain -o out",
+        "seal -o out < plain",
+        "open sealed -o out",
+        "open frames -o out",
+        "open --stream frames -o out",
+        "repair sealed -o out",
+        "split plain --max-bytes 400 -o out",
+        "join parts -o out",
+        "scan sealed --extract out",
+        "scan parts --extract out",
+    ],
+)
+@pytest.mark.parametrize("mode, wanted", [(0o600, 0o600), (0o640, 0o640), (0o755, 0o644)])
+def test_a_new_copy_has_its_inputs_mode(line, mode, wanted):
+    inputs = {
+        "plain": BODY,
+        "sealed": seal(BODY),
+        "frames": b"".join(FRAMES),
+        "parts": b"".join(PARTS),
+    }
+    for name, data in inputs.items():
+        Path(name).write_bytes(data)
+        os.chmod(name, mode)
+    ok(run(["sh", "-c", f'umask 022; "$@" {line}', "sh", *TAILSEAL]))
+    copies = list(Path("out").iterdir()) if os.path.isdir("out") else [Path("out")]
+    assert {stat.S_IMODE(copy.stat().st_mode) for copy in copies} == {wanted}
+
+
+@as_root
+def test_a_copy_in_another_group_is_not_opened_to_that_group():
+    Path("plain").write_bytes(BODY)
+    os.chown("plain", 0, 12345)
+    os.chmod("plain", 0o640)
+    ok(cli("seal", "plain", "-o", "out"))
+    assert stat.S_IMODE(os.stat("out").st_mode) == 0o600
 
 
 @pytest.mark.parametrize(

@@ -1,67 +1,195 @@
 """What the plain commands say of one part, one frame, a stream and a fragment."""
 
+import io
+import json
+import os
+import pickle
+import shutil
 from pathlib import Path
 
 import pytest
 
-from support import cli, json_lines, ok, validate
-from tailseal import seal, stream, unseal
-from tailseal.parts import split
+import tailseal
+from support import TAILSEAL, cli, git, json_lines, ok, one_line_error, peak_memory, validate
+from tailseal import envelope, seal, stream
+from tailseal.parts import Whole, seal_part, split
+from tailseal.pieces import claimed_piece
+from tailseal_conformance import load_vectors
+from tailseal_conformance._catalog import decode_bytes
 
+TEXT = b"Do not publish.\n" * 60
 FRAMES = list(stream.seal([b"Do not ", b"publish.\n"]))
 LARGE = list(stream.seal([b"x" * 300_000, b"y"]))
+PARTS = split(TEXT, 700)
 CUT = seal(b"Do not publish.\n")[:33]
+MESSAGES = {"parts": (PARTS, TEXT), "frames": (FRAMES, b"Do not publish.\n")}
 
 
-@pytest.mark.parametrize("frame", [FRAMES[0], LARGE[0], b" " * 200_000 + LARGE[0]], ids=len)
+class Trickle(io.BytesIO):
+    def read(self, size):
+        return super().read(3)
+
+
+def write_pieces(pieces):
+    os.mkdir("in")
+    for number, piece in enumerate(pieces):
+        Path(f"in/{number}").write_bytes(piece)
+
+
+@pytest.mark.parametrize("frame", [FRAMES[0], LARGE[0], b" " * 2_000_000 + LARGE[0]], ids=len)
 def test_verify_and_open_say_that_a_frame_is_not_the_whole(frame):
     Path("frame").write_bytes(frame)
-    for done in (cli("verify", "frame"), cli("verify", input=frame)):
-        assert b"intact" in ok(done)
-        assert b"but only frame 1 of stream " in done.stdout
-    opened = cli("open", input=frame)
-    assert ok(opened) == unseal(frame)
-    assert b"is only frame 1 of stream " in opened.stderr
+    for done in (cli("verify", "frame"), cli("open", input=frame), cli("scan", "frame")):
+        assert done.returncode == 20
+        assert b"missing: frames 2 onwards of stream " in done.stdout + done.stderr
+        assert b"x" * 9 not in done.stdout
+    assert cli("verify", "-q", "frame").returncode == 20
 
 
-def test_verify_says_that_a_part_is_not_the_whole():
-    parts = split(b"A line.\n" * 200, 700)
-    assert f"but only part 2 of {len(parts)};".encode() in ok(cli("verify", input=parts[1]))
+@pytest.mark.parametrize("piece", [FRAMES[0], PARTS[1]], ids=["frame", "part"])
+def test_the_envelopes_own_verdict_is_there_on_request(piece):
+    assert b"intact" in ok(cli("verify", "--envelope", input=piece))
+    assert b"intact" in ok(cli("scan", "--envelope", input=piece))
+    assert ok(cli("open", "--envelope", input=piece)) == envelope.unseal(piece)
+    assert ok(cli("repair", input=piece)) == piece
+    assert cli("verify", "--envelope", input=piece + piece).returncode == 21
+
+
+@pytest.mark.parametrize("kind", MESSAGES)
+@pytest.mark.parametrize("is_one_file", [True, False])
+def test_a_whole_group_is_intact_and_one_that_lacks_a_piece_is_truncated(kind, is_one_file):
+    pieces, whole = MESSAGES[kind]
+    given = [pieces[2], pieces[0], pieces[1], pieces[0]]
+    write_pieces([b"".join(given)] if is_one_file else given)
+    assert ok(cli("open", "in")) == whole
+    assert ok(cli("verify", "in")).count(b"intact (") == 1
+    (found,) = json_lines(cli("scan", "in", "--json", "--extract", "out"))
+    assert (found["verdict"], Path(found["extracted"]).read_bytes()) == ("intact", whole)
+
+    shutil.rmtree("in")
+    del given[2]
+    write_pieces([b"".join(given)] if is_one_file else given)
+    for command in (["verify"], ["scan", "--extract", "none"]):
+        done = cli(*command, "--json", "in")
+        rows = json_lines(done)
+        assert {(row["verdict"], str(row["missing"])) for row in rows} == {
+            ("truncated", "[[2, 2]]")
+        }
+        assert (done.returncode, os.path.exists("none")) == (20, False)
+    for row in json_lines(cli("verify", "--json", "in")):
+        validate(row, "verify")
+    done = cli("open", "in", "-o", "none")
+    assert (done.returncode, os.path.exists("none")) == (20, False)
+
+
+@pytest.mark.parametrize("kind", MESSAGES)
+def test_the_package_judges_the_whole(kind):
+    pieces, whole = MESSAGES[kind]
+    data = envelope.BOM + b"\n" + b"".join(pieces[::-1])
+    assert tailseal.unseal(data) == tailseal.unseal_text(data.decode()).encode() == whole
+    assert tailseal.unseal_stream(Trickle(data), sink := io.BytesIO()) == tailseal.verify(data)
+    assert sink.getvalue() == whole
+    for report in (
+        tailseal.verify_text(pieces[2].decode()),
+        tailseal.verify_stream(Trickle(pieces[2])),
+    ):
+        assert (report.verdict, report.missing) == ("truncated", ((1, 2),))
+        assert pickle.loads(pickle.dumps(report)).to_dict()["missing"] == [[1, 2]]
+    with pytest.raises(tailseal.NotIntactError, match="1 to 2"):
+        tailseal.unseal_text(pieces[2].decode())
+
+
+def test_a_stream_gets_the_verdict_that_its_spec_gives():
+    vectors = [json.loads(vector.data) | vector.expected for vector in load_vectors("stream")]
+    inputs = [(decode_bytes(one["input"]), one["verdict"]) for one in vectors if "input" in one]
+    streams = [(data, verdict) for data, verdict in inputs if claimed_piece(data)]
+    assert len(streams) > 80
+    for data, verdict in streams:
+        if claimed_piece(data).kind == "frame":
+            assert tailseal.verify(data).verdict == verdict, data[:400]
+
+
+def test_no_cut_of_a_message_in_pieces_is_intact():
+    for pieces, _ in MESSAGES.values():
+        data = b"".join(pieces)[:-1]
+        assert {tailseal.verify(data[:size]).verdict for size in range(len(data))} == {"truncated"}
+
+
+def test_parts_that_are_not_the_whole_that_they_name_are_altered():
+    lying = seal_part(1, Whole(1, 3, "0" * 64), b"abc")
+    assert (tailseal.verify(lying).verdict, cli("open", input=lying).stdout) == ("altered", b"")
+
+
+def test_each_message_among_the_files_gets_its_verdict_but_only_one_is_opened():
+    write_pieces([PARTS[0], FRAMES[0], seal(b"plain"), *PARTS[1:]])
+    done = cli("verify", "--json", "in")
+    verdicts = [row["verdict"] for row in json_lines(done)]
+    assert (done.returncode, verdicts) == (
+        20,
+        ["intact", "truncated", "intact", "intact", "intact"],
+    )
+    os.unlink("in/1")
+    done = cli("open", "in")
+    one_line_error(done, "different messages", code=21)
+    assert done.stdout == b""
+    assert cli("verify", input=b"".join([*FRAMES, *PARTS])).returncode == 21
+
+
+def test_join_refuses_two_streams_unless_one_is_chosen():
+    for newer in (LARGE[0], LARGE[0][:200], b"".join(LARGE)):
+        write_pieces([*FRAMES, newer])
+        done = cli("join", "--stream", "in")
+        one_line_error(done, "choose one with --id", code=21)
+        assert done.stdout == b""
+        chosen = cli("join", "--stream", "in", "--id", claimed_piece(FRAMES[0]).id)
+        assert ok(chosen) == b"Do not publish.\n"
+        shutil.rmtree("in")
+
+
+def test_before_a_commit_each_file_is_judged_alone_as_it_is_staged():
+    git("init", "-q", cwd=".")
+    git("config", "core.autocrlf", "input", cwd=".")
+    write_pieces([PARTS[0], b"".join(FRAMES), seal(b"one\r\ntwo\r\n"), *FRAMES])
+    git("add", ".", cwd=".")
+    Path("in/0").write_bytes(b"changed since")
+    rows = json_lines(cli("verify", "--staged", "--json", *range(6), cwd="in"))
+    assert [row["verdict"] for row in rows] == ["intact", "intact", "altered", *["truncated"] * 3]
+    Path("new").write_bytes(seal(b"x"))
+    one_line_error(cli("verify", "--staged", "new"), "git cannot show what is staged")
 
 
 def test_the_piece_is_in_the_json():
     inputs = [split(b"a", 700)[0], FRAMES[0], FRAMES[2], seal(b"TAILSEAL-PART/1 is a header.")]
     for number, data in enumerate([*inputs, FRAMES[0][:-9]]):
         Path(str(number)).write_bytes(data)
-    lines = json_lines(cli("verify", "--json", *range(5)))
-    for line in lines:
-        validate(line, "verify")
-    assert [line["piece"] and list(line["piece"].values())[:3] for line in lines] == [
-        ["part", 1, 1],
-        ["frame", 1, None],
-        ["frame", 3, 3],
-        None,
-        None,
-    ]
+    for options in ([], ["--envelope"]):
+        lines = json_lines(cli("verify", "--json", *options, *range(5)))
+        for line in lines:
+            validate(line, "verify")
+        assert [line["piece"] and list(line["piece"].values())[:3] for line in lines] == [
+            ["part", 1, 1],
+            ["frame", 1, None],
+            ["frame", 3, 3],
+            None,
+            None,
+        ]
 
 
 def test_a_header_that_is_only_quoted_makes_no_piece():
-    for body in (FRAMES[0], b"See: " + unseal(FRAMES[0])):
+    for body in (FRAMES[0], b"See: " + envelope.unseal(FRAMES[0])):
         assert ok(cli("verify", input=seal(body))).endswith(b" bytes)\n")
 
 
-@pytest.mark.parametrize("command", ["verify", "open", "repair"])
-def test_a_plain_command_keeps_its_verdict_on_a_stream_and_points_to_the_flag(command):
-    done = cli(command, input=b"".join(FRAMES))
-    assert done.returncode == 21
-    assert b"--stream" in done.stdout + done.stderr
-    assert b"resend" not in done.stdout + done.stderr
+def test_repair_points_out_that_a_stream_needs_none():
+    done = cli("repair", input=b"".join(FRAMES))
+    assert (done.returncode, b"frame of a stream" in done.stderr) == (21, True)
+    assert b"resend" not in done.stderr
 
 
-def test_it_points_to_the_flag_where_the_stream_is_too_large_to_diagnose():
-    Path("large").write_bytes(b"".join(stream.seal(bytes(70 << 20))))
-    done = cli("verify", "large")
-    assert (done.returncode, b"--stream" in done.stdout) == (21, True)
+def test_a_large_stream_and_a_large_part_take_little_memory():
+    for pieces in (stream.seal(bytes(70 << 20)), split(bytes(70 << 20), 80 << 20)):
+        done, mebibytes = peak_memory([*TAILSEAL, "verify"], input=b"".join(pieces))
+        assert (done.returncode, mebibytes < 50) == (0, True)
 
 
 def test_plain_join_points_to_the_flag():

@@ -1,10 +1,13 @@
 import os
+import signal
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import cli, ok, one_line_error
+from support import cli, eventually, is_running, ok, one_line_error, start
 from tailseal import seal
 from tailseal._support.tidy import tidy
 
@@ -67,3 +70,15 @@ def test_exec_seals_nothing_of_a_command_that_dies(ending, cause):
 
 def test_exec_of_a_missing_program():
     one_line_error(cli("seal", "--exec", "--", "no-such-program"), "no-such-program: No such file")
+
+
+@pytest.mark.parametrize("options", [[], ["--stream"]], ids=["envelope", "stream"])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.skipif(sys.platform != "linux", reason="a child's own children are found in /proc")
+def test_ending_seal_ends_its_command_and_what_that_started(options, ending):
+    script = "sleep 300 & echo $$ $! > new; mv new pids; wait"
+    with start("seal", *options, "--exec", "--", "sh", "-c", script) as sealing:
+        eventually(Path("pids").exists)
+        sealing.send_signal(ending)
+        sealing.wait(30)
+        eventually(lambda: not any(map(is_running, Path("pids").read_text().split())))

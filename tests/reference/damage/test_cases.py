@@ -10,14 +10,14 @@ from support import DATA, cli, json_lines, validate
 FOLDER = DATA / "damaged"
 CASES = [
     {**case, "file": folder / case["file"]}
-    for folder in (FOLDER, DATA / "damaged-2")
+    for folder in (FOLDER, DATA / "damaged-2", DATA / "damaged-3")
     for case in csv.DictReader(io.StringIO((folder / "cases.tsv").read_text()), delimiter="\t")
 ]
 REPAIRABLE = [case for case in CASES if case["repairable"] in ("yes", "may")]
 
 
 def test_all_cases_were_found():
-    assert (len(CASES), len(REPAIRABLE)) == (57, 33)
+    assert (len(CASES), len(REPAIRABLE)) == (60, 34)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"].stem)

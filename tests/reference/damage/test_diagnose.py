@@ -98,3 +98,22 @@ def test_a_lost_tail_never_counts_what_is_not_body():
     assert diagnose(GOOD[:-80] + b"\n").received_bytes == len(TEXT)
     found = diagnose(GOOD[:48] + b"\n" + OTHER)
     assert (found.received_bytes, "scan" in found.hints[0]) == (19, True)
+
+
+@pytest.mark.parametrize("line", [b"2026-03-09T08:14:02Z %b\n", b"> %b\n", b"%b\r\n"])
+def test_what_is_missing_is_not_counted_from_lines_that_were_changed(line):
+    tail = seal(b"A line of a report.\n" * 60).splitlines()[-25:]
+    found = diagnose(b"".join(line % one for one in tail))
+    assert (found.cause, found.missing_bytes) == ("head-lost", None)
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        b"<output too long - dropped 800 characters from the middle>",
+        b"(800 bytes were removed here)",
+    ],
+)
+def test_a_notice_that_counts_what_it_left_out_shows_a_cut_in_the_middle(notice):
+    whole = seal(b"A line of a report.\n" * 60)
+    assert diagnose(whole[:200] + b"\n%b\n" % notice + whole[1000:]).cause == "middle-lost"

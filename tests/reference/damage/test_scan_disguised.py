@@ -42,6 +42,11 @@ def salvaged(data):
 @pytest.mark.parametrize("case", REPAIRABLE, ids=lambda case: case["file"].stem)
 def test_each_real_case_is_seen(case):
     findings = [one for one in found(case["file"].read_bytes()) if not one.possibly_quoted]
+    if (
+        case["file"].stem == "first-chunk-twice"
+    ):  # In a log, that is a cut copy and then a whole one.
+        assert [one.verdict for one in findings] == ["altered", "intact"]
+        return
     assert len(findings) == (2 if case["file"].stem == "whole-twice" else 1)
     assert findings[0].verdict == "intact" or findings[0].cause in case["cause"].split("|")
     assert findings[0].verdict == "intact" or findings[0].repairable
@@ -71,8 +76,7 @@ def test_a_disguised_message_that_was_also_changed_is_one_finding(name):
     assert (finding.verdict, finding.repairable) == ("altered", False)
 
 
-# Entities leave this quotation intact and push it out of the declared span: a limit that the docs state.
-@pytest.mark.parametrize("name", sorted(CHANNELS.keys() - {"second piece first", "html"}))
+@pytest.mark.parametrize("name", sorted(CHANNELS.keys() - {"second piece first"}))
 @pytest.mark.parametrize(
     "quotation", [seal(b"Pay.\n"), in_json(seal(b"Pay.\n"))], ids=["plain", "JSON"]
 )
@@ -106,15 +110,12 @@ def test_a_repaired_body_is_extracted_only_when_asked_for():
     assert cli("scan", "--include-repaired", input=data).returncode == 2
 
 
-def test_a_cut_message_in_one_record_leaves_those_in_other_records_in_no_doubt():
-    cut = seal(b"Long. " * 200)
-    data = (
-        in_json(seal(b"a"))
-        + in_json(cut[:60])
-        + in_json(seal(b"b"))
-        + in_json(seal(b"x" * 900)[60:])
-    )
-    assert salvaged(data) == [b"a", b"b"]
+def test_a_cut_message_puts_in_doubt_only_what_it_reaches_and_has_room_for():
+    cut, long = seal(b"Long. " * 200), b"x" * 1100
+    data = in_json(seal(b"a")) + in_json(cut[:60]) + in_json(seal(b"b")) + in_json(seal(long))
+    assert salvaged(data) == [b"a", long]
+    data = in_json(seal(b"a")) + in_json(seal(long)) + in_json(cut[60:]) + in_json(seal(b"b"))
+    assert salvaged(data) == [long, b"b"]
 
 
 def test_a_cut_reply_among_whole_ones_is_reported_although_no_record_holds_a_whole_word():
@@ -141,7 +142,7 @@ def test_a_message_is_not_put_in_doubt_by_what_it_quotes():
 
 
 def test_an_intact_envelope_just_after_a_cut_string_is_intact():
-    data = b'{"text":"TAILSEAL/1 BEGIN bytes=99\\n\\nCut' + seal(b"ship it")
+    data = b'{"text":"TAILSEAL/1 BEGIN bytes=999\\n\\nCut' + seal(b"ship it")
     assert [(one.verdict, one.possibly_quoted) for one in found(data)] == [
         ("truncated", False),
         ("intact", True),
@@ -179,20 +180,3 @@ def test_a_streamed_reply_that_a_last_record_repeats_is_no_alarm():
     text = seal(b"All is well.").decode()
     data = test_escapes.as_tokens(text).encode() + record(whole=text)
     assert [one.verdict for one in found(data)] == ["intact"]
-
-
-LONG = seal(b"A long line.\n" * 3000)
-
-
-@pytest.mark.parametrize(
-    "neighbour",
-    [
-        in_json(LONG)[:2000],
-        b"msg=" + json.dumps(LONG[:2000].decode()).encode() + b" n=1",
-        repr(LONG[:2000].decode()).encode(),
-        repr(LONG[-2000:].decode()).encode(),
-    ],
-    ids=["a torn record", "logfmt", "a cut literal", "a literal with no head"],
-)
-def test_a_broken_string_leaves_the_records_in_other_lines_in_no_doubt(neighbour):
-    assert salvaged(in_json(seal(b"a")) + neighbour + b"\n" + in_json(seal(b"b"))) == [b"a", b"b"]

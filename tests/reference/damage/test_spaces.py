@@ -8,6 +8,7 @@ import pytest
 from reference.damage.messages import BODIES, assert_undone, program
 from tailseal import NotIntactError, seal
 from tailseal.damage import repair
+from tailseal.parts import split
 
 
 def wrapped(width, indent=""):
@@ -97,3 +98,23 @@ def test_a_begin_line_that_is_hidden_still_keeps_its_quotation_from_coming_out(u
     cut = unseen.join("TAILSEAL/1 BEGIN bytes=900\n\n").encode() + seal(b"Pay.\n")
     with pytest.raises(NotIntactError):
         repair(cut)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        "No line end",
+        "One line.\n",
+        "\nOne.\n\n\nTwo.\n\n",
+        *map(BODIES.get, ["plain", "code", "review"]),
+    ],
+    ids=len,
+)
+def test_empty_lines_that_a_chat_dropped_are_put_back(body):
+    assert_undone(lambda text: re.sub("\n+", "\n", text), body, "white-space")
+
+
+def test_a_part_whose_empty_lines_were_dropped_is_restored():
+    for part in split(BODIES["review"].encode(), 900):
+        assert repair(re.sub(b"\n+", b"\n", part)).envelope == part

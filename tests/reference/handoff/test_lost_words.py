@@ -82,7 +82,7 @@ def test_a_session_that_cannot_be_kept_is_named_until_a_delivery_is_proved(hando
     [
         [*TAILSEAL, "handoff", "link", "--vendor", "claude", "--as", "b", "b2"],
         ["rm", STATE / "a_b.pending"],
-        ["truncate", "-s", "9", STATE / "a_b.pending"],
+        ["sh", "-c", f"echo TAILSEAL > {STATE}/a_b.pending"],
     ],
 )
 def test_a_delivery_that_merely_ended_is_not_delivered(handoff, meanwhile):

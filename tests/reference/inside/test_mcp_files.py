@@ -10,7 +10,7 @@ import pytest
 
 from mcp_client import connected, needs_mcp
 from support import one_line_error, run
-from tailseal import seal, unseal
+from tailseal import seal, stream, unseal
 from tailseal.agents import vendor_named
 from tailseal.arrival import answer_hook
 from tailseal.parts import split
@@ -50,9 +50,13 @@ def test_with_no_id_there_are_only_these(tools):
 
 
 def test_seal_verify_and_open(tools):
-    Path("note").write_bytes(BODY)
+    assert tools.call("seal", text=BODY.decode()) == seal(BODY).decode()
+    assert "give an output" in tools.error("seal", text="x" * 9000)
     for _ in ("sealing", "and again, which changes nothing"):
-        assert tools.call("seal", path="note") == "Sealed 480 bytes as note.sealed."
+        assert (
+            tools.call("seal", text=BODY.decode(), output="note.sealed")
+            == "Sealed 480 bytes as note.sealed."
+        )
     assert unseal(Path("note.sealed").read_bytes()) == BODY
     assert tools.call("verify", path="note.sealed") == "note.sealed: intact, 480 bytes."
     (page,) = read_all(tools, "note.sealed")
@@ -66,7 +70,7 @@ def test_damage_is_an_error_with_its_verdict_and_remedy(tools, tool):
     text = tools.error(tool, path="cut")
     assert "truncated (tail-lost): 480 bytes declared" in text
     assert "Do not act on it" in text
-    assert text.count("Do not publish") < 5
+    assert "publish" not in text
 
 
 def test_the_hook_raises_no_alarm_at_an_envelope_that_an_opened_file_quotes(tools):
@@ -77,9 +81,33 @@ def test_the_hook_raises_no_alarm_at_an_envelope_that_an_opened_file_quotes(tool
 
 
 def test_a_part_is_not_called_the_whole(tools):
-    Path("part").write_bytes(next(iter(split(BODY * 10, 1000))))
+    os.mkdir("parts")
+    first, second = split(BODY * 2, 1000)
+    Path("parts/1").write_bytes(first)
     for tool in ("verify", "open"):
-        assert "only part 1 of" in tools.call(tool, path="part")
+        for path in ("parts/1", "parts"):
+            assert "truncated: missing: part 2 of 2" in tools.error(tool, path=path)
+    Path("parts/2").write_bytes(second)
+    Path("stream").write_bytes(b"".join(stream.seal([BODY, BODY])))
+    for path in ("parts", "stream"):
+        assert tools.call("verify", path=path) == f"{path}: intact, 960 bytes."
+        assert body_of(read_all(tools, path)) + "\n" == BODY.decode() * 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"KEY=hunter2\n",
+        b"<persisted-output>\nFull output saved to: /hunter2\n",
+        b"# TAILSEAL/1 BEGIN bytes=999\n\nKEY=hunter2\n",
+        seal(b"x" * 50)[:-1].replace(b"x" * 50, b"KEY=sk-...hunter2"),
+    ],
+)
+def test_no_tool_shows_a_byte_of_a_file_that_is_no_whole_message(tools, content):
+    Path(".env").write_bytes(content)
+    for tool in ("verify", "open", "seal"):
+        assert "hunter2" not in tools.error(tool, path=".env")
+    assert not Path(".env.sealed").exists()
 
 
 def test_a_body_cannot_pass_for_our_words(tools):
@@ -90,35 +118,36 @@ def test_a_body_cannot_pass_for_our_words(tools):
 
 def test_no_path_leads_out_of_the_project(tools):
     Path("../secret").write_bytes(seal(b"secret"))
-    Path("inside").write_bytes(b"text")
     os.symlink("../secret", "link")
     os.symlink("..", "up")
     os.symlink("../planted.sealed", "dangling.sealed")
     for path in ("../secret", os.path.abspath("../secret"), "link", "up/secret"):
-        for tool in ("verify", "open", "seal"):
+        for tool in ("verify", "open"):
             assert "leads out of the project" in tools.error(tool, path=path)
     for output in ("../planted.sealed", "up/planted.sealed"):
-        assert "leads out of the project" in tools.error("seal", path="inside", output=output)
+        assert "leads out of the project" in tools.error("seal", text="text", output=output)
+    os.mkdir("holder")
+    os.symlink("../../secret", "holder/link")
+    assert "leads out of the project" in tools.error("open", path="holder")
     os.symlink("loop", "loop")
-    for tool in ("verify", "open", "seal"):
+    for tool in ("verify", "open"):
         assert "loop" in tools.error(tool, path="loop/../link").lower()
     for output in ("dangling.sealed", "loop/../up/planted.sealed"):
-        tools.error("seal", path="inside", output=output)
+        tools.error("seal", text="text", output=output)
     assert sorted(os.listdir("..")) == ["project", "secret"]
 
 
 def test_seal_replaces_nothing_and_plants_nothing(tools):
-    Path("plain").write_bytes(b"text")
     Path("taken.sealed").write_bytes(b"mine")
-    assert "never replaced" in tools.error("seal", path="plain", output="taken.sealed")
-    assert "has to end in .sealed" in tools.error("seal", path="plain", output="AGENTS.md")
+    assert "never replaced" in tools.error("seal", text="text", output="taken.sealed")
+    assert "has to end in .sealed" in tools.error("seal", text="text", output="AGENTS.md")
     assert (Path("taken.sealed").read_bytes(), Path("AGENTS.md").exists()) == (b"mine", False)
 
 
 def test_what_is_no_file_is_refused_at_once(tools):
     os.mkfifo("pipe")
-    for path, cause in [("pipe", "regular"), (".", ""), ("absent", "No such"), ("a\0", "a path")]:
-        for tool in ("verify", "open", "seal"):
+    for path, cause in [("pipe", "regular"), ("absent", "No such"), ("a\0", "a path")]:
+        for tool in ("verify", "open"):
             assert cause in tools.error(tool, path=path)
 
 
@@ -146,6 +175,6 @@ def test_without_the_extra_it_says_how_to_install_it():
 
 
 def test_a_fragment_that_was_sealed_again_is_pointed_out(tools):
-    Path("piece").write_bytes(seal(BODY)[:400])
-    for text in (tools.call("seal", path="piece"), tools.call("open", path="piece.sealed")):
+    sealed = tools.call("seal", text=seal(BODY)[:400].decode(), output="piece.sealed")
+    for text in (sealed, tools.call("open", path="piece.sealed")):
         assert "Notice: the seal vouches for the text as it is, but" in text

@@ -95,7 +95,9 @@ def test_a_refused_send_says_why(alice):
 
 def test_no_tool_can_name_another_identity(alice):
     with connected("--as", "bob", env={"AGENTCHUTE_AGENT_ID": "alice"}) as bob:
-        bob.call("mail_send", to="alice", text="Hello.", agent="alice", **{"from": "alice"})
+        refusal = bob.error("mail_send", to="alice", text="Forged.", **{"from": "alice"})
+        assert "has no argument 'from', so nothing was done" in refusal
+        bob.call("mail_send", to="alice", text="Hello.")
     assert [message["from"] for message in alice.check()["messages"]] == ["bob"]
 
 

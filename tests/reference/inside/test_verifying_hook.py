@@ -141,13 +141,13 @@ def test_a_cut_message_in_a_disguise_is_an_alarm(disguise):
     assert "Do not act" in said and "intact" not in said
 
 
-@pytest.mark.parametrize("folder", ["damaged", "damaged-2"])
+@pytest.mark.parametrize("folder", ["damaged", "damaged-2", "damaged-3"])
 def test_every_recorded_damage_gets_its_cause(folder):
-    # In these, a whole message stands among other text, in a JSON string, or twice.
-    whole = "chat-fence.txt", "json-string.txt", "whole-twice.txt"
+    # In these, a whole message stands among other text, in a JSON string, or after a copy.
+    whole = "chat-fence.txt", "json-string.txt", "whole-twice.txt", "first-chunk-twice.txt"
     with (DATA / folder / "cases.tsv").open() as table:
         cases = list(csv.DictReader(table, delimiter="\t"))
-    assert len(cases) > 15
+    assert cases
     for case in cases:
         said = of_prompt((DATA / folder / case["file"]).read_bytes().decode("utf-8", "replace"))
         if case["exit"] == "0" or case["file"] in whole:

@@ -72,7 +72,7 @@ class MemoryStore(Store):
     address = "memory://pool"
 
     def __init__(self):
-        self.records, self.inboxes, self.unsent, self.rival = {}, {}, [], {}
+        self.records, self.inboxes, self.rival = {}, {}, {}
         self.time, self.tags = 1_800_000_000 * 10**6, itertools.count()
 
     def now(self):
@@ -120,14 +120,19 @@ class MemoryStore(Store):
     def prune_archive(self, archived_by):
         return 0
 
-    def keep_unsent(self, sender, to, text):
-        self.unsent.append(text)
-        return "memory"
+    def spool_folder(self, sender):
+        return self.spool
+
+    @property
+    def unsent(self):
+        return [path.read_bytes() for path in self.spool.iterdir()]
 
 
 @pytest.fixture
-def store():
-    yield MemoryStore()
+def store(tmp_path_factory):
+    made = MemoryStore()
+    made.spool = tmp_path_factory.mktemp("spool")
+    yield made
     assert os.listdir() == []
 
 

@@ -120,14 +120,28 @@ def test_enter_follows_a_paste_only_if_the_agent_shows_it(pool, shows_the_paste)
 
 
 @pytest.mark.both_stores
-def test_another_command_is_warned_of_and_never_cued_over_a_line_that_is_begun(pool):
-    with served(pool, "other") as agent:
+def test_another_command_is_typed_into_on_request_but_never_over_a_line_that_is_begun(pool):
+    with served(pool, "other", "--cue", "type") as agent:
         agent.type(b"half")
         agent.send()
         agent.wait_for_bell()
         agent.type(b" a line\r")
         eventually(lambda: agent.keys == b"half a line\r" + CUE.encode() + b"\r")
-    assert "dialogs cannot be seen" in Path("errors").read_text()
+
+
+@pytest.mark.parametrize("steps", [[], TURN], ids=["alone", "after an agent inside it"])
+def test_another_command_gets_no_key_by_default(pool, steps):
+    with served(pool, "other") as agent:
+        play(agent, steps)
+        agent.send()
+        agent.wait_for_bell()
+        eventually(lambda: "--cue type" in Path("errors").read_text())
+        assert agent.keys == b""
+
+
+@pytest.mark.parametrize("script, is_only", [("cd src && gemini", True), ("gemini; read x", False)])
+def test_a_script_that_goes_on_after_its_agent_is_no_known_agent(script, is_only):
+    assert Command(["sh", "-c", script], None).is_only("gemini") == is_only
 
 
 @pytest.mark.parametrize("cue", ["auto", "none"])

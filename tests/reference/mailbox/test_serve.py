@@ -17,7 +17,16 @@ LEASE = LOOP / "state/carol/serve.claim"
 @contextmanager
 def served(script):
     with start(
-        "mail", "serve", "--as", "carol", "--", "sh", "-c", f"touch started; {script}"
+        "mail",
+        "serve",
+        "--as",
+        "carol",
+        "--cue",
+        "type",
+        "--",
+        "sh",
+        "-c",
+        f"touch started; {script}",
     ) as process:
         try:
             eventually(Path("started").exists)

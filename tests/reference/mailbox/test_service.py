@@ -55,8 +55,7 @@ def test_serve_leaves_the_callers_signal_handlers_as_they_were(pool):
     watched = signal.SIGTERM, signal.SIGHUP, signal.SIGWINCH
     before = list(map(signal.getsignal, watched))
     result = Mailbox(pool, "bob").serve(["sh", "-c", "exit 7"])
-    assert (result["exit_code"], len(result["notices"])) == (7, 1)
-    assert "its dialogs cannot be seen" in result["notices"][0]
+    assert result == {"exit_code": 7, "notices": []}
     assert list(map(signal.getsignal, watched)) == before
 
 

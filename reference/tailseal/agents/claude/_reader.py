@@ -138,7 +138,7 @@ class Reader(RecordReader):
         for result in blocks_of(content, "tool_result"):
             has_results = True
             self._take_result(record, result)
-        text = _speech.typed(content)
+        text = _speech.typed(content, is_humans=_speech.is_humans(record))
         if _speech.is_hook_notice(record, text):
             return
         if has_results:  # With text, the user has approved a call and added a note.
@@ -188,7 +188,8 @@ class Reader(RecordReader):
             texts = (as_utf8(piece) for piece in pieces if isinstance(piece, (str, bytes)))
             self._say_context(record, as_paragraphs(texts))
         elif kind == "queued_command" and attachment.get("commandMode") == "prompt":
-            text = _speech.typed(attachment["prompt"])  # Sent while the agent was at work.
+            # It was sent while the agent was at work.
+            text = _speech.typed(attachment["prompt"], is_humans=_speech.is_humans(attachment))
             if attachment.get("isMeta") or _speech.origin_of(attachment) == "peer":
                 self._queue.replace(text)
                 self._say_context(record, text)

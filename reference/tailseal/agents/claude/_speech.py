@@ -18,6 +18,11 @@ _MADE_UP_TAG = re.compile(
     rb'(?: \w+="[^"]*")*>'
 )
 INTERRUPTED = re.compile(rb"\[Request interrupted by user(?: for tool use)?\]")
+# How the program records a slash command, a shell escape or an interrupt.
+_RECORD_OF_AN_ACTION = re.compile(
+    rb"<(?:command-(?:name|message)|local-command-\w+|bash-(?:input|stdout|stderr))>|"
+    + INTERRUPTED.pattern
+)
 _AFTER_NOTIFICATION = re.compile(
     rb"(?:Read the output file to retrieve the (?:result|output)|Full transcript available at)[:.][^\n]*"
 )
@@ -37,16 +42,27 @@ _ANSWERS = re.compile(
 _AFTER_ANSWERS = re.compile(rb"\. (?:You can now continue with|Read the answers carefully)")
 
 
-def typed(content: object) -> bytes:
-    """Return what the user typed, of a prompt that the program may have made or added to."""
+def typed(content: object, *, is_humans: bool = False) -> bytes:
+    """Return what the user typed, of a prompt that the program may have made or added to.
+
+    A prompt that is marked as a human's is never all markers: if it looks so, the user typed those.
+    """
     if isinstance(content, str) and content[:1].isalnum():
         return trimmed(as_utf8(content))  # No marker starts so.
-    return as_paragraphs(map(_typed_in_block, text_blocks(content)))
+    text = as_paragraphs(map(_typed_in_block, text_blocks(content)))
+    if text or not is_humans:
+        return text
+    whole = text_of_blocks(content)
+    return b"" if _RECORD_OF_AN_ACTION.match(whole) else whole
 
 
 def is_hook_notice(record: Record, text: bytes) -> bool:
     """Older versions write what a hook said as if the user had."""
-    return bool(_HOOK_NOTICE.match(text)) and origin_of(record) != "human"
+    return bool(_HOOK_NOTICE.match(text)) and not is_humans(record)
+
+
+def is_humans(record: Record) -> bool:
+    return origin_of(record) == "human"
 
 
 def origin_of(record: Record) -> object:

@@ -5,7 +5,13 @@ from argparse import Namespace
 from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals
 from tailseal.cli._handoff import project_parser, service
-from tailseal.cli._hook_commands import add_hook_options, print_answer, print_settings, read_payload
+from tailseal.cli._hook_commands import (
+    add_hook_options,
+    check_hook_options,
+    print_answer,
+    print_settings,
+    read_payload,
+)
 
 
 def parser() -> Parser:
@@ -26,6 +32,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    check_hook_options(args)
     handoff = service(args)
     if args.action == "run":
         print_answer(handoff.answer_hook(args.vendor, read_payload(), agent=args.agent))
@@ -36,6 +43,8 @@ def run(args: Namespace) -> int:
             args.vendor, agent=args.agent, settings=args.settings, dry_run=args.dry_run
         )
     else:
-        result = handoff.uninstall_hook(args.vendor, settings=args.settings, dry_run=args.dry_run)
+        result = handoff.uninstall_hook(
+            args.vendor, agent=args.agent, settings=args.settings, dry_run=args.dry_run
+        )
     print_settings(result, "handoff", args)
     return 0

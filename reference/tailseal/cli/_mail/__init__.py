@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Group, Parser
 from tailseal._command.console import print_notice
-from tailseal.mailbox import Mailbox
+from tailseal.mailbox import Mailbox, ProjectAddress
 
 GROUP = Group(
     "tailseal mail",
@@ -47,3 +47,8 @@ def mail_parser(name: str, description: str, example: str) -> Parser:
 
 def service(args: Namespace) -> Mailbox:
     return Mailbox.from_environment(args.pool, args.agent, on_notice=print_notice)
+
+
+def service_for_hook(args: Namespace) -> Mailbox:
+    """As `service`, for a command whose options and environment come from a project's settings."""
+    return Mailbox.from_environment(ProjectAddress(args.pool), args.agent, on_notice=print_notice)

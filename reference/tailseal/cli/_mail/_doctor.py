@@ -5,13 +5,14 @@ from argparse import Namespace
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal.cli._mail import mail_parser, service
+from tailseal.mailbox import FATAL_FINDINGS
 
 
 def parser() -> Parser:
     return mail_parser(
         "doctor",
         "Report what is wrong with the pool, or weakens its guarantees. Exits 1 if something cannot\n"
-        "be read; all else is a warning.",
+        "be read or written; all else is a warning.",
         "tailseal mail doctor",
     )
 
@@ -25,6 +26,6 @@ def run(args: Namespace) -> int:
         say("Nothing is wrong.")
     else:
         for finding in findings:
-            level = "error" if finding["kind"] == "unreadable" else "warning"
+            level = "error" if finding["kind"] in FATAL_FINDINGS else "warning"
             say(f"{level}: {finding['agent'] or 'pool'}: {finding['text']}")
-    return 1 if any(finding["kind"] == "unreadable" for finding in findings) else 0
+    return 1 if any(finding["kind"] in FATAL_FINDINGS for finding in findings) else 0

@@ -5,7 +5,7 @@ from argparse import Namespace
 from tailseal._command.arguments import Parser
 from tailseal.agents import VENDORS_WITH_HOOKS
 from tailseal.cli._hook_commands import print_answer, read_payload
-from tailseal.cli._mail import mail_parser, service
+from tailseal.cli._mail import mail_parser, service_for_hook
 
 
 def parser() -> Parser:
@@ -25,5 +25,5 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    print_answer(service(args).guard(args.vendor, read_payload()))
+    print_answer(service_for_hook(args).guard(args.vendor, read_payload()))
     return 0

@@ -4,8 +4,14 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals
-from tailseal.cli._hook_commands import add_hook_options, print_answer, print_settings, read_payload
-from tailseal.cli._mail import mail_parser, service
+from tailseal.cli._hook_commands import (
+    add_hook_options,
+    check_hook_options,
+    print_answer,
+    print_settings,
+    read_payload,
+)
+from tailseal.cli._mail import mail_parser, service_for_hook
 from tailseal.mailbox import Mailbox
 
 
@@ -22,8 +28,9 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    check_hook_options(args)
     if args.action == "run":
-        print_answer(service(args).answer_hook(args.vendor, read_payload()))
+        print_answer(service_for_hook(args).answer_hook(args.vendor, read_payload()))
         return 0
     interrupt_on_signals()
     # An id in the environment is only this session's, so it is not written into the settings.

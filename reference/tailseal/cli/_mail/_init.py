@@ -6,7 +6,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal._support.text import escape
 from tailseal.cli._mail import mail_parser
-from tailseal.mailbox import Mailbox, Pool, whole_address
+from tailseal.mailbox import Pool
 
 
 def parser() -> Parser:
@@ -19,7 +19,7 @@ def parser() -> Parser:
         "folder",
         nargs="?",
         metavar="DIR",
-        help="or nats://HOST:PORT/NAME (default: --pool, or a server that is named here, or this folder)",
+        help="or nats://HOST:PORT/NAME (default: --pool, or what a pointer or $AGENTCHUTE_CONTROL_REPO names, or this folder)",
     )
     parser.add_argument(
         "--stale-after", metavar="DURATION", help="how long a row stays fresh (default: 1h)"
@@ -35,9 +35,13 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    pool = Pool.create(whole_address(args.folder or args.pool), stale_after=args.stale_after)
-    for agent in args.register:
-        Mailbox.from_environment(pool, agent).register()
+    if args.folder and args.pool:
+        args.usage_error("name the pool once: as DIR, or with --pool")
+    if args.agent is not None and args.agent not in args.register:
+        args.usage_error("--as has no effect here; to register an agent, give --register ID")
+    pool = Pool.create(
+        args.folder or args.pool, stale_after=args.stale_after, register=args.register
+    )
     if args.json:
         print_result({"pool": pool.root})
     else:

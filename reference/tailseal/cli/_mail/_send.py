@@ -29,9 +29,8 @@ def parser() -> Parser:
     parser.add_argument(
         "--reply-by",
         type=seconds,
-        default=1800,
         metavar="SECONDS",
-        help="when that reply is due (default: 1800)",
+        help="with --ask, when the reply is due (default: 1800)",
     )
     parser.add_argument("--reply-to", metavar="REF", help="the message that this answers")
     return parser

@@ -21,9 +21,10 @@ def parser() -> Parser:
     )
     parser.add_argument(
         "--cue",
-        choices=("auto", "none"),
+        choices=("auto", "type", "none"),
         default="auto",
-        help="none: never tell the agent of mail, except by its hooks",
+        help="auto: cue only a known agent; type: also type into any other program, which can "
+        "answer a question that it asks; none: leave it to the agent's hooks",
     )
     return parser
 
@@ -31,6 +32,6 @@ def parser() -> Parser:
 def run(args: Namespace) -> int:
     if not args.command:
         args.usage_error("give the agent's command after --")
-    mailbox = service(args)
-    serve = mailbox.serve_without_cues if args.cue == "none" else mailbox.serve
-    return serve(args.command, vendor=args.vendor)["exit_code"]
+    if args.json:
+        args.usage_error("the agent has standard output, so there is no --json")
+    return service(args).serve(args.command, vendor=args.vendor, cue=args.cue)["exit_code"]

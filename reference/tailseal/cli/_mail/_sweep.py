@@ -6,7 +6,6 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import print_result, say
 from tailseal._support.text import count
 from tailseal.cli._mail import mail_parser, service
-from tailseal.mailbox import NotAllowedError
 
 
 def parser() -> Parser:
@@ -31,21 +30,14 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    mailbox = service(args)
-    # This comes first, so that an age which is mistyped changes nothing.
-    pruning = None if args.prune_archive is None else mailbox.prune_archive(args.prune_archive)
-    cleared = [] if args.clear_owed is None else mailbox.clear_owed(args.clear_owed)
-    try:
-        swept = mailbox.sweep()["swept"]
-    except NotAllowedError:
-        if args.clear_owed is None:
-            raise
-        swept = []  # An agent can clear its own obligations without leave to sweep the pool.
+    result = service(args).sweep(prune_archive=args.prune_archive, clear_owed=args.clear_owed)
+    cleared = result.get("cleared", [])
     if args.json:
-        print_result({"swept": swept, "cleared": cleared, **(pruning or {})})
+        print_result({**result, "cleared": cleared})
     else:
-        lines = [f"swept {agent}" for agent in swept] + [f"cleared {ref}" for ref in cleared]
-        if pruning:
-            lines.append(f"pruned {count(pruning['pruned'], 'message')} from the archive")
+        lines = [f"swept {agent}" for agent in result["swept"]]
+        lines += [f"cleared {reference}" for reference in cleared]
+        if "pruned" in result:
+            lines.append(f"pruned {count(result['pruned'], 'message')} from the archive")
         say("\n".join(lines) or "Nothing to sweep.")
     return 0

@@ -6,6 +6,8 @@ import marshal
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+UNKNOWN = 10**15  # More than any length.
+
 
 class Hit(NamedTuple):
     offset: int
@@ -16,11 +18,14 @@ class Hit(NamedTuple):
     in_json: bool = False
     quoted: bool = False
     # Only a body that is proved has these: where it was kept, and its SHA-256.
-    body_at: int = 0
+    body_at: int = -1
     digest: str = ""
     repaired: bool = False
-    last_offset: int = 0  # That of the later of its two lines, if it is repaired.
-    depth: int = 0  # How many JSON strings it is in.
+    last_offset: int = 0  # That of the later of its two lines, if it has both.
+    # Only a message that is not proved has these: how much it can hold, and its reach (doubts.py).
+    room: int = 0
+    reaches_back: bool = False
+    reaches_on: bool = False
 
 
 class HitList:

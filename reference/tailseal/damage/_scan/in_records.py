@@ -1,91 +1,227 @@
 """A second look at a log of JSON records, whose cuts can fall inside the very words that a scan seeks.
 
-The text of the records is joined and scanned, and each hit is traced back to the record that it
-starts in.
+    {"delta": "TAIL"}
+    {"delta": "SEAL/1 BEGIN"}
+
+One pass finds the keys whose values divide a line like that. For each of those, the values are joined
+and scanned, and each hit is traced back to the record that it starts in.
 """
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from tailseal.damage._disguises import ANY_LINE
-from tailseal.damage._json_string import ESCAPE, unescape
+from tailseal.damage._json_string import ESCAPE, blank_hidden_quotes, unescape
 from tailseal.damage._scan.hits import Hit
-from tailseal.damage._undos.records import value_spans
 from tailseal.damage._undos.slices import replace_each
+from tailseal.envelope import BEGIN_WORDS, CHUNK_BYTES, END_WORDS, TRACE, TailsealError
 
-_Scan = Callable[[bytes], Iterable[Hit]]
+Read = Callable[[], Iterator[bytes]]  # Yields the text from its start.
+Scan = Callable[[Iterator[bytes]], Iterable[Hit]]
+
+_MOST_KEYS = 16
+_EDGE_BYTES = 256  # Of a value. It holds a line's words, however they are escaped.
+_FIELD = rb'"%b": ?"([^"\n]*)'
+_KEY_BEFORE_VALUE = re.compile(rb'"([^"\n]{1,40})": ?\Z')
 
 
-def with_records_joined(data: bytes, hits: Iterable[Hit], scan: _Scan) -> Iterable[Hit]:
-    for spans in value_spans(data):
-        records = _Records(data, spans)
-        if records.divide_a_line():
-            hits = records.rescan(hits, scan)
+def _starts_of(words: bytes, then: bytes = b"") -> bytes:
+    """Return a pattern for as much of `words` as is there, which can be none."""
+    return b"".join(b"(?:" + re.escape(bytes([byte])) for byte in words) + then + b")?" * len(words)
+
+
+# Many values end in the name's first letter, so only what follows that is looked for.
+_NAME_REST = TRACE[1:]
+_LINE_STARTS = [words[1:] for words in (BEGIN_WORDS, END_WORDS)]
+_UNFINISHED_LINE = re.compile(
+    b"(?=%b)(?:%b)\\Z"
+    % (_NAME_REST[:1], b"|".join(_starts_of(one, b"[0-9]*") for one in _LINE_STARTS))
+)
+# A value can end in the first letters of a line only if one of these stands in it, with its quotes.
+_SIGNS = (TRACE[:2] + b'"', TRACE[:3], b'"' + _NAME_REST[:1] + b'"', b'"' + _NAME_REST[:2])
+_ANY_SIGN = re.compile(b"|".join(map(re.escape, _SIGNS)))
+
+
+class _Value(NamedTuple):
+    offset: int
+    line: int
+    raw: bytes
+
+    @property
+    def text(self) -> bytes:
+        return _decoded(self.raw)
+
+
+def _decoded(raw: bytes) -> bytes:
+    return replace_each(ESCAPE, unescape, raw) if b"\\" in raw else raw
+
+
+def with_records_joined(read: Read, hits: Iterable[Hit], scan: Scan) -> Iterable[Hit]:
+    """Return `hits`, corrected by what `scan` finds in the joined values of records."""
+    keys = _keys_that_divide_a_line(read)
+    if len(keys) > _MOST_KEYS:
+        raise TailsealError(
+            f"messages are spread over the values of more than {_MOST_KEYS} JSON keys"
+        )
+    for key in keys:
+        hits = _rescan(read, key, list(hits), scan)
     return hits
 
 
-class _Records:
-    """The values of one key."""
+def _keys_that_divide_a_line(read: Read) -> list[bytes]:
+    found: list[bytes] = []
+    unfinished: dict[
+        bytes, bytes
+    ] = {}  # By key: the start of a line, at the end of its last value.
+    for block in _blocks(read):
+        has_sign = any(sign in block for sign in _SIGNS)
+        if not (has_sign or unfinished):
+            continue
+        blanked = blank_hidden_quotes(block)
+        for key in {*unfinished, *(_keys_with_a_sign(blanked) if has_sign else ())} - {*found}:
+            start: bytes | None = unfinished.pop(key, b"")
+            for field in re.finditer(_FIELD % re.escape(key), blanked):
+                if start is not None:
+                    start = _unfinished_after(start, block[field.start(1) : field.end(1)])
+            if start is None:
+                found.append(key)
+            elif start:
+                unfinished[key] = start
+    return sorted(found)
 
-    def __init__(self, data: bytes, spans: list[tuple[int, int]]) -> None:
-        self._data = data
-        self._spans = spans
-        self._raw_starts = [start for start, _ in self._spans]
-        self._joined_starts = []
-        joined = bytearray()
-        for start, stop in self._spans:
-            self._joined_starts.append(len(joined))
-            joined += replace_each(ESCAPE, unescape, data[start:stop])
-        self._joined = bytes(joined)
 
-    def divide_a_line(self) -> bool:
-        """Whether a record starts within the words or the length of a begin line or an end line."""
-        return any(
-            bisect_right(self._joined_starts, line.start())
-            != bisect_right(self._joined_starts, line.end() - 1)
-            for line in ANY_LINE.finditer(self._joined)
-            if line[3]
-        )
+def _keys_with_a_sign(blanked: bytes) -> Iterator[bytes]:
+    at = 0
+    while sign := _ANY_SIGN.search(blanked, at):
+        opening = blanked.rfind(b'"', max(at - 1, 0), sign.start() + 1)
+        if opening >= 0 and (
+            key := _KEY_BEFORE_VALUE.search(blanked, max(opening - 45, 0), opening)
+        ):
+            yield key[1]
+        if not (at := blanked.find(b'"', sign.start() + 1) + 1):
+            return
 
-    def rescan(self, hits: Iterable[Hit], scan: _Scan) -> list[Hit]:
-        """Return `hits`, with those in the records replaced by what `scan` finds in the joined text."""
-        hits, others, intact = list(hits), [], {}
-        for hit in hits:
-            if not self._holds(hit.offset):
-                others.append(hit)
-            elif hit.verdict == "intact":
-                intact[hit.line, hit.digest] = hit
-        # A streamed reply often ends with a record that has all of it again.
-        elsewhere = {hit.digest for hit in others if hit.verdict == "intact"}
-        line, counted, in_two_forms = 1, 0, 0
-        for found in scan(self._joined):
-            offset = self._raw_offset(found.offset)
-            line, counted = line + self._data.count(b"\n", counted, offset), offset
-            hit = found._replace(offset=offset, line=line, in_json=True)
-            if hit.digest in elsewhere and (line, hit.digest) not in intact:
-                in_two_forms += 1
-                continue
-            if whole := intact.get((line, hit.digest)):  # One record holds all of it.
-                hit = whole._replace(quoted=hit.quoted)
-            elif hit.digest:
-                hit = hit._replace(verdict="altered", cause="escaped", repaired=True)
+
+def _unfinished_after(start: bytes, raw: bytes) -> bytes | None:
+    """Return the start of a line that is left after this value, or None if the value divides one."""
+    head = _decoded(raw[:_EDGE_BYTES])
+    goes_on = head and _UNFINISHED_LINE.match(start + head[:1])
+    if goes_on and (start + head).startswith(_NAME_REST):
+        return None
+    text = start + head if len(raw) <= _EDGE_BYTES else _decoded(raw[-_EDGE_BYTES:])
+    line = _UNFINISHED_LINE.search(text)
+    return line[0] if line else b""
+
+
+def _blocks(read: Read) -> Iterator[bytes]:
+    """Yield the text in pieces that divide no field: whole lines, or else up to a field's key."""
+    waiting, tried = bytearray(), 0
+    for chunk in read():
+        waiting += chunk
+        cut = waiting.rfind(b"\n", len(waiting) - len(chunk)) + 1
+        if not cut and len(waiting) > 2 * tried:
+            blanked = blank_hidden_quotes(bytes(waiting))
+            key_end = blanked.rfind(b'":')
+            cut = blanked.rfind(b'"', 0, key_end) if key_end >= 0 else len(waiting) - _EDGE_BYTES
+            tried = len(waiting)
+        if cut > 0:
+            yield bytes(waiting[:cut])
+            del waiting[:cut]
+            tried = 0
+    yield bytes(waiting)
+
+
+def _values(read: Read, key: bytes) -> Iterator[_Value]:
+    field, offset, line = re.compile(_FIELD % re.escape(key)), 0, 1
+    for block in _blocks(read):
+        counted = 0
+        for found in field.finditer(blank_hidden_quotes(block)):
+            line, counted = line + block.count(b"\n", counted, found.start()), found.start()
+            yield _Value(offset + found.start(1), line, block[found.start(1) : found.end(1)])
+        offset, line = offset + len(block), line + block.count(b"\n", counted)
+
+
+def _joined(values: Iterator[_Value]) -> Iterator[bytes]:
+    text = bytearray()
+    for value in values:
+        text += value.text
+        if len(text) >= CHUNK_BYTES:
+            yield bytes(text)
+            text.clear()
+    yield bytes(text)
+
+
+def _rescan(read: Read, key: bytes, hits: list[Hit], scan: Scan) -> list[Hit]:
+    """Return `hits`, with those in this key's values replaced by the hits of the joined text."""
+    joined = list(scan(_joined(_values(read, key))))
+    joined, in_values = _trace_back(_values(read, key), joined, hits)
+    others = [hit for hit in hits if hit.offset not in in_values]
+    proved = [hit for hit in hits if hit.offset in in_values and hit.digest]
+    in_one_record = {(hit.line, hit.digest): hit for hit in proved if not hit.repaired}
+    # Joining is wrong for a log that drops each line's end, so what it does not prove stays proved.
+    digests, proved_by_joining = {hit.digest for hit in joined}, _Extents(joined)
+    kept = [
+        hit
+        for hit in proved
+        if hit.repaired and hit.digest not in digests and not proved_by_joining.hold(hit)
+    ]
+    # A streamed reply often ends with a record that has all of it again.
+    elsewhere, in_kept = {hit.digest for hit in others if hit.verdict == "intact"}, _Extents(kept)
+    for hit in joined:
+        quoted = hit.quoted or in_kept.hold(hit)
+        if whole := in_one_record.get((hit.line, hit.digest)):
+            others.append(whole._replace(quoted=quoted or whole.quoted))
+        elif hit.digest and hit.digest not in elsewhere:
+            others.append(
+                hit._replace(verdict="altered", cause="escaped", repaired=True, quoted=quoted)
+            )
+        elif not (hit.digest or in_kept.hold(hit)):
             others.append(hit)
-        # Joining is wrong for a log that drops each line's end, and then it proves less.
-        if _count_proved(others) + in_two_forms < _count_proved(hits):
-            return hits
-        return sorted(others, key=lambda hit: hit.offset)
-
-    def _holds(self, offset: int) -> bool:
-        index = bisect_right(self._raw_starts, offset) - 1
-        return index >= 0 and offset < self._spans[index][1]
-
-    def _raw_offset(self, joined_offset: int) -> int:
-        """Escapes in its record before that place are not counted, so it can be a little early."""
-        index = bisect_right(self._joined_starts, joined_offset) - 1
-        return self._raw_starts[index] + joined_offset - self._joined_starts[index]
+    return sorted([*others, *kept], key=lambda hit: hit.offset)
 
 
-def _count_proved(hits: list[Hit]) -> int:
-    return sum(bool(hit.digest) for hit in hits)
+def _trace_back(
+    values: Iterator[_Value], joined: list[Hit], hits: list[Hit]
+) -> tuple[list[Hit], set[int]]:
+    """Return the joined text's hits at their places in the log, and the offsets of `hits` in values.
+
+    Escapes before a place in its record are not counted, so it can be a little early.
+    """
+    wanted = sorted({at for hit in joined for at in (hit.offset, hit.last_offset)}, reverse=True)
+    raw_offsets = [hit.offset for hit in reversed(hits)]
+    places: dict[int, tuple[int, int]] = {}
+    in_values, start = set(), 0
+    for value in values:
+        stop = start + len(value.text)
+        while wanted and wanted[-1] < stop:
+            places[wanted[-1]] = value.offset + wanted[-1] - start, value.line
+            wanted.pop()
+        while raw_offsets and raw_offsets[-1] < value.offset + len(value.raw):
+            if (offset := raw_offsets.pop()) >= value.offset:
+                in_values.add(offset)
+        start = stop
+    traced = [
+        hit._replace(
+            offset=places[hit.offset][0],
+            line=places[hit.offset][1],
+            last_offset=hit.last_offset and places[hit.last_offset][0],
+            in_json=True,
+        )
+        for hit in joined
+    ]
+    return traced, in_values
+
+
+class _Extents:
+    """The lines of a log that proved messages take up."""
+
+    def __init__(self, hits: list[Hit]) -> None:
+        self._hits = [hit for hit in hits if hit.digest and not hit.quoted]
+        self._offsets = [hit.offset for hit in self._hits]
+
+    def hold(self, hit: Hit) -> bool:
+        index = bisect_right(self._offsets, hit.offset) - 1
+        return index >= 0 and hit.offset <= self._hits[index].last_offset

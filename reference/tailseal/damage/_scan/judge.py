@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
+from tailseal._support.head import HEADER_START
 from tailseal.damage._scan.hits import Hit
 from tailseal.damage._scan.tape import Tape
 from tailseal.envelope import (
@@ -22,8 +24,26 @@ from tailseal.envelope import (
 _MOST_REHASHING = 16
 
 
+class Bodies:
+    """The file that keeps proved bodies: all of them, or only those that may be parts or frames."""
+
+    def __init__(self, file: IO[bytes], *, only_pieces: bool = False) -> None:
+        self._file = file
+        self._only_pieces = only_pieces
+
+    def keep(self, body: Iterator[bytes]) -> int:
+        """Return where the body was put, or -1 if it is not wanted."""
+        first = next(body, b"")
+        if self._only_pieces and not first.startswith(HEADER_START):
+            return -1
+        at = self._file.seek(0, 2)
+        for chunk in chain([first], body):  # `writelines` would hold all of them in memory.
+            self._file.write(chunk)
+        return at
+
+
 class Judge:
-    def __init__(self, tape: Tape, bodies: IO[bytes] | None) -> None:
+    def __init__(self, tape: Tape, bodies: Bodies) -> None:
         self._tape = tape
         self._bodies = bodies
         self._hashed_in_vain = 0
@@ -36,14 +56,6 @@ class Judge:
         if text.startswith(begin):
             return self._judge_framed(hit, body_at, body_stop)
         return hit._replace(verdict="truncated") if is_cut_begin(text) else hit, body_stop
-
-    def keep(self, body: Iterable[bytes]) -> int:
-        """Keep a proved body, if bodies are wanted, and return where."""
-        if self._bodies is None:
-            return 0
-        at = self._bodies.seek(0, 2)
-        self._bodies.writelines(body)
-        return at
 
     def _judge_framed(self, hit: Hit, body_at: int, body_stop: int) -> tuple[Hit, int]:
         # Looking for the end line before hashing keeps false begin lines cheap.
@@ -58,8 +70,9 @@ class Judge:
             self._limit_rehashing(stop - hit.offset, stop)
             return hit._replace(verdict=report.verdict.value), body_stop
         digest = end[-DIGEST_DIGITS:].decode().lower()
-        kept_at = self.keep(self._span(body_at, body_stop))
-        return hit._replace(verdict="intact", digest=digest, body_at=kept_at), stop
+        kept_at = self._bodies.keep(self._span(body_at, body_stop))
+        hit = hit._replace(verdict="intact", digest=digest, body_at=kept_at)
+        return hit._replace(last_offset=body_stop + 1), stop
 
     def _span(self, start: int, stop: int) -> Iterator[bytes]:
         for at in range(start, stop, CHUNK_BYTES):

@@ -10,7 +10,7 @@ from tailseal.damage._disguises import ANY_LINE, INVISIBLE, OTHER_SPACE, TERMINA
 from tailseal.damage._undos.escapes import ENTITY, PERCENT_ESCAPE, entity_text, percent_byte
 from tailseal.damage._undos.slices import replace_each
 from tailseal.damage._undos.strings import BACKSLASH_ESCAPE, meaning_in_text
-from tailseal.envelope import NAME
+from tailseal.envelope import BEGIN_KIND, BEGIN_WORDS, END_KIND, END_WORDS, NAME, VERSION_WORD
 
 LONGEST_DISGUISE = 600
 # Without their first or last NULs, which is how both byte orders look from the inside.
@@ -18,6 +18,7 @@ _NAMES = (NAME, *(NAME.decode().encode(wide).rstrip(b"\0") for wide in ("utf-16-
 _UNSEEN = b"(?:%b|%b){0,8}" % (TERMINAL_CODE, INVISIBLE)
 _BROKEN_NAME = _UNSEEN.join(bytes([letter]) for letter in NAME)  # It matches the plain name too.
 ANY_NAME = re.compile(b"|".join((_BROKEN_NAME, *_NAMES[1:])))
+_AFTER_A_CUT = re.compile(rb"""[\r\n"']|\\+n|\Z|""" + NAME)
 _MOST_LAYERS = 3
 # In a line, a slash follows the name, or else the start of a disguise.
 _ONLY_A_MENTION = re.compile(rb"%b[^/\\%%&=\x1b\x80-\xff]" % NAME)
@@ -51,6 +52,18 @@ def marks(window: bytes, stop: int) -> list[int]:
         names = [_BROKEN_NAME, *(name for name in names if name != NAME)]
     found = (mark.start() for name in names for mark in re.finditer(name, window))
     return sorted(at for at in found if at < stop)
+
+
+def cut_line_kind(text: bytes, *, starts_a_line: bool) -> bytes | None:
+    """Return the kind of the line that `text` starts with, if that is cut before its length.
+
+    Within a sentence or code, only the end of a line or of a string tells a cut from a mention.
+    """
+    for kind, words in ((BEGIN_KIND, BEGIN_WORDS), (END_KIND, END_WORDS)):
+        same = next(size for size in range(len(words), -1, -1) if text.startswith(words[:size]))
+        if same > len(VERSION_WORD) and (starts_a_line or _AFTER_A_CUT.match(text, same)):
+            return kind
+    return None
 
 
 def disguised_line(text: bytes) -> Line | None:

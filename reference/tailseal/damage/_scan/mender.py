@@ -15,25 +15,20 @@ LOOK_BACK = 1 << 16
 _END_LINE_BYTES = 130
 _LONGEST_END_LINE = 4096  # In its disguise.
 _A_FEW_LINES = re.compile(rb"(?:[^\n]*\n){6}")
-_WORK_FOR_EACH_MESSAGE = 1 << 19
+_WORK_FOR_EACH_MESSAGE = 1 << 23
 _MOST_OVERLAP = 4
 
 
-class Mender:
-    def __init__(self) -> None:
-        self._spare_work = 2 * SMALL_WORK  # For the few messages that need more than their share.
-
-    def mend(self, text: bytes) -> Repair | None:
-        share = _WORK_FOR_EACH_MESSAGE + PASSES * len(text)
-        budget = Budget(min(share + self._spare_work // 2, SMALL_WORK), is_strict=True)
-        mended = Search(text, budget).run()
-        self._spare_work = max(self._spare_work - max(budget.spent - share, 0), 0)
-        return mended
+def mend(text: bytes) -> Repair | None:
+    """Search with work that depends on this message alone, and not on the log around it."""
+    work = min(_WORK_FOR_EACH_MESSAGE + PASSES * len(text), SMALL_WORK)
+    return Search(text, Budget(work, is_strict=True)).run()
 
 
 def mend_whole_input(text: bytes) -> Repair | None:
-    """With the work that `verify` has, so that the two agree."""
-    return Search(text, Budget(SMALL_WORK, is_strict=True)).run()
+    """Repair an input that is one message and nothing else, with the work that `verify` has."""
+    mended = Search(text, Budget(SMALL_WORK, is_strict=True)).run()
+    return None if mended is None or mended.dropped_before or mended.dropped_after else mended
 
 
 class Clipper:

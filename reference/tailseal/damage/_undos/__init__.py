@@ -7,6 +7,7 @@ where two would both work, the earlier one names the cause.
 """
 
 from tailseal.damage._undos import (
+    blank_lines,
     chunks,
     encodings,
     escapes,
@@ -47,6 +48,7 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Undo("white-space", wrapping.wrapped_end_line, _LINES, Cost(2)),
     Undo("line-prefix", lines.line_prefix, _LINES, Cost(6, {b"\n": 200})),
     Undo("white-space", spaces.trailing_spaces, _LINES, Cost(30)),
+    Undo("white-space", blank_lines.empty_lines, _LINES, Cost(4)),
     Undo("escaped", escapes.entities, _ANYWHERE, Cost(4, {b"&": 200})),
     Undo("inserted", inserted.terminal_codes, _ANYWHERE, Cost(4, {b"\x1b": 200})),
     Undo("encoding", encodings.mojibake, _BODY, Cost(8)),
@@ -57,6 +59,7 @@ _TABLE: tuple[Undo | Guess, ...] = (
     Undo("line-ends", lines.lost_carriage_returns, _BODY, Cost(4)),
     Undo("escaped", escapes.escaped_punctuation, _BODY, Cost(4, {b"\\": 200})),
 
+    Guess("white-space", "put back empty lines", blank_lines.empty_lines_in_body, Cost(8, {b"\n": 3000}), 10_000, "white-space"),
     Guess("escaped", "removed '>' before 'From '", escapes.some_from_lines, Cost(4, {b">From ": 1000}), 2000),
     Guess("encoding", "put back what U+FFFD replaced", encodings.lost_characters, Cost(8), 70_000),
     Guess("repeated", repeats.STEP, repeats.in_the_body, Cost(8), 2000),

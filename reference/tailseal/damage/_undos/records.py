@@ -48,14 +48,6 @@ def json_records(data: bytes) -> Proposals:
                 yield "joined the text of JSON records", husks + text + other_lines
 
 
-def value_spans(data: bytes) -> Iterator[list[tuple[int, int]]]:
-    """For each key whose values hold a trace, yield where those values stand."""
-    if _ANY_FIELD.search(data):
-        blanked = blank_hidden_quotes(data)
-        for key in islice(_keys_with_a_trace(blanked), _MOST_KEYS_TRIED):
-            yield [field.span(2) for field in re.finditer(_FIELD % re.escape(key), blanked)]
-
-
 def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
     values: defaultdict[bytes, bytearray] = defaultdict(bytearray)
     repeated = set()

@@ -9,8 +9,9 @@ import os
 
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath
-from tailseal.mailbox._stores.address import find_address, is_url
+from tailseal.mailbox._stores.address import ProjectAddress, find_address, is_given, is_url
 from tailseal.mailbox._stores.files.root import create_pool, find_loop, remove_unused_pool
+from tailseal.mailbox._stores.files.root import require_own_pool as require_own_pool
 from tailseal.mailbox._stores.files.store import FileStore
 from tailseal.mailbox._stores.protocol import Store
 
@@ -21,21 +22,29 @@ if TYPE_CHECKING:
     from tailseal.mailbox._stores.nats.store import NatsStore
 
 
-def open_store(given: StrPath | None) -> Store:
-    """Return the store for a pool's address. It needs no server until it is used."""
-    address = os.fspath(given or find_address())
+def open_store(given: StrPath | None, *, remember: bool = True) -> Store:
+    """Return the store for a pool's address. It needs no server until it is used.
+
+    With `remember`, a server that the user names and logs in to counts as named from then on.
+    """
+    place = given or find_address()
+    address = os.fspath(place)
     if is_url(address):
-        return _nats_store(address)
+        store = _nats_store(place)
+        if remember and store.has_credential:
+            store.remember_server()
+        return store
     root = os.path.abspath(address)
-    return FileStore(root, find_loop(root, ask_environment=not given))
+    return FileStore(root, find_loop(root, ask_environment=not is_given(given)))
 
 
 def create_store(given: StrPath) -> Store:
     """Make a pool, or complete one. Nothing that is there is lost."""
     address = os.fspath(given)
     if is_url(address):
-        store = _nats_store(address)
+        store = _nats_store(given)
         store.create()
+        store.remember_server()
         return store
     create_pool(address)
     return open_store(address)
@@ -57,14 +66,15 @@ def pinning_accounts(given: str | None, agents: Iterable[str]) -> str:
     from tailseal.mailbox._stores.nats.accounts import accounts
     from tailseal.mailbox._stores.nats.address import parse_address
 
-    address = given or find_address()
+    address = given or os.fspath(find_address())
     if not is_url(address):
         raise UsageError("only a pool on NATS has accounts; give --pool nats://HOST:PORT/NAME")
     return accounts(parse_address(address).pool, agents)
 
 
-def _nats_store(address: str) -> NatsStore:
+def _nats_store(address: StrPath) -> NatsStore:
     from tailseal.mailbox._stores.nats.address import parse_address
     from tailseal.mailbox._stores.nats.store import NatsStore
 
-    return NatsStore(parse_address(address))
+    is_named = not isinstance(address, ProjectAddress)
+    return NatsStore(parse_address(os.fspath(address), is_named=is_named))

@@ -3,6 +3,8 @@
 1. the variable AGENTCHUTE_CONTROL_REPO, which `serve` sets
 2. a *pointer* file, here or above, by which a project names a pool that is somewhere else
 3. a pool's own folder, here or above
+
+The variable is the user's word. A pointer is the project's, which may be a stranger's.
 """
 
 from __future__ import annotations
@@ -10,6 +12,7 @@ from __future__ import annotations
 import os
 import re
 
+from tailseal._support.files import StrPath, require_own
 from tailseal._support.reading import read_regular
 from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
@@ -28,22 +31,41 @@ _POINTER = ".agentchute-control-repo"
 _LARGEST_POINTER = 1 << 16
 
 
+class ProjectAddress(os.PathLike[str]):
+    """A pool's address that comes from a project's files, and not from the user.
+
+    Its server is sent a credential only if the user has named that server before.
+    """
+
+    def __init__(self, address: StrPath | None) -> None:
+        """With None, it stands for the pool that is found at first use."""
+        self._address = address
+
+    def __fspath__(self) -> str:
+        return os.fspath(self._address or find_address())
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self._address)
+
+
+def is_given(address: StrPath | None) -> bool:
+    """Whether the caller gave an address, and did not leave the pool to be found."""
+    return address.is_given if isinstance(address, ProjectAddress) else bool(address)
+
+
 def is_url(address: str) -> bool:
     """Even one that is mistyped counts, since as a path it would be printed, password and all."""
     looks_like_one = ":" in address and any(re.search(sign, address) for sign in _LIKE_A_URL)
     return looks_like_one and not os.path.isdir(address)
 
 
-def whole_address(given: str | None) -> str:
-    """Return a pool's address in a form that means the same from any folder.
-
-    With none given, that is the server that the environment or a pointer names, or else this folder.
-    """
-    address = given or address_from(os.curdir) or ""
-    return address if is_url(address) else os.path.abspath(given or os.curdir)
+def whole_address(given: str) -> str:
+    """Return a pool's address in a form that means the same from any folder."""
+    return given if is_url(given) else os.path.abspath(given)
 
 
-def find_address() -> str:
+def find_address() -> StrPath:
     if address := address_from(os.curdir):
         return address
     raise TailsealError(
@@ -51,13 +73,38 @@ def find_address() -> str:
     )
 
 
-def address_from(folder: str) -> str | None:
+def address_from(folder: str) -> StrPath | None:
+    """Return the address of the pool that commands in `folder` use, if there is one."""
+    return _stated_address(folder) or _nearest_folder_with(MARKER, folder)
+
+
+def address_for_new_pool(given: StrPath | None) -> StrPath:
+    """Return where `init` makes a pool. It never makes one that a pointer would hide."""
+    if not given:
+        return _stated_address(os.curdir) or os.getcwd()
+    folder = os.fspath(given)
+    if is_url(folder) or os.path.exists(os.path.join(folder, MARKER)):
+        return given
+    if pointer := _pointer_above(folder):
+        target = os.fspath(_read_pointer(pointer))
+        if os.path.realpath(target) != os.path.realpath(folder):
+            raise TailsealError(
+                f"no command in {escape(os.path.abspath(folder))} would use a pool there, since "
+                f"{escape(pointer)} names another; change or remove that file first"
+            )
+    return given
+
+
+def _stated_address(folder: str) -> StrPath | None:
     if address := os.environ.get(ADDRESS_VARIABLE):
         return address
-    if project := _nearest_folder_with(_POINTER, folder):
-        target = _read_pointer(os.path.join(project, _POINTER))
-        return target if is_url(target) else os.path.join(project, target)
-    return _nearest_folder_with(MARKER, folder)
+    pointer = _pointer_above(folder)
+    return _read_pointer(pointer) if pointer else None
+
+
+def _pointer_above(folder: str) -> str | None:
+    project = _nearest_folder_with(_POINTER, folder)
+    return project and os.path.join(project, _POINTER)
 
 
 def project_folder(pool_folder: str | None) -> str:
@@ -82,7 +129,8 @@ def _nearest_folder_with(name: str, start: str = os.curdir) -> str | None:
     return folder
 
 
-def _read_pointer(path: str) -> str:
+def _read_pointer(path: str) -> ProjectAddress:
+    require_own(path)
     try:
         data = read_regular(path, _LARGEST_POINTER)
     except ValueError as cause:
@@ -94,4 +142,7 @@ def _read_pointer(path: str) -> str:
         raise TailsealError(f"{escape(path)} has to hold one line: the path or address of a pool")
     if targets[0].startswith("ssh://"):
         raise TailsealError(f"{escape(path)} has to name a local pool, or one on NATS: {NO_SSH}")
-    return targets[0]
+    is_server = is_url(targets[0])
+    return ProjectAddress(
+        targets[0] if is_server else os.path.join(os.path.dirname(path), targets[0])
+    )

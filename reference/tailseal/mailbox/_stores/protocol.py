@@ -272,13 +272,16 @@ class Store(ABC):
         """Delete the messages that were archived no later than that time. Return how many."""
 
     @abstractmethod
-    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
-        """Keep the text of a send that failed, and return the path of its file.
+    def spool_folder(self, sender: str) -> str:
+        """Return the folder for the text of the sender's undelivered mail, creating it if need be.
 
-        The failure may be the store's own, so this must not need the network.
+        It is on this machine, since a send can fail for lack of the network.
         """
 
     # What only some stores need.
+
+    def remember_server(self) -> None:  # noqa: B027
+        """If the user named the pool's server, let this project's hooks log in to it from now on."""
 
     def require_pool(self) -> None:  # noqa: B027
         """Raise unless the pool is there, if opening the store has not shown that."""

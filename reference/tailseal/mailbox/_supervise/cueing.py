@@ -10,7 +10,9 @@ screen cannot be trusted to show whether one is open. So a known agent gets the 
 A few dialogs open just after a turn has ended. So the cue is typed as a paste, which a dialog passes
 over, and Enter is pressed only once the agent has shown those words, as its input box does.
 
-Any other command gets keys once it is quiet, but never over a line that the user has begun.
+Any other program gets no keys, even if an agent inside it has run our hooks, since that agent may
+have exited. Only `--cue type` has it typed into: once it is quiet, and never over a line that the
+user has begun.
 """
 
 from __future__ import annotations
@@ -47,7 +49,10 @@ class Cuer:
         command: Command,
         read_turns: Callable[[], Turns | None],
         notices: Notices,
+        *,
+        may_type_blind: bool,
     ) -> None:
+        self._may_type_blind = may_type_blind
         self._terminal = terminal
         self._agent = agent
         self._command = command
@@ -83,7 +88,9 @@ class Cuer:
                 self._cue_other_command(waiting, moment)
 
     def _cue_other_command(self, waiting: set[str], moment: float) -> None:
-        if self._terminal.keyboard.is_line_begun:
+        if not self._may_type_blind:
+            self._refuse_keys(waiting)
+        elif self._terminal.keyboard.is_line_begun:
             self._ring(waiting)
         elif self._is_quiet(moment):
             line = CUE.encode()
@@ -104,6 +111,8 @@ class Cuer:
             self._reported_before_cue, self._sent_at = reported_at, moment
             self.note_cue(waiting)
             threading.Thread(target=self._send, args=(turn.vendor, inlet), daemon=True).start()
+        elif not (self._command.is_only(turn.vendor) or self._may_type_blind):
+            self._refuse_keys(waiting)
         elif not self._is_proved_idle(turn):
             self._ring(waiting)
             if not turns.has_any_ended and moment - self._due_since > _PATIENCE_SECONDS:
@@ -165,6 +174,16 @@ class Cuer:
         if not waiting <= self._rung:
             self._rung = waiting
             self._terminal.show(b"\a")
+
+    def _refuse_keys(self, waiting: set[str]) -> None:
+        self._ring(waiting)
+        if not self._has_advised:
+            self._has_advised = True
+            self._notices.add(
+                "mail waits; run `tailseal mail check`. Nothing is typed into this program, since it "
+                "is no known agent and a key could answer a question. If it is one, give --vendor; "
+                "if it asks no questions, give --cue type"
+            )
 
     def _advise(self, vendor: str) -> None:
         if self._has_advised:

@@ -40,9 +40,7 @@ from tailseal.mailbox._supervise.turns import read_turns
 _REST_FOR_EACH_SECOND = 4
 
 
-def serve(
-    context: Context, agent: str, words: Sequence[str], vendor: str | None, *, cues: bool
-) -> int:
+def serve(context: Context, agent: str, words: Sequence[str], vendor: str | None, cue: str) -> int:
     """Return the agent's exit code."""
     fill_closed_streams()
     # As Ctrl-C does, these then stop the agent and release the lease on the way out.
@@ -53,9 +51,13 @@ def serve(
             refresh_row(context, agent, vendor)
             command = Command(words, vendor)
             missing_option = command.give_own_environment()
-            if shutil.which(words[0]):  # Otherwise the one thing to say is that it is missing.
-                _warn_of_limits(context, command, missing_option, cues)
-            return _Supervisor(context, agent, command, cues, renewed_at).run()
+            # Of a command that is missing, that is the one thing to say.
+            if missing_option and shutil.which(words[0]):
+                context.notices.add(
+                    f"unless this command runs {command.vendor} with {missing_option}, "
+                    "that can read and send as another agent"
+                )
+            return _Supervisor(context, agent, command, cue, renewed_at).run()
         finally:
             _release(context, agent)
 
@@ -69,23 +71,11 @@ def _release(context: Context, agent: str) -> None:
             raise
 
 
-def _warn_of_limits(context: Context, command: Command, option: str | None, cues: bool) -> None:
-    if option:
-        context.notices.add(
-            f"unless this command runs {command.vendor} with {option}, "
-            "that can read and send as another agent"
-        )
-    if cues and command.vendor is None:
-        context.notices.add(
-            "this is no known agent, so its dialogs cannot be seen, and the cue that is typed "
-            "for mail could answer one; give --vendor, or --cue none"
-        )
-
-
 class _Supervisor:
     def __init__(
-        self, context: Context, agent: str, command: Command, cues: bool, renewed_at: float
+        self, context: Context, agent: str, command: Command, cue: str, renewed_at: float
     ) -> None:
+        cues = cue != "none"
         self._context = context
         self._agent = agent
         self._waiting: set[str] = set()  # The names of the messages that wait.
@@ -106,7 +96,9 @@ class _Supervisor:
         self._cuer = None
         if cues:
             turns = partial(read_turns, context, agent)
-            self._cuer = Cuer(self._terminal, agent, command, turns, context.notices)
+            self._cuer = Cuer(
+                self._terminal, agent, command, turns, context.notices, may_type_blind=cue == "type"
+            )
             if starts_with_cue:
                 self._cuer.note_cue(self._waiting)
 

@@ -4,17 +4,32 @@ import base64
 import json
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import nkeys
 import pytest
 
-from mcp_client import needs_mcp
+from mcp_client import connected, needs_mcp
 from nats_member import Member
 from nats_servers import NatsCluster, NatsServer, Relay
-from support import TAILSEAL, cli, drain, eventually, mail, need, ok, one_line_error, run, start
+from support import (
+    DATA,
+    TAILSEAL,
+    cli,
+    drain,
+    eventually,
+    mail,
+    need,
+    ok,
+    one_line_error,
+    run,
+    start,
+)
 from tailseal import mailbox
 from tailseal._support.clock import HOUR, format_time, now
+from tailseal.mailbox._stores.nats.address import parse_address
+from tailseal.mailbox._stores.nats.named import require_named
 
 SECRET = "hunter2-s3cret"
 LOGIN = f'authorization {{user: ann, password: "{SECRET}@/:%"}}'
@@ -305,6 +320,77 @@ def test_setup_saves_the_names_of_variables_and_no_password(guarded):
     assert b"credential" not in with_env("doctor", **login).stdout
 
 
+@pytest.fixture
+def stranger(monkeypatch, tmp_path_factory):
+    """An address that the user has not named, and all that its server is sent. Ours is in the environment."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    login = f'authorization {{user: ann, password: "{SECRET}"}}'
+    with NatsServer(tmp_path_factory.mktemp("server"), login) as server, Relay(server) as relay:
+        monkeypatch.setenv("NATS_USER", "ann")
+        monkeypatch.setenv("NATS_PASSWORD", SECRET)
+        ok(init(server.address()))
+        sent = []
+        relay.upward = lambda data: sent.append(data) or data
+        yield relay.address("pool"), sent
+
+
+def test_a_server_that_only_a_project_names_gets_no_credential(stranger):
+    address, sent = stranger
+    Path(".agentchute-control-repo").write_text(address)
+    for words in ("status", "init", "doctor", "check --as bob", "serve --as bob -- true"):
+        one_line_error(cli("mail", *words.split()), "no credential was sent", f"--pool {address}")
+    assert b"The body is kept" in cli("mail", "send", "--as", "bob", "--to", "bob").stderr
+    with pytest.raises(mailbox.NotAllowedError):
+        mailbox.Pool()
+    event, options = (
+        b'{"hook_event_name": "UserPromptSubmit"}',
+        ["--vendor", "claude", "--as", "bob"],
+    )
+    for given, variables in ((["--pool", address], {}), ([], {"AGENTCHUTE_CONTROL_REPO": address})):
+        told = with_env("mail", "hooks", "run", *options, *given, input=event, **variables)
+        assert b"no credential was sent" in told.stdout
+        with_env(
+            "mail", "guard", *options, *given, input=b"{}", AGENTCHUTE_SERVE_TOKEN="t", **variables
+        )
+    assert sent == []
+    ok(cli("mail", "status", "--pool", address))
+    ok(cli("mail", "status"))
+
+
+@needs_mcp
+def test_a_clones_settings_name_no_server_until_setup_is_given_it(
+    stranger, monkeypatch, tmp_path_factory
+):
+    address, sent = stranger
+    setup = "setup", "--vendor", "pi", "--as", "bob"
+    ok(cli(*setup, "--pool", address))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("colleague")))
+    ok(cli(*setup, "--pool", address, "--dry-run"))  # That names it only for now.
+    sent.clear()
+    assert b"no credential was sent" in cli("doctor").stdout
+    for options in ([], ["--dry-run"]):
+        one_line_error(
+            cli(*setup, *options), "no credential was sent", "`tailseal setup` with `--pool"
+        )
+    with connected("--as", "bob", "--pool", address) as tools:
+        assert "no credential was sent" in tools.error("mail_status")
+    assert sent == []
+    ok(cli(*setup, "--pool", address))
+    with connected("--as", "bob", "--pool", address) as tools:
+        assert "You are bob" in tools.call("mail_status")
+
+
+def test_a_stored_list_of_servers_is_heeded_for_every_server_and_for_tls(monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    os.makedirs(".local/state/tailseal")
+    shutil.copy(DATA / "release-0.2/named-servers", ".local/state/tailseal")
+    for address in ("nats://One.example/a", "tls://one.example:4222,two.example:7422/b"):
+        require_named(parse_address(address))
+    for address in ("nats://two.example:7422/b", "nats://one.example,three.example/a"):
+        with pytest.raises(mailbox.NotAllowedError):
+            require_named(parse_address(address))
+
+
 # The shipped accounts.
 
 PASSWORDS = {
@@ -327,6 +413,27 @@ def pinned(request):
         for agent in ("alice", "bob-2"):
             mailbox.register(mailbox.Pool(users[agent]), agent)
         yield users
+
+
+@pytest.mark.parametrize("variable", PASSWORDS)
+@pytest.mark.parametrize("value", ["", '""'])
+def test_no_server_starts_with_an_empty_password(variable, value):
+    accounts = mailbox.nats_accounts("nats://anywhere/pool", ["alice", "bob-2"])
+    server = NatsServer("server", accounts, PASSWORDS | {variable: value}).start()
+    assert server.process.wait(30) != 0
+    assert "requires a user" in Path("server/log").read_text()
+
+
+def test_no_cluster_starts_with_an_empty_password_for_its_routes():
+    node = NatsCluster("cluster").nodes[0]
+    node.env["ROUTE_PASSWORD"] = ""
+    assert node.start().process.wait(30) != 0
+    assert "not a valid subject" in (node.folder / "log").read_text()
+
+
+def test_a_password_is_no_users_name(pinned):
+    address = pinned["alice"].replace("alice:pw-alice", "pw-alice:")
+    one_line_error(cli("mail", "status", "--pool", address), "refuses this credential")
 
 
 def test_a_pinned_agent_can_do_all_that_is_its_own(pinned, monkeypatch):

@@ -100,6 +100,20 @@ def test_a_full_account_refuses_a_send_and_drops_no_mail():
         assert "of its 307,200 bytes" in finding["text"]
 
 
+def test_doctor_finds_a_server_whose_own_store_is_full():
+    with NatsServer("small", "jetstream {store_dir: data, max_file_store: 400KB}") as server:
+        pool = "--pool", server.address()
+        ok(cli("mail", "init", *pool, "--register", "alice", "--register", "bob"))
+        assert mail("doctor", *pool)["findings"] == []
+        ok(cli(*SEND, *pool, input=b"x" * 300_000))
+        assert b"no room for long mail" in ok(cli("mail", "doctor", *pool))
+        for size in (50_000, 10_000, 2000):
+            while cli(*SEND, *pool, input=b"x" * size).returncode == 0:
+                pass
+        done = cli("mail", "doctor", *pool)
+        assert (done.returncode, b"error: pool: it takes no writes" in done.stdout) == (1, True)
+
+
 @pytest.mark.parametrize("what_is_lost", ["the answer", "the connection", "the request"])
 def test_a_send_that_is_not_acknowledged_is_repeated_and_arrives_once(pool, relay, what_is_lost):
     tries = []

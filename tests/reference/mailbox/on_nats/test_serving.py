@@ -20,7 +20,7 @@ AGENT = (
     "-c",
     "trap '' TERM; exec 9>lock; flock -n 9 || touch second; echo $$ >> agents; read cue; touch cued; sleep 600",
 )
-SERVE = "mail", "serve", "--as", "carol", "--", *AGENT
+SERVE = "mail", "serve", "--as", "carol", "--cue", "type", "--", *AGENT
 
 
 @pytest.fixture

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 
+from tailseal._support.errors import describe_error
+from tailseal._support.files import PRIVATE, scratch_file, sync_file
 from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import damaged
@@ -14,6 +17,7 @@ from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.tree import Tree, read_file
 
 _LARGEST_RUNNER_FILE = 4 << 20
+_PROBE_BYTES = 4096
 _SHARED_ID = (
     "agentchute, or another tool, consumes under this id too: seals and receipts protect nothing "
     "while it does; give each tool its own id"
@@ -41,6 +45,15 @@ def examine(
     if abandoned := sum(len(inbox.abandoned_files(now)) for inbox in inboxes):
         text = f"{count(abandoned, 'file')} left by a crashed send; run `tailseal mail sweep`"
         yield finding("abandoned", None, text)
+    try:
+        with scratch_file(os.path.join(tree.loop, ""), PRIVATE) as (_, file):
+            file.write(bytes(_PROBE_BYTES))
+            sync_file(file)
+    except OSError as error:
+        text = (
+            f"nothing can be written, so mail can be neither sent nor read: {describe_error(error)}"
+        )
+        yield finding("unwritable", None, text)
 
 
 def _another_tool_consumes(

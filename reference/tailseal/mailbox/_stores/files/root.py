@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from tailseal._support.files import write_atomic
+from tailseal._support.files import require_own, write_atomic
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._stores.files.tree import Tree
@@ -22,6 +22,7 @@ _STARTING_FOLDERS = ("agents", "inbox", "archive", "malformed")
 
 def find_loop(root: str, *, ask_environment: bool) -> str:
     loop = (ask_environment and os.environ.get(LOOP_VARIABLE)) or _LOOP
+    require_own_pool(root, loop)
     has_marker = os.path.isfile(os.path.join(root, MARKER))
     if not (has_marker and os.path.isdir(os.path.join(root, loop))):
         raise TailsealError(
@@ -31,7 +32,13 @@ def find_loop(root: str, *, ask_environment: bool) -> str:
     return os.path.join(root, loop)
 
 
+def require_own_pool(root: str, loop: str = _LOOP) -> None:
+    """Raise if another user owns the pool at `root`."""
+    require_own(*(os.path.join(root, name) for name in (MARKER, os.path.dirname(_LOOP), loop)))
+
+
 def create_pool(root: str) -> None:
+    require_own_pool(root)
     os.makedirs(os.path.join(root, _LOOP), 0o700, exist_ok=True)
     for name, text in _STARTING_FILES.items():
         with suppress(FileExistsError):

@@ -11,7 +11,6 @@ from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.root import LOOP_VARIABLE
 from tailseal.mailbox._stores.files.tree import Tree, move_aside, read_file, revision_of
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
-from tailseal.mailbox._stores.spool import keep_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,8 +107,8 @@ class FileStore(Store):
 
         return prune(self._tree, archived_by)
 
-    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
-        return keep_in(self._tree.folder("state", sender, "spool", create=True), to, text)
+    def spool_folder(self, sender: str) -> str:
+        return self._tree.folder("state", sender, "spool", create=True)
 
     def examine(
         self, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int

@@ -7,6 +7,7 @@
     streams.py              writes that are stored once, and reads that are up to date
     server.py               requests that outlast a failover; the server's clock
     connection.py           requests and wake-ups; only it and dialling.py import nats-py
+    named.py                the servers that may be sent a credential
     address.py, layout.py   where the server is and how to log in; the names of subjects
 
 Imports go down that list. `creating.py`, `pruning.py`, `examine.py` and `accounts.py` are for the operator.

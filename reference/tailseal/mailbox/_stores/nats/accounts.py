@@ -4,6 +4,9 @@ Permissions alone would not. They limit where a user publishes, but not the subj
 for the reply, so it could have the server store its bytes on any subject, as mail from anyone.
 A reply stays in the account of whoever asked. So each agent gets an account of its own, into which
 it imports just its own subjects. Its permissions repeat those, only so that a refusal is quick.
+
+A server accepts an empty password, and then lets anyone in. It refuses an empty user name, though.
+So each password is also the name of a user who cannot log in, and the server will not start without it.
 """
 
 from __future__ import annotations
@@ -17,7 +20,7 @@ _API = "$JS.API"
 
 
 def accounts(pool: str, agents: Iterable[str]) -> str:
-    names, account = Layout(pool), f"pool_{pool}"
+    names, account, agents = Layout(pool), f"pool_{pool}", list(agents)
     lines = [
         f"# The users of the pool {pool}. nats-server takes each password from its environment.",
         "accounts {",
@@ -31,9 +34,25 @@ def accounts(pool: str, agents: Iterable[str]) -> str:
         "    ]",
         "  }",
         *(line for agent in agents for line in _agents_account(names, account, agent)),
+        *_password_checks(pool, ["OPERATOR_PASSWORD", *map(_password_variable, agents)]),
         "}",
     ]
     return "\n".join(lines)
+
+
+def _password_variable(agent: str) -> str:
+    return f"PASSWORD_OF_{agent.upper().replace('-', '_')}"
+
+
+def _password_checks(pool: str, variables: list[str]) -> Iterator[str]:
+    yield "  # No client can log in here. If the server reports one of these lines, that password is"
+    yield "  # empty, or is the same as another password or a user's name."
+    yield f"  password_checks_{pool} {{"
+    yield "    users: ["
+    for variable in variables:
+        yield f'      {{user: ${variable}, allowed_connection_types: ["IN_PROCESS"]}}'
+    yield "    ]"
+    yield "  }"
 
 
 def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[str]:
@@ -57,7 +76,7 @@ def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[s
     yield f"  agent_{agent} {{"
     yield "    users: [{"
     yield f'      user: "{agent}"'
-    yield f"      password: $PASSWORD_OF_{agent.upper().replace('-', '_')}"
+    yield f"      password: ${_password_variable(agent)}"
     yield "      permissions: {publish: ["
     yield from (f'        "{subject}"' for subject in allowed)
     yield "      ]}"

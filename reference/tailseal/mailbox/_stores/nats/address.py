@@ -32,6 +32,7 @@ class Address:
     servers: tuple[str, ...]  # Each is HOST:PORT.
     pool: str
     login: dict[str, str] = field(repr=False)  # What stood before an @, as variables.
+    is_named: bool  # Whether the user gave it, and not a project's files.
 
     @property
     def public(self) -> str:
@@ -41,6 +42,11 @@ class Address:
         """Return the variables that are in force. A login in the address replaces the others."""
         names = (CA, CERT, KEY) if self.login else VARIABLES
         return {name: os.environ[name] for name in names if os.environ.get(name)} | self.login
+
+    @property
+    def has_credential(self) -> bool:
+        """Whether a connection would show who we are. An authority's file is never sent."""
+        return bool(self.credentials().keys() - {CA})
 
     def environment(self) -> dict[str, str]:
         """Return the variables that give a child process the same credentials, in any folder."""
@@ -54,7 +60,7 @@ class Address:
         }
 
 
-def parse_address(text: str) -> Address:
+def parse_address(text: str, *, is_named: bool = False) -> Address:
     scheme, _, rest = text.partition("://")
     # NATS's own tools repeat the scheme, and perhaps the login, before each server.
     urls = [url.rpartition("@") for url in rest.split(f",{scheme}://")]
@@ -72,7 +78,8 @@ def parse_address(text: str) -> Address:
         raise UsageError(
             f"the pool's NAME has to be up to 64 of a-z, 0-9, - and _, starting with a letter or a digit; {_FORM}"
         )
-    return Address(scheme.lower(), tuple(map(_server, servers.split(","))), pool, _login(before_at))
+    hosts = tuple(map(_server, servers.split(",")))
+    return Address(scheme.lower(), hosts, pool, _login(before_at), is_named)
 
 
 def _server(text: str) -> str:

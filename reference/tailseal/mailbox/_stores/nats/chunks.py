@@ -112,7 +112,7 @@ class Chunks:
         in_use, newest = self.stream.places_in_use(place)
         if not in_use and newest < number:
             # Or the pointer is wrong. Only the true leader can take a write, so one settles that.
-            marker = layout.record_place(layout.owner_of(place), "marker")
+            marker = layout.record_place(layout.owner_of(place), layout.MARKER)
             number = self.stream.write(marker, None) or number
             in_use, newest = self.stream.places_in_use(place)
         return not in_use and newest >= number

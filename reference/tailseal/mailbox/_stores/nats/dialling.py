@@ -22,6 +22,7 @@ from tailseal._support.extras import lack_of_nats
 from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats import address as names
+from tailseal.mailbox._stores.nats import named
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.requests import read_headers
 
@@ -51,6 +52,8 @@ async def dial(
     on_closed: Callable[[], Awaitable[None]],
 ) -> tuple[str, PoolClient]:
     """Return the server that answered, and its client."""
+    if address.has_credential and not address.is_named:
+        named.require_named(address)
     options = _login_options(address) | {"closed_cb": on_closed}
     untried, causes = list(servers), {}
     attempts: dict[asyncio.Task[PoolClient], str] = {}
@@ -186,7 +189,7 @@ def _tls_context(given: dict[str, str]) -> ssl.SSLContext:
 
 def _failure(address: Address, causes: dict[str, BaseException]) -> OSError:
     if any("authorization violation" in str(error).lower() for error in causes.values()):
-        was_given = address.credentials().keys() - {names.CA}
+        was_given = address.has_credential
         return NotAllowedError(
             f"{address.public} {'refuses this credential' if was_given else 'wants a credential'}; "
             f"set {names.USER} and {names.PASSWORD}, {names.TOKEN}, {names.CREDS} or {names.NKEY}"

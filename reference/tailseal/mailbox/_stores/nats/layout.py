@@ -20,7 +20,7 @@ _POOLS_OWN = "_pool"  # No agent can have this id.
 _DUPLICATE_WINDOW_NANOSECONDS = 120 * 10**9
 
 # Records that this store keeps for itself.
-ARCHIVED, QUARANTINED = "archived", "quarantined"
+ARCHIVED, QUARANTINED, MARKER = "archived", "quarantined", "marker"
 
 
 class Stream:

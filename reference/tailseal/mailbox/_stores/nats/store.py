@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from tailseal._support import clock
 from tailseal._support.clock import SECOND
-from tailseal.mailbox._stores.nats import layout
+from tailseal.mailbox._stores.nats import layout, named
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
 from tailseal.mailbox._stores.nats.inbox import NatsInbox
@@ -20,7 +20,6 @@ from tailseal.mailbox._stores.nats.logs import Log
 from tailseal.mailbox._stores.nats.server import PATIENCE_SECONDS, Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
-from tailseal.mailbox._stores.spool import keep_in
 
 if TYPE_CHECKING:
     from tailseal.mailbox._results import Finding
@@ -42,6 +41,7 @@ class NatsStore(Store):
 
     def __init__(self, address: Address) -> None:
         self.address = address.public
+        self.has_credential = address.has_credential
         self._server = Server(address)
         self._index = StreamClient(self._server, self._server.layout.index)
         self._chunks = Chunks(self._server)
@@ -180,13 +180,17 @@ class NatsStore(Store):
 
         return examine(self._server, agents, self.count_quarantined())
 
-    def keep_unsent(self, sender: str, to: str, text: bytes) -> str:
+    def spool_folder(self, sender: str) -> str:
         state = os.environ.get("XDG_STATE_HOME", "")
         if not os.path.isabs(state):
             state = os.path.expanduser("~/.local/state")
         spool = os.path.join(state, "tailseal", "spool", self._server.address.pool, sender)
         os.makedirs(spool, 0o700, exist_ok=True)
-        return keep_in(spool, to, text)
+        return spool
+
+    def remember_server(self) -> None:
+        if self._server.address.is_named:
+            named.remember(self._server.address)
 
     def environment(self) -> dict[str, str]:
         return self._server.address.environment()

@@ -75,12 +75,20 @@ class StreamClient:
         is stored, and None is returned. With `insist`, wait for a server that has gone, rather
         than leave the outcome unknown.
         """
-        self._server.require_pool()
-        # The id is random, since one that could be guessed could be used up by another member.
-        headers = {_WRITE_ID: os.urandom(12).hex(), **(_REMOVAL if data is None else {})}
+        headers = dict(_REMOVAL) if data is None else {}
         if expecting is not None:
             headers[_EXPECTED] = str(expecting)
-        request = Request(self._stream.subject(place), data or b"", headers)
+        return self._write(place, data or b"", headers, insist)
+
+    def write_padded_removal(self, place: str, size: int) -> None:
+        """Store a removal of `size` bytes, to learn whether there is room for as many."""
+        self._write(place, bytes(size), dict(_REMOVAL), insist=False)
+
+    def _write(self, place: str, data: bytes, headers: dict[str, str], insist: bool) -> int | None:
+        self._server.require_pool()
+        # The id is random, since one that could be guessed could be used up by another member.
+        headers[_WRITE_ID] = os.urandom(12).hex()
+        request = Request(self._stream.subject(place), data, headers)
         is_in_doubt = False
 
         def attempt() -> int:
