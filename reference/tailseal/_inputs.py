@@ -92,6 +92,8 @@ class Inputs:
         source.copy = self._store if self._keeps_data else None
         found = Input(name, verify_stream(source))
         found.stored_at = stored_at
+        if found.envelope:  # It can still be a piece of another version.
+            found.group = self._groups.group_of(start_of_body(source.head))
         return found
 
     def release(self, inputs: Sequence[Input], sink: Sink) -> None:

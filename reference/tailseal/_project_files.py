@@ -21,7 +21,7 @@ from tailseal import envelope
 from tailseal._inputs import Input, Inputs
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath, write_atomic
-from tailseal._support.folders import expand_folders
+from tailseal._support.folders import describe_left_out, expand_folders
 from tailseal._support.fragments import fragment_in
 from tailseal._support.head import Peeked
 from tailseal._support.limits import SEARCH_LIMIT
@@ -59,15 +59,15 @@ class ProjectFiles:
         if not self._root.is_dir():
             raise UsageError(f"{escape(str(project))} is not a folder")
 
-    def verify(self, path: str) -> list[Report]:
-        """Return the report of each message there. Unless all are intact, raise with the diagnosis."""
-        with self._intact(path, keeps_data=False) as (_, found):
-            return list({one.group or one: one.report for one in found}.values())
+    def verify(self, path: str) -> tuple[list[Report], list[str]]:
+        """Return each message's report, and warnings. Unless all are intact, raise the diagnosis."""
+        with self._intact(path, keeps_data=False) as (_, found, warnings):
+            return list({one.group or one: one.report for one in found}.values()), warnings
 
     def open(self, path: str, page: int, page_bytes: int) -> Page:
         """Return a page of the message. Unless it is intact, raise with the diagnosis."""
         whole = io.BytesIO()
-        with self._intact(path, keeps_data=True) as (inputs, found):
+        with self._intact(path, keeps_data=True) as (inputs, found, warnings):
             if (size := found[0].report.received_bytes) > _LARGEST_OPENED:
                 raise _unreadable(
                     path, f"it has {size:,} bytes, over the limit of {_LARGEST_OPENED:,}"
@@ -78,7 +78,9 @@ class ProjectFiles:
         if not 1 <= page <= len(pages):
             raise UsageError(f"there is no page {page}: {escape(path)} has {len(pages):,}")
         digest = sha256(body).hexdigest()
-        return Page(pages[page - 1].decode(), page, len(pages), digest, _fragments_in(body))
+        return Page(
+            pages[page - 1].decode(), page, len(pages), digest, warnings + _fragments_in(body)
+        )
 
     def seal(self, body: bytes, output: str | None = None) -> Sealed:
         """Seal `body`. With `output`, also write the envelope to that new file."""
@@ -98,7 +100,9 @@ class ProjectFiles:
         return Sealed(sealed, os.path.relpath(target, self._root), _fragments_in(body))
 
     @contextmanager
-    def _intact(self, path: str, *, keeps_data: bool) -> Iterator[tuple[Inputs, list[Input]]]:
+    def _intact(
+        self, path: str, *, keeps_data: bool
+    ) -> Iterator[tuple[Inputs, list[Input], list[str]]]:
         real = self._inside(path)
         listing = expand_folders([real])
         for error in listing.errors:
@@ -110,7 +114,8 @@ class ProjectFiles:
             for name, one in zip(names, found, strict=True):
                 if not one.report:
                     raise TailsealError(f"{escape(name)}: {self._explain(name, one)}")
-            yield inputs, found
+            left_out = [os.path.relpath(entry, self._root) for entry in listing.left_out]
+            yield inputs, found, [describe_left_out(left_out)] if left_out else []
 
     def _add(self, inputs: Inputs, path: str, *, is_limited: bool) -> Input:
         real = self._inside(path)

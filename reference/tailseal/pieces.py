@@ -6,6 +6,7 @@ is the pieces of one set or one stream, wherever they came from. Only a group ha
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from array import array
 from typing import IO, NamedTuple
@@ -15,12 +16,14 @@ from tailseal._support.head import start_of_body
 from tailseal._support.headers import FRAME_HEADER
 from tailseal._support.ranges import Range, describe_ranges
 from tailseal._support.text import count
-from tailseal.envelope import Bytes, Report, Sink, Verdict, copy_span, verify
+from tailseal.envelope import Bytes, NotIntactError, Report, Sink, Verdict, copy_span, verify
 from tailseal.parts import Joiner, JoinError, Whole, read_header
 from tailseal.stream import FrameError
 from tailseal.stream._sequence import Sequence
 
 __all__ = ["Piece", "WholeReport", "piece_of"]
+
+_OTHER_VERSION = re.compile(rb"TAILSEAL-(PART|STREAM)/(?!1 )[1-9][0-9]* ")
 
 
 class Piece(NamedTuple):
@@ -216,6 +219,24 @@ class _Frames(Group):
             copy_span(self._store, start, length, sink)
 
 
+class _OtherVersion(Group):
+    """Pieces whose header has a version that we cannot read, so that their whole is unknown."""
+
+    def __init__(self, store: IO[bytes], kind: str) -> None:
+        super().__init__(store)
+        self._kind = kind
+
+    def _take(self, name: str, opening: bytes, start: int, length: int) -> None:
+        pass
+
+    def _judge(self) -> WholeReport:
+        problem = f"it is a {self._kind} of another version than 1"
+        return WholeReport(Verdict.UNSUPPORTED, None, 0, self._kind, "", None, (), problem)
+
+    def release(self, sink: Sink) -> None:
+        raise NotIntactError(self.report())
+
+
 class Groups:
     """Sorts pieces into groups, by their set or their stream's id.
 
@@ -239,4 +260,7 @@ class Groups:
             if part.whole not in self._groups:
                 self._groups[part.whole] = _PartSet(self._store, part.whole)
             return self._groups[part.whole]
+        if other := _OTHER_VERSION.match(opening):
+            kind = "part" if other[1] == b"PART" else "frame"
+            return self._groups.setdefault(other[0], _OtherVersion(self._store, kind))
         return None

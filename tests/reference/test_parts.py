@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import cli, limited, ok, one_line_error
-from tailseal import TailsealError, unseal
+from tailseal.envelope import TailsealError, unseal
 from tailseal.parts import JoinError, join, split
 
 WHOLE = b"".join(b"line %d\n" % number for number in range(200))

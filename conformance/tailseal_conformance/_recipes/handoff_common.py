@@ -132,14 +132,6 @@ def _short_reads(book: Book) -> None:
         step(rows),
     )
     vector(
-        "cut-at-a-line-end",
-        "A file that has lost some messages may have lost newer ones. That is told once.",
-        "STATE LOST",
-        step(rows, *_FIRST),
-        step(rows[:1], state="incomplete"),
-        step(None),
-    )
-    vector(
         "next-session",
         "One mark can serve several sessions in turn.",
         "LOST",

@@ -39,6 +39,17 @@ def check_force(args: Namespace) -> None:
         args.usage_error("--force lets -o replace a file, so it needs -o")
 
 
+def protect_output(
+    args: Namespace, inputs: list[str], finished: BinaryIO, *, drops_text: bool = False
+) -> None:
+    """Raise if replacing `-o` with `finished` may destroy text outside the message."""
+    if args.force or args.output == "-" or not os.path.isfile(args.output):
+        return
+    from tailseal.damage.overwriting import refuse_to_lose_text
+
+    refuse_to_lose_text(args.output, facts_of(inputs), finished, drops_text=drops_text)
+
+
 def facts_of(paths: Iterable[str]) -> list[os.stat_result]:
     """Return the `stat` of each input."""
     return [os.stat(0 if path == "-" else path) for path in paths]

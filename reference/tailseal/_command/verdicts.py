@@ -6,6 +6,7 @@ import os
 
 from tailseal._command.console import say, warn, write_stderr, write_stdout
 from tailseal._command.progress import is_capable_terminal
+from tailseal._support.folders import describe_left_out
 from tailseal._support.text import count, escape
 
 _GREEN, _RED, _YELLOW, _PLAIN = "\x1b[32m", "\x1b[1;31m", "\x1b[33m", "\x1b[0m"
@@ -38,11 +39,7 @@ def warn_of_verdict(name: str, text: str) -> None:
 def warn_of_left_out(paths: list[str]) -> None:
     """Say how many of a folder's entries were not read."""
     if paths:
-        entries = "1 entry" if len(paths) == 1 else f"{len(paths):,} entries"
-        warn(
-            f"tailseal: left out {entries} (hidden, a link to a folder, or no regular file), "
-            f"such as {escape(min(paths))}; name one to have it read"
-        )
+        warn(f"tailseal: {describe_left_out(paths)}")
 
 
 def _wants_colour(descriptor: int) -> bool:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import errno
 import os
 
+from tailseal._support.text import escape
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -67,6 +69,15 @@ def expand_folders(paths: Iterable[str]) -> Listing:
         else:
             listing.files.append(path)
     return listing
+
+
+def describe_left_out(paths: list[str]) -> str:
+    """Return a sentence that says how many of a folder's entries were not read."""
+    entries = "1 entry" if len(paths) == 1 else f"{len(paths):,} entries"
+    return (
+        f"left out {entries} (hidden, a link to a folder, or no regular file), "
+        f"such as {escape(min(paths))}; name one to have it read"
+    )
 
 
 def is_folder(path: str) -> bool:

@@ -22,8 +22,7 @@ import sys
 from contextlib import contextmanager, suppress
 
 from tailseal._support.files import PRIVATE, scratch_file, sync_file, sync_folder
-from tailseal._support.text import escape
-from tailseal.envelope import TailsealError, copy_span, write_all
+from tailseal.envelope import copy_span, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,28 +82,6 @@ def _group_of_new_files(folder: str) -> int:
         if facts.st_mode & stat.S_ISGID or sys.platform != "linux":
             return facts.st_gid
     return os.getegid() if hasattr(os, "getegid") else 0
-
-
-def refuse_to_lose_text(output: str, inputs: Sequence[os.stat_result]) -> None:
-    """Raise if replacing `output` could destroy the only copy of text that a command has dropped.
-
-    That is so if it is one of the inputs. A pipe does not say what feeds it, so with one among the
-    inputs, it is so for any file that is not empty.
-    """
-    target = file_behind(output)
-    if target is None or not os.path.exists(target):
-        return
-    old = os.stat(target)
-    if any(os.path.samestat(old, facts) for facts in inputs):
-        why = "is an input"
-    elif old.st_size and not all(stat.S_ISREG(facts.st_mode) for facts in inputs):
-        why = "may be what feeds the pipe"
-    else:
-        return
-    raise TailsealError(
-        f"{escape(output)} {why}, and replacing it would lose the text outside the message; "
-        "give -o another name, or add --force"
-    )
 
 
 def file_behind(path: str) -> str | None:

@@ -10,13 +10,12 @@ from tailseal._command.streams import (
     add_force,
     add_output,
     check_force,
-    facts_of,
     input_name,
+    protect_output,
     reading,
     writing,
 )
 from tailseal._support.errors import describe_error
-from tailseal._support.output import refuse_to_lose_text
 from tailseal.damage._gather import Gatherer
 from tailseal.envelope import spool
 from tailseal.parts import part_files
@@ -83,8 +82,7 @@ def run(args: Namespace) -> int:
             return 1
         with writing(args.output, paths) as sink:
             joiner.release(sink)
-            if joiner.drops_text and not args.force and args.output != "-":
-                refuse_to_lose_text(args.output, facts_of(paths))
+            protect_output(args, paths, sink, drops_text=joiner.drops_text)
     for problem in joiner.unusable:
         warn(f"tailseal: the whole is proved without this input: {problem}")
     return 0

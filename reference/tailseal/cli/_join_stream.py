@@ -8,11 +8,10 @@ from collections.abc import Iterator
 
 from tailseal import stream
 from tailseal._command.console import print_notice
-from tailseal._command.streams import facts_of, input_name, reading, writing
+from tailseal._command.streams import input_name, protect_output, reading, writing
 from tailseal._command.verdicts import warn_of_verdict
 from tailseal._inputs import require_one_stream
 from tailseal._support.limits import SEARCH_LIMIT
-from tailseal._support.output import refuse_to_lose_text
 from tailseal._support.reading import read_limited
 from tailseal.cli._read_stream import explain
 from tailseal.envelope import TailsealError, write_all
@@ -33,8 +32,7 @@ def run(args: Namespace, paths: list[str]) -> int:
                     drops_text = True
                     print_notice(f"{input_name(path)} was not taken: {arrival.fault}")
             receiver.finish()
-            if drops_text and not args.force and args.output != "-":
-                refuse_to_lose_text(args.output, facts_of(paths))
+            protect_output(args, paths, sink, drops_text=drops_text)
     except stream.StreamError as error:
         name = f"stream {receiver.id}" if receiver.id else "the stream"
         warn_of_verdict(name, explain(error.report))

@@ -5,7 +5,15 @@ from contextlib import closing
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import warn
-from tailseal._command.streams import add_output, input_name, reading, writing
+from tailseal._command.streams import (
+    add_force,
+    add_output,
+    check_force,
+    input_name,
+    protect_output,
+    reading,
+    writing,
+)
 from tailseal._command.verdicts import warn_of_left_out, warn_of_verdict
 from tailseal._support.folders import expand_folders
 from tailseal._support.head import Peeked, may_be_piece
@@ -27,6 +35,7 @@ def parser() -> Parser:
     help = "the message; or its pieces, or a folder of them (default: standard input)"
     parser.add_argument("files", nargs="*", metavar="FILE", help=help)
     add_output(parser)
+    add_force(parser)
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument(
         "--envelope",
@@ -42,13 +51,14 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
+    check_force(args)
     names = args.files or ["-"]
     if len(names) > 1 and (args.stream or args.envelope):
         args.usage_error("--stream and --envelope take one file")
     if args.stream:
         from tailseal.cli._read_stream import open_stream
 
-        return open_stream(names[0], args.output)
+        return open_stream(names[0], args)
     if args.envelope:
         return _open_one(names[0], args)
     listing = expand_folders(names)
@@ -66,7 +76,7 @@ def run(args: Namespace) -> int:
                 found.append(inputs.add(input_name(path), peeked := Peeked(recording)))
                 if not (found[-1].group or found[-1].report):
                     return _explain(path, found[-1].report, recording, peeked.head)
-        return _release(inputs, found, listing.files, args.output)
+        return _release(inputs, found, listing.files, args)
 
 
 def _open_one(path: str, args: Namespace) -> int:
@@ -78,11 +88,12 @@ def _open_one(path: str, args: Namespace) -> int:
             with Inputs(keeps_data=True) as inputs:
                 found = inputs.add(input_name(path), peeked)
                 if found.group or found.report:
-                    return _release(inputs, [found], [path], args.output)
+                    return _release(inputs, [found], [path], args)
             return _explain(path, found.report, recording, peeked.head)
         try:
             with writing(args.output, [path]) as sink:
                 unseal_stream(peeked, sink)
+                protect_output(args, [path], sink)
         except NotIntactError as error:
             return _explain(path, error.report, recording, peeked.head)
     if may_be_piece(peeked.head):
@@ -93,12 +104,13 @@ def _open_one(path: str, args: Namespace) -> int:
     return 0
 
 
-def _release(inputs: Inputs, found: list[Input], paths: list[str], output: str) -> int:
+def _release(inputs: Inputs, found: list[Input], paths: list[str], args: Namespace) -> int:
     from tailseal.damage._explain import explain_whole
 
     try:
-        with writing(output, paths) as sink:
+        with writing(args.output, paths) as sink:
             inputs.release(found, sink)
+            protect_output(args, paths, sink)
     except NotIntactError as error:
         name = next(one.name for one in found if not one.report)
         warn_of_verdict(name, explain_whole(error.report))

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from tailseal import stream
 from tailseal._command.console import print_notice, say
-from tailseal._command.streams import input_name, reading, writing
+from tailseal._command.streams import input_name, protect_output, reading, writing
 from tailseal._command.verdicts import (
     UNREADABLE,
     Tally,
@@ -31,11 +31,12 @@ _NOTHING_PROVED = "Ask the sender to resend it, by a way that changes no byte."
 _NOT_A_STREAM = "If it is one envelope and no stream, leave out --stream."
 
 
-def open_stream(path: str, output: str) -> int:
+def open_stream(path: str, args: Namespace) -> int:
     try:
-        with reading(path) as source, writing(output, [path]) as sink:
+        with reading(path) as source, writing(args.output, [path]) as sink:
             for data in stream.unseal(source):
                 write_all(sink, data)
+            protect_output(args, [path], sink)
     except stream.StreamError as error:
         warn_of_verdict(input_name(path), explain(error.report))
         return error.exit_code

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from contextlib import closing
 
@@ -11,18 +10,17 @@ from tailseal._command.streams import (
     add_input,
     add_output,
     check_force,
-    facts_of,
     input_name,
+    protect_output,
     reading,
     writing,
 )
 from tailseal._command.verdicts import warn_of_verdict
-from tailseal._support.output import refuse_to_lose_text
 from tailseal._support.text import count, excerpt
 from tailseal.cli._recording import Recording
 from tailseal.damage._diagnose import diagnose_unrepairable, with_stream_hint
 from tailseal.damage._explain import examine, explain
-from tailseal.damage._repair import Repair, holds_more_than_an_envelope, search
+from tailseal.damage._repair import Repair, search
 from tailseal.envelope import NotIntactError, Report, seal_stream, spool, unseal_stream, write_all
 
 
@@ -46,10 +44,10 @@ def run(args: Namespace) -> int:
             unseal_stream(recording, body)
         except NotIntactError as error:
             return _mend(args, error.report, recording.replay(error.report))
-        _protect_output(args, drops_text=False)
         body.seek(0)
         with writing(args.output, [args.file]) as sink:
             seal_stream(body, sink)
+            protect_output(args, [args.file], sink)
     warn(f"{input_name(args.file)}: intact; no steps were needed")
     return 0
 
@@ -63,20 +61,12 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
         outcome = "No undo is proved by the digest, so nothing was written."
         warn_of_verdict(name, f"{explain(found)}\n  {outcome}")
         return report.verdict.exit_code
-    _protect_output(args, drops_text=bool(mended.dropped_before or mended.dropped_after))
     with writing(args.output, [args.file]) as sink:
         write_all(sink, mended.envelope)
+        drops_text = bool(mended.dropped_before or mended.dropped_after)
+        protect_output(args, [args.file], sink, drops_text=drops_text)
     warn(_describe(name, mended))
     return 0
-
-
-def _protect_output(args: Namespace, *, drops_text: bool) -> None:
-    """In `tail log | tailseal repair -o log`, the text that is dropped never came through the pipe."""
-    if args.force or args.output == "-" or not os.path.isfile(args.output):
-        return
-    is_pipe = not os.path.isfile(0 if args.file == "-" else args.file)
-    if drops_text or (is_pipe and holds_more_than_an_envelope(args.output)):
-        refuse_to_lose_text(args.output, facts_of([args.file]))
 
 
 def _describe(name: str, mended: Repair) -> str:

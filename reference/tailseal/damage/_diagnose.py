@@ -36,6 +36,7 @@ _LARGEST_UNDONE = 1 << 20
 _END_BYTES = 1 << 16
 _MOST_TRACES = 50_000
 STOPPED_EARLY = "The search for a cause stopped at its limit, so the damage may yet be undone."
+_SEVERAL_HINT = "It holds several envelopes; `tailseal scan` judges each, and can repair them."
 STREAM_HINT = (
     "It starts with a frame of a stream. `tailseal verify` and `tailseal open` read all of that."
 )
@@ -194,6 +195,8 @@ def _from_layout(
         return _with_tail(found, layout, report, markers)
     if cause in _LOSSES:
         return replace(found, hints=(*marker_hints(markers), *limit_hints(data, markers)))
+    if cause == "surrounded" and visible_cause:
+        return replace(found, cause=visible_cause, hints=(_SEVERAL_HINT,))
     if cause:
         return found
     clues = find_clues(data, layout)

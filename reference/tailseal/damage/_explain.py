@@ -17,6 +17,7 @@ from tailseal.pieces import Piece, WholeReport
 _RESEND = "Do not act on it. Ask the sender to resend it"
 _CUT = f"{_RESEND}; if the channel has a size cap, in parts made by `tailseal split`."
 _AS_A_FILE = f"{_RESEND} as a file, and not by way of a screen or a clipboard."
+_UPGRADE = "Upgrade tailseal, or ask the sender for version 1."
 _CAUSES = {
     "tail-lost": ("The end of the message is missing.", _CUT),
     "head-lost": ("There is an end line, but no begin line.", _CUT),
@@ -45,8 +46,7 @@ _CAUSES = {
 _VERDICTS = {
     Verdict.UNSEALED: "It holds no trace of an envelope, so nothing shows whether it is whole.\n"
     "If it should be sealed, ask the sender to resend it through `tailseal seal`.",
-    Verdict.UNSUPPORTED: "It is another version of the format than 1.\n"
-    "Upgrade tailseal, or ask the sender for version 1.",
+    Verdict.UNSUPPORTED: f"It is another version of the format than 1.\n{_UPGRADE}",
 }
 _GIT = "If git carried it, set `-text` for such files in .gitattributes."
 
@@ -80,6 +80,8 @@ def explain_whole(report: Report) -> str:
         return str(report)
     if report.verdict is Verdict.TRUNCATED:
         return f"{report}\n  It is not the whole message, so do not act on it. Ask the sender for the rest."
+    if report.verdict is Verdict.UNSUPPORTED:
+        return f"{report}\n  {_UPGRADE}"
     return f"{report}\n  {_RESEND}."
 
 

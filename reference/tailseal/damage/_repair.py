@@ -34,16 +34,12 @@ from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
 from tailseal.damage._undos.kinds import Guess, Undo
 from tailseal.envelope import (
     BOM,
-    NAME,
     PAD_BYTES,
     Bytes,
     NotIntactError,
-    Source,
-    read_chunks,
     seal,
     unseal,
     verify,
-    verify_stream,
 )
 
 _LONGEST_CHAIN = 4  # In each of the first two stages.
@@ -103,29 +99,6 @@ def search(data: bytes) -> Repair | None:
     if len(data) > SEARCH_LIMIT:
         return None
     return Search(data, Budget(work_for_repair(len(data)), is_strict=False)).run()
-
-
-def holds_more_than_an_envelope(path: str) -> bool:
-    """Whether a file has an envelope amid other text, as a log does."""
-    with open(path, "rb") as file:
-        if verify_stream(file):
-            return False
-        file.seek(0)
-        if not _mentions_an_envelope(file):
-            return False
-        file.seek(0)
-        mended = search(file.read(SEARCH_LIMIT + 1))
-    return mended is None or bool(mended.dropped_before or mended.dropped_after)
-
-
-def _mentions_an_envelope(file: Source) -> bool:
-    tail = b""
-    for chunk in read_chunks(file):
-        text = tail + chunk.replace(b"\0", b"")  # Without NULs, UTF-16 and UTF-32 look the same.
-        if NAME in text:
-            return True
-        tail = text[-len(NAME) :]
-    return False
 
 
 class Search:

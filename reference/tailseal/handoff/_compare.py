@@ -74,27 +74,11 @@ def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
 
 
 def with_losses(found: Comparison, transcript: Transcript | None, mark: Mark) -> Comparison:
-    """Keep a transcript that has lost delivered messages from passing for `quiet`.
-
-    It may have lost newer ones too. A loss is a gap, so it is told once; but a transcript that has
-    no message left is never quiet.
-    """
-    if transcript is None or found.problems:
+    """Keep an emptied transcript from passing for `quiet`: it may have lost new messages too."""
+    if transcript is None or transcript.messages or found.problems or not mark.messages:
         return found
-    present = {key for said in transcript.messages.values() for key in (said.key, said.alias)}
-    if not (lost := mark.messages.keys() - present):
-        return found
-    if not transcript.messages:
-        emptied = Problem("gap", "it has no message left, so it was emptied or replaced")
-        return found._replace(state="incomplete", problems=[emptied])
-    gap = fingerprint("lost", *sorted(lost))
-    if gap in mark.gaps:
-        return found
-    found.carries.gaps.add(gap)
-    if found.changes:
-        return found  # As when one mark is used for several sessions in turn.
-    cut = Problem("gap", "it lacks messages that it had before, so newer ones may be lost too")
-    return found._replace(state="incomplete", problems=[cut])
+    emptied = Problem("gap", "it has no message left, so it was emptied or replaced")
+    return found._replace(state="incomplete", problems=[emptied])
 
 
 def _state(changes: list[Difference], problems: list[Problem]) -> str:

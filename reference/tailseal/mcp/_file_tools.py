@@ -27,10 +27,10 @@ class FileTools:
         """Check a sealed message's length and SHA-256. Unless all of it is there and intact, this fails with
         the verdict, the cause and what to do.
         """
-        reports = self._files.verify(path)
+        reports, warnings = self._files.verify(path)
         size = count(sum(report.received_bytes for report in reports), "byte")
         several = f" in {len(reports):,} messages" * (len(reports) > 1)
-        return f"{escape(path)}: intact, {size}{several}."
+        return "\n".join([f"{escape(path)}: intact, {size}{several}.", *notice_lines(warnings)])
 
     def open(
         self,

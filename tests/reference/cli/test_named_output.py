@@ -288,3 +288,31 @@ def test_a_mark_can_come_through_a_pipe_and_an_endless_one_is_damaged():
     ok(cli(*DELTA, "--write-mark", "mark"))
     assert cli(*DELTA, "--since", "/dev/stdin", input=Path("mark").read_bytes()).returncode == 40
     assert b"/dev/zero is damaged" in ok(cli(*DELTA, "--since", "/dev/zero"))
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        ("repair", seal(BODY)),
+        ("open", seal(BODY)),
+        ("join", b"".join(PARTS)),
+        ("open --stream", b"".join(FRAMES)),
+    ],
+    ids=range(4),
+)
+@pytest.mark.parametrize("pack, reader", [(bytes, "cat"), (gzip.compress, "gzip -dc")])
+def test_text_that_a_pipe_left_out_is_lost_only_with_force(command, message, pack, reader):
+    Path("log").write_bytes(log := pack(b"Keep this.\n" + message))
+    line = f'{reader} < log | tail -n +2 | "$@" {command} -o log'
+    one_line_error(run(["sh", "-c", line, "sh", *TAILSEAL]), "would lose the text", "--force")
+    assert Path("log").read_bytes() == log
+    ok(run(["sh", "-c", f"{line} --force", "sh", *TAILSEAL]))
+    assert BODY in Path("log").read_bytes()
+
+
+@pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
+@pytest.mark.parametrize("body", [b"It said:\n" + seal(BODY), gzip.compress(BODY)], ids=len)
+def test_opening_a_piped_message_again_needs_no_force(body):
+    for _ in range(2):
+        ok(cli("open", "-o", "body", input=seal(body)))
+    assert Path("body").read_bytes() == body

@@ -23,7 +23,7 @@ def message(scratch_folder):
 @pytest.mark.parametrize("command", [*WRITERS, "scan", "join"])
 def test_an_input_that_cannot_be_read(command):
     one_line_error(cli(command, "absent"), "absent: No such file")
-    if command not in ("join", "scan", "verify"):  # Those take a folder.
+    if command not in ("join", "open", "scan", "verify"):  # Those take a folder.
         one_line_error(cli(command, "."), ".: Is a directory")
 
 

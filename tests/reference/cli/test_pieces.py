@@ -216,3 +216,35 @@ def test_a_fragment_is_sealed_with_one_line_of_warning(arguments, setting, monke
     (warning,) = [line for line in done.stderr.splitlines() if b"--text" not in line]
     assert warning.startswith(b"tailseal: warning: the text being sealed holds an envelope that is")
     assert cli(*arguments, input=seal(b"Whole.\n")).stderr == b""
+
+
+@pytest.mark.parametrize("header", [b"TAILSEAL-STREAM/2 id=5b number=1", b"TAILSEAL-PART/10 n=1"])
+def test_a_piece_of_another_version_is_unsupported(header):
+    piece = envelope.seal(header + b"\n\nabc")
+    for command in ("verify", "open", "scan"):
+        done = cli(command, input=piece)
+        assert (done.returncode, b"another version" in done.stdout + done.stderr) == (23, True)
+    assert tailseal.verify(piece).verdict == "unsupported"
+    ok(cli("verify", "--envelope", input=piece))
+
+
+@pytest.mark.parametrize("kind", MESSAGES)
+def test_pieces_whose_line_ends_were_rewritten_get_that_cause(kind):
+    done = cli("verify", "--json", input=b"".join(MESSAGES[kind][0]).replace(b"\n", b"\r\n"))
+    assert json_lines(done)[0]["cause"] == "line-ends"
+
+
+@pytest.mark.parametrize("kind", MESSAGES)
+def test_scan_extracts_no_whole_that_needs_a_quoted_piece(kind):
+    (first, *others), text = MESSAGES[kind]
+    quoting = envelope.seal(b"Withdrawn:\n" + b"".join(others) + b"bye " * 30)[:-120]
+    found = json_lines(cli("scan", "--json", "--extract", "x", input=first + quoting))[0]
+    assert (found["possibly_quoted"], found["extracted"]) == (True, None)
+    log = b"".join([first, *others, quoting])
+    found = json_lines(cli("scan", "--json", "--extract", "x", input=log))[0]
+    assert Path(found["extracted"]).read_bytes() == text
+
+
+@pytest.mark.parametrize("cut", [b"TAILSEAL", b"TAILSEAL/", b"TAILSEAL\nlog\n"])
+def test_scan_finds_a_message_that_was_cut_right_after_the_formats_name(cut):
+    assert cli("scan", input=seal(TEXT) + cut).returncode == 20

@@ -11,8 +11,8 @@ import pytest
 import zstandard
 
 import stand_in
-from tailseal import verify
 from tailseal.agents import VENDORS, vendor_named
+from tailseal.envelope import verify
 from tailseal.handoff import Handoff
 from tailseal_conformance._recipes import transcripts as t
 

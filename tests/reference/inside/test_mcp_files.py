@@ -178,3 +178,11 @@ def test_a_fragment_that_was_sealed_again_is_pointed_out(tools):
     sealed = tools.call("seal", text=seal(BODY)[:400].decode(), output="piece.sealed")
     for text in (sealed, tools.call("open", path="piece.sealed")):
         assert "Notice: the seal vouches for the text as it is, but" in text
+
+
+@pytest.mark.parametrize("tool", ["verify", "open"])
+def test_a_folders_entries_that_were_left_out_are_counted(tools, tool):
+    os.mkdir(tool)
+    for name in ("message", ".hidden"):
+        Path(tool, name).write_bytes(seal(BODY))
+    assert "left out 1 entry" in tools.call(tool, path=tool)

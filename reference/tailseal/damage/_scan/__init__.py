@@ -19,7 +19,7 @@ from tailseal.damage._scan.scanner import Scanner
 from tailseal.damage._scan.source import text_of
 from tailseal.damage._scan.tape import StreamTape
 from tailseal.envelope import Source, Verdict, copy_span, spool
-from tailseal.pieces import Group, Groups, WholeReport
+from tailseal.pieces import Group, Groups, Piece, WholeReport, piece_in_body
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class _Message:
     """The pieces of one message that a scan has found."""
 
     group: Group
-    is_quoted: bool = True  # As long as each of them may be.
+    doubted: set[Piece | None] = field(default_factory=set)  # Those that may be only quoted.
     repaired: Hit | None = None
     facts: list[os.stat_result] = field(default_factory=list)
     is_reported: bool = False
@@ -147,12 +147,14 @@ class Scan:
             opening = self._opening_of(hit)
             if message := self._message_of(opening):
                 message.group.add(name, opening, hit.body_at, hit.declared or 0)
-                message.is_quoted &= hit.quoted
+                if hit.quoted:
+                    message.doubted.add(piece_in_body(opening))
                 message.repaired = message.repaired or (hit if hit.repaired else None)
                 message.facts += this.facts if message.facts[-1:] != this.facts else []
 
     def findings(self) -> Iterator[tuple[str, Finding]]:
         """Yield each finding with its input's name, and extract what was asked for."""
+        self._clear_doubts()
         hits = iter(self._hits)
         for this in self._inputs:
             for number in range(1, this.hits + 1):
@@ -162,6 +164,15 @@ class Scan:
                 elif not message.is_reported:
                     message.is_reported = True
                     yield this.name, self._of_whole(hit, number, message)
+
+    def _clear_doubts(self) -> None:
+        """Stop doubting each piece that also came where nothing can have quoted it."""
+        if any(message.doubted for message in self._messages.values()):
+            for hit in self._hits:
+                if not hit.quoted and (
+                    message := self._message_of(opening := self._opening_of(hit))
+                ):
+                    message.doubted.discard(piece_in_body(opening))
 
     def _opening_of(self, hit: Hit) -> bytes:
         if self._envelopes or hit.body_at < 0:
@@ -184,7 +195,7 @@ class Scan:
     def _of_whole(self, first: Hit, number: int, message: _Message) -> Finding:
         whole, path = message.group.report(), None
         hit = first._replace(verdict=whole.verdict.value, declared=whole.declared_bytes, cause=None)
-        hit = hit._replace(quoted=message.is_quoted, repaired=False)
+        hit = hit._replace(quoted=bool(message.doubted), repaired=False)
         if whole and message.repaired:
             hit = hit._replace(verdict="altered", cause=message.repaired.cause, repaired=True)
         if whole and self._is_wanted(hit):

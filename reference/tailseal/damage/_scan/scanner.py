@@ -21,6 +21,7 @@ from tailseal.damage._scan.judge import Bodies, Judge, is_cut_begin
 from tailseal.damage._scan.lines import (
     ANY_NAME,
     LONGEST_DISGUISE,
+    ONLY_THE_NAME,
     Line,
     cut_line_kind,
     disguised_line,
@@ -56,6 +57,7 @@ class Scanner:
         self._resume = 0
         self._unjudged = 0  # Envelopes that were too deep, and whose end lines are yet to come.
         self._last_proved = -1  # The offset of the latest message that is.
+        self._bare_names: set[int] = set()  # Offsets of lines that have only the format's name.
         self.has_seen_a_quote = False
 
     def run(self) -> Iterator[Hit]:
@@ -64,6 +66,8 @@ class Scanner:
             size = self._examine_all()
             if self._depth == 0 and size <= LONGEST_MESSAGE and self._last_proved < 0:
                 self._try_as_one_message(self._tape.read(0, size))
+            if all(hit.offset in self._bare_names and not hit.digest for hit in self._hits):
+                return  # In a text with no envelope, such a line is a heading and not a cut.
             for hit in self._hits:
                 end = 0 if hit.digest else self._end_lines.get(hit.offset, 0)
                 yield _with_end_line(hit, end) if end else hit
@@ -100,7 +104,11 @@ class Scanner:
             self._examine_cut_line(text, hit)
 
     def _examine_cut_line(self, text: bytes, hit: Hit) -> None:
-        kind = cut_line_kind(text, starts_a_line=self._before(hit, 1) in (b"", b"\n"))
+        starts_a_line = self._before(hit, 1) in (b"", b"\n")
+        kind = cut_line_kind(text, starts_a_line=starts_a_line)
+        if starts_a_line and ONLY_THE_NAME.match(text):
+            kind = BEGIN_KIND
+            self._bare_names.add(hit.offset)
         if kind == BEGIN_KIND or is_cut_begin(text):
             self._hits.append(hit._replace(verdict="truncated"))  # No byte of its body came.
         elif kind and not self._unpaired.has_begin:  # Otherwise it is taken for that one's.

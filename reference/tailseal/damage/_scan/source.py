@@ -31,6 +31,11 @@ _PACKED = {
 }
 
 
+def compression_of(head: bytes) -> str | None:
+    """Return the name of the compressed format that starts with these bytes, if one does."""
+    return next((name for name, start in _PACKED.items() if re.match(start, head, re.DOTALL)), None)
+
+
 class Text:
     """The bytes to scan. `error` is set once a gzip file has turned out to be cut or damaged."""
 
@@ -40,12 +45,10 @@ class Text:
         self._raw = FileTape(file)
         self._is_gzip = self._raw.read(0, len(_GZIP)) == _GZIP
         self.error: TailsealError | None = None
-        head = next(self.chunks(), b"")
-        for name, signature in _PACKED.items():
-            if re.match(signature, head, re.DOTALL):
-                raise TailsealError(
-                    f"it was not read, since it is compressed with {name}; unpack it first"
-                )
+        if name := compression_of(next(self.chunks(), b"")):
+            raise TailsealError(
+                f"it was not read, since it is compressed with {name}; unpack it first"
+            )
 
     @contextmanager
     def tape(self) -> Iterator[Tape]:
