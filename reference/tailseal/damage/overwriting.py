@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Sequence
 from typing import BinaryIO
@@ -13,8 +14,12 @@ from tailseal._support.text import escape
 from tailseal._verifying import verify_stream
 from tailseal.damage._repair import search
 from tailseal.damage._scan.source import compression_of
-from tailseal.envelope import CHUNK_BYTES, NAME, TailsealError, read_chunks
+from tailseal.envelope import BEGIN_KIND, CHUNK_BYTES, END_KIND, NAME, TailsealError, read_chunks
 from tailseal.pieces import WholeReport
+
+_ANY_LINE = re.compile(
+    rb"(?s)%b.{1,24}(?:%b|%b)" % (NAME, BEGIN_KIND, END_KIND)
+)  # Even if escaped.
 
 
 def refuse_to_lose_text(
@@ -29,30 +34,34 @@ def refuse_to_lose_text(
         return  # It is added to, and not replaced.
     old = os.stat(output)
     has_pipe = not all(stat.S_ISREG(facts.st_mode) for facts in inputs)
-    if drops_text and any(os.path.samestat(old, facts) for facts in inputs):
-        why = "is an input"
-    elif has_pipe and old.st_size and (drops_text or _may_be_a_log(output, finished)):
-        why = "may be what feeds the pipe"
-    else:
+    is_input = any(os.path.samestat(old, facts) for facts in inputs)
+    # A shell can hand over standard input after it has read some of that itself.
+    may_be_unread = has_pipe or (is_input and _is_standard_input(old))
+    if not old.st_size or not (is_input or has_pipe):
         return
+    if not (drops_text or (may_be_unread and _may_be_a_log(output, finished))):
+        return
+    why = "is an input" if is_input else "may be what feeds the pipe"
     raise TailsealError(
         f"{escape(output)} {why}, and replacing it would lose the text outside the message; "
         "give -o another name, or add --force"
     )
 
 
-def _may_be_a_log(path: str, finished: BinaryIO) -> bool:
-    """Whether a file has an envelope amid other text, or is compressed and so could have one.
+def _is_standard_input(facts: os.stat_result) -> bool:
+    return os.path.samestat(facts, os.fstat(0))
 
-    A file that equals the new output, or is compressed as that is, is taken for an earlier result.
-    """
+
+def _may_be_a_log(path: str, finished: BinaryIO) -> bool:
+    """Whether a file has an envelope amid other text, or is compressed and so could have one."""
     with open(path, "rb") as file:
-        head = file.read(CHUNK_BYTES)
-        finished.seek(0)
-        if compression := compression_of(head):
-            return compression != compression_of(finished.read(CHUNK_BYTES))
+        if _are_equal(file, finished):
+            return False
         file.seek(0)
-        if not _mentions_an_envelope(file) or _are_equal(file, finished):
+        if compression_of(file.read(CHUNK_BYTES)):
+            return True
+        file.seek(0)
+        if not _mentions_an_envelope(file):
             return False
         file.seek(0)
         if (report := verify_stream(file)) or (
@@ -74,7 +83,7 @@ def _mentions_an_envelope(file: BinaryIO) -> bool:
     tail = b""
     for chunk in read_chunks(file):
         text = tail + chunk.replace(b"\0", b"")  # Without NULs, UTF-16 and UTF-32 look the same.
-        if NAME in text:
+        if _ANY_LINE.search(text):
             return True
-        tail = text[-len(NAME) :]
+        tail = text[-64:]
     return False

@@ -316,3 +316,22 @@ def test_opening_a_piped_message_again_needs_no_force(body):
     for _ in range(2):
         ok(cli("open", "-o", "body", input=seal(body)))
     assert Path("body").read_bytes() == body
+
+
+@pytest.mark.parametrize(
+    "pack, body, line",
+    [
+        (bytes, BODY, '(read skipped; "$@" open -o log) < log'),
+        (gzip.compress, gzip.compress(BODY), 'gzip -dc < log | tail -n +2 | "$@" open -o log'),
+    ],
+    ids=["half read", "a packed body"],
+)
+def test_a_log_is_kept_however_its_message_was_picked_out(pack, body, line):
+    Path("log").write_bytes(log := pack(b"Keep this.\n" + seal(body)))
+    one_line_error(run(["sh", "-c", line, "sh", *TAILSEAL]), "would lose the text")
+    assert Path("log").read_bytes() == log
+
+
+def test_a_file_that_only_names_the_format_is_replaced():
+    Path("doc").write_bytes(b"Set TAILSEAL_NOW first.")
+    ok(cli("open", "-o", "doc", input=seal(BODY)))

@@ -245,6 +245,8 @@ def test_scan_extracts_no_whole_that_needs_a_quoted_piece(kind):
     assert Path(found["extracted"]).read_bytes() == text
 
 
-@pytest.mark.parametrize("cut", [b"TAILSEAL", b"TAILSEAL/", b"TAILSEAL\nlog\n"])
+@pytest.mark.parametrize(
+    "cut", [b"TAILSEAL", b"TAILSEAL/", b"TAILSEAL/1", b"TAILSEAL/1 \n", b"TAILSEAL\nlog\n"]
+)
 def test_scan_finds_a_message_that_was_cut_right_after_the_formats_name(cut):
     assert cli("scan", input=seal(TEXT) + cut).returncode == 20

@@ -19,7 +19,7 @@ _UNSEEN = b"(?:%b|%b){0,8}" % (TERMINAL_CODE, INVISIBLE)
 _BROKEN_NAME = _UNSEEN.join(bytes([letter]) for letter in NAME)  # It matches the plain name too.
 ANY_NAME = re.compile(b"|".join((_BROKEN_NAME, *_NAMES[1:])))
 _AFTER_A_CUT = re.compile(rb"""[\r\n"']|\\+n|\Z|""" + NAME)
-ONLY_THE_NAME = re.compile(rb"%b/?(?:[\r\n]|\Z|%b)" % (NAME, NAME))
+ONLY_THE_NAME = re.compile(rb"%b(?:/(1 ?)?)?(?:[\r\n]|\Z|%b)" % (NAME, NAME))
 _MOST_LAYERS = 3
 # In a line, a slash follows the name, or else the start of a disguise.
 _ONLY_A_MENTION = re.compile(rb"%b[^/\\%%&=\x1b\x80-\xff]" % NAME)

@@ -106,9 +106,10 @@ class Scanner:
     def _examine_cut_line(self, text: bytes, hit: Hit) -> None:
         starts_a_line = self._before(hit, 1) in (b"", b"\n")
         kind = cut_line_kind(text, starts_a_line=starts_a_line)
-        if starts_a_line and ONLY_THE_NAME.match(text):
+        if starts_a_line and (name := ONLY_THE_NAME.match(text)):
             kind = BEGIN_KIND
-            self._bare_names.add(hit.offset)
+            if not name[1]:  # It has no version either.
+                self._bare_names.add(hit.offset)
         if kind == BEGIN_KIND or is_cut_begin(text):
             self._hits.append(hit._replace(verdict="truncated"))  # No byte of its body came.
         elif kind and not self._unpaired.has_begin:  # Otherwise it is taken for that one's.
