@@ -84,13 +84,10 @@ def write_stderr(data: bytes) -> None:
 
 
 def _write_clear_of_progress(stream: BinaryIO, data: bytes) -> None:
-    progress.is_paused = True
-    try:
-        if progress.is_drawn and stream.isatty():
+    with progress.paused:
+        if stream.isatty():
             progress.erase()
         write_all(stream, data)
-    finally:
-        progress.is_paused = False
 
 
 def print_notice(text: str) -> None:

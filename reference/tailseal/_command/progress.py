@@ -1,44 +1,42 @@
 """One line on a terminal's standard error, which shows that work of over a second is going on.
 
-A timer's signal draws it, so the work itself needs no hooks: how far it has come is the offset of
-the file that it reads. Whatever prints must first call `erase`.
+A thread draws it, so the work itself needs no callbacks: how far it has come is the offset of the
+file that it reads. Whatever else prints to the terminal does so inside `paused`.
 """
 
 from __future__ import annotations
 
 import os
-import signal
 import stat
 import time
+from _thread import RLock  # `threading` is slow to import, and is needed only on a terminal.
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import threading
 
 _FIRST_SECONDS, _THEN_EVERY_SECONDS = 1.0, 0.25
 _STANDARD_ERROR = 2
 
 
 class Progress:
-    """A context manager. Inside another, or without a terminal, entering it does nothing."""
+    """A context manager that shows the line. It does nothing without a terminal, or when nested."""
 
     def __init__(self) -> None:
         self.files_done = self.files_in_all = 0
         self.input: int | None = None  # The descriptor that is being read.
-        self.is_paused = False
+        self.paused = RLock()  # Nothing is drawn while it is held.
         self._depth = 0
-        self._started: float | None = None
+        self._ended: threading.Event | None = None
         self._drawn = 0
 
     def __enter__(self) -> Progress:
         self._depth += 1
-        if (
-            self._depth == 1
-            and hasattr(signal, "setitimer")
-            and is_capable_terminal(_STANDARD_ERROR)
-        ):
-            try:
-                self._old_handler = signal.signal(signal.SIGALRM, lambda *_: self._draw())
-            except ValueError:
-                return self  # Only the main thread can have signals.
-            self._started = time.monotonic()
-            signal.setitimer(signal.ITIMER_REAL, _FIRST_SECONDS, _THEN_EVERY_SECONDS)
+        if self._depth == 1 and is_capable_terminal(_STANDARD_ERROR):
+            import threading
+
+            self._ended = threading.Event()
+            threading.Thread(target=self._draw_until, args=[self._ended], daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -47,25 +45,28 @@ class Progress:
             self.stop()
 
     def stop(self) -> None:
-        if self._started is not None:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, self._old_handler)
-            self._started = None
+        """Erase the line, and draw no more."""
+        if self._ended:
+            self._ended.set()
             self.erase()
 
-    @property
-    def is_drawn(self) -> bool:
-        return self._drawn > 0
-
     def erase(self) -> None:
-        if self._drawn:
-            self._write(" " * self._drawn + "\r")
-            self._drawn = 0
+        """Erase the line, if it is on the screen."""
+        with self.paused:
+            if self._drawn:
+                self._write(" " * self._drawn + "\r")
+                self._drawn = 0
 
-    def _draw(self) -> None:
-        if self._started is None or self.is_paused or _is_in_background():
-            return
-        facts = [f"{time.monotonic() - self._started:.0f} s"]
+    def _draw_until(self, ended: threading.Event) -> None:
+        started, pause = time.monotonic(), _FIRST_SECONDS
+        while not ended.wait(pause):
+            pause = _THEN_EVERY_SECONDS
+            with self.paused:
+                if not (ended.is_set() or _is_in_background()):
+                    self._draw(time.monotonic() - started)
+
+    def _draw(self, seconds: float) -> None:
+        facts = [f"{seconds:.0f} s"]
         if self.files_in_all > 1:
             facts.append(f"file {self.files_done + 1:,} of {self.files_in_all:,}")
         if (share := self._share_read()) is not None:
@@ -75,9 +76,10 @@ class Progress:
         self._write(line)
 
     def _share_read(self) -> float | None:
+        descriptor = self.input
         try:
-            if self.input is not None and stat.S_ISREG((facts := os.fstat(self.input)).st_mode):
-                return min(os.lseek(self.input, 0, os.SEEK_CUR) / max(facts.st_size, 1), 1)
+            if descriptor is not None and stat.S_ISREG((facts := os.fstat(descriptor)).st_mode):
+                return min(os.lseek(descriptor, 0, os.SEEK_CUR) / max(facts.st_size, 1), 1)
         except OSError:
             pass
         return None
@@ -96,7 +98,7 @@ def is_capable_terminal(descriptor: int) -> bool:
 def _is_in_background() -> bool:
     try:
         return os.tcgetpgrp(_STANDARD_ERROR) != os.getpgrp()
-    except OSError:
+    except (OSError, AttributeError):
         return False  # It is not this process's own terminal, so it has no jobs.
 
 

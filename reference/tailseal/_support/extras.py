@@ -1,4 +1,4 @@
-"""What the MCP server, `setup` and a pool on NATS need beyond the base install, and how to say that it is lacking."""
+"""Checks for the optional extras, and says how to install one that is missing."""
 
 import shlex
 import sys
@@ -6,36 +6,43 @@ import sys
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 
+# The store uses two private names of nats-py, so only these minor versions, which were tested, will do.
+_TESTED_NATS_PY = ("2.17",)
+
 
 def require_python_311() -> None:
     if sys.version_info < (3, 11):
         raise TailsealError("this needs Python 3.11 or later, as the SDK of the MCP server does")
 
 
-def lack_of_mcp() -> str | None:
+def mcp_unavailable_reason() -> str | None:
     """Return why this Python cannot run the MCP server, if it cannot."""
     require_python_311()
+    from importlib import metadata, util  # Importing the SDK itself takes a second.
+
     try:
-        from mcp.server import MCPServer  # noqa: F401 (version 1 of the SDK lacks it)
-    except ImportError:
-        return _needs("the MCP server", "mcp")
-    return None
+        if util.find_spec("mcp") and metadata.version("mcp").startswith("2."):
+            return None
+    except metadata.PackageNotFoundError:
+        pass
+    return needs_extra("the MCP server", "mcp")
 
 
-def lack_of_nats(*, for_keys: bool = False) -> str | None:
+def nats_unavailable_reason(*, for_keys: bool = False) -> str | None:
+    """Return why this Python cannot use a pool on NATS, if it cannot."""
     try:
         if for_keys:
             import nkeys  # noqa: F401
         from nats.aio.client import __version__
     except ImportError:
-        return _needs("a pool on NATS", "nats")
-    # An earlier nats-py goes on without TLS if the server does not ask for it, even to tls://.
-    if [int(number) for number in __version__.split(".")[:2]] < [2, 17]:
-        return _needs("a pool on NATS", "nats")
+        return needs_extra("a pool on NATS", "nats")
+    if ".".join(__version__.split(".")[:2]) not in _TESTED_NATS_PY:
+        return needs_extra("a pool on NATS", "nats")
     return None
 
 
-def _needs(what: str, extra: str) -> str:
+def needs_extra(what: str, extra: str) -> str:
+    """Return a sentence that says which extra `what` needs, and how to install it."""
     pip = f"{escape(shlex.quote(sys.executable))} -m pip"
     return (
         f"{what} needs the extra [{extra}]: in Tailseal's clone, run `{pip} install '.[{extra}]'`"

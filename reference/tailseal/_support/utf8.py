@@ -9,16 +9,14 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterable
-from itertools import islice
 
 _WINDOW = 256  # How many bytes are decoded at a time, to see whether they are spaces.
-_BATCH = 1000
 _VISIBLE = range(ord("!"), ord("~") + 1)
 _SURROGATES = re.compile(rb"(?s)\xed[\xa0-\xaf].\xed[\xb0-\xbf].|\xed[\xa0-\xbf].")
 
 
 def as_utf8(value: object) -> bytes:
-    """Take a text from a record. A very long one is bytes already: see `agents/_long_lines.py`."""
+    """Return a text as UTF-8. Raise TypeError if the value is no text."""
     if isinstance(value, str):
         return value.encode("utf-8", "surrogatepass")
     if isinstance(value, bytes):
@@ -46,7 +44,7 @@ def without_surrogates(text: bytes) -> bytes:
 def trimmed(text: bytes, start: int = 0) -> bytes:
     """Return the text from `start` on, without the outer spaces that `str.strip` would take."""
     if start == 0 and text and text[0] in _VISIBLE and text[-1] in _VISIBLE:
-        return text  # As nearly all are.
+        return text
     start = after_space(text, start)
     return text[start : before_space(text, start)]
 
@@ -71,15 +69,6 @@ def before_space(text: bytes, start: int = 0) -> int:
         stop -= len(spaces.encode())
 
 
-def joined(pieces: Iterable[bytes], separator: bytes = b"") -> bytes:
-    """Join in batches. `bytes.join` alone takes over 100 bytes for each piece, however small."""
-    remaining, batches = iter(pieces), []
-    while batch := list(islice(remaining, _BATCH)):
-        batches.append(separator.join(batch))
-        if len(batch) < _BATCH:
-            break
-    return separator.join(batches)
-
-
 def as_paragraphs(pieces: Iterable[bytes]) -> bytes:
-    return joined(filter(None, pieces), b"\n\n")
+    """Join the pieces that are not empty, with an empty line between them."""
+    return b"\n\n".join(filter(None, pieces))

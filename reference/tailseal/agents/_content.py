@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tailseal._support.utf8 import after_space, as_paragraphs, as_utf8, trimmed
-from tailseal.agents._long_lines import is_list
 
 _PROGRAMS_ELEMENTS = re.compile(rb"(?s)<[A-Za-z]+[_-].*>")
 
 
 def text_blocks(content: Any) -> Iterator[bytes]:
     """Yield the text of a string, or of each text block in a list of blocks."""
-    if not is_list(content):
+    if not isinstance(content, list):
         yield as_utf8(content)
         return
     for block in content:
@@ -23,13 +22,14 @@ def text_blocks(content: Any) -> Iterator[bytes]:
 
 
 def text_of_blocks(content: Any) -> bytes:
-    if type(content) is list and len(content) == 1 and content[0]["type"] == "text":
-        return trimmed(as_utf8(content[0]["text"]))  # As nearly all are.
+    """Return the text of a string, or of a list of blocks as paragraphs."""
     return as_paragraphs(text_blocks(content))
 
 
 def blocks_of(content: Any, kind: str) -> Iterable[dict[str, Any]]:
-    return (block for block in content if block["type"] == kind) if is_list(content) else ()
+    return (
+        (block for block in content if block["type"] == kind) if isinstance(content, list) else ()
+    )
 
 
 def answered(choices: Iterable[tuple[object, Iterable[object]]]) -> bytes:

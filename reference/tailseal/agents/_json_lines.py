@@ -3,12 +3,7 @@
 Each line is one *record*. A vendor's `RecordReader` turns records into messages, and this module
 does the rest: it opens the file, and notes every way in which the reading fell short.
 
-Nearly all of a transcript's bytes are tool output, and parsing that would take most of the time.
-So each line is first *skimmed*: if it starts as a tool's record does, and a search shows no sign of
-speech in the rest, it is not parsed.
-
-    {"type":"tool_result","text":"...40 kB..."}     skimmed
-    {"type":"user","text":"Fix the build."}         parsed: a message
+    {"type":"user","text":"Fix the build."}         a message
     {"type":"user","text":"Go."}{"type":"title"}    two whole records: both are taken
     {"type":"user","te                              broken, in the middle: a gap
     {"type":"assistant","text":"Do                  last, with no line end: torn, so read again
@@ -18,7 +13,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -29,14 +23,11 @@ from typing import Any
 
 from tailseal._support.errors import describe_error
 from tailseal.agents._lines import LINE_LIMIT, Oversized, first_lines, open_lines
-from tailseal.agents._long_lines import parse_long_line
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
 
 Record = dict[str, Any]
-# What `skim` returns for a line that the reader has no use for at all.
-IGNORE: Record = {}
 
 # What parsing a line raises, or taking a record whose fields are not as its vendor writes them.
 SHAPE_ERRORS = (
@@ -47,7 +38,6 @@ SHAPE_ERRORS = (
     AttributeError,
     RecursionError,
 )
-_LONG_LINE = 1 << 20
 _JSON_SPACE = " \t\r\n"
 _parse_from = json.JSONDecoder().raw_decode
 
@@ -70,13 +60,6 @@ class RecordReader(ABC):
         # Set on seeing a record that is surely this vendor's. Without that, another program's
         # file would read as a session in which nothing was said.
         self.recognised = False
-
-    @abstractmethod
-    def skim(self, line: bytes) -> Record | None:
-        """Return None to have the line parsed.
-
-        For a line that surely holds no speech, return IGNORE, or a small record to take in its place.
-        """
 
     @abstractmethod
     def take(self, record: Record) -> None:
@@ -177,17 +160,10 @@ def _plain_or_packed(path: Path) -> Path:
 
 
 def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
-    """Return how many lines were whole and not blank."""
-    skim, take, transcript = reader.skim, reader.take, reader.transcript
+    """Give each line's records to the reader. Return how many lines were whole and not blank."""
+    take, transcript = reader.take, reader.transcript
     number = other_lines = 0
     for number, line in enumerate(lines, 1):
-        # A suspect line is never skimmed: only parsing can show that it is whole, and one record.
-        try:
-            skimmed = skim(line) if type(line) is bytes else None
-        except SHAPE_ERRORS:
-            skimmed = None
-        if skimmed is IGNORE:
-            continue
         if type(line) is Oversized:
             too_long = f"line {number} is over {LINE_LIMIT >> 20} MiB, and was not read"
             transcript.problems.append(Problem("line-too-long", too_long))
@@ -195,7 +171,7 @@ def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
             other_lines += 1
             continue
         try:
-            for record in [skimmed] if skimmed else records_on(line):
+            for record in records_on(line):
                 take(record)
         except SHAPE_ERRORS:
             if not line.endswith(b"\n"):
@@ -209,10 +185,10 @@ def _take_lines(reader: RecordReader, lines: Iterator[bytes]) -> int:
 
 
 def records_on(line: bytes) -> Iterator[Record]:
-    """Two writers can leave several records on a line. Raise ValueError at what is not JSON."""
-    if len(line) > _LONG_LINE:
-        yield from parse_long_line(line)
-        return
+    """Yield each record on a line, since two writers can leave several there.
+
+    Raise ValueError at what is not JSON.
+    """
     text = line.decode("utf-8", "replace").lstrip(_JSON_SPACE)
     record, stop = _parse_from(text)
     while text.startswith("{", stop):
@@ -221,23 +197,6 @@ def records_on(line: bytes) -> Iterator[Record]:
     if text[stop:].strip(_JSON_SPACE):
         raise ValueError("something follows the record")
     yield record
-
-
-def record_start(template: str) -> re.Pattern[bytes]:
-    """Compile a pattern for how a record starts. In it, @ stands for any run of plain fields.
-
-    Speech that quotes a record cannot match, since inside a JSON string every quote is escaped.
-    """
-    plain_fields = r'(?:"\w+":(?:"[^"\\]*"|[\w.-]+),)*?'
-    pattern = template.replace("@", plain_fields)
-    with_optional_spaces = pattern.replace('":', '": ?').replace(",", ", ?")
-    return re.compile(with_optional_spaces.encode())
-
-
-def lacks(line: bytes, needle: bytes, start: int) -> bool:
-    """Whether `needle` is absent from `start` on."""
-    # For needles this short, CPython searches backwards three times as fast as forwards.
-    return line.rfind(needle, start) < 0
 
 
 def first_records(path: Path, most: int = 50) -> Iterator[Record]:

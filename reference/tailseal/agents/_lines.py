@@ -17,7 +17,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,7 +25,7 @@ from tailseal.envelope import BOM, CHUNK_BYTES, TailsealError, spool
 
 LINE_LIMIT = 64 << 20
 _HELD_AT_ONCE = 4 << 20
-_BLOCK = 1 << 16
+_BLOCK = 1 << 18
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # A file's times are coarse, so they cannot vouch for one that was written this recently.
 _FILE_TIME_TICK_NS = 50_000_000
@@ -34,10 +33,6 @@ _FILE_TIME_TICK_NS = 50_000_000
 
 class Oversized(bytes):
     """Stands for a line that is over the limit."""
-
-
-class Suspect(bytes):
-    """A line that has no end, or has a NUL. A crash can leave NULs that cover line ends."""
 
 
 class Snapshot(io.RawIOBase):
@@ -129,38 +124,19 @@ def first_lines(path: Path, most: int) -> Iterator[bytes]:
 
 
 def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Iterator[bytes]:
-    return chain.from_iterable(_batches_of_lines(stream, ahead, size, offset))
-
-
-def _batches_of_lines(
-    stream: IO[bytes], ahead: IO[bytes], size: int, offset: int
-) -> Iterator[list[bytes]]:
-    """A very long line is first measured through `ahead`, so that one over the limit is never held."""
-    while block := stream.read(_BLOCK):
-        lines, tail = io.BytesIO(block).readlines(), b""
-        if not block.endswith(b"\n"):
-            tail = stream.readline(_HELD_AT_ONCE)
-            lines[-1] += tail
-        offset += len(block) + len(tail)
-        if len(tail) == _HELD_AT_ONCE and not tail.endswith(b"\n"):
+    """Yield each line. A long one is first measured through `ahead`, so one over the limit is never held."""
+    while line := stream.readline(_HELD_AT_ONCE):
+        offset += len(line)
+        if len(line) == _HELD_AT_ONCE and not line.endswith(b"\n"):
             rest = _distance_to_line_end(ahead, offset, size)
             offset += rest
-            if len(lines[-1]) + rest <= LINE_LIMIT + 1:
-                lines[-1] += stream.read(rest)
+            if len(line) + rest <= LINE_LIMIT + 1:
+                line += stream.read(rest)
             else:
-                lines[-1] = Oversized()
+                line = Oversized()
                 for left in range(rest, 0, -CHUNK_BYTES):
                     stream.read(min(left, CHUNK_BYTES))
-        del tail
-        # Looking at the whole block is quicker than looking at each line.
-        first_in_doubt = 0 if b"\0" in block else -1
-        lines[first_in_doubt:] = map(_marked_if_suspect, lines[first_in_doubt:])
-        yield lines
-
-
-def _marked_if_suspect(line: bytes) -> bytes:
-    is_sound = type(line) is Oversized or (line.endswith(b"\n") and b"\0" not in line)
-    return line if is_sound else Suspect(line)
+        yield line
 
 
 def _distance_to_line_end(file: IO[bytes], offset: int, size: int) -> int:

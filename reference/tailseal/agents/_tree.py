@@ -37,7 +37,7 @@ from tailseal.agents.transcript import Message
 
 # A row is known by the hash of its id: there can be millions, and an id takes ten times the memory.
 Row = int
-Id = str | bytes  # As the vendor wrote it. A reader gives all of its ids in one of these forms.
+Id = str  # As the vendor wrote it.
 
 _LONGEST_REPLY = 100  # In rows. It bounds a walk that a loop of parents would make endless.
 _SHORTCUT_EVERY = 16
@@ -61,10 +61,6 @@ class Tree:
         above = None if parent is None else hash(parent)
         if not self._rows or above != self._rows[-1]:
             self._other_parents[len(self._rows)] = above
-        self._rows.append(hash(row))
-
-    def add_next_row(self, row: Id) -> None:
-        """A quicker `add_row`, for a child of the row that was added last."""
         self._rows.append(hash(row))
 
     def add_message(self, row: Id, message: Message | None) -> None:

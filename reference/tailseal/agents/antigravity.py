@@ -17,12 +17,9 @@ from tailseal._support.reading import open_regular
 from tailseal._support.utf8 import as_utf8
 from tailseal.agents._content import unwrapped
 from tailseal.agents._json_lines import (
-    IGNORE,
     JsonLinesVendor,
     Record,
     RecordReader,
-    lacks,
-    record_start,
 )
 from tailseal.agents.transcript import as_id
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, SessionId, is_project
@@ -30,9 +27,6 @@ from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, SessionId, is_proje
 _ROLES = {"USER_INPUT": "user", "PLANNER_RESPONSE": "assistant"}
 # Only DONE has been seen. A step that ended in any other way was still said.
 _UNFINISHED = ("PENDING", "QUEUED", "WAITING", "RUNNING", "IN_PROGRESS", "GENERATING")
-_SILENT_STEP = record_start(
-    r'\{"step_index":[1-9][0-9]*,@"type":"(?!USER_INPUT|PLANNER_RESPONSE)\w+"'
-)
 _FILES_BEST_FIRST = ("transcript_full.jsonl", "transcript.jsonl")  # The second cuts long answers.
 
 
@@ -41,13 +35,6 @@ class Reader(RecordReader):
         super().__init__()
         self._began_at: object = None
         self._last_reply = -1
-
-    def skim(self, line: bytes) -> Record | None:
-        start = _SILENT_STEP.match(line)
-        if not start:
-            return None
-        self.recognised = True
-        return IGNORE if lacks(line, b'"step_index"', start.end()) else None
 
     def take(self, record: Record) -> None:
         if "step_index" not in record.keys():  # noqa: SIM118 (a line that is a list has to fail)

@@ -14,27 +14,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from tailseal._support.utf8 import as_utf8, joined, trimmed
+from tailseal._support.utf8 import as_utf8, trimmed
 from tailseal.agents._content import text_of_blocks, unwrapped, up_to
 from tailseal.agents._json_lines import (
-    IGNORE,
     JsonLinesVendor,
     Record,
     RecordReader,
-    lacks,
-    record_start,
 )
 from tailseal.agents.transcript import as_id, fingerprint
 from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project, read_note
 
 _ROLES = {"user_message_chunk": "user", "agent_message_chunk": "assistant"}
 _ENDS_A_MESSAGE = ("tool_call", "turn_completed", "rewind_marker")
-_TOOL_UPDATE = record_start(
-    r'\{@"params":\{@"update":\{"sessionUpdate":"(?:tool_call_update|agent_thought_chunk)"'
-)
 # Of a prompt over 25,000 bytes, the model gets only the two ends, though all of it is recorded.
 # The program's own wrapping counts towards that.
 _LONGEST_PROMPT = 24_000
@@ -51,17 +46,18 @@ _AFTER_ANSWERS = re.compile(rb"\. You can now continue with the user's answers i
 _DIALOG_TOOLS = ("ask_user_question", "exit_plan_mode")
 
 
+@dataclass(eq=False)
 class _Speech:
     """Neighbouring chunks, which will make one message."""
 
-    def __init__(self, key: str, role: str, prompt: int, time: object) -> None:
-        self.key = key
-        self.role = role
-        self.prompt = prompt  # The number of the prompt that it is, or answers.
-        self.time = time
-        self.chunks: dict[str, bytes] = {}  # By event, so that a replayed chunk replaces itself.
-        self.typed: dict[str, bytes] = {}  # For the chunks that the program made or added to.
-        self.withdrawn = False
+    key: str
+    role: str
+    prompt: int  # The number of the prompt that it is, or answers.
+    time: object
+    # By event, so that a replayed chunk replaces itself.
+    chunks: dict[str, bytes] = field(default_factory=dict)
+    typed: dict[str, bytes] = field(default_factory=dict)  # For chunks that the program added to.
+    withdrawn: bool = False
 
 
 class Reader(RecordReader):
@@ -74,12 +70,6 @@ class Reader(RecordReader):
         self._prompt = -1
         self._digest_of_cache = ""
         self._dialogs: set[str] = set()  # The ids of the calls that ask the user.
-
-    def skim(self, line: bytes) -> Record | None:
-        start = _TOOL_UPDATE.match(line)
-        if start and not self._dialogs and lacks(line, b'"sessionUpdate"', start.end()):
-            return IGNORE
-        return None
 
     def take(self, record: Record) -> None:
         params = record.get("params", record)
@@ -179,12 +169,12 @@ class Reader(RecordReader):
 
     def finish(self, path: Path) -> None:
         for speech in self._speeches:
-            text = joined(speech.chunks.values())
+            text = b"".join(speech.chunks.values())
             if message := self.transcript.say(speech.key, speech.role, text, speech.time):
                 message.withdrawn = speech.withdrawn
                 message.doubtful = speech.role == "user" and len(text) > _LONGEST_PROMPT
                 if speech.typed:
-                    message.was_typed_as(joined((speech.chunks | speech.typed).values()))
+                    message.was_typed_as(b"".join((speech.chunks | speech.typed).values()))
             elif speech.role == "assistant" and not speech.withdrawn:
                 self.transcript.note_reply()
         self.transcript.mark_answered()

@@ -19,6 +19,7 @@ class Problem:
     text: str
 
 
+@dataclass(slots=True, eq=False)
 class Message:
     """One thing that was said.
 
@@ -27,33 +28,21 @@ class Message:
     read only because it can show that a delivery arrived.
     """
 
-    __slots__ = (
-        "alias",
-        "answered",
-        "cut",
-        "doubtful",
-        "key",
-        "order",
-        "recorded",
-        "role",
-        "text",
-        "turn",
-        "withdrawn",
-    )
+    key: str  # The same in every copy of the transcript, whatever becomes of the text.
+    role: str
+    text: bytes  # In UTF-8. It is empty if all of `recorded` was the vendor's own.
+    order: str  # Sorts by the vendor's time or number. Empty if it gives neither.
+    recorded: bytes = b""  # What the model was given, where the vendor added to what was typed.
+    turn: str = ""  # Shared by messages that the vendor replays together.
+    alias: str = ""  # The key that an older format of the same vendor gives this message.
+    withdrawn: bool = False  # The user rewound the conversation to before it.
+    cut: bool = False  # The vendor says that it shortened the text.
+    # It does not show what the model has: it may be a copy, or be dropped or cut later on.
+    doubtful: bool = False
+    answered: bool = False  # A reply of the model's follows it, and that reply stands.
 
-    def __init__(self, key: str, role: str, text: bytes, order: str) -> None:
-        self.key = key  # The same in every copy of the transcript, whatever becomes of the text.
-        self.role = role
-        self.text = text  # In UTF-8. It is empty if all of `recorded` was the vendor's own.
-        self.recorded = text  # What the model was given, where the vendor added to what was typed.
-        self.order = order  # Sorts by the vendor's time or number. Empty if it gives neither.
-        self.turn = ""  # Shared by messages that the vendor replays together.
-        self.alias = ""  # The key that an older format of the same vendor gives this message.
-        self.withdrawn = False  # The user rewound the conversation to before it.
-        self.cut = False  # The vendor says that it shortened the text.
-        # It does not show what the model has: it may be a copy, or be dropped or cut later on.
-        self.doubtful = False
-        self.answered = False  # A reply of the model's follows it, and that reply stands.
+    def __post_init__(self) -> None:
+        self.recorded = self.text
 
     def was_typed_as(self, text: bytes) -> None:
         """Note that the vendor made the recorded text out of this."""

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import print_notice
-from tailseal._support.extras import lack_of_mcp
+from tailseal._support.extras import mcp_unavailable_reason
 from tailseal.agents import VENDORS
 from tailseal.envelope import TailsealError
 
@@ -38,7 +38,7 @@ def parser() -> Parser:
 
 
 def run(args: Namespace) -> int:
-    if lack := lack_of_mcp():
+    if lack := mcp_unavailable_reason():
         raise TailsealError(lack)
     from tailseal.mailbox import ProjectAddress, whole_address
     from tailseal.mcp.server import serve

@@ -18,6 +18,13 @@ from tailseal.handoff._results import LinkStatus
 from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
 
 
+class LinkWarning(NamedTuple):
+    """Says what a relink left behind. It ends early if its `session` is linked again."""
+
+    text: str
+    session: SessionId | None = None
+
+
 class Link(NamedTuple):
     agent: str
     vendor_name: str
@@ -28,8 +35,8 @@ class Link(NamedTuple):
     has_existed: bool = False
     # The link has served as a source, or a delivery to it was proved, so it was no mistake.
     was_used: bool = False
-    # What `_relink.py` had to leave behind, said until a delivery from this agent is proved.
-    warnings: tuple[str, ...] = ()
+    # These are repeated until a delivery from this agent is proved.
+    warnings: tuple[LinkWarning, ...] = ()
     # `setup` made the link, so every session of this vendor here is this agent's, unless claimed.
     follows: bool = False
 
@@ -114,7 +121,10 @@ class Links:
             "earlier": [vendor.to_stored(old, root) for old in link.earlier],
             "has_existed": link.has_existed,
             "was_used": link.was_used,
-            "warnings": link.warnings,
+            "warnings": [warning.text for warning in link.warnings],
+            "warned_sessions": {
+                text: vendor.to_stored(session, root) for text, session in link.warnings if session
+            },
             "follows": link.follows,
         }
         save(self._project.file("link", link.agent), "link", stored)
@@ -191,9 +201,10 @@ def add_session(whole: Transcript, later: Transcript) -> None:
 
 def source_warnings(link: Link) -> list[str]:
     """What else someone who hands this agent's words over has to know."""
+    warnings = [warning.text for warning in link.warnings]
     if link.session and link.earlier and not (link.has_existed or link.exists):
-        return [*link.warnings, f"{link.agent}'s session {escape(link.session)} does not exist yet"]
-    return list(link.warnings)
+        warnings.append(f"{link.agent}'s session {escape(link.session)} does not exist yet")
+    return warnings
 
 
 def _modified(link: Link, session: SessionId) -> int:
@@ -201,13 +212,14 @@ def _modified(link: Link, session: SessionId) -> int:
 
 
 def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
-    """Release 0.1 stored only the vendor and the sessions."""
+    """Build a link from its stored form, in which only the vendor and the sessions are required."""
     name, session, earlier = stored.get("vendor"), stored.get("path", 0), stored.get("earlier")
-    warnings = stored.get("warnings", [])
+    warnings, warned = stored.get("warnings", []), stored.get("warned_sessions", {})
     has_sound_sessions = (
         (session is None or is_file_name(session))
         and isinstance(earlier, list)
-        and all(map(is_file_name, earlier))
+        and isinstance(warned, dict)
+        and all(map(is_file_name, [*earlier, *warned.values()]))
     )
     if not (name in agents.VENDORS and has_sound_sessions and is_list_of_text(warnings)):
         raise DamagedError(path, "it is sealed, but is no link")
@@ -219,6 +231,9 @@ def _from_stored(agent: str, stored: Content, path: Path, root: Path) -> Link:
         earlier=tuple(vendor.from_stored(old, root) for old in stored["earlier"]),
         has_existed=bool(stored.get("has_existed")),
         was_used=bool(stored.get("was_used", earlier)),
-        warnings=tuple(warnings),
+        warnings=tuple(
+            LinkWarning(text, vendor.from_stored(warned[text], root) if text in warned else None)
+            for text in warnings
+        ),
         follows=stored.get("follows") is True,
     )

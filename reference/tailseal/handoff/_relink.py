@@ -19,7 +19,7 @@ from tailseal._support.notices import Notices
 from tailseal._support.text import escape
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
-from tailseal.handoff._links import Link, Links
+from tailseal.handoff._links import Link, Links, LinkWarning
 from tailseal.handoff._pair import Pair
 from tailseal.handoff._project import Project
 
@@ -36,7 +36,7 @@ def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool =
         _drop_deliveries(project, agent, notices)
         forget_marks(project, agent)
     for warning in link.warnings:
-        notices.add(warning)
+        notices.add(warning.text)
     link = link._replace(has_existed=link.has_existed or link.exists)
     links.save(link)
     return link
@@ -58,7 +58,7 @@ def _link_before(project: Project, agent: str) -> Link | None:
         before = Links(project).stored(agent)
     except TailsealError:
         return None  # There is none, or it is damaged, which linking again is the cure for.
-    # Release 0.1 did not record use in the link, but its marks and deliveries show it.
+    # A stored link can lack `was_used`, but its marks and deliveries show use too.
     is_in_a_mark = any(agent in pair for pair in project.pairs_with("mark"))
     is_source = any(source == agent for source, _ in project.pairs_with("pending"))
     return before._replace(was_used=before.was_used or is_in_a_mark or is_source)
@@ -74,7 +74,7 @@ def _after_nothing(project: Project, wanted: Link) -> Link:
         f"the link of {wanted.agent} was lost or damaged, so any earlier sessions that it named "
         "are not handed over"
     )
-    return wanted._replace(warnings=(warning,))
+    return wanted._replace(warnings=(LinkWarning(warning),))
 
 
 def _after(before: Link, wanted: Link) -> Link:
@@ -86,18 +86,22 @@ def _after(before: Link, wanted: Link) -> Link:
         return _leaving_behind(before, wanted, "its link was never used, and may have been wrong")
     if before.session and not (before.has_existed or before.exists):
         warning = f"{before.agent} was linked to {escape(before.session)}, which was never found"
-        before = before._replace(session=None, warnings=(*before.warnings, warning))
+        before = before._replace(session=None, warnings=(*before.warnings, LinkWarning(warning)))
     return before.moved_to(wanted.session)
 
 
 def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
     warnings = [
-        f"what {before.agent} said in {escape(session)} is not handed over from now on: {reason}"
+        LinkWarning(
+            f"what {before.agent} said in {escape(session)} is not handed over from now on: {reason}",
+            session,
+        )
         for session in before.all_sessions
         if session != wanted.session and _may_hold_words(before, session)
     ]
-    taken_up_again = f" in {escape(wanted.session or '')} "
-    still_true = [warning for warning in before.warnings if taken_up_again not in warning]
+    still_true = [
+        old for old in before.warnings if not old.session or old.session != wanted.session
+    ]
     return wanted._replace(warnings=tuple(dict.fromkeys([*still_true, *warnings])))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tailseal._support.errors import UsageError
-from tailseal._support.extras import lack_of_mcp
+from tailseal._support.extras import mcp_unavailable_reason
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.text import escape
@@ -51,7 +51,7 @@ def set_up(
             )
     _plan.add(files, identity)
     steps = [
-        *filter(None, [lack_of_mcp(), advice]),
+        *filter(None, [mcp_unavailable_reason(), advice]),
         *(found.text for found in wiring.obstacles(files)),
     ]
     steps += _hidden_instructions(root, wiring.instruction_file(root))

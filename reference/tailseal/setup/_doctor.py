@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tailseal._support.errors import describe_error
-from tailseal._support.extras import lack_of_mcp
+from tailseal._support.extras import mcp_unavailable_reason
 from tailseal._support.files import StrPath
 from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
@@ -122,7 +122,7 @@ def _examine_server(
     if not is_project(identity.project, project):
         yield Obstacle("moved-project", f"it was set up in {identity.project}: {remedy}")
         return
-    if has_this_python and (lack := lack_of_mcp()):
+    if has_this_python and (lack := mcp_unavailable_reason()):
         yield Obstacle("missing-extra", lack)
     files = ProjectSettings(project)
     _plan.add(files, identity, server.python)

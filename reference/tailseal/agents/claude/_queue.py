@@ -27,7 +27,6 @@ _NOT_FOR_THE_MODEL = re.compile(rb'/[\w:-]+$|\{"task_id":')
 class Queue:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self.has_been_used = False
         self._waiting: list[bytes] = []
         self._has_started_a_turn = False
         # Each of these is since the model last replied.
@@ -36,7 +35,6 @@ class Queue:
 
     def take(self, record: Record) -> Message | None:
         """Return the message that this operation gives to the model, if any."""
-        self.has_been_used = True
         operation = record.get("operation")
         text = typed(record["content"]) if record.get("content") else None
         if operation == "enqueue":

@@ -21,10 +21,9 @@ from typing import NamedTuple
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8
 from tailseal.agents._content import blocks_of, text_blocks, text_of_blocks
-from tailseal.agents._json_lines import IGNORE, Record, RecordReader
-from tailseal.agents._long_lines import is_list
+from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents._tree import Tree
-from tailseal.agents.claude import _skim, _speech
+from tailseal.agents.claude import _speech
 from tailseal.agents.claude._queue import Queue
 from tailseal.agents.transcript import Message, as_id
 
@@ -47,7 +46,7 @@ class Reader(RecordReader):
         self._tree = Tree()
         self._queue = Queue(self.transcript)
         self._held_back: _HeldBack | None = None
-        self._last_row = b""
+        self._last_row = ""
         self._unplaced: list[Message] = []  # From the queue. They go with the next row.
         self._dialogs: dict[str, str] = {}  # The tool of each call that asks the user, by its id.
         self._plans: dict[str, Message] = {}  # By the id of the call that showed each.
@@ -56,38 +55,9 @@ class Reader(RecordReader):
         self._new_prompt_at: int | None = None  # Set until anything but an attachment follows it.
         self._emptied: list[range] = []
         # One reply is written as a row for each block. These are about the latest reply.
-        self._reply_id = b""
-        self._calls_of_reply: list[bytes] = []
-        self._silent_rows_of_reply: list[bytes] = []
-
-    def skim(self, line: bytes) -> Record | None:
-        """Of a row with no speech, only its place in the tree is needed."""
-        start = _skim.ROW_START.match(line)
-        if not start:
-            outside = _skim.OUTSIDE_THE_TREE.match(line) if self.recognised else None
-            return IGNORE if outside and _skim.is_one_record(line, outside.end()) else None
-        kind = start.lastindex
-        if kind == _skim.PROGRESS:
-            row = start[kind] if _skim.is_one_report(line) else None
-        elif kind == _skim.ATTACHMENT:
-            row = _skim.id_of_attachment(line, start.end())
-        elif self._held_back or self._unplaced or self._dialogs:
-            return None
-        elif kind == _skim.RESULT:
-            row = _skim.id_of_result(line, start.end())
-        else:
-            row = _skim.id_of_call(line, start.end())
-        if not row:
-            return None
-        self.recognised = True
-        if start[1] == self._last_row:
-            self._tree.add_next_row(row)
-        else:
-            self._tree.add_row(row, start[1])
-        self._last_row = row
-        if kind == _skim.CALL:
-            self._note_reply(start[_skim.CALL], row, None)
-        return IGNORE
+        self._reply_id = ""
+        self._calls_of_reply: list[str] = []
+        self._silent_rows_of_reply: list[str] = []
 
     def take(self, record: Record) -> None:
         kind, row = record.get("type"), _id_in(record)
@@ -113,7 +83,7 @@ class Reader(RecordReader):
         elif record.get("explicit") and record.get("leafUuid") == _NO_LEAF:
             self._empty_the_tree()
 
-    def _take_row(self, row: bytes, record: Record) -> None:
+    def _take_row(self, row: str, record: Record) -> None:
         parent = _id_in(record, "parentUuid") or None
         self._tree.add_row(row, parent)
         self._last_row = row
@@ -184,8 +154,8 @@ class Reader(RecordReader):
         kind = attachment.get("type")
         if kind == "hook_additional_context":
             content = attachment.get("content", "")
-            pieces = content if is_list(content) else [content]
-            texts = (as_utf8(piece) for piece in pieces if isinstance(piece, (str, bytes)))
+            pieces = content if isinstance(content, list) else [content]
+            texts = (as_utf8(piece) for piece in pieces if isinstance(piece, str))
             self._say_context(record, as_paragraphs(texts))
         elif kind == "queued_command" and attachment.get("commandMode") == "prompt":
             # It was sent while the agent was at work.
@@ -255,7 +225,7 @@ class Reader(RecordReader):
             siblings = self._calls_of_reply if len(self._calls_of_reply) > 1 else []
             self._tree.add_aside(self._last_row, message, siblings)
 
-    def _note_reply(self, reply_id: bytes, row: bytes, message: Message | None) -> None:
+    def _note_reply(self, reply_id: str, row: str, message: Message | None) -> None:
         """A tool's result names its call as its parent, though more of the reply can follow that:
 
             1 tool call                                  2 "I will also check the docs"
@@ -269,8 +239,7 @@ class Reader(RecordReader):
         if not reply_id or reply_id != self._reply_id:
             self._reply_id = reply_id
             self._calls_of_reply, self._silent_rows_of_reply = [], []
-            if self._queue.has_been_used:
-                self._queue.note_reply()
+            self._queue.note_reply()
         if message:
             for earlier in self._silent_rows_of_reply:
                 self._tree.move_below(earlier, row)
@@ -293,7 +262,5 @@ def _is_made_up(record: Record) -> bool:
     return is_flagged or _speech.origin_of(record) in _MADE_UP_ORIGINS
 
 
-def _id_in(record: Record, field: str = "uuid") -> bytes:
-    """As bytes, which is how a skimmed line has it."""
-    value = record.get(field)
-    return (value if type(value) is str else as_id(value)).encode("utf-8", "surrogatepass")
+def _id_in(record: Record, field: str = "uuid") -> str:
+    return as_id(record.get(field))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tailseal._support.utf8 import as_paragraphs, as_utf8, joined, trimmed
+from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._content import answered, leading_elements, text_blocks, text_of_blocks, up_to
 from tailseal.agents._json_lines import Record
 
@@ -74,7 +74,7 @@ def origin_of(record: Record) -> object:
 def without_paste_tags(text: bytes) -> bytes:
     if b"</pasted_content id=" not in text:
         return text
-    return joined(_between(_PASTE_TAG, text))
+    return b"".join(_between(_PASTE_TAG, text))
 
 
 def _between(pattern: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
@@ -137,7 +137,7 @@ def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
 
 
 def _refusal(text: bytes, feedback: object) -> bytes:
-    if feedback and isinstance(feedback, (str, bytes)):
+    if feedback and isinstance(feedback, str):
         return as_utf8(feedback)
     start = _REFUSAL.match(text)
     return up_to(_AFTER_REFUSAL, text[start.end() :]) if start else b""

@@ -22,23 +22,15 @@ from pathlib import Path
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._json_lines import (
-    IGNORE,
     Record,
     RecordReader,
-    lacks,
     read_file,
-    record_start,
 )
 from tailseal.agents.codex import _files, _speech
 from tailseal.agents.transcript import Message, Problem, Transcript, as_id, fingerprint
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
 _ITEM_ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "Plan": "plan", **_LEGACY_ROLES}
-_TOOL_RECORD = record_start(
-    r'\{@"type":(?:"response_item","payload":\{"type":"(?!message")(\w+)'
-    r'|"event_msg","payload":\{"type":(?:"(?:exec_command|patch_apply|mcp_tool_call)_\w+"'
-    r'|"item_completed",@"item":\{"type":"(?:CommandExecution|FileChange|McpToolCall|Reasoning)"))'
-)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _LONGEST_CHAIN_OF_BASES = 50
 
@@ -63,16 +55,6 @@ class Reader(RecordReader):
         self._answered_turns: set[str] = set()
         self._questions: dict[str, Record] = {}  # Each call that asks the user, until its answer.
         self.files_read: list[Path] = []  # Its bases.
-
-    def skim(self, line: bytes) -> Record | None:
-        start = _TOOL_RECORD.match(line)
-        if not start or self._questions or not lacks(line, b'"payload"', start.end()):
-            return None
-        if start[1] and start[1].decode() in _CALLS:
-            if not lacks(line, _speech.QUESTION_TOOL.encode(), start.end()):
-                return None
-            self._note_reply()
-        return IGNORE
 
     def take(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload")

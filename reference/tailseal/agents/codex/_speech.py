@@ -37,7 +37,7 @@ def hook_context(item: Record) -> bytes:
 
 def answers(call: Record, result: Record) -> bytes:
     output = result.get("output")
-    if not (isinstance(output, (str, bytes)) and as_utf8(output).startswith(b"{")):
+    if not (isinstance(output, str) and as_utf8(output).startswith(b"{")):
         return b""  # The user dismissed it, or the tool was not on offer.
     chosen = json.loads(output).get("answers") or {}
     questions = {asked["id"]: asked for asked in json.loads(call["arguments"])["questions"]}

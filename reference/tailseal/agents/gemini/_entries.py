@@ -106,7 +106,7 @@ class Entries:
 
 def is_rewritten_reply(record: Record) -> bool:
     """A reply that has just come is written as a string. Only the history has it as parts."""
-    return record["type"] == "gemini" and not isinstance(record["content"], (str, bytes))
+    return record["type"] == "gemini" and not isinstance(record["content"], str)
 
 
 def words_in(record: Record) -> Words:

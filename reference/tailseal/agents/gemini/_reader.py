@@ -18,17 +18,12 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable
 
-from tailseal.agents._json_lines import IGNORE, Record, RecordReader, lacks, record_start
+from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents.gemini._entries import ROLES, Entries, is_rewritten_reply, words_in
 from tailseal.agents.gemini._replay import Words, is_summary, originals_of
 from tailseal.agents.transcript import Message, as_id
 
 _AFTER_SUMMARY = "assistant", b"Got it. Thanks for the additional context!"
-_TOOL_RECORD = record_start(
-    r'\{"id":"([\w-]+)",@(?:"content":\[\{"functionResponse":|"type":"gemini","content":""())'
-)
-_SIGNS_OF_SPEECH = (b'"content":', b'"text":')
-_SIGNS_OF_A_DIALOG = (b'"ask_user"', b'"exit_plan_mode"')
 
 Entry = int  # The hash of an entry's id: there can be millions, and an id takes far more memory.
 
@@ -41,21 +36,6 @@ class Reader(RecordReader):
         self._said: dict[Entry, list[Message]] = {}  # For those in the history that say something.
         self._silent_replies: set[Entry] = set()
         self._has_new_summary = False
-
-    def skim(self, line: bytes) -> Record | None:
-        """Of a tool's record only the id is needed, since a rewind can name it."""
-        start = _TOOL_RECORD.match(line)
-        if not start:
-            return None
-        is_call = start[2] is not None
-        for sign in _SIGNS_OF_SPEECH + _SIGNS_OF_A_DIALOG if is_call else _SIGNS_OF_SPEECH:
-            if not lacks(line, sign, start.end()):
-                return None
-        if _may_hold_an_operation(line):
-            return None
-        self.recognised = True
-        self._add_to_history(hash(start[1].decode()), [], is_silent_reply=is_call)
-        return IGNORE
 
     def take(self, record: Record) -> None:
         if "$rewindTo" in record:
@@ -224,13 +204,6 @@ class Reader(RecordReader):
                 message.doubtful |= message not in kept
         self._history = array("q", map(hash, ids))
         self._said = {hash(ids[at]): said for at, said in sorted(by_position.items()) if said}
-
-
-def _may_hold_an_operation(line: bytes) -> bool:
-    """Whether an operation such as a rewind follows on this line, after a lost line end."""
-    # A search for one byte is fifty times as fast as one for three, and "$" is a rare byte.
-    first_dollar = line.find(b"$")
-    return first_dollar >= 0 and not lacks(line, b'{"$', max(first_dollar - 2, 0))
 
 
 def _keys_of(entry_id: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tailseal._support.utf8 import after_space, as_paragraphs, as_utf8, before_space, joined
+from tailseal._support.utf8 import after_space, as_paragraphs, as_utf8, before_space
 from tailseal.agents._content import answered, closing_of, leading_elements, unwrapped
 from tailseal.agents._json_lines import Record
 
@@ -47,7 +47,7 @@ class Prompt(NamedTuple):
 
 
 def text_of(content: Any) -> bytes:
-    return joined(map(_text_of_part, parts_of(content)))
+    return b"".join(map(_text_of_part, parts_of(content)))
 
 
 def reply_in(content: Any) -> bytes:
@@ -56,7 +56,7 @@ def reply_in(content: Any) -> bytes:
 
 
 def parts_of(content: Any) -> Iterable[Any]:
-    return [content] if isinstance(content, (str, bytes, dict)) else content or ()
+    return [content] if isinstance(content, (str, dict)) else content or ()
 
 
 def read_prompt(content: Any) -> Prompt:
@@ -110,7 +110,7 @@ def _take_out_context(piece: bytes, context: list[bytes]) -> bytes:
 
 
 def _text_of_part(part: Any) -> bytes:
-    if isinstance(part, (str, bytes)):
+    if isinstance(part, str):
         return as_utf8(part)
     if part.get("thought"):
         return b""

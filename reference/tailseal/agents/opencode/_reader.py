@@ -34,10 +34,8 @@ _NOT_THIS_VENDOR = Problem(
 )
 
 _MESSAGES = "SELECT id, time_created, data FROM message WHERE session_id = ?"
-# Nearly all the bytes are tool calls, which hold speech only if they asked or were refused.
 _PARTS = """SELECT message_id, part.id, part.data FROM message JOIN part ON message_id = message.id
-    WHERE message.session_id = ? AND (part.data NOT LIKE '{"type":"tool",%' OR part.data IS NULL
-        OR instr(part.data, '"question"') OR instr(part.data, 'the following feedback'))"""
+    WHERE message.session_id = ?"""
 _EVENTS = "SELECT seq, data FROM event WHERE aggregate_id = ? AND type LIKE ? ORDER BY seq"
 
 
@@ -188,6 +186,6 @@ def _typed_in_dialog(call: Record) -> bytes:
         questions = (asked["question"] for asked in state["input"]["questions"])
         return answered(zip(questions, state["metadata"]["answers"], strict=False))
     error = state.get("error")
-    if isinstance(error, (str, bytes)) and as_utf8(error).startswith(_REFUSAL):
+    if isinstance(error, str) and as_utf8(error).startswith(_REFUSAL):
         return as_utf8(error).removeprefix(_REFUSAL)
     return b""

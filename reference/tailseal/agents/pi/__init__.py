@@ -11,15 +11,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal._support.utf8 import after_space, joined, trimmed
+from tailseal._support.utf8 import after_space, trimmed
 from tailseal.agents._content import text_of_blocks
 from tailseal.agents._json_lines import (
     JsonLinesVendor,
     Record,
     RecordReader,
     first_record,
-    lacks,
-    record_start,
 )
 from tailseal.agents._tree import Tree
 from tailseal.agents.tools import ResultLimit
@@ -28,9 +26,6 @@ from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
 _NEWEST_VERSION = 3
 _TOO_NEW = Problem("unknown-dialect", f"its version is later than {_NEWEST_VERSION}")
-_TOOL_RESULT = record_start(
-    r'\{"type":"message","id":"(\w+)","parentId":"(\w+)",@"message":\{"role":"(?:toolResult|bashExecution)"'
-)
 # The program puts the text of a skill, or of each file that was named, before what was typed.
 _SKILL = re.compile(rb'<skill name="([^"\n]+)" location="[^"\n]+">\n')
 _FILE = re.compile(rb'<file name="([^"\n]+)">')
@@ -41,13 +36,6 @@ class Reader(RecordReader):
         super().__init__()
         self._tree = Tree()
         self._header_id = ""
-
-    def skim(self, line: bytes) -> Record | None:
-        """Of a tool's result, only its place in the tree is needed."""
-        start = _TOOL_RESULT.match(line)
-        if start and lacks(line, b'"parentId"', start.end()):
-            return {"type": "tool", "id": start[1].decode(), "parentId": start[2].decode()}
-        return None
 
     def take(self, record: Record) -> None:
         kind = record.get("type")
@@ -103,7 +91,7 @@ def _typed(prompt: bytes) -> bytes:
     ) >= 0:
         named.append(b"@%b " % file[1])
         position = after_space(prompt, end + len(b"</file>"))
-    return joined([*named, prompt[position:]]) if named else prompt
+    return b"".join([*named, prompt[position:]]) if named else prompt
 
 
 class Pi(JsonLinesVendor):

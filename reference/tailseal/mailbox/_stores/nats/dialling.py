@@ -18,7 +18,7 @@ from typing import Any
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
 
-from tailseal._support.extras import lack_of_nats
+from tailseal._support.extras import nats_unavailable_reason
 from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats import address as names
@@ -150,7 +150,9 @@ def _login_options(address: Address) -> dict[str, Any]:
         options |= {"user": given[names.USER], "password": given[names.PASSWORD]}
     elif token := given.get(names.TOKEN) or given.get(names.USER):  # As `nats` takes a lone user.
         options["token"] = token
-    if {names.CREDS, names.NKEY} & given.keys() and (lack := lack_of_nats(for_keys=True)):
+    if {names.CREDS, names.NKEY} & given.keys() and (
+        lack := nats_unavailable_reason(for_keys=True)
+    ):
         raise OSError(lack)
     if names.CREDS in given:
         _find_in_file(given, names.CREDS, f"(?s)NATS USER JWT-.*USER NKEY SEED-+\\s+{_SEED}")

@@ -20,7 +20,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tailseal._support.clock import SECOND, parse_time, running_seconds
-from tailseal._support.extras import lack_of_nats
+from tailseal._support.extras import nats_unavailable_reason
 from tailseal._support.text import escape
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.layout import VERSION, VERSION_KEY, Layout
@@ -110,7 +110,7 @@ class Server:
     def _connected(self) -> Connection:
         with self._lock:
             if self._connection is None or self._connection.pid != os.getpid():
-                if lack := lack_of_nats():
+                if lack := nats_unavailable_reason():
                     raise OSError(lack)
                 from tailseal.mailbox._stores.nats.connection import Connection
 
