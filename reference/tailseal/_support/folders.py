@@ -1,4 +1,4 @@
-"""A folder on the command line stands for the files in it."""
+"""Lists the files in a folder that a user named, and names what marks a project's folder."""
 
 from __future__ import annotations
 
@@ -10,6 +10,10 @@ from tailseal._support.text import escape
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
+HANDOFF_STATE = ".tailseal/handoff"
+POOL_MARKER = "AGENTCHUTE.md"
+POOL_POINTER = ".agentchute-control-repo"
 
 
 class Listing:

@@ -5,7 +5,7 @@ where the program keeps its sessions, how to read and resume one, and how its ho
 profiles see only the `Vendor` interface. To add a vendor, write a module whose `VENDOR` is one, and
 list its name below.
 
-This package serves the profiles, and is not part of the promised surface.
+This package is for Tailseal's own use: no user doc shows it, so it can change.
 """
 
 from __future__ import annotations
@@ -23,6 +23,16 @@ if TYPE_CHECKING:
 VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode")
 VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")
 VENDORS_WITH_SETUP = ("claude", "codex", "gemini", "pi", "opencode")  # Each has a `_wiring.py`.
+# The files in a project that can hold our hooks or our server.
+SETTINGS_FILES = (
+    ".claude/settings.json",
+    ".mcp.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".pi/mcp.json",
+    "opencode.json",
+)
 
 
 def vendor_named(name: str) -> Vendor:

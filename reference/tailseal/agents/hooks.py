@@ -8,12 +8,9 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from tailseal._support.text import is_file_name
-
-if TYPE_CHECKING:
-    from tailseal.agents.shown import Shown
 
 Payload = Mapping[str, Any]
 Answer = dict[str, Any]
@@ -28,6 +25,19 @@ class Event(enum.Enum):
     TOOL_CALL = enum.auto()
     TOOL_RESULT = enum.auto()
     TOOL_FAILURE = enum.auto()  # For a vendor that tells it apart from a result.
+
+
+class Shown(NamedTuple):
+    """What the model gets of a prompt or a tool's result, as far as a hook can tell."""
+
+    text: str
+    uncut: str | None = None  # What the hook saw, if the agent cuts the text after the hook.
+    full_copy: str | None = None  # Where the agent says that it has saved all of it.
+    is_excerpt: bool = False  # The tool was asked for, or gave, only some lines of a file.
+    # Why the model may get less than `text`. If there is a reason, nothing in it is vouched for.
+    doubt: str | None = None
+    # What has to hold for the model to have `text`, which only the model itself can check.
+    condition: str | None = None
 
 
 class HookResult(TypedDict):
@@ -61,6 +71,8 @@ class Hooks:
     }
     # Of a session's start and a prompt, those at which `add_context` is safe.
     events_with_context: Collection[Event] = (Event.SESSION_START, Event.PROMPT)
+    # The most bytes of context in one answer that reach the model whole, if there is a limit.
+    longest_context: int | None = 10_000
     timeout_units_per_second = 1
     # What the user still has to do once hooks are installed, if anything.
     step_after_install: str | None = None
@@ -104,6 +116,10 @@ class Hooks:
         """The answer that puts `text` before the model."""
         output = {"hookEventName": self.event_names[event], "additionalContext": text}
         return {"hookSpecificOutput": output}
+
+    def context_in(self, answer: Answer) -> str:
+        """Return the text of an answer that `add_context` made."""
+        return str(answer["hookSpecificOutput"]["additionalContext"])
 
     def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
         """As `add_context`, for words about a tool's result that have to reach the model."""

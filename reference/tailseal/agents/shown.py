@@ -1,4 +1,4 @@
-"""What a model is shown of a prompt or of a tool's result, as far as a hook can tell.
+"""Helpers for working out what a model is shown of a prompt or of a tool's result, as far as a hook can tell.
 
 A hook runs between the tool and the model, and some agents cut a result only after it. Each vendor
 knows where its own payload has the text, and what will be left of that.
@@ -6,25 +6,10 @@ knows where its own payload has the text, and what will be left of that.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tailseal.agents.hooks import Payload
+from tailseal.envelope import NAME, UTF16_TRACE
 
 _UTF16 = "utf-16-le"
-
-
-class Shown(NamedTuple):
-    text: str  # What the model gets.
-    # The agent cuts it after the hook, and this is what the hook saw. Otherwise None.
-    uncut: str | None = None
-    full_copy: str | None = None  # Where the agent says that it has saved all of it.
-    is_excerpt: bool = False  # The tool was asked for, or gave, only some lines of a file.
-    # Why the model may get less than `text`. If there is a reason, nothing in it is vouched for.
-    doubt: str | None = None
-    # What has to hold for the model to have `text`, which only the model itself can check.
-    condition: str | None = None
-
-
 TOO_LONG = "the result is so long that your agent may cut it after this check"
 UNKNOWN_TOOL = "how your agent passes on this tool's results is not known"
 
@@ -49,6 +34,11 @@ def object_at(payload: Payload, key: str) -> Payload:
 def encoded(text: str) -> bytes:
     """JSON can hold half of a surrogate pair, which UTF-8 proper cannot."""
     return text.encode("utf-8", "surrogatepass")
+
+
+def has_trace(text: str) -> bool:
+    """Whether a text has the format's name, and so may hold a sealed message."""
+    return NAME.decode() in text or UTF16_TRACE.decode() in text
 
 
 def javascript_length(text: str) -> int:

@@ -1,6 +1,6 @@
 """*Wiring*: how one vendor is told to start our MCP server, and what can keep it from heeding that.
 
-`setup/` uses it, and knows no vendor. A vendor's hooks are set by `settings.py`.
+`setup/` uses it, and knows no vendor. A vendor's hooks are set by `installer.py`.
 """
 
 from __future__ import annotations
@@ -143,10 +143,3 @@ def nearest_rule(rules: object, folders: Sequence[Path]) -> object:
         return None
     real = {os.path.realpath(name): value for name, value in rules.items() if "\0" not in name}
     return next((real[str(folder)] for folder in folders if str(folder) in real), None)
-
-
-def folders_up_to_repository(project: Path) -> list[Path]:
-    """Return the project and each folder above, as far as the top of its git repository, if any."""
-    folders = [project, *project.parents]
-    tops = (number for number, folder in enumerate(folders) if os.path.exists(folder / ".git"))
-    return folders[: next(tops, len(folders)) + 1]

@@ -1,10 +1,13 @@
-"""The verifying hook: it tells a model whether the sealed messages that reach it are whole.
+"""The hook that an agent runs when something arrives: a prompt, or a tool's call or result.
 
-A model cannot compute a digest. So at each prompt and each tool's result, the hook takes the text as
-the model gets it (`agents/shown.py`), finds the messages in that (`_messages.py`), passes over mere
-talk of the format (`_talk.py`), and adds a line for each of the others (`_lines.py`).
+`_hook.py` is the one process for each event. It asks mail and the handoff what they have to add, and
+itself tells the model whether the sealed messages that reach it are whole.
+
+A model cannot compute a digest. So the hook takes the text as the model gets it (`agents/shown.py`),
+passes over mere mentions of the format (`_mentions.py`), and adds a line for each real message
+(`_verdicts.py`).
 """
 
-from tailseal.arrival._hook import answer_hook, install_hook, uninstall_hook
+from tailseal.arrival._hook import answer_event, answer_hook, install_hook, uninstall_hook
 
-__all__ = ["answer_hook", "install_hook", "uninstall_hook"]
+__all__ = ["answer_event", "answer_hook", "install_hook", "uninstall_hook"]

@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tailseal._support.text import count, escape
-from tailseal.agents.hooks import LONGEST_VERDICT
-from tailseal.agents.shown import Shown, encoded
+from tailseal.agents.hooks import LONGEST_VERDICT, Shown
+from tailseal.agents.shown import encoded, has_trace
 from tailseal.arrival._messages import Message, messages_in
 from tailseal.damage._explain import what_happened
-from tailseal.envelope import NAME, UTF16_TRACE, TailsealError, Verdict
+from tailseal.envelope import TailsealError, Verdict
 
 _START = "Tailseal check: "
 _ROOM_FOR_THE_LAST_LINES = 600
@@ -51,9 +51,7 @@ def verdict_on(shown: Shown, *, is_prompt: bool) -> Told:
 
 
 def _messages(text: str, is_prompt: bool) -> list[Message]:
-    data = encoded(text)
-    has_trace = NAME in data or UTF16_TRACE in data
-    return list(messages_in(data, is_prompt=is_prompt)) if has_trace else []
+    return list(messages_in(encoded(text), is_prompt=is_prompt)) if has_trace(text) else []
 
 
 def _as_many_as_fit(lines: list[str], damaged: int) -> list[str]:

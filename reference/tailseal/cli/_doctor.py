@@ -22,7 +22,7 @@ def parser() -> Parser:
     parser.add_argument(
         "--project",
         metavar="DIR",
-        help="default: the nearest that is set up, here or above in this repository",
+        help="default: the project here or above, or else this folder",
     )
     parser.add_json()
     return parser

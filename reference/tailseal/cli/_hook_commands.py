@@ -71,9 +71,6 @@ def print_settings(result: SettingsResult, profile: str, args: Namespace) -> Non
         say(to_json({"settings": result["settings"], "changed": result["changed"]}))
     elif not result["changed"]:
         say(f"{name} needs no change")
-    elif args.action == "uninstall":
-        say(f"{profile} hooks removed from {name}")
-    elif result["next_step"]:
-        say(f"{profile} hooks installed in {name}; {result['next_step']}")
     else:
-        say(f"{profile} hooks installed in {name}")
+        done = "removed from" if args.action == "uninstall" else "installed in"
+        say("; ".join(filter(None, [f"{profile} hooks {done} {name}", result["next_step"]])))

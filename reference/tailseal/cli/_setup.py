@@ -24,7 +24,9 @@ def parser() -> Parser:
     parser.add_argument(
         "--as", dest="agent", metavar="ID", help="the agent's id for mail and handoffs"
     )
-    parser.add_argument("--project", metavar="DIR", help="default: this folder")
+    parser.add_argument(
+        "--project", metavar="DIR", help="default: the project here or above, or else this folder"
+    )
     parser.add_argument(
         "--pool",
         metavar="DIR",

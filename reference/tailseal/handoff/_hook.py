@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
@@ -22,15 +21,11 @@ from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import State
 
-EVENTS = (Event.SESSION_START, Event.PROMPT)
-
-
-def commands(vendor: str, project: str, agent: str | None) -> dict[Event, list[str]]:
-    """Return what each event runs, as the words after `tailseal handoff`."""
-    command = ["hook", "run", "--vendor", vendor, "--project", project]
-    if agent:
-        command += ["--as", valid_id(agent)]
-    return dict.fromkeys(EVENTS, command)
+# The other parts of the hook share its time limit, so it does not wait as long as a command does.
+LOCK_WAIT_SECONDS = 8
+_NO_ROOM = (
+    "Context from another agent is pending. It did not fit here, and comes with a later prompt."
+)
 
 
 class Occasion(NamedTuple):
@@ -39,6 +34,7 @@ class Occasion(NamedTuple):
     event: Event
     session_name: str | None
     prompt: str
+    room: int | None  # The bytes that the hook's other parts have left, if they have taken any.
 
 
 def next_part(
@@ -92,6 +88,8 @@ def _give_part(
     while run % len(parts) in held:
         run += 1
     index = run % len(parts)
+    if occasion.room is not None and len(parts[index].encode()) > occasion.room:
+        return _NO_ROOM
     delivery.hook(session, run + 1, given_at_start=index + 1 if is_start else 0)
     return parts[index]
 

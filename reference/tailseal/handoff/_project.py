@@ -16,23 +16,22 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tailseal._support.files import PRIVATE, StrPath, require_own, write_atomic
+from tailseal._support.folders import HANDOFF_STATE
 from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.locks import locked
 from tailseal._support.text import escape
+from tailseal.agents.project import find_project
 from tailseal.envelope import TailsealError
 
-_STATE = Path(".tailseal", "handoff")
 _LOCK_WAIT_SECONDS = 60
 
 
 class Project:
-    """The project at `root`, or else the nearest one with handoff state, or else this folder."""
+    """The project at `root`, or else the one that the current folder is in."""
 
     def __init__(self, root: StrPath | None = None) -> None:
-        here = Path(root or ".").resolve(strict=True)
-        places = [here] if root else [here, *here.parents]
-        self.root = next((place for place in places if (place / _STATE).is_dir()), here)
-        self.state = self.root / _STATE
+        self.root = find_project(root)
+        self.state = self.root / HANDOFF_STATE
         require_own(self.state.parent, self.state)
 
     def create(self) -> None:
@@ -42,12 +41,12 @@ class Project:
         if not (self.state.parent / ".gitignore").exists():
             write_atomic(self.state.parent / ".gitignore", b"*\n", PRIVATE)
 
-    def lock(self) -> AbstractContextManager[None]:
+    def lock(self, seconds: float = _LOCK_WAIT_SECONDS) -> AbstractContextManager[None]:
         if not self.state.is_dir():
             raise TailsealError(
                 f"no agent is linked in {escape(str(self.root))}; run `tailseal handoff link`"
             )
-        return locked(str(self.state / "lock"), _LOCK_WAIT_SECONDS)
+        return locked(str(self.state / "lock"), seconds)
 
     def file(self, kind: str, *agents: str) -> Path:
         return self.state / f"{'_'.join(map(valid_id, agents))}.{kind}"

@@ -14,7 +14,8 @@ from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.notices import Notices
 from tailseal.agents import hooks_of, vendor_named
-from tailseal.agents.hooks import Event, HookResult, SettingsResult
+from tailseal.agents.hook_command import PartOptions
+from tailseal.agents.hooks import HookResult, SettingsResult
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
 from tailseal.handoff._abandoned import shows_an_abandoned_delivery
@@ -43,8 +44,8 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 class Handoff:
     """The handoffs between the agents of one project.
 
-    `project` is its folder. By default, that is the nearest one with handoff state, here or above,
-    or else the current one. `clock` returns the time in microseconds since 1970. A result that
+    `project` is its folder. By default, that is the nearest project, here or above, or else the
+    current folder. `clock` returns the time in microseconds since 1970. A result that
     can have `notices` lists them, and `on_notice` is also called with each as it arises.
     """
 
@@ -227,9 +228,12 @@ class Handoff:
         settings: StrPath | None = None,
         dry_run: bool = False,
     ) -> SettingsResult:
-        """Merge the hook into the file `settings`, by default the vendor's in this project."""
-        commands = _hook.commands(vendor, str(self._project.root), agent)
-        return self._set_hooks(vendor, commands, settings, dry_run)
+        """Add the handoff's part to the hooks in the file `settings`, by default the project's."""
+        from tailseal.agents.installer import install
+
+        root = self._project.root
+        options = PartOptions(valid_id(agent) if agent else None, str(root))
+        return install(vendor, "handoff", options, settings, dry_run=dry_run, project=root)
 
     def uninstall_hook(
         self,
@@ -239,28 +243,18 @@ class Handoff:
         settings: StrPath | None = None,
         dry_run: bool = False,
     ) -> SettingsResult:
-        """Take the hook out again. With `agent`, refuse if it is another agent's."""
-        return self._set_hooks(vendor, {}, settings, dry_run, only_of=agent)
+        """Take the handoff's part out of the hooks. With `agent`, refuse if it is another agent's."""
+        from tailseal.agents.installer import uninstall
 
-    def _set_hooks(
-        self,
-        vendor: str,
-        commands: Mapping[Event, Sequence[str]],
-        settings: StrPath | None,
-        dry_run: bool,
-        only_of: str | None = None,
-    ) -> SettingsResult:
-        from tailseal.agents.settings import set_hooks
-
-        hooks = hooks_of(vendor)
-        path = os.fspath(settings or self._project.root / hooks.settings_file)
-        return set_hooks(hooks, path, "handoff", commands, dry_run=dry_run, only_of=only_of)
+        root = self._project.root
+        return uninstall(vendor, "handoff", settings, dry_run=dry_run, project=root, only_of=agent)
 
     def answer_hook(
-        self, vendor: str, payload: Mapping[str, Any], *, agent: str | None = None
+        self, vendor: str, payload: Mapping[str, Any], *, agent: str | None = None, taken: int = 0
     ) -> HookResult:
         """Answer what a vendor sent to the hook, with one pending part if there is any.
 
+        `taken` is how many bytes of the same answer the hook's other parts have filled.
         Trouble is told to the agent and not raised, since a hook that fails can block the prompt.
         """
         hooks, notices = hooks_of(vendor), Notices(self._on_notice)
@@ -272,8 +266,9 @@ class Handoff:
             project = self._project
             is_idle, name = not project.pairs_with("pending"), hooks.session_named(payload)
             if not is_idle or shows_an_abandoned_delivery(project, vendor_named(vendor), name):
-                occasion = _hook.Occasion(event, name, hooks.prompt_of(payload))
-                with project.lock():
+                room = hooks.longest_context - taken if taken and hooks.longest_context else None
+                occasion = _hook.Occasion(event, name, hooks.prompt_of(payload), room)
+                with project.lock(_hook.LOCK_WAIT_SECONDS):
                     context = _hook.next_part(
                         project, vendor, agent, occasion, notices, self._now()
                     )

@@ -19,7 +19,7 @@ from tailseal.mailbox._context import Context
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._stores import open_store
-from tailseal.mailbox._stores.address import is_given, project_folder
+from tailseal.mailbox._stores.address import folder_that_names_the_pool, is_given
 from tailseal.mailbox._stores.protocol import Store
 from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tailseal._support.files import StrPath
-    from tailseal.agents.hooks import Event, HookResult, SettingsResult
+    from tailseal.agents.hooks import HookResult, SettingsResult
     from tailseal.envelope import Bytes, Source
     from tailseal.mailbox import _results as results
 
@@ -290,16 +290,16 @@ class Mailbox:
     def install_hooks(
         self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
     ) -> SettingsResult:
-        """Merge the hooks into the file `settings`, by default the vendor's in this project.
+        """Add mail's part to the hooks in the file `settings`, by default the project's.
 
         They act for this mailbox's agent. If it has none, they act only under `serve`.
         """
-        from tailseal.mailbox._supervise.hooks import commands
+        from tailseal.agents.hook_command import PartOptions
+        from tailseal.agents.installer import install
 
-        options = ["--vendor", vendor]
-        if self._given_agent:
-            options += ["--as", self._agent, "--pool", self._store.address]
-        result = self._set_hooks(vendor, commands(options), settings, dry_run)
+        address = self._store.address
+        options = PartOptions(self._agent, address) if self._given_agent else PartOptions()
+        result = install(vendor, "mail", options, settings, dry_run=dry_run, project=_project())
         if not dry_run:
             self._store.remember_server()
         if self._given_agent and (advice := self._store.advice_for_hooks()):
@@ -309,23 +309,13 @@ class Mailbox:
     def uninstall_hooks(
         self, vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
     ) -> SettingsResult:
-        """Take the hooks out again. Refuse if they act for another agent than this mailbox's."""
-        return self._set_hooks(vendor, {}, settings, dry_run)
+        """Take mail's part out of the hooks. Refuse if it acts for another agent. No pool is needed."""
+        from tailseal.agents.installer import uninstall
 
-    def _set_hooks(
-        self,
-        vendor: str,
-        commands: Mapping[Event, Sequence[str]],
-        settings: StrPath | None,
-        dry_run: bool,
-    ) -> SettingsResult:
-        from tailseal.agents import hooks_of
-        from tailseal.agents.settings import set_hooks
-
-        hooks, project = hooks_of(vendor), project_folder(self._store.folder)
-        path = os.fspath(settings or os.path.join(project, hooks.settings_file))
-        only_of = None if commands else self._given_agent
-        return set_hooks(hooks, path, "mail", commands, dry_run=dry_run, only_of=only_of)
+        agent = self._given_agent
+        return uninstall(
+            vendor, "mail", settings, dry_run=dry_run, project=_project(), only_of=agent
+        )
 
     def answer_hook(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
         """Answer what a vendor sent to the hook: refresh the row, and say if mail waits.
@@ -374,3 +364,9 @@ class Mailbox:
                 note_event(context, agent, vendor, Event.TOOL_CALL, payload)
         reason = reason_to_deny(payload, why) if why else None
         return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}
+
+
+def _project() -> StrPath:
+    from tailseal.agents.project import find_project
+
+    return find_project(default=folder_that_names_the_pool())

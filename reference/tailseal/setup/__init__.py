@@ -1,6 +1,6 @@
 """Setting an agent up in a project, and finding out why that does not work. It needs Python 3.11.
 
-An agent that is set up has four things in the project's own files: the hooks of every family, the MCP
+An agent that is set up has four things in the project's own files: the hooks, the MCP
 server, a permission for that server's tools, and a standing instruction. `_plan.py` makes those
 changes in memory. `set_up` and `undo` save them, and `doctor` sees whether any is left to make.
 

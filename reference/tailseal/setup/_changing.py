@@ -41,8 +41,7 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    address, store = _pool.choose(root, vendor, pool, dry_run=dry_run)
-    pool_is_new, advice = store is None, store.advice_for_hooks() if store else None
+    address, advice, pool_is_new = _pool.choose(root, vendor, pool, dry_run=dry_run)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):
         if path != path.encode("utf-8", "replace").decode():
@@ -60,9 +59,7 @@ def set_up(
         if before and before.identity.agent != agent:
             _enrolling.withdraw(root, before.identity.agent)
         _enrolling.enrol(root, vendor, agent)
-        if store:
-            store.remember_server()
-        else:
+        if pool_is_new:
             _pool.make(root)
         files.save()
     return result

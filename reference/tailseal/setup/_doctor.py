@@ -13,11 +13,12 @@ from tailseal._support.files import StrPath
 from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.hooks import Hooks
-from tailseal.agents.settings import Installed, installed_hooks
+from tailseal.agents.installer import Installed, installed_hooks
+from tailseal.agents.project import runs_tailseal
 from tailseal.agents.settings_file import ProjectSettings
-from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import is_project, read_note, value_at
-from tailseal.agents.wiring import Obstacle, folders_up_to_repository, listed
+from tailseal.agents.tools import TOOLS
+from tailseal.agents.vendor import is_project, value_at
+from tailseal.agents.wiring import Obstacle, listed
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _enrolling
 from tailseal.mailbox import FATAL_FINDINGS, Mailbox, ProjectAddress
@@ -30,11 +31,6 @@ from tailseal.setup._results import DoctorResult, SetupFinding
 def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
     """Examine one vendor, or each whose settings mention Tailseal. This runs `AGENT --version`."""
     root = _plan.settings_of(project).project
-    if project is None:
-        folders = (f for f in folders_up_to_repository(root) if f != Path.home())
-        root = next(
-            (f for f in folders if any(_is_used(f, one) for one in VENDORS_WITH_SETUP)), root
-        )
     vendors = [vendor] if vendor else [one for one in VENDORS_WITH_SETUP if _is_used(root, one)]
     findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
     if not vendors:
@@ -60,11 +56,10 @@ def _not_set_up(subject: str, vendor: str) -> Obstacle:
 
 
 def _is_used(project: Path, vendor: str) -> bool:
-    """The files are not parsed, so that one which has been broken since is examined too."""
+    """Whether one of a vendor's settings files in the project runs Tailseal."""
     hooks = vendor_named(vendor).hooks
     names = [wiring_of(vendor).servers_file, *([hooks.settings_file] if hooks else [])]
-    texts = (read_note(project / name).replace("\0", "") for name in names)  # It may be UTF-16.
-    return any(SERVER in text and "--vendor" in text for text in texts)
+    return any(runs_tailseal(project / name) for name in names)
 
 
 def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
@@ -75,7 +70,7 @@ def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
         if not (server or installed):
             yield _not_set_up("it is not", vendor)
             return
-        pythons = [shlex.split(one.hook["command"])[0] for one in installed]
+        pythons = [one.command.python for one in installed]
         pythons = list(dict.fromkeys([*pythons, *([server.python] if server else [])]))
         remedy = _remedy(project, vendor, server.identity.agent if server else "ID")
         for python in pythons:
@@ -125,7 +120,7 @@ def _examine_server(
     if has_this_python and (lack := mcp_unavailable_reason()):
         yield Obstacle("missing-extra", lack)
     files = ProjectSettings(project)
-    _plan.add(files, identity, server.python)
+    _plan.add(files, identity, server.python, merges=False)
     for file in files.changed():
         text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
         yield Obstacle("incomplete", text)

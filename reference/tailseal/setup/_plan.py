@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,21 +13,17 @@ from tailseal._support.files import StrPath
 from tailseal._support.ids import is_valid_id
 from tailseal._support.text import escape, is_file_name
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
-from tailseal.agents.hooks import Event
-from tailseal.agents.settings import merge_hooks, own_command
+from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, own_command
+from tailseal.agents.installer import set_parts
+from tailseal.agents.project import find_project
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER
 from tailseal.agents.wiring import Entry
-from tailseal.arrival import _hook as verifying_hook
 from tailseal.envelope import TailsealError
-from tailseal.handoff import _hook as handoff_hook
-from tailseal.mailbox._stores import credential_variables
-from tailseal.mailbox._supervise import TOKEN_VARIABLE
-from tailseal.mailbox._supervise import hooks as mail_hooks
+from tailseal.mailbox.provisioning import variables_for_server
 from tailseal.setup._instruction import has_instruction, set_instruction
 
 _FLAGS = ("--vendor", "--as", "--project", "--pool")  # For the fields of an Identity.
-_FAMILIES = ("hook", "mail", "handoff")
 
 
 class Identity(NamedTuple):
@@ -51,19 +46,14 @@ class Server(NamedTuple):
 
 def settings_of(project: StrPath | None) -> ProjectSettings:
     require_python_311()
-    root = Path(project or os.curdir).resolve(strict=True)
-    if not root.is_dir():
-        raise TailsealError(f"{escape(str(root))} is not a folder")
-    return ProjectSettings(root)
+    return ProjectSettings(find_project(project))
 
 
-def add(files: ProjectSettings, identity: Identity, python: str = sys.executable) -> None:
+def add(
+    files: ProjectSettings, identity: Identity, python: str = sys.executable, *, merges: bool = True
+) -> None:
+    """Add the server, the hooks and the instruction. `merges` is as for `set_parts`."""
     vendor, agent, project, pool = identity
-    commands = {
-        "hook": verifying_hook.commands(vendor),
-        "mail": mail_hooks.commands(["--vendor", vendor, "--as", agent, "--pool", pool]),
-        "handoff": handoff_hook.commands(vendor, project, agent),
-    }
     wiring = wiring_of(vendor)
     entry = wiring.entry_for(own_command("mcp", *identity.options, python=python))
     if (old := wiring.server(files)) is None:
@@ -74,35 +64,26 @@ def add(files: ProjectSettings, identity: Identity, python: str = sys.executable
         wanted = starting_keys(vendor, pool).items()
         entry |= {key: new for key, new in wanted if old.get(key) == usual[key] != new}
     wiring.set_server(files, entry)
-    _set_hooks(files, vendor, commands, python)
+    if hooks := vendor_named(vendor).hooks:
+        parts = {
+            "verify": PartOptions(),
+            "mail": PartOptions(agent, pool),
+            "handoff": PartOptions(agent, project),
+        }
+        set_parts(vendor, files.json(hooks.settings_file), parts, python, merges=merges)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
 
 
 def starting_keys(vendor: str, pool: str) -> Entry:
-    """Under `serve`, the server acts with the lease's token, as the hooks do.
-
-    Of a pool's credentials, only the variables' names are saved.
-    """
-    return wiring_of(vendor).starting_keys([TOKEN_VARIABLE, *credential_variables(pool)])
+    """Return the keys of a new entry for the server, such as the variables that it has to get."""
+    return wiring_of(vendor).starting_keys(variables_for_server(pool))
 
 
 def remove(files: ProjectSettings, vendor: str) -> None:
     wiring_of(vendor).set_server(files, None)
-    _set_hooks(files, vendor, {}, sys.executable)
-    _set_instruction(files, vendor, None)
-
-
-def _set_hooks(
-    files: ProjectSettings,
-    vendor: str,
-    commands: Mapping[str, Mapping[Event, Sequence[str]]],
-    python: str,
-) -> None:
     if hooks := vendor_named(vendor).hooks:
-        for family in _FAMILIES:
-            merge_hooks(
-                hooks, files.json(hooks.settings_file), family, commands.get(family, {}), python
-            )
+        set_parts(vendor, files.json(hooks.settings_file), dict.fromkeys(EVENTS_OF_PART))
+    _set_instruction(files, vendor, None)
 
 
 def _set_instruction(files: ProjectSettings, vendor: str, wanted_in: str | None) -> None:

@@ -8,10 +8,14 @@ from typing import NamedTuple
 
 from tailseal._support.files import StrPath
 from tailseal.envelope import TailsealError
-from tailseal.mailbox import Pool
-from tailseal.mailbox._stores import open_store, remove_unused_store, require_own_pool
-from tailseal.mailbox._stores.address import ProjectAddress, address_from, is_url
-from tailseal.mailbox._stores.protocol import Store
+from tailseal.mailbox import Pool, ProjectAddress
+from tailseal.mailbox.provisioning import (
+    address_from,
+    describe_pool,
+    is_url,
+    remove_unused_pool,
+    require_own_pool,
+)
 from tailseal.setup._plan import identities
 
 # An empty file. A pool that the user made is never removed, since other projects may count on it.
@@ -20,21 +24,20 @@ _MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
 
 class Choice(NamedTuple):
     address: str
-    store: Store | None  # None if the pool is yet to be made.
+    advice: str | None  # What the user has to do before hooks can reach it.
+    is_new: bool
 
 
 def choose(project: Path, vendor: str, given: StrPath | None, *, dry_run: bool) -> Choice:
     address = given or _pool_in_use(project, vendor) or address_from(str(project)) or project
     try:
-        store = open_store(address, remember=not dry_run)
-        store.require_pool()
-        return Choice(store.address, store)
+        return Choice(*describe_pool(address, remember=not dry_run), is_new=False)
     except TailsealError as error:
         if given or Path(address) != project:
             raise TailsealError(f"{error}, or name another with --pool") from None
     require_own_pool(str(project))
     # Or completed: a clone has the pool's marker, but not its mail.
-    return Choice(str(project), None)
+    return Choice(str(project), None, is_new=True)
 
 
 def _pool_in_use(project: Path, vendor: str) -> ProjectAddress | None:
@@ -55,5 +58,5 @@ def make(project: Path) -> None:
 
 def remove_if_made_and_unused(project: Path) -> None:
     if (project / _MADE_BY_SETUP).exists():
-        remove_unused_store(project)
+        remove_unused_pool(str(project))
         (project / _MADE_BY_SETUP).unlink()

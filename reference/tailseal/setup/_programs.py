@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tailseal.agents.settings import own_command
+from tailseal.agents.hook_command import own_command
 from tailseal.agents.wiring import Obstacle, Wiring
 
 _PATIENCE = 30  # In seconds.

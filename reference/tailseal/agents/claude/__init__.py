@@ -12,8 +12,7 @@ from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
-from tailseal.agents.hooks import Event, Hooks, Payload
-from tailseal.agents.shown import Shown
+from tailseal.agents.hooks import Event, Hooks, Payload, Shown
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 

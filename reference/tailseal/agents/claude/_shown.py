@@ -13,11 +13,10 @@ from __future__ import annotations
 import os
 import re
 
-from tailseal.agents.hooks import Payload
+from tailseal.agents.hooks import Payload, Shown
 from tailseal.agents.shown import (
     TOO_LONG,
     UNKNOWN_TOOL,
-    Shown,
     encoded,
     javascript_length,
     javascript_slice,

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tailseal.agents.claude import ClaudeHooks, home
-from tailseal.agents.settings import installed_hooks
+from tailseal.agents.installer import installed_hooks
+from tailseal.agents.project import folders_up_to_repository
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import read_json_note, value_at
@@ -16,7 +17,6 @@ from tailseal.agents.wiring import (
     Entry,
     Obstacle,
     Wiring,
-    folders_up_to_repository,
     held_back,
     listed,
     member_of,
@@ -38,7 +38,8 @@ class ClaudeWiring(Wiring):
     def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
         """Call it before the hooks are set, since they show whether our rules were ever added."""
         file = files.json(ClaudeHooks.settings_file)
-        was_set_up = any(installed_hooks(file, "handoff")) or self.server(files) is not None
+        has_handoff_hook = any("handoff" in one.command.parts for one in installed_hooks(file))
+        was_set_up = has_handoff_hook or self.server(files) is not None
         super().set_server(files, entry)
         permissions = member_of(file, file.content, "permissions", dict)
         wanted = allowed = member_of(file, permissions, "allow", list)

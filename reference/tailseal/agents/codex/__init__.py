@@ -14,8 +14,7 @@ from pathlib import Path
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.codex._files import newest_file, place_in_thread, thread_of
 from tailseal.agents.codex._reader import Reader
-from tailseal.agents.hooks import Hooks, Payload
-from tailseal.agents.shown import Shown
+from tailseal.agents.hooks import Hooks, Payload, Shown
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project

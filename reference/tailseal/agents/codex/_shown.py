@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 
-from tailseal.agents.hooks import Payload
-from tailseal.agents.shown import TOO_LONG, Shown, encoded, object_at, text_in
+from tailseal.agents.hooks import Payload, Shown
+from tailseal.agents.shown import TOO_LONG, encoded, object_at, text_in
 
 _LONGEST_OUTPUT = 40_000  # In bytes. Half is kept from each end.
 _SURELY_WHOLE = 39_000  # A script that prints a whole result as JSON adds its other fields.

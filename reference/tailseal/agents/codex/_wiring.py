@@ -10,7 +10,8 @@ from pathlib import Path
 
 from tailseal.agents.codex import PROJECT_CONFIG, CodexHooks, home
 from tailseal.agents.codex._config import parse, server_in, set_server_in
-from tailseal.agents.settings import Installed, installed_hooks
+from tailseal.agents.installer import Installed, installed_hooks
+from tailseal.agents.project import folders_up_to_repository
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import value_at
@@ -18,7 +19,6 @@ from tailseal.agents.wiring import (
     Entry,
     Obstacle,
     Wiring,
-    folders_up_to_repository,
     held_back,
     left_out_of,
     listed,

@@ -13,8 +13,7 @@ from pathlib import Path
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.gemini._reader import Reader
 from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home
-from tailseal.agents.hooks import Answer, Event, Hooks, Payload
-from tailseal.agents.shown import Shown
+from tailseal.agents.hooks import Answer, Event, Hooks, Payload, Shown
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, is_project, read_note
 
@@ -30,6 +29,7 @@ class GeminiHooks(Hooks):
     }
     # Context from a session's start is put before the first prompt, and a resume then drops both.
     events_with_context = (Event.PROMPT,)
+    longest_context = None
     timeout_units_per_second = 1000
 
     def shown_of_result(self, payload: Payload) -> Shown:

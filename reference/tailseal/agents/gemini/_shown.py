@@ -15,10 +15,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from tailseal.agents.gemini._settings import setting
-from tailseal.agents.hooks import LONGEST_VERDICT, Payload
+from tailseal.agents.hooks import LONGEST_VERDICT, Payload, Shown
 from tailseal.agents.shown import (
     TOO_LONG,
-    Shown,
     encoded,
     javascript_length,
     javascript_slice,

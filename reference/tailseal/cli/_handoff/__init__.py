@@ -33,7 +33,7 @@ GROUP = Group(
 def project_parser(name: str, description: str, example: str) -> Parser:
     parser = Parser(f"tailseal handoff {name}", description, example)
     parser.add_argument(
-        "--project", metavar="DIR", help="default: the linked project here or above, or this folder"
+        "--project", metavar="DIR", help="default: the project here or above, or else this folder"
     )
     parser.add_json()
     return parser

@@ -10,7 +10,8 @@ import os
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath
 from tailseal.mailbox._stores.address import ProjectAddress, find_address, is_given, is_url
-from tailseal.mailbox._stores.files.root import create_pool, find_loop, remove_unused_pool
+from tailseal.mailbox._stores.files.root import create_pool, find_loop
+from tailseal.mailbox._stores.files.root import remove_unused_pool as remove_unused_pool
 from tailseal.mailbox._stores.files.root import require_own_pool as require_own_pool
 from tailseal.mailbox._stores.files.store import FileStore
 from tailseal.mailbox._stores.protocol import Store
@@ -48,11 +49,6 @@ def create_store(given: StrPath) -> Store:
         return store
     create_pool(address)
     return open_store(address)
-
-
-def remove_unused_store(address: StrPath) -> None:
-    """Undo `create_store` for a folder, unless any agent has left anything there."""
-    remove_unused_pool(os.fspath(address))
 
 
 def credential_variables(address: str) -> Sequence[str]:

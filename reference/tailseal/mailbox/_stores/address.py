@@ -13,10 +13,10 @@ import os
 import re
 
 from tailseal._support.files import StrPath, require_own
+from tailseal._support.folders import POOL_MARKER, POOL_POINTER
 from tailseal._support.reading import read_regular
 from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._stores.files.root import MARKER
 
 ADDRESS_VARIABLE = "AGENTCHUTE_CONTROL_REPO"
 NO_SSH = "agentchute's ssh:// is not supported; across machines, use nats://HOST:PORT/NAME"
@@ -27,7 +27,6 @@ _LIKE_A_URL = (
     r"^(?:\w*//)?[^/]*:.*@[^/]+/",  # or is USER:PASSWORD@HOST/NAME,
     r"^[^/]+:[0-9]{4,5}/[^/]+$",  # or HOST:PORT/NAME.
 )
-_POINTER = ".agentchute-control-repo"
 _LARGEST_POINTER = 1 << 16
 
 
@@ -75,7 +74,7 @@ def find_address() -> StrPath:
 
 def address_from(folder: str) -> StrPath | None:
     """Return the address of the pool that commands in `folder` use, if there is one."""
-    return _stated_address(folder) or _nearest_folder_with(MARKER, folder)
+    return _stated_address(folder) or _nearest_folder_with(POOL_MARKER, folder)
 
 
 def address_for_new_pool(given: StrPath | None) -> StrPath:
@@ -83,7 +82,7 @@ def address_for_new_pool(given: StrPath | None) -> StrPath:
     if not given:
         return _stated_address(os.curdir) or os.getcwd()
     folder = os.fspath(given)
-    if is_url(folder) or os.path.exists(os.path.join(folder, MARKER)):
+    if is_url(folder) or os.path.exists(os.path.join(folder, POOL_MARKER)):
         return given
     if pointer := _pointer_above(folder):
         target = os.fspath(_read_pointer(pointer))
@@ -103,21 +102,14 @@ def _stated_address(folder: str) -> StrPath | None:
 
 
 def _pointer_above(folder: str) -> str | None:
-    project = _nearest_folder_with(_POINTER, folder)
-    return project and os.path.join(project, _POINTER)
+    project = _nearest_folder_with(POOL_POINTER, folder)
+    return project and os.path.join(project, POOL_POINTER)
 
 
-def project_folder(pool_folder: str | None) -> str:
-    """Return the folder of the project that uses the pool, which is where its agents start.
-
-    That is the nearest of the pool's own folder and one with a pointer, if we are inside either.
-    """
-    here, candidates = os.getcwd(), [_nearest_folder_with(_POINTER)]
-    if pool_folder:
-        real = os.path.realpath(pool_folder)
-        if os.path.commonpath([here, real]) == real:
-            candidates.append(real)
-    return max(filter(None, candidates), key=len, default=here)
+def folder_that_names_the_pool() -> str:
+    """Return the nearest folder, here or above, that is a pool or points to one, or else this one."""
+    found = filter(None, map(_nearest_folder_with, (POOL_POINTER, POOL_MARKER)))
+    return max(found, key=len, default=os.curdir)
 
 
 def _nearest_folder_with(name: str, start: str = os.curdir) -> str | None:

@@ -9,7 +9,6 @@ turn end        by being kept going, once              is cleared, unless the tu
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
 
 from tailseal._support.clock import describe_seconds
 from tailseal._support.errors import describe_error
@@ -24,14 +23,6 @@ from tailseal.mailbox._supervise.latch import clear_latch
 from tailseal.mailbox._supervise.turns import note_event
 
 EVENTS = (Event.SESSION_START, Event.PROMPT, Event.TURN_END)
-
-
-def commands(options: Sequence[str]) -> dict[Event, list[str]]:
-    """Return what each event runs, as the words after `tailseal mail`."""
-    return {
-        **{event: ["hooks", "run", *options] for event in EVENTS},
-        Event.TOOL_CALL: ["guard", *options],
-    }
 
 
 def answer(

@@ -6,15 +6,15 @@ import os
 from contextlib import suppress
 
 from tailseal._support.files import require_own, write_atomic
+from tailseal._support.folders import POOL_MARKER
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._stores.files.tree import Tree
 
-MARKER = "AGENTCHUTE.md"
 LOOP_VARIABLE = "AGENTCHUTE_LOOP_DIR"
 _LOOP = os.path.join(".agentchute", "loop")
 _STARTING_FILES = {
-    MARKER: f"# {MARKER}\n\nThis folder is a mail pool. See `tailseal mail --help`.\n",
+    POOL_MARKER: f"# {POOL_MARKER}\n\nThis folder is a mail pool. See `tailseal mail --help`.\n",
     os.path.join(".agentchute", ".gitignore"): "/loop/\n",
 }
 _STARTING_FOLDERS = ("agents", "inbox", "archive", "malformed")
@@ -23,10 +23,10 @@ _STARTING_FOLDERS = ("agents", "inbox", "archive", "malformed")
 def find_loop(root: str, *, ask_environment: bool) -> str:
     loop = (ask_environment and os.environ.get(LOOP_VARIABLE)) or _LOOP
     require_own_pool(root, loop)
-    has_marker = os.path.isfile(os.path.join(root, MARKER))
+    has_marker = os.path.isfile(os.path.join(root, POOL_MARKER))
     if not (has_marker and os.path.isdir(os.path.join(root, loop))):
         raise TailsealError(
-            f"{escape(root)} is not a pool: it needs {MARKER} and {escape(loop)}. "
+            f"{escape(root)} is not a pool: it needs {POOL_MARKER} and {escape(loop)}. "
             "Run `tailseal mail init` there"
         )
     return os.path.join(root, loop)
@@ -34,7 +34,7 @@ def find_loop(root: str, *, ask_environment: bool) -> str:
 
 def require_own_pool(root: str, loop: str = _LOOP) -> None:
     """Raise if another user owns the pool at `root`."""
-    require_own(*(os.path.join(root, name) for name in (MARKER, os.path.dirname(_LOOP), loop)))
+    require_own(*(os.path.join(root, name) for name in (POOL_MARKER, os.path.dirname(_LOOP), loop)))
 
 
 def create_pool(root: str) -> None:

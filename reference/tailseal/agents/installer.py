@@ -1,0 +1,185 @@
+"""The one installer: puts our hooks into a vendor's settings file, and takes them out again.
+
+Hooks are nested like this:
+
+    {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "..."}]}]}}
+               event            group      hook
+
+Ours are recognised by their command alone (`hook_command.py`), so the file needs no marker. Adding or
+removing one part rewrites the command of each event that it serves, and keeps the other parts.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tailseal._support.errors import UsageError
+from tailseal._support.files import StrPath
+from tailseal._support.text import escape
+from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
+from tailseal.agents.hook_command import EVENTS_OF_PART, HookCommand, PartOptions, parse_command
+from tailseal.agents.hooks import SettingsResult
+from tailseal.agents.project import find_project
+from tailseal.agents.settings_file import JsonFile
+
+_TIMEOUT_SECONDS = 30
+
+
+class Installed(NamedTuple):
+    """One of our hooks, and its place in the file."""
+
+    event_name: str
+    group_number: int
+    number: int
+    hook: dict[str, Any]
+    command: HookCommand
+    matcher: object  # Of its group. It limits the hook to some tools or occasions.
+
+    @property
+    def is_hampered(self) -> bool:
+        """Whether the user has kept it from always running, or its answer from being awaited."""
+        is_limited = self.matcher not in (None, "", "*", ".*") or self.hook.get("if")
+        return bool(is_limited or self.hook.get("async"))
+
+
+def install(
+    vendor: str,
+    part: str,
+    options: PartOptions,
+    settings: StrPath | None,
+    *,
+    dry_run: bool,
+    project: StrPath | None = None,
+) -> SettingsResult:
+    """Add one part to the hooks in the file `settings`, by default the vendor's in the project."""
+    file = _settings_file(vendor, settings, project)
+    set_parts(vendor, file, {part: options})
+    return _saved(file, hooks_of(vendor).step_after_install, dry_run=dry_run)
+
+
+def uninstall(
+    vendor: str,
+    part: str,
+    settings: StrPath | None,
+    *,
+    dry_run: bool,
+    project: StrPath | None = None,
+    only_of: str | None = None,
+) -> SettingsResult:
+    """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent."""
+    file = _settings_file(vendor, settings, project)
+    before = {one.hook["command"] for one in installed_hooks(file)}
+    for one in installed_hooks(file):
+        owner = one.command.parts.get(part, PartOptions()).agent
+        if only_of and owner and owner != only_of:
+            raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
+    set_parts(vendor, file, {part: None})
+    has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
+    next_step = hooks_of(vendor).step_after_install if has_new_command else None
+    return _saved(file, next_step, dry_run=dry_run)
+
+
+def set_parts(
+    vendor: str,
+    file: JsonFile,
+    changes: Mapping[str, PartOptions | None],
+    python: str = sys.executable,
+    *,
+    merges: bool = True,
+) -> None:
+    """Add these parts with their options, or remove those given as None. Nothing is saved.
+
+    An event that changes is left with one hook. With `merges`, so is one that has the right parts
+    already, but in several hooks.
+    """
+    hooks = hooks_of(vendor)
+    events = {name: event for event, name in hooks.event_names.items()}
+    for name in dict.fromkeys([*events, *_groups_by_event(file)]):
+        found = [one for one in installed_hooks(file) if one.event_name == name]
+        old = {part: options for one in found for part, options in one.command.parts.items()}
+        kept = {part: options for part, options in old.items() if part not in changes}
+        added = {
+            part: options
+            for part, options in changes.items()
+            if options is not None and events.get(name) in EVENTS_OF_PART[part]
+        }
+        is_as_wanted = kept | added == old and not (added and merges)
+        if is_as_wanted:
+            continue
+        runner = HookCommand(python, vendor, {}) if added else found[0].command
+        command = runner._replace(parts=kept | added)
+        timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
+        _set_command(file.content, name, found, command, timeout)
+
+
+def installed_hooks(file: JsonFile) -> Iterator[Installed]:
+    """Yield each of our hooks in a settings file."""
+    for name, groups in _groups_by_event(file).items():
+        for group_number, group in enumerate(groups):
+            hooks = group.get("hooks") if isinstance(group, dict) else None
+            for number, hook in enumerate(hooks if isinstance(hooks, list) else []):
+                if isinstance(hook, dict) and (command := parse_command(str(hook.get("command")))):
+                    yield Installed(name, group_number, number, hook, command, group.get("matcher"))
+
+
+def _settings_file(vendor: str, settings: StrPath | None, project: StrPath | None) -> JsonFile:
+    usual_name = hooks_of(vendor).settings_file
+    return JsonFile(os.fspath(settings or find_project(project) / usual_name))
+
+
+def _saved(file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsResult:
+    """Save the file if it has changed, and describe it."""
+    changed = file.is_changed
+    if changed and not dry_run:
+        file.save()
+    return {
+        "settings": file.path,
+        "content": file.content,
+        "changed": changed,
+        "next_step": next_step,
+    }
+
+
+def _set_command(
+    settings: dict[str, Any], event: str, found: list[Installed], command: HookCommand, timeout: int
+) -> None:
+    """Make `command` our only hook for an event. If it has no parts, leave none."""
+    # A vendor can tie the user's trust in each hook to its place, so one that is there is reused.
+    kept = min(found, key=lambda one: one.is_hampered, default=None) if command.parts else None
+    for one in reversed(found):
+        if one is not kept:
+            _remove(settings, one)
+    if kept:
+        kept.hook.update(type="command", command=str(command))
+    elif command.parts:
+        hook = {"type": "command", "command": str(command), "timeout": timeout}
+        settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
+
+
+def _groups_by_event(file: JsonFile) -> dict[str, list[Any]]:
+    # Every vendor's events, since --settings can point one vendor's command at another's file.
+    names = {
+        name for vendor in VENDORS_WITH_HOOKS for name in hooks_of(vendor).event_names.values()
+    }
+    events = file.content.get("hooks", {})
+    if not (
+        isinstance(events, dict) and all(isinstance(events.get(name, []), list) for name in names)
+    ):
+        raise file.refusal('"hooks" has to map each event to a list')
+    return {name: groups for name, groups in events.items() if name in names}
+
+
+def _remove(settings: dict[str, Any], one: Installed) -> None:
+    """Take out a hook, and each container that held nothing else."""
+    events = settings["hooks"]
+    groups = events[one.event_name]
+    del groups[one.group_number]["hooks"][one.number]
+    if not groups[one.group_number]["hooks"]:
+        del groups[one.group_number]
+    if not groups:
+        del events[one.event_name]
+    if not events:
+        del settings["hooks"]
