@@ -35,7 +35,7 @@ def say(text: str) -> None:
     write_stdout(escape(text, multiline=True).encode() + b"\n")
 
 
-def say_all_or_tell(text: str) -> None:
+def print_or_report_partial(text: str) -> None:
     """As `say`, but OSError means that nothing was printed, and TailsealError that some was."""
     data = escape(text, multiline=True).encode() + b"\n"
     try:

@@ -33,7 +33,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Sequence
 
-from tailseal.agents.transcript import Message
+from tailseal.agents.transcript import TranscriptMessage
 
 # A row is known by the hash of its id: there can be millions, and an id takes ten times the memory.
 Row = int
@@ -49,9 +49,9 @@ class Tree:
         # Most rows are children of the row before them. Only the others' parents are kept, each
         # under its child's position in `_rows`.
         self._other_parents: dict[int, Row | None] = {}
-        self._messages: dict[Row, Message | None] = {}
+        self._messages: dict[Row, TranscriptMessage | None] = {}
         # Each aside has its own row first, and then any others that are as good as that one.
-        self._asides: list[tuple[Message, list[Row]]] = []
+        self._asides: list[tuple[TranscriptMessage, list[Row]]] = []
         self._replies: list[Row] = []
         self._awaits_reply = False
         self._moves: list[tuple[Row, Row]] = []
@@ -63,12 +63,12 @@ class Tree:
             self._other_parents[len(self._rows)] = above
         self._rows.append(hash(row))
 
-    def add_message(self, row: Id, message: Message | None) -> None:
+    def add_message(self, row: Id, message: TranscriptMessage | None) -> None:
         """Note that a row can be a tip. None is for one that shows a rewind, but says nothing."""
         self._messages.setdefault(hash(row), message)
         self._awaits_reply = not (message and message.role == "assistant")
 
-    def add_aside(self, row: Id, message: Message, siblings: Sequence[Id] = ()) -> None:
+    def add_aside(self, row: Id, message: TranscriptMessage, siblings: Sequence[Id] = ()) -> None:
         """Note text that a rewind can withdraw. It also stands if one of the `siblings` rows does."""
         self._asides.append((message, [hash(row), *map(hash, siblings)]))
         self._awaits_reply = True

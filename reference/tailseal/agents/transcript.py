@@ -20,7 +20,7 @@ class Problem:
 
 
 @dataclass(slots=True, eq=False)
-class Message:
+class TranscriptMessage:
     """One thing that was said.
 
     Its role is `user` or `assistant`; or `plan`, for a plan that the assistant recorded beside its
@@ -58,16 +58,16 @@ class Transcript:
     """
 
     def __init__(self) -> None:
-        self.messages: dict[str, Message] = {}
+        self.messages: dict[str, TranscriptMessage] = {}
         self.problems: list[Problem] = []
         self.gaps: dict[str, Problem] = {}
         self._occurrences: Counter[str] = Counter()
         # The messages and the wordless replies, in order. None is where the history was compacted.
-        self._flow: list[Message | None] = []
+        self._flow: list[TranscriptMessage | None] = []
 
     def say(
         self, key: str | int, role: str, text: str | bytes, order: object = ""
-    ) -> Message | None:
+    ) -> TranscriptMessage | None:
         """Add a message, or revise the one with this key. An empty text changes nothing."""
         if role not in _ROLES:
             raise ValueError(f"a message's role has to be one of {', '.join(_ROLES)}")
@@ -78,11 +78,11 @@ class Transcript:
         if message := self.messages.get(key):
             message.text = message.recorded = text
         else:
-            message = self.messages[key] = Message(key, role, text, _sortable(order))
+            message = self.messages[key] = TranscriptMessage(key, role, text, _sortable(order))
             self._flow.append(message)
         return message
 
-    def note_reply(self) -> Message | None:
+    def note_reply(self) -> TranscriptMessage | None:
         """Note that the model replied without words, as by calling a tool.
 
         Return a stand-in for the reply, for a rewind to withdraw, unless it follows another reply.
@@ -90,7 +90,7 @@ class Transcript:
         last = self._flow[-1] if self._flow else None
         if last is None or _is_standing_reply(last):
             return None
-        self._flow.append(Message("", "assistant", b"", ""))
+        self._flow.append(TranscriptMessage("", "assistant", b"", ""))
         return self._flow[-1]
 
     def note_compaction(self) -> None:
@@ -120,7 +120,7 @@ class Transcript:
         self.gaps |= later.gaps
 
 
-def _is_standing_reply(message: Message) -> bool:
+def _is_standing_reply(message: TranscriptMessage) -> bool:
     return message.role in ("assistant", "plan") and not (message.withdrawn or message.doubtful)
 
 

@@ -89,7 +89,7 @@ class Vendor(ABC):
     def resume_command(self, session: SessionId | None) -> list[str]:
         """Return the command that gives one prompt to this session, or to a new one."""
 
-    def inlet_of(self, session: SessionId) -> str | None:
+    def address_of_open_session(self, session: SessionId) -> str | None:
         """Return None unless the session is open, and has one."""
         return None
 
@@ -97,7 +97,7 @@ class Vendor(ABC):
         """Whether a session may be open whose transcript would never show that it missed a prompt."""
         return False
 
-    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
+    def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
         """Hand over up to LONGEST_ARGUMENT bytes, which the session takes up when it is ready.
 
         `program` is how the vendor's command is run, if not by its usual name.

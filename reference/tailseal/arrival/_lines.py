@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tailseal._support.text import count, escape
 from tailseal.agents.hooks import LONGEST_VERDICT, Shown
 from tailseal.agents.shown import encoded, has_trace
-from tailseal.arrival._messages import Message, messages_in
+from tailseal.arrival._messages import SealedMessage, messages_in
 from tailseal.damage._explain import what_happened
 from tailseal.envelope import TailsealError, Verdict
 
@@ -21,18 +21,18 @@ _LONGEST_PATH = 300
 _LOSSES = ("tail-lost", "head-lost", "middle-lost")
 
 
-class Told(NamedTuple):
+class Verdicts(NamedTuple):
     text: str  # Empty if there is nothing to say.
     is_alarm: bool = False
 
 
-def verdict_on(shown: Shown, *, is_prompt: bool) -> Told:
+def verdict_on(shown: Shown, *, is_prompt: bool) -> Verdicts:
     place = "this prompt" if is_prompt else "this result"
     try:
         messages = _messages(shown.text, is_prompt)
         were_cut_out = len(_messages(shown.uncut or "", is_prompt)) > len(messages)
     except TailsealError as error:
-        return Told(
+        return Verdicts(
             f"{_START}{place} could not be checked, so rely on no sealed message in it: {error}",
             True,
         )
@@ -47,10 +47,10 @@ def verdict_on(shown: Shown, *, is_prompt: bool) -> Told:
             f"your agent cut {place}, and a sealed message in it did not reach you. {_remedy_for_cut(shown)}"
         )
     text = "\n".join(_START + line for line in lines)
-    return Told(text, is_alarm=bool(damaged) or were_cut_out)
+    return Verdicts(text, is_alarm=bool(damaged) or were_cut_out)
 
 
-def _messages(text: str, is_prompt: bool) -> list[Message]:
+def _messages(text: str, is_prompt: bool) -> list[SealedMessage]:
     return list(messages_in(encoded(text), is_prompt=is_prompt)) if has_trace(text) else []
 
 
@@ -74,7 +74,7 @@ def _as_many_as_fit(lines: list[str], damaged: int) -> list[str]:
     return lines
 
 
-def _whole(message: Message, place: str, shown: Shown) -> str:
+def _whole(message: SealedMessage, place: str, shown: Shown) -> str:
     subject = f"the sealed message at line {message.line:,} of {place}"
     if shown.doubt:
         return f"{subject} was whole when the tool returned it, but {shown.doubt}. Your copy is not verified."
@@ -87,7 +87,7 @@ def _whole(message: Message, place: str, shown: Shown) -> str:
     return f"{line}. That says nothing of the text around it, or of who wrote it."
 
 
-def _damaged(message: Message, place: str, shown: Shown) -> str:
+def _damaged(message: SealedMessage, place: str, shown: Shown) -> str:
     heading = f"the sealed message at line {message.line:,} of {place} is {message.verdict}"
     if message.cause:
         heading += f" ({message.cause})"
@@ -104,7 +104,7 @@ def _damaged(message: Message, place: str, shown: Shown) -> str:
     )
 
 
-def _remedy(message: Message, shown: Shown) -> str:
+def _remedy(message: SealedMessage, shown: Shown) -> str:
     if message.is_repairable:
         return "Do not act on this copy. `tailseal repair` restores it exactly; or ask the sender to resend it."
     if shown.uncut:

@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from tailseal.arrival._talk import Talk
+from tailseal.arrival._talk import Mentions
 from tailseal.damage import diagnose
 from tailseal.damage._scan import find_hits
 from tailseal.damage._scan.hits import Hit
@@ -18,7 +18,7 @@ _LONGEST_HEADER = 400  # Of a part or a frame.
 _MOST_DIAGNOSED = 5  # No more are told one by one.
 
 
-class Message(NamedTuple):
+class SealedMessage(NamedTuple):
     line: int
     verdict: Verdict
     declared_bytes: int | None
@@ -30,20 +30,20 @@ class Message(NamedTuple):
     names_a_copy: bool = False  # A tool's notice says where all of it was saved.
 
 
-def messages_in(text: bytes, *, is_prompt: bool) -> Iterator[Message]:
+def messages_in(text: bytes, *, is_prompt: bool) -> Iterator[SealedMessage]:
     """An intact envelope that a damaged one may only be quoting is left out."""
-    talk, bodies = Talk(text, is_prompt=is_prompt), io.BytesIO()
-    hits = [hit for hit in find_hits(io.BytesIO(text), Bodies(bodies)) if not talk.covers(hit)]
+    mentions, bodies = Mentions(text, is_prompt=is_prompt), io.BytesIO()
+    hits = [hit for hit in find_hits(io.BytesIO(text), Bodies(bodies)) if not mentions.covers(hit)]
     damaged = 0
     for index, hit in enumerate(hits):
         if hit.verdict == "intact":
             if not hit.quoted:
                 piece = _piece(hit, bodies)
-                yield Message(
+                yield SealedMessage(
                     hit.line, Verdict.INTACT, hit.declared, is_in_json=hit.in_json, piece=piece
                 )
             continue
-        message = Message(
+        message = SealedMessage(
             hit.line, Verdict(hit.verdict), hit.declared, hit.cause, is_repairable=hit.repaired
         )
         damaged += 1
@@ -60,7 +60,7 @@ def _piece(hit: Hit, bodies: IO[bytes]) -> Piece | None:
     return claimed_piece(seal(bodies.read(min(hit.declared or 0, _LONGEST_HEADER))))
 
 
-def _with_diagnosis(message: Message, text: bytes, hit: Hit, stop: int) -> Message:
+def _with_diagnosis(message: SealedMessage, text: bytes, hit: Hit, stop: int) -> SealedMessage:
     if hit.cause == "head-lost":
         return message._replace(names_a_copy=bool(diagnose(text[:stop]).full_copy))
     found = diagnose(text[_start_of(text, hit) : stop])

@@ -63,7 +63,7 @@ class _Place(NamedTuple):
         return _without_digits(self.next_line) in (b"", _without_digits(self.before))
 
 
-class Talk:
+class Mentions:
     def __init__(self, text: bytes, *, is_prompt: bool) -> None:
         self._text = text
         self._is_prompt = is_prompt

@@ -6,7 +6,7 @@ import re
 
 from tailseal.damage._cuts import shows_cut_in_the_middle
 from tailseal.damage._hints import Marker
-from tailseal.damage._layout import Layout
+from tailseal.damage._layout import FoundLines
 from tailseal.envelope import (
     DIGEST_DIGITS,
     DIGEST_KEY,
@@ -21,7 +21,7 @@ _SHORTEST_NUL_RUN = 8
 _CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
 
 
-def cause_in_layout(layout: Layout, report: Report, markers: list[Marker]) -> str | None:
+def cause_in_lines(layout: FoundLines, report: Report, markers: list[Marker]) -> str | None:
     if layout.resent:
         return "tail-lost"
     if _has_nul_fill(layout, report):
@@ -53,12 +53,12 @@ def _end_line_is_cut(after_length: bytes) -> bool:
     return DIGEST_KEY.startswith(rest) or bool(re.fullmatch(short_digest, rest))
 
 
-def _own_text(layout: Layout) -> bytes:
+def _own_text(layout: FoundLines) -> bytes:
     assert layout.begin and layout.end
     return layout.text[layout.begin.start() : layout.end.end() + len(DIGEST_KEY) + DIGEST_DIGITS]
 
 
-def _ends_early(layout: Layout, report: Report) -> bool:
+def _ends_early(layout: FoundLines, report: Report) -> bool:
     if report.verdict is Verdict.TRUNCATED:
         return True
     if not layout.begin:
@@ -68,7 +68,7 @@ def _ends_early(layout: Layout, report: Report) -> bool:
     return not re.search(DIGEST_PATTERN, layout.text[due : due + 200])
 
 
-def _has_nul_fill(layout: Layout, report: Report) -> bool:
+def _has_nul_fill(layout: FoundLines, report: Report) -> bool:
     """Runs of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
     run = b"\0" * _SHORTEST_NUL_RUN
     if run not in layout.text or (

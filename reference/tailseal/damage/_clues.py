@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from tailseal.damage._disguises import INVISIBLE, OTHER_SPACE, TERMINAL_CODE
-from tailseal.damage._frame import find_frame
-from tailseal.damage._layout import Layout
+from tailseal.damage._frame import find_damaged
+from tailseal.damage._layout import FoundLines
 from tailseal.damage._undos.encodings import REPLACEMENT
 from tailseal.damage._undos.spaces import has_trailing_spaces
 from tailseal.damage._undos.wrapping import wrapped_end_line
@@ -59,7 +59,7 @@ class Clues(NamedTuple):
     is_trimmed: bool = False
 
 
-def find_clues(data: bytes, layout: Layout) -> Clues:
+def find_clues(data: bytes, layout: FoundLines) -> Clues:
     """`layout` is of `data`, or of what is left of it once its disguise is taken off."""
     text = layout.text
     start = max(text.find(NAME), 0)
@@ -86,7 +86,7 @@ def find_clues(data: bytes, layout: Layout) -> Clues:
     return Clues(cause, tuple(hints))
 
 
-def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: Layout) -> bool:
+def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: FoundLines) -> bool:
     """If the body has grown by about what the matches add, they are not likely the sender's own."""
     if sign.replaces is None or layout.declared is None:
         return False
@@ -98,8 +98,8 @@ def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: 
 
 
 def _looks_trimmed(data: bytes) -> bool:
-    frame = find_frame(data)
-    if not frame or frame.excess >= 0 or has_trailing_spaces(frame.body):
+    damaged = find_damaged(data)
+    if not damaged or damaged.excess >= 0 or has_trailing_spaces(damaged.body):
         return False
     # Few lines of a text end in spaces, so a greater loss has some other cause.
-    return -frame.excess <= 2 + frame.body.count(b"\n") // 2
+    return -damaged.excess <= 2 + damaged.body.count(b"\n") // 2

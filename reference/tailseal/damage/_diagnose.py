@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from tailseal._support.limits import SEARCH_LIMIT
 from tailseal.damage._budget import SMALL_WORK, Budget, work_for_repair
-from tailseal.damage._cause import cause_in_layout
+from tailseal.damage._cause import cause_in_lines
 from tailseal.damage._clues import find_clues
 from tailseal.damage._cuts import full_copy, is_at_the_end, tools_markers
 from tailseal.damage._disguises import LOOSE_LINE
 from tailseal.damage._hints import Marker, find_markers, limit_hints, marker_hints
-from tailseal.damage._layout import Layout, find_layout
+from tailseal.damage._layout import FoundLines, find_lines
 from tailseal.damage._readable import readable
 from tailseal.damage._repair import Repair, Search
 from tailseal.damage._undos.repeats import restarts
@@ -128,11 +128,11 @@ def diagnose_within(data: Bytes, work: int) -> Diagnosis:
 
 def _repairable(data: bytes, report: Report, mended: Repair) -> Diagnosis:
     declared = received = verify(mended.envelope).declared_bytes
-    layout = find_layout(data)
+    layout = find_lines(data)
     if layout.begin and layout.end:
         received = layout.received
     elif len(data) <= _LARGEST_UNDONE:
-        received = find_layout(readable(data)[0]).received
+        received = find_lines(readable(data)[0]).received
     found = Diagnosis(report.verdict, declared, received, mended.cause, True, mended.steps)
     clues = find_clues(data, layout)
     is_trimmed = clues.is_trimmed and mended.cause == "white-space"
@@ -156,7 +156,7 @@ def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
     if text.count(TRACE) > _MOST_TRACES:
         is_cut = report.verdict is Verdict.TRUNCATED
         return replace(from_report(report), cause="tail-lost" if is_cut else "changed")
-    return _from_layout(data, find_layout(text), report, visible_cause)
+    return _from_lines(data, find_lines(text), report, visible_cause)
 
 
 def _has_disguised_line(data: bytes) -> bool:
@@ -168,17 +168,17 @@ def _without_a_line(data: bytes) -> Diagnosis:
     """A tool may have put its notice in place of the whole message."""
     if not data.strip(b"\0"):
         return Diagnosis(Verdict.UNSEALED, cause="nul-fill")
-    layout = Layout(data, None, None)
+    layout = FoundLines(data, None, None)
     markers = [marker for marker in tools_markers(find_markers(data), layout) if marker.channel]
     path = full_copy(layout, markers)
     return Diagnosis(Verdict.UNSEALED, hints=tuple(marker_hints(markers)), full_copy=path)
 
 
-def _from_layout(
-    data: bytes, layout: Layout, report: Report, visible_cause: str | None
+def _from_lines(
+    data: bytes, layout: FoundLines, report: Report, visible_cause: str | None
 ) -> Diagnosis:
     markers = tools_markers(find_markers(layout.text), layout)
-    cause = cause_in_layout(layout, report, markers)
+    cause = cause_in_lines(layout, report, markers)
     found = Diagnosis(report.verdict, cause=cause)
     if layout.declared is not None:
         found = replace(found, declared_bytes=layout.declared, received_bytes=layout.received)
@@ -187,7 +187,7 @@ def _from_layout(
         found = replace(found, received_bytes=None)
     if cause in _LOSSES:
         # Taking off a disguise can take the words before the begin line with it.
-        as_it_came = layout if layout.text == data else find_layout(data)
+        as_it_came = layout if layout.text == data else find_lines(data)
         found = replace(
             found, full_copy=full_copy(layout, markers) or full_copy(as_it_came, markers)
         )
@@ -210,7 +210,7 @@ def _cause_at_the_ends(data: bytes) -> str | None:
     """What was done to every line of a long message shows in its first and last lines."""
     tail_start = (len(data) - _END_BYTES) // 4 * 4  # Between characters, in UTF-16 and UTF-32 too.
     ends, visible_cause = readable(data[:_END_BYTES] + data[tail_start:])
-    layout = find_layout(ends)
+    layout = find_lines(ends)
     return "tail-lost" if visible_cause and layout.begin and not layout.end else visible_cause
 
 
@@ -221,7 +221,7 @@ def _lead(data: bytes) -> bytes:
 
 
 def _with_tail(
-    found: Diagnosis, layout: Layout, report: Report, markers: list[Marker]
+    found: Diagnosis, layout: FoundLines, report: Report, markers: list[Marker]
 ) -> Diagnosis:
     notices = [marker for marker in markers if is_at_the_end(marker.start, layout)]
     start, stop = layout.span

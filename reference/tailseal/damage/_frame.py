@@ -13,7 +13,7 @@ SOUND_BEGIN = re.compile(BEGIN_PATTERN)
 SOUND_END = re.compile(END_PATTERN)
 
 
-class Frame(NamedTuple):
+class Damaged(NamedTuple):
     before: bytes
     body: bytes
     after: bytes
@@ -29,7 +29,7 @@ class Frame(NamedTuple):
         return len(body) == self.length and sha256(body).digest() == self.digest
 
 
-def find_frame(text: bytes) -> Frame | None:
+def find_damaged(text: bytes) -> Damaged | None:
     """The first trace must be the begin line and the last its end line, or it may be a quotation."""
     begin = SOUND_BEGIN.match(text, max(text.find(TRACE), 0))
     end = SOUND_END.match(text, max(text.rfind(TRACE) - 1, 0))
@@ -39,4 +39,4 @@ def find_frame(text: bytes) -> Frame | None:
     if ANY_TRACE.search(before) or ANY_TRACE.search(after):
         return None
     body = text[begin.end() : end.start()]
-    return Frame(before, body, after, int(begin[1]), bytes.fromhex(end[2].decode()))
+    return Damaged(before, body, after, int(begin[1]), bytes.fromhex(end[2].decode()))

@@ -15,7 +15,7 @@ _DIGEST = re.compile(DIGEST_KEY + DIGEST_PATTERN)
 _GAP = re.compile(rb"(?:\r?\n|\r| |\\n){0,2}")
 
 
-class Layout(NamedTuple):
+class FoundLines(NamedTuple):
     text: bytes
     begin: re.Match[bytes] | None
     end: re.Match[bytes] | None
@@ -62,7 +62,7 @@ class Layout(NamedTuple):
         )
 
 
-def find_layout(text: bytes) -> Layout:
+def find_lines(text: bytes) -> FoundLines:
     """Find the outermost message's lines, passing over the envelopes that it quotes."""
     first = own_end = stray_end = None
     quoted: Counter[bytes] = Counter()
@@ -70,7 +70,7 @@ def find_layout(text: bytes) -> Layout:
         if line[1] == BEGIN_KIND:
             if first and not own_end and line[2] == first[2]:
                 # A body is too short to quote a whole message of its own length.
-                return Layout(text[: line.start()].removesuffix(b"\n"), first, None, True)
+                return FoundLines(text[: line.start()].removesuffix(b"\n"), first, None, True)
             if first or stray_end:
                 quoted[line[2]] += 1
             else:
@@ -82,10 +82,10 @@ def find_layout(text: bytes) -> Layout:
         else:
             stray_end = line
     if stray_end and own_end and stray_end.start() > own_end.start():
-        return Layout(text, None, stray_end)  # What looked like the message is quoted in it.
+        return FoundLines(text, None, stray_end)  # What looked like the message is quoted in it.
     if first and stray_end and not own_end:
         # A line of the body that looks like an end line, unless a length was changed.
-        changed = Layout(text, first, stray_end)
+        changed = FoundLines(text, first, stray_end)
         if changed.received in (int(first[2]), int(stray_end[2])):
             return changed
-    return Layout(text, first, own_end if first else stray_end)
+    return FoundLines(text, first, own_end if first else stray_end)

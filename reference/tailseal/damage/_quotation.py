@@ -10,7 +10,7 @@ import re
 from itertools import islice
 
 from tailseal.damage._disguises import ANY_TRACE
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos import LINE_UNDOS
 from tailseal.damage._undos.kinds import Shows
 from tailseal.damage._undos.records import json_records
@@ -22,19 +22,19 @@ _REST_OF_A_LINE = re.compile(
 )
 
 
-def may_be_quoted(frame: Frame, data: bytes) -> bool:
+def may_be_quoted(damaged: Damaged, data: bytes) -> bool:
     """`data` is the input as it came, before the undos that gave `frame`."""
-    outside = frame.before + b"\n" + frame.after
+    outside = damaged.before + b"\n" + damaged.after
     for undo in LINE_UNDOS:
         if undo.shows is Shows.ANYWHERE:
             outside = next(undo.propose(outside), ("", outside))[1]
-    if ANY_TRACE.search(outside) or _has_a_longer_message(data, frame):
+    if ANY_TRACE.search(outside) or _has_a_longer_message(data, damaged):
         return True
     _, joined = next(json_records(data), ("", b""))
-    return _has_a_longer_message(joined, frame)
+    return _has_a_longer_message(joined, damaged)
 
 
-def _has_a_longer_message(text: bytes, frame: Frame) -> bool:
+def _has_a_longer_message(text: bytes, damaged: Damaged) -> bool:
     """An undo may have removed what a cut left of a line. A message is longer than what it quotes."""
-    longer = (line for line in _REST_OF_A_LINE.finditer(text) if int(line[1]) > frame.length)
-    return any(line[0] not in frame.body for line in islice(longer, _MOST_LINES))
+    longer = (line for line in _REST_OF_A_LINE.finditer(text) if int(line[1]) > damaged.length)
+    return any(line[0] not in damaged.body for line in islice(longer, _MOST_LINES))

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from tailseal.damage._disguises import LOOSE_LINE
-from tailseal.damage._frame import SOUND_BEGIN, find_frame
+from tailseal.damage._frame import SOUND_BEGIN, find_damaged
 from tailseal.damage._undos import LINE_UNDOS
 from tailseal.damage._undos.kinds import Shows, Undo
 from tailseal.envelope import BEGIN_WORDS, NAME
@@ -32,7 +32,7 @@ def _first_proposal(undo: Undo, data: bytes) -> bytes:
 
 
 def _shows_in_lines(undo: Undo, data: bytes) -> bool:
-    if not undo.drops_copies and find_frame(data):
+    if not undo.drops_copies and find_damaged(data):
         return False  # Both lines are sound, and the body may hold anything.
     if undo.cause == "line-prefix":
         # Words before the begin line alone, such as "Here:", are no prefix.

@@ -28,7 +28,7 @@ from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.text import is_utf8
 from tailseal.damage._budget import Budget, work_for_repair, work_of
 from tailseal.damage._disguises import count_traces
-from tailseal.damage._frame import Frame, find_frame
+from tailseal.damage._frame import Damaged, find_damaged
 from tailseal.damage._quotation import may_be_quoted
 from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
 from tailseal.damage._undos.kinds import Guess, Undo
@@ -70,7 +70,7 @@ _Steps = tuple[_Step, ...]
 
 
 class _Proof(NamedTuple):
-    frame: Frame
+    damaged: Damaged
     steps: _Steps
 
 
@@ -80,7 +80,7 @@ class _Lead(NamedTuple):
     body_undos: int
     distance: int  # From the declared length.
     steps: _Steps
-    frame: Frame
+    damaged: Damaged
 
 
 def repair(data: Bytes) -> Repair:
@@ -118,40 +118,42 @@ class Search:
             self._budget.release_reserve()
             proof = self._guess()
         self.tried_every_guess = not self._budget.ran_out
-        return _finish(*proof) if proof and not may_be_quoted(proof.frame, self._data) else None
+        return _finish(*proof) if proof and not may_be_quoted(proof.damaged, self._data) else None
 
     def _undo_lines(self) -> _Proof | None:
         queue: deque[tuple[bytes, _Steps]] = deque([(self._data, ())])
         while queue:
             text, steps = queue.popleft()
-            frame = find_frame(text)
-            if frame and frame.proves(frame.body):
-                return _Proof(frame, steps) if steps else self._with_best_cause(frame)
+            damaged = find_damaged(text)
+            if damaged and damaged.proves(damaged.body):
+                return _Proof(damaged, steps) if steps else self._with_best_cause(damaged)
             # Two copies of a message look like one frame, with a begin line and an end line inside.
-            undos = _COPY_UNDOS if frame else LINE_UNDOS
-            unframed = []
+            undos = _COPY_UNDOS if damaged else LINE_UNDOS
+            without_lines = []
             for step, undone in self._whole_texts(
                 undos if len(steps) < _LONGEST_CHAIN else [], text
             ):
-                if not (found := find_frame(undone)):
-                    unframed.append((undone, (*steps, step)))
+                if not (found := find_damaged(undone)):
+                    without_lines.append((undone, (*steps, step)))
                 elif found.proves(found.body):
                     return _Proof(found, (*steps, step))
                 else:
                     queue.appendleft((undone, (*steps, step)))
             # An undo that took a third of the text away is a good lead. The others keep their order.
-            queue += sorted(unframed, key=lambda entry: 3 * len(entry[0]) > 2 * len(text))
-            if frame and (proved := self._undo_body(_Lead(0, abs(frame.excess), steps, frame))):
+            queue += sorted(without_lines, key=lambda entry: 3 * len(entry[0]) > 2 * len(text))
+            if damaged and (
+                proved := self._undo_body(_Lead(0, abs(damaged.excess), steps, damaged))
+            ):
                 return proved
         return None
 
-    def _with_best_cause(self, whole: Frame) -> _Proof:
+    def _with_best_cause(self, whole: Damaged) -> _Proof:
         """What stands around a whole envelope may be damage, such as a colour code, and no text."""
         if _has_text_around(whole):
             for step, undone in self._whole_texts(LINE_UNDOS, self._data):
-                frame = find_frame(undone)
-                if frame and not _has_text_around(frame) and frame.proves(frame.body):
-                    return _Proof(frame, (step,))
+                damaged = find_damaged(undone)
+                if damaged and not _has_text_around(damaged) and damaged.proves(damaged.body):
+                    return _Proof(damaged, (step,))
         return _Proof(whole, ())
 
     def _whole_texts(self, undos: list[Undo], text: bytes) -> Iterator[tuple[_Step, bytes]]:
@@ -165,13 +167,13 @@ class Search:
         self._keep_for_guesses(first)
         while heap and self._budget.left > 0:
             lead = heapq.heappop(heap)
-            for _, step, undone in self._proposals(BODY_UNDOS, lead.frame.body):
-                frame, steps = lead.frame._replace(body=undone), (*lead.steps, step)
-                if frame.proves(undone):
-                    return _Proof(frame, steps)
-                if not _is_worth_following(lead, frame):
+            for _, step, undone in self._proposals(BODY_UNDOS, lead.damaged.body):
+                damaged, steps = lead.damaged._replace(body=undone), (*lead.steps, step)
+                if damaged.proves(undone):
+                    return _Proof(damaged, steps)
+                if not _is_worth_following(lead, damaged):
                     continue
-                further = _Lead(lead.body_undos + 1, abs(frame.excess), steps, frame)
+                further = _Lead(lead.body_undos + 1, abs(damaged.excess), steps, damaged)
                 self._keep_for_guesses(further)
                 if further.body_undos < _LONGEST_CHAIN:
                     heapq.heappush(heap, further)
@@ -183,7 +185,7 @@ class Search:
         return 2 + self._held_bytes // (len(body) + 1)
 
     def _keep_for_guesses(self, lead: _Lead) -> None:
-        most = min(_MOST_LEADS, self._room_for(lead.frame.body) - 1)
+        most = min(_MOST_LEADS, self._room_for(lead.damaged.body) - 1)
         self._leads = sorted([*self._leads, lead])[:most]
 
     def _guess(self) -> _Proof | None:
@@ -192,21 +194,21 @@ class Search:
                 if guess.after and all(step.cause != guess.after for step in lead.steps):
                     continue
                 most = max(guess.most >> 2 * rank, min(guess.most, _FEWEST_TRIES))
-                if frame := self._try(guess._replace(most=most), lead.frame):
-                    return _Proof(frame, (*lead.steps, _Step(guess.cause, guess.step)))
+                if damaged := self._try(guess._replace(most=most), lead.damaged):
+                    return _Proof(damaged, (*lead.steps, _Step(guess.cause, guess.step)))
         return None
 
-    def _try(self, guess: Guess, frame: Frame) -> Frame | None:
-        if not self._budget.spend(len(frame.body)):
+    def _try(self, guess: Guess, damaged: Damaged) -> Damaged | None:
+        if not self._budget.spend(len(damaged.body)):
             return None
-        work = work_of(guess.cost, frame.body)
+        work = work_of(guess.cost, damaged.body)
         if not self._budget.allows(work):
             return None
         # A wrong guess must leave something for the next.
         stop_at = (self._budget.left - work) // 2
-        for body in islice(guess.bodies(frame), guess.most):
-            if frame.proves(body):
-                return frame._replace(body=body)
+        for body in islice(guess.bodies(damaged), guess.most):
+            if damaged.proves(body):
+                return damaged._replace(body=body)
             self._budget.spend(work + len(body), _GUESS_OVERHEAD)
             if self._budget.left <= stop_at:
                 self._budget.ran_out = True
@@ -229,32 +231,32 @@ class Search:
                     break
 
 
-def _is_worth_following(lead: _Lead, undone: Frame) -> bool:
+def _is_worth_following(lead: _Lead, undone: Damaged) -> bool:
     """Most undos of a body can be done in any order, so one order of each set is enough."""
     if lead.body_undos and abs(undone.excess) > lead.distance:
         return False  # An undo that leads away from the declared length is tried as the first.
     # One that turns text into bytes that are no text is tried as the last.
-    return is_utf8(undone.body) or not is_utf8(lead.frame.body)
+    return is_utf8(undone.body) or not is_utf8(lead.damaged.body)
 
 
-def _has_text_around(frame: Frame) -> bool:
+def _has_text_around(damaged: Damaged) -> bool:
     return any(
-        _is_dropped(side, frame, ()) for side in (frame.before.removeprefix(BOM), frame.after)
+        _is_dropped(side, damaged, ()) for side in (damaged.before.removeprefix(BOM), damaged.after)
     )
 
 
-def _finish(frame: Frame, steps: _Steps) -> Repair:
-    outside = frame.before.removeprefix(BOM), frame.after
-    before, after = (side if _is_dropped(side, frame, steps) else b"" for side in outside)
+def _finish(damaged: Damaged, steps: _Steps) -> Repair:
+    outside = damaged.before.removeprefix(BOM), damaged.after
+    before, after = (side if _is_dropped(side, damaged, steps) else b"" for side in outside)
     if before or after:
         steps += (_Step("surrounded", "dropped the text around the envelope"),)
     elif any(b"\0" in side for side in outside):
         steps += (_Step("nul-fill", "removed NUL padding"),)
     texts = tuple(step.text for step in steps)
-    return Repair(seal(frame.body), texts, steps[0].cause if steps else None, before, after)
+    return Repair(seal(damaged.body), texts, steps[0].cause if steps else None, before, after)
 
 
-def _is_dropped(side: bytes, frame: Frame, steps: _Steps) -> bool:
+def _is_dropped(side: bytes, damaged: Damaged, steps: _Steps) -> bool:
     text = side.strip(PAD_BYTES + b"\0")
-    was_moved_in = any(step.cause == "reordered" for step in steps) and text in frame.body
+    was_moved_in = any(step.cause == "reordered" for step in steps) and text in damaged.body
     return bool(text) and not was_moved_in

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tailseal.agents.cues import without_cues
-from tailseal.agents.transcript import Message, Problem, Transcript, fingerprint
+from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, fingerprint
 from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._marks import Mark, Told
 
@@ -30,7 +30,7 @@ _MOST_GAPS_NAMED = 10
 class Difference(NamedTuple):
     """One change. `label` is new, revised, late or withdrawn."""
 
-    message: Message
+    message: TranscriptMessage
     text: bytes  # What is handed over for it.
     label: str
 
@@ -50,7 +50,7 @@ class Comparison(NamedTuple):
 class _Speech(NamedTuple):
     """A message, with the text that would be handed over for it."""
 
-    message: Message
+    message: TranscriptMessage
     text: bytes
     digest: str
 

@@ -20,7 +20,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tailseal._support.text import escape
-from tailseal.agents.transcript import Message, Transcript, fingerprint
+from tailseal.agents.transcript import Transcript, TranscriptMessage, fingerprint
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
 from tailseal.handoff._delivery import Record
@@ -95,7 +95,9 @@ def _sighting(
     )
 
 
-def _messages_given(transcript: Transcript | None, old_keys: set[str]) -> Iterator[Message]:
+def _messages_given(
+    transcript: Transcript | None, old_keys: set[str]
+) -> Iterator[TranscriptMessage]:
     """Yield what has surely been put before the model since the delivery was prepared."""
     if transcript is None:
         return
@@ -106,7 +108,7 @@ def _messages_given(transcript: Transcript | None, old_keys: set[str]) -> Iterat
             yield message
 
 
-def _is_in_doubt(message: Message, old_keys: set[str]) -> bool:
+def _is_in_doubt(message: TranscriptMessage, old_keys: set[str]) -> bool:
     was_there_before = message.key in old_keys or message.turn in old_keys
     return was_there_before or message.withdrawn or message.doubtful or message.cut
 

@@ -123,12 +123,12 @@ class Launch:
             self._session = self._shown.session
 
     def _send_round(self, unsent: list[int], stdout: int | None) -> tuple[list[str], int, set[int]]:
-        inlet = self._vendor.inlet_of(self._session) if self._session else None
-        room = LONGEST_ARGUMENT if inlet else self._vendor.longest_prompt
+        address = self._vendor.address_of_open_session(self._session) if self._session else None
+        room = LONGEST_ARGUMENT if address else self._vendor.longest_prompt
         parts = _first_that_fit([self._parts[index] for index in unsent], room)
         sent = set(unsent[: len(parts)])
-        if inlet:
-            self._vendor.send_to_inlet(inlet, "".join(parts))
+        if address:
+            self._vendor.send_to_open_session(address, "".join(parts))
             self._notices.add(f"the session of {self._ids[1]} is open, so it was sent there")
             self._wait_for(sent)
             if not (self._is_over or self._shown.held >= sent):

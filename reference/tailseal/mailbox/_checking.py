@@ -15,7 +15,7 @@ from tailseal.mailbox._paging import fill
 from tailseal.mailbox._presence import presence
 from tailseal.mailbox._stores.protocol import Overtaken
 from tailseal.mailbox._supervise.latch import set_latch
-from tailseal.mailbox._visit import Options, Visit
+from tailseal.mailbox._visit import CheckOptions, InboxReading
 from tailseal.mailbox._waiting import wait_for_mail
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ _SAFE_BUDGET = 8000  # The agents' tools pass this much on whole.
 def check(
     context: Context,
     agent: str,
-    options: Options,
+    options: CheckOptions,
     wait: float,
     show: Callable[[CheckResult], object] | None,
 ) -> CheckResult:
@@ -40,12 +40,12 @@ def check(
         inbox = context.store.inbox(agent)
         try:
             with inbox.reader_turn():
-                visit = Visit(context, agent, inbox, options, stuck)
-                batch = fill(visit.candidates(), options.layout, options.budget)
-                receipt = visit.claim(batch)
+                reading = InboxReading(context, agent, inbox, options, stuck)
+                batch = fill(reading.candidates(), options.layout, options.budget)
+                receipt = reading.claim(batch)
         except Overtaken:
             continue
-        quarantined += visit.quarantined
+        quarantined += reading.quarantined
         if receipt or time.monotonic() >= deadline:
             break
         wait_for_mail(inbox, deadline - time.monotonic(), ignoring=stuck)
@@ -55,7 +55,7 @@ def check(
     _give_advice(context, agent, options.budget)
     result: CheckResult = {
         "messages": batch.messages,
-        "waiting": visit.in_inbox - len(batch.messages),
+        "waiting": reading.in_inbox - len(batch.messages),
         "quarantined": quarantined,
         "overdue": overdue or 0,
         "receipt": receipt,
@@ -66,7 +66,7 @@ def check(
             show(result)
     except OSError:
         with inbox.reader_turn():
-            inbox.unclaim(visit.newly_claimed(batch))
+            inbox.unclaim(reading.newly_claimed(batch))
         raise
     if overdue is not None:  # Only now, since a reply that nobody saw settles nothing.
         _settle(context, agent, batch.messages)

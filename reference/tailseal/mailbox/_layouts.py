@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tailseal.mailbox._results import CheckResult, Message
 
 
-class Layout(ABC):
+class OutputFormat(ABC):
     name: str  # It is stored, in `Progress.sizing`.
 
     @abstractmethod
@@ -28,7 +28,7 @@ class Layout(ABC):
         """Notices are left out: they are not part of the budget, and belong on standard error."""
 
 
-class JsonLayout(Layout):
+class JsonFormat(OutputFormat):
     name = "JsonLayout"
 
     def size(self, message: Message) -> int:
@@ -38,7 +38,7 @@ class JsonLayout(Layout):
         return to_json({field: value for field, value in result.items() if field != "notices"})
 
 
-class TextLayout(Layout):
+class TextFormat(OutputFormat):
     name = "TextLayout"
 
     def size(self, message: Message) -> int:
@@ -60,10 +60,10 @@ class TextLayout(Layout):
         )
 
 
-def layout_named(name: str) -> Layout:
+def format_named(name: str) -> OutputFormat:
     if name not in ("json", "text"):
         raise UsageError(f"'{escape(name)}' is not a layout: choose json or text")
-    return JsonLayout() if name == "json" else TextLayout()
+    return JsonFormat() if name == "json" else TextFormat()
 
 
 def _counts(result: CheckResult) -> list[str]:

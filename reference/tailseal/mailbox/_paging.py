@@ -26,7 +26,7 @@ import enum
 
 from tailseal._support.text import is_utf8
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._layouts import Layout
+from tailseal.mailbox._layouts import OutputFormat
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._progress import Page, Progress
 
@@ -103,7 +103,7 @@ class Batch:
         self.progress: Progress | None = None  # Of the page's message, now that the page is shown.
 
 
-def fill(candidates: Iterable[Candidate], layout: Layout, budget: int) -> Batch:
+def fill(candidates: Iterable[Candidate], layout: OutputFormat, budget: int) -> Batch:
     """Take candidates in their order, and ask for no more once one does not fit. 0 is no limit."""
     filler = _Filler(layout, budget)
     passed_over = 0
@@ -118,7 +118,7 @@ def fill(candidates: Iterable[Candidate], layout: Layout, budget: int) -> Batch:
 
 
 class _Filler:
-    def __init__(self, layout: Layout, budget: int) -> None:
+    def __init__(self, layout: OutputFormat, budget: int) -> None:
         self.batch = Batch()
         self._layout = layout
         self._budget = budget
@@ -218,7 +218,7 @@ def page_ends(
         yield start
 
 
-def _frame_size(layout: Layout) -> int:
+def _frame_size(layout: OutputFormat) -> int:
     printed = layout.render(
         {
             "messages": [],

@@ -26,7 +26,7 @@ _HALF = 8  # In hex digits.
 _KEPT = 64
 
 
-class Shown:
+class ReceiptContents:
     """What a receipt stands for: whole messages with their digests, and at most one page."""
 
     def __init__(self, whole: list[tuple[Name, str]], page: Page | None) -> None:
@@ -60,7 +60,7 @@ def receipt_digits(receipt: str | None) -> str:
     return digits
 
 
-def look_up(context: Context, agent: str, digits: str) -> Shown:
+def look_up(context: Context, agent: str, digits: str) -> ReceiptContents:
     shown = _read(context, _key(agent, digits))
     if shown is None:
         raise ReceiptError(
@@ -106,13 +106,13 @@ def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
             context.remove(Key(Kind.RECEIPT, agent, name))
 
 
-def _read(context: Context, key: Key) -> Shown | None:
+def _read(context: Context, key: Key) -> ReceiptContents | None:
     stored = context.read_json(key)
     if stored is None:
         return None
     try:
         whole = [(_name(file), digest) for file, digest in stored["messages"].items()]
-        return Shown(whole, _page_from_stored(stored["page"]) if stored["page"] else None)
+        return ReceiptContents(whole, _page_from_stored(stored["page"]) if stored["page"] else None)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise context.damaged(key, error) from None
 

@@ -180,13 +180,13 @@ class Mailbox:
         raises OSError, to say that nothing at all was printed, the mail is also unread again.
         """
         from tailseal.mailbox._checking import check
-        from tailseal.mailbox._layouts import layout_named
-        from tailseal.mailbox._visit import Options
+        from tailseal.mailbox._layouts import format_named
+        from tailseal.mailbox._visit import CheckOptions
 
         agent, context = self._agent, self._context()
         if not isinstance(max_bytes, int) or max_bytes < 0:
             raise UsageError(f"max_bytes has to be a whole number, not {max_bytes!r}")
-        options = Options(layout_named(layout), max_bytes, require_sealed)
+        options = CheckOptions(format_named(layout), max_bytes, require_sealed)
         return check(context, agent, options, valid_seconds("wait", wait), show)
 
     def wait_for_mail(
@@ -200,9 +200,9 @@ class Mailbox:
     @staticmethod
     def render(result: results.CheckResult, layout: str = "json") -> str:
         """Return what `tailseal mail check` prints for this result."""
-        from tailseal.mailbox._layouts import layout_named
+        from tailseal.mailbox._layouts import format_named
 
-        return layout_named(layout).render(result)
+        return format_named(layout).render(result)
 
     def ack(self, receipt: str) -> results.AckResult:
         """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""

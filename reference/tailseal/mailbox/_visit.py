@@ -22,7 +22,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox import _receipts
 from tailseal.mailbox._ages import is_future, sent_at
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._layouts import Layout
+from tailseal.mailbox._layouts import OutputFormat
 from tailseal.mailbox._message import Mail, judge
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._outline import is_untouched, make_outline, read_by_outline
@@ -43,8 +43,8 @@ _BEFORE_ANY_STAMP = -(1 << 62)
 _MOST_RESTING = 16
 
 
-class Options:
-    def __init__(self, layout: Layout, budget: int, require_sealed: bool) -> None:
+class CheckOptions:
+    def __init__(self, layout: OutputFormat, budget: int, require_sealed: bool) -> None:
         self.layout = layout
         self.budget = budget
         self.require_sealed = require_sealed
@@ -53,11 +53,11 @@ class Options:
         return f"{self.layout.name} {self.budget} {self.require_sealed}"
 
 
-class Visit:
+class InboxReading:
     """Use it during the reader's turn. `stuck` holds the files that could not be quarantined."""
 
     def __init__(
-        self, context: Context, agent: str, inbox: Inbox, options: Options, stuck: set[str]
+        self, context: Context, agent: str, inbox: Inbox, options: CheckOptions, stuck: set[str]
     ) -> None:
         self._context = context
         self._agent = agent

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from support import TAILSEAL, cli
 from tailseal._support.clock import HOUR, now
-from tailseal.agents.transcript import Message
+from tailseal.agents.transcript import TranscriptMessage
 from tailseal.envelope import spool
 from tailseal.handoff import Handoff, delta
 from tailseal.handoff._compare import Difference
@@ -135,7 +135,7 @@ def test_a_delivery_that_is_the_only_copy_survives_until_it_is_proved(handoff, l
     st.integers(1, 60),
 )
 def test_a_deliverys_text_can_be_had_back_from_its_parts(pieces, times):
-    said = Message("key", "user", "".join(pieces).encode() * times, "")
+    said = TranscriptMessage("key", "user", "".join(pieces).encode() * times, "")
     text = "".join(render([Difference(said, said.text, "new")] * 2, []))
     with spool() as file:
         file.write(text.encode() + b"\n")

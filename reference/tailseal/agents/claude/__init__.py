@@ -79,15 +79,15 @@ class Claude(JsonLinesVendor):
             return ["claude", "-p"]
         return ["claude", "-p", "--resume", Path(session).stem]
 
-    def inlet_of(self, session: SessionId) -> str | None:
+    def address_of_open_session(self, session: SessionId) -> str | None:
         from tailseal.agents.claude._inlet import socket_of
 
         return socket_of(Path(session).stem, home())
 
-    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
+    def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.claude._inlet import send
 
-        send(inlet, text)
+        send(address, text)
 
     def escape(self, text: str) -> str:
         return _MENTION.sub("&#64;", text)

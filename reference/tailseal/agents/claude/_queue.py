@@ -18,7 +18,7 @@ import re
 
 from tailseal.agents._json_lines import Record
 from tailseal.agents.claude._speech import typed
-from tailseal.agents.transcript import Message, Transcript
+from tailseal.agents.transcript import Transcript, TranscriptMessage
 
 # A command that only steers the program, and a background task's notice, use the queue too.
 _NOT_FOR_THE_MODEL = re.compile(rb'/[\w:-]+$|\{"task_id":')
@@ -30,10 +30,10 @@ class Queue:
         self._waiting: list[bytes] = []
         self._has_started_a_turn = False
         # Each of these is since the model last replied.
-        self._removed: list[Message] = []
+        self._removed: list[TranscriptMessage] = []
         self._attached: list[bytes] = []
 
-    def take(self, record: Record) -> Message | None:
+    def take(self, record: Record) -> TranscriptMessage | None:
         """Return the message that this operation gives to the model, if any."""
         operation = record.get("operation")
         text = typed(record["content"]) if record.get("content") else None
@@ -57,7 +57,7 @@ class Queue:
             self._waiting.remove(text)
         return text
 
-    def _say(self, text: bytes, time: object) -> Message | None:
+    def _say(self, text: bytes, time: object) -> TranscriptMessage | None:
         if text in self._attached:
             self._attached.remove(text)
             return None

@@ -25,7 +25,7 @@ from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents._tree import Tree
 from tailseal.agents.claude import _speech
 from tailseal.agents.claude._queue import Queue
-from tailseal.agents.transcript import Message, as_id
+from tailseal.agents.transcript import TranscriptMessage, as_id
 
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 _MADE_UP_ORIGINS = ("task-notification", "coordinator")
@@ -47,9 +47,9 @@ class Reader(RecordReader):
         self._queue = Queue(self.transcript)
         self._held_back: _HeldBack | None = None
         self._last_row = ""
-        self._unplaced: list[Message] = []  # From the queue. They go with the next row.
+        self._unplaced: list[TranscriptMessage] = []  # From the queue. They go with the next row.
         self._dialogs: dict[str, str] = {}  # The tool of each call that asks the user, by its id.
-        self._plans: dict[str, Message] = {}  # By the id of the call that showed each.
+        self._plans: dict[str, TranscriptMessage] = {}  # By the id of the call that showed each.
         # Each of these is a place among the transcript's messages.
         self._tree_starts_at = 0
         self._new_prompt_at: int | None = None  # Set until anything but an attachment follows it.
@@ -181,7 +181,9 @@ class Reader(RecordReader):
         if is_speech:
             self._place(held.record, self._say(held.record, held.role, held.text))
 
-    def _say(self, record: Record, role: str, text: bytes, part: str = "") -> Message | None:
+    def _say(
+        self, record: Record, role: str, text: bytes, part: str = ""
+    ) -> TranscriptMessage | None:
         if not text:
             return None
         # A fork copies its parent's rows under new ids, and notes the old ones.
@@ -193,7 +195,7 @@ class Reader(RecordReader):
             message.doubtful = True
         return message
 
-    def _say_typed(self, record: Record, text: bytes) -> Message | None:
+    def _say_typed(self, record: Record, text: bytes) -> TranscriptMessage | None:
         if message := self._say(record, "user", text):
             message.alias = self._queue.replace(text) or message.alias
             message.was_typed_as(_speech.without_paste_tags(text))
@@ -211,7 +213,7 @@ class Reader(RecordReader):
             self._plans[call] = plan
             self._place_beside_calls(plan)
 
-    def _place(self, record: Record, message: Message | None) -> None:
+    def _place(self, record: Record, message: TranscriptMessage | None) -> None:
         if message and (row := _id_in(record)):
             self._tree.add_message(row, message)
 
@@ -219,13 +221,13 @@ class Reader(RecordReader):
         while self._unplaced:
             self._place_beside_calls(self._unplaced.pop())
 
-    def _place_beside_calls(self, message: Message | None) -> None:
+    def _place_beside_calls(self, message: TranscriptMessage | None) -> None:
         """Calls that run side by side each have a branch, and the work goes on from only one."""
         if message:
             siblings = self._calls_of_reply if len(self._calls_of_reply) > 1 else []
             self._tree.add_aside(self._last_row, message, siblings)
 
-    def _note_reply(self, reply_id: str, row: str, message: Message | None) -> None:
+    def _note_reply(self, reply_id: str, row: str, message: TranscriptMessage | None) -> None:
         """A tool's result names its call as its parent, though more of the reply can follow that:
 
             1 tool call                                  2 "I will also check the docs"

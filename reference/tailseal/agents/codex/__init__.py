@@ -101,16 +101,16 @@ class Codex(JsonLinesVendor):
             return ["codex", "exec", "-"]
         return ["codex", "exec", "resume", thread_of(Path(session)), "-"]
 
-    def inlet_of(self, session: SessionId) -> str | None:
+    def address_of_open_session(self, session: SessionId) -> str | None:
         from tailseal.agents.codex._inlet import is_open
 
         thread = thread_of(Path(session))
         return thread if is_open(thread, home()) else None
 
-    def send_to_inlet(self, inlet: str, text: str, program: Sequence[str] = ()) -> None:
+    def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
         from tailseal.agents.codex._inlet import send
 
-        send(inlet, text, program or ["codex"])
+        send(address, text, program or ["codex"])
 
     def escape(self, text: str) -> str:
         return _PLUGIN.sub("&#64;", _SKILL.sub("&#36;", text))

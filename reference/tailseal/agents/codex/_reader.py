@@ -27,7 +27,7 @@ from tailseal.agents._json_lines import (
     read_file,
 )
 from tailseal.agents.codex import _files, _speech
-from tailseal.agents.transcript import Message, Problem, Transcript, as_id, fingerprint
+from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, as_id, fingerprint
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
 _ITEM_ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "Plan": "plan", **_LEGACY_ROLES}
@@ -48,7 +48,7 @@ class Reader(RecordReader):
         self._header: Record | None = None
         self._turn = ""  # The current turn's id or, where turns have none, the thread's.
         self._times_said_by_turn: dict[str, Counter[str]] = {}
-        self._standing_turns: list[list[Message]] = []
+        self._standing_turns: list[list[TranscriptMessage]] = []
         self._ordinals: dict[str, int] = {}  # Each message's place, as a base counts them.
         # These two notice speech in an event that is unknown here, which must not pass for quiet.
         self._model_answered = False
@@ -132,7 +132,7 @@ class Reader(RecordReader):
 
     def _say(
         self, record: Record, turn: str, item: str | None, role: str, text: str | bytes
-    ) -> Message | None:
+    ) -> TranscriptMessage | None:
         key_by_text = self._key_by_text(turn, item, role, as_utf8(text))
         key = f"{turn}/{item}" if item else key_by_text
         if role != "user":
@@ -161,7 +161,7 @@ class Reader(RecordReader):
             times_said[words] += 1
         return f"{words}#{times_said[words]}"
 
-    def _starts_a_turn(self, message: Message) -> bool:
+    def _starts_a_turn(self, message: TranscriptMessage) -> bool:
         if not self._standing_turns:
             return True
         if message.role != "user":

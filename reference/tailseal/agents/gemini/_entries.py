@@ -9,7 +9,7 @@ from tailseal.agents._json_lines import Record
 from tailseal.agents.cues import without_cues
 from tailseal.agents.gemini import _speech
 from tailseal.agents.gemini._replay import Words
-from tailseal.agents.transcript import Message, Transcript, cleaned
+from tailseal.agents.transcript import Transcript, TranscriptMessage, cleaned
 
 ROLES = {"user": "user", "gemini": "assistant"}
 
@@ -22,12 +22,12 @@ class Entries:
         # By key, how each entry's speech reads in a copy, which does not say what was typed.
         self._words: dict[str, Words] = {}
         self._times_said: Counter[Words] = Counter()
-        self._last_prompt: Message | None = None
+        self._last_prompt: TranscriptMessage | None = None
 
-    def speech_among(self, messages: Iterable[Message]) -> list[Message]:
+    def speech_among(self, messages: Iterable[TranscriptMessage]) -> list[TranscriptMessage]:
         return [message for message in messages if message.key in self._words]
 
-    def words_of(self, messages: Sequence[Message]) -> Words:
+    def words_of(self, messages: Sequence[TranscriptMessage]) -> Words:
         speech = self.speech_among(messages)
         if len(speech) == 1:
             return self._words[speech[0].key]
@@ -37,7 +37,7 @@ class Entries:
     def was_said(self, words: Words) -> bool:
         return self._times_said[words] > 0
 
-    def take(self, key: str, record: Record) -> list[Message]:
+    def take(self, key: str, record: Record) -> list[TranscriptMessage]:
         """Add or revise the messages of a record that has a role."""
         if record["type"] == "user":
             said = self._take_prompt(key, record)
@@ -45,14 +45,14 @@ class Entries:
             said = self._take_reply(key, record)
         return [message for message in said if message]
 
-    def unsay(self, messages: Iterable[Message]) -> None:
+    def unsay(self, messages: Iterable[TranscriptMessage]) -> None:
         for message in messages:
             message.doubtful = True
             self._transcript.messages.pop(message.key, None)
             if words := self._words.pop(message.key, None):
                 self._times_said[words] -= 1
 
-    def _take_prompt(self, key: str, record: Record) -> list[Message | None]:
+    def _take_prompt(self, key: str, record: Record) -> list[TranscriptMessage | None]:
         prompt = _speech.read_prompt(record["content"])
         speech, recorded = self._transcript.messages.get(key), cleaned(prompt.recorded)
         # A patch or a snapshot can repeat an entry without repeating what was typed.
@@ -83,7 +83,7 @@ class Entries:
             return b""
         return shown
 
-    def _take_reply(self, key: str, record: Record) -> list[Message | None]:
+    def _take_reply(self, key: str, record: Record) -> list[TranscriptMessage | None]:
         is_new, time = key not in self._transcript.messages, record.get("timestamp")
         reply = self._transcript.say(key, "assistant", _speech.reply_in(record["content"]), time)
         if reply:
@@ -97,7 +97,7 @@ class Entries:
                 said.append(self._transcript.say(name, "user", answer, time))
         return said
 
-    def _note_words(self, message: Message, text: bytes) -> None:
+    def _note_words(self, message: TranscriptMessage, text: bytes) -> None:
         if earlier := self._words.get(message.key):
             self._times_said[earlier] -= 1
         self._words[message.key] = message.role, text

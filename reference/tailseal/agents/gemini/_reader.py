@@ -21,7 +21,7 @@ from collections.abc import Iterable
 from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents.gemini._entries import ROLES, Entries, is_rewritten_reply, words_in
 from tailseal.agents.gemini._replay import Words, is_summary, originals_of
-from tailseal.agents.transcript import Message, as_id
+from tailseal.agents.transcript import TranscriptMessage, as_id
 
 _AFTER_SUMMARY = "assistant", b"Got it. Thanks for the additional context!"
 
@@ -33,7 +33,9 @@ class Reader(RecordReader):
         super().__init__()
         self._entries = Entries(self.transcript)
         self._history = array("q")  # The entries in order. Some may since have been removed.
-        self._said: dict[Entry, list[Message]] = {}  # For those in the history that say something.
+        self._said: dict[
+            Entry, list[TranscriptMessage]
+        ] = {}  # For those in the history that say something.
         self._silent_replies: set[Entry] = set()
         self._has_new_summary = False
 
@@ -66,7 +68,7 @@ class Reader(RecordReader):
         messages = self._messages_of(entry_id, record)
         self._add_to_history(hash(entry_id), messages, is_silent_reply=is_silent_reply)
 
-    def _messages_of(self, entry_id: str, record: Record) -> list[Message]:
+    def _messages_of(self, entry_id: str, record: Record) -> list[TranscriptMessage]:
         earlier = self._said.get(hash(entry_id), [])
         speech = self._entries.speech_among(earlier)
         is_merged = len(speech) > 1  # Its text is no revision of any one of those messages.
@@ -83,7 +85,7 @@ class Reader(RecordReader):
         return messages
 
     def _add_to_history(
-        self, entry: Entry, messages: list[Message], *, is_silent_reply: bool = False
+        self, entry: Entry, messages: list[TranscriptMessage], *, is_silent_reply: bool = False
     ) -> None:
         if entry not in self._said and entry not in self._silent_replies:
             self._history.append(entry)
@@ -104,7 +106,7 @@ class Reader(RecordReader):
             if entry == target:
                 break
 
-    def _revise(self, entry_id: str, record: Record) -> list[Message]:
+    def _revise(self, entry_id: str, record: Record) -> list[TranscriptMessage]:
         """What the program adds or changes is handed over, but does not show what the model got."""
         known = self.transcript.messages
         before = {known[key]: known[key].recorded for key in _keys_of(entry_id) if key in known}
@@ -182,12 +184,12 @@ class Reader(RecordReader):
     def _take_snapshot(self, records: Iterable[Record]) -> None:
         ids = [self._id_of(record) for record in records]
         self._merge_replay(self._said.keys() - map(hash, ids))
-        unmatched: dict[Words, list[list[Message]]] = {}
+        unmatched: dict[Words, list[list[TranscriptMessage]]] = {}
         for entry, messages in self._said.items():
             unmatched.setdefault(self._words_of(entry), []).append(messages)
         words = [words_in(record) for record in records]
         was_said = [self._entries.was_said(said) for said in words]
-        by_position: dict[int, list[Message]] = {}
+        by_position: dict[int, list[TranscriptMessage]] = {}
         for position, record in enumerate(records):
             entry_id = ids[position]
             is_known = entry_id in self.transcript.messages or hash(entry_id) in self._said

@@ -21,7 +21,7 @@ from tailseal.agents._json_lines import (
 )
 from tailseal.agents._tree import Tree
 from tailseal.agents.tools import ResultLimit
-from tailseal.agents.transcript import Message, Problem, as_id
+from tailseal.agents.transcript import Problem, TranscriptMessage, as_id
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 
 _NEWEST_VERSION = 3
@@ -61,7 +61,7 @@ class Reader(RecordReader):
         if header.get("version", 1) > _NEWEST_VERSION:
             self.transcript.problems.append(_TOO_NEW)
 
-    def _say(self, record: Record) -> Message | None:
+    def _say(self, record: Record) -> TranscriptMessage | None:
         role, time = record["message"]["role"], record.get("timestamp")
         if role not in ("user", "assistant"):
             return None

@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser, seconds, whole_number
-from tailseal._command.console import say_all_or_tell
+from tailseal._command.console import print_or_report_partial
 from tailseal.cli._mail import mail_parser, service
 from tailseal.mailbox import Mailbox
 
@@ -38,6 +38,6 @@ def run(args: Namespace) -> int:
         wait=args.wait,
         require_sealed=args.require_sealed,
         layout=layout,
-        show=lambda result: say_all_or_tell(Mailbox.render(result, layout)),
+        show=lambda result: print_or_report_partial(Mailbox.render(result, layout)),
     )
     return 0

@@ -54,10 +54,10 @@ class Judge:
         body_at = hit.offset + len(begin)
         body_stop = body_at + (hit.declared or 0)
         if text.startswith(begin):
-            return self._judge_framed(hit, body_at, body_stop)
+            return self._judge_with_sound_begin(hit, body_at, body_stop)
         return hit._replace(verdict="truncated") if is_cut_begin(text) else hit, body_stop
 
-    def _judge_framed(self, hit: Hit, body_at: int, body_stop: int) -> tuple[Hit, int]:
+    def _judge_with_sound_begin(self, hit: Hit, body_at: int, body_stop: int) -> tuple[Hit, int]:
         # Looking for the end line before hashing keeps false begin lines cheap.
         words = END_FORMAT % (b"%d" % (body_stop - body_at), b"")
         end = self._tape.read(body_stop, len(words) + DIGEST_DIGITS)

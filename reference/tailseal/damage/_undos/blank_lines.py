@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import MOST_PLACES
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import BEGIN_WORDS, END_WORDS, LENGTH_PATTERN, NAME
@@ -39,8 +39,8 @@ def empty_lines(data: bytes) -> Proposals:
     yield step, head + data[min(begin.end(), end if end >= 0 else len(data)) :]
 
 
-def empty_lines_in_body(frame: Frame) -> Bodies:
-    body, missing = frame.body, -frame.excess
+def empty_lines_in_body(damaged: Damaged) -> Bodies:
+    body, missing = damaged.body, -damaged.excess
     if missing <= 0 or b"\n\n" in body or body.count(b"\n") > MOST_PLACES:
         return
     lines = body.splitlines(keepends=True)

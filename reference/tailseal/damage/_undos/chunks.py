@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from tailseal._support.text import is_utf8
-from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Frame
+from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Damaged
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.order import STEP
 from tailseal.envelope import BEGIN_FORMAT, BEGIN_WORDS, NAME, envelope_size
@@ -82,12 +82,12 @@ def _has_every_byte(data: bytes, length: int) -> bool:
     return len(data) == envelope_size(length) + 1
 
 
-def one_moved(frame: Frame) -> Bodies:
+def one_moved(damaged: Damaged) -> Bodies:
     """One chunk inside the body came a few places early or late."""
-    if frame.excess:
+    if damaged.excess:
         return
-    lead = len(BEGIN_FORMAT % (b"%d" % frame.length))
-    readings = list(_readings(frame.body))
+    lead = len(BEGIN_FORMAT % (b"%d" % damaged.length))
+    readings = list(_readings(damaged.body))
     for size in _USUAL_SIZES:
         for text, codec in readings:
             for start, middle, stop in _moves(-lead % size, size, len(text)):

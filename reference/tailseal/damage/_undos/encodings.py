@@ -12,7 +12,7 @@ from itertools import chain, islice, product
 from typing import Any
 
 from tailseal._support.text import normalize, wide_encoding
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import Edit, edited
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import LENGTH_KEY, UTF16_TRACE
@@ -78,13 +78,13 @@ def normal_forms(body: bytes) -> Proposals:
         yield "normalised to NFD", normalize("NFD", text).encode()
 
 
-def lost_characters(frame: Frame) -> Bodies:
+def lost_characters(damaged: Damaged) -> Bodies:
     """A stream that is decoded piece by piece gets U+FFFD for each character that a cut divides."""
-    body = frame.body
+    body = damaged.body
     if REPLACEMENT not in body:
         return
     gaps = list(islice(_LOST_CHARACTER.finditer(body), _MOST_LOST_CHARACTERS + 1))
-    lost_bytes = sum(len(gap[0]) for gap in gaps) - frame.excess
+    lost_bytes = sum(len(gap[0]) for gap in gaps) - damaged.excess
     if len(gaps) > _MOST_LOST_CHARACTERS or not 0 < 2 * len(gaps) <= lost_bytes <= 4 * len(gaps):
         return
     for characters in _fillings(_likely_characters(body), len(gaps), lost_bytes):

@@ -10,7 +10,7 @@ from operator import itemgetter
 
 from tailseal._support.text import excerpt
 from tailseal.damage._disguises import LOOSE_BEGIN, QUOTED_PRINTABLE_BEGIN
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.slices import replace_each, sub_in_lines
@@ -47,15 +47,15 @@ def spelled_line_ends(data: bytes) -> Proposals:
         yield f"turned {excerpt(twice[1])} into LF", data.replace(twice[1], b"\n")
 
 
-def own_backslash_n(frame: Frame) -> Bodies:
+def own_backslash_n(damaged: Damaged) -> Bodies:
     """If only line ends were escaped, a backslash and n of the body's own looked like one of them."""
-    body = frame.body
-    if not 0 < -frame.excess <= _MOST_OWN_ESCAPES or b"\\n" in body:
+    body = damaged.body
+    if not 0 < -damaged.excess <= _MOST_OWN_ESCAPES or b"\\n" in body:
         return
     lines = islice(re.finditer(rb"(?m)^.*\n", body), MOST_PLACES)
     likeliest_first = sorted(lines, key=_signs_of_a_string, reverse=True)
     places = [Edit(line.end() - 1, line.end(), b"\\n") for line in likeliest_first]
-    for chosen in some_of(places, -frame.excess):
+    for chosen in some_of(places, -damaged.excess):
         yield edited(body, chosen)
 
 
@@ -112,11 +112,11 @@ def mail_escapes(body: bytes) -> Proposals:
         yield "removed doubled dots", lines.replace(b"\n..", b"\n.")[1:]
 
 
-def some_from_lines(frame: Frame) -> Bodies:
+def some_from_lines(damaged: Damaged) -> Bodies:
     """mbox writes 'From ' as '>From ' and leaves '>From ' alone, so try which was which."""
-    if frame.excess <= 0:
+    if damaged.excess <= 0:
         return
-    lines = islice(re.finditer(rb"\n>From ", b"\n" + frame.body), MOST_PLACES)
+    lines = islice(re.finditer(rb"\n>From ", b"\n" + damaged.body), MOST_PLACES)
     marks = [Edit(line.start(), line.start() + 1, b"") for line in lines]
-    for chosen in some_of(marks, frame.excess):
-        yield edited(frame.body, chosen)
+    for chosen in some_of(marks, damaged.excess):
+        yield edited(damaged.body, chosen)

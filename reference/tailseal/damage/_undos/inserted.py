@@ -6,7 +6,7 @@ import re
 from itertools import islice
 
 from tailseal.damage._disguises import INVISIBLE, TERMINAL_CODE
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import Edit, edited, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.slices import kinds_in, replace_each
@@ -33,15 +33,15 @@ def invisible_characters(data: bytes) -> Proposals:
         yield f"removed each U+{ord(kind.decode()):04X}", data.replace(kind, b"")
 
 
-def some_insertions(frame: Frame) -> Bodies:
+def some_insertions(damaged: Damaged) -> Bodies:
     """The body has codes or invisible characters of the same kind as those that were added."""
-    if frame.excess <= 0:
+    if damaged.excess <= 0:
         return
-    found = islice(re.finditer(b"%b|%b" % (TERMINAL_CODE, INVISIBLE), frame.body), _MOST_MIXED)
+    found = islice(re.finditer(b"%b|%b" % (TERMINAL_CODE, INVISIBLE), damaged.body), _MOST_MIXED)
     removals = [Edit(*match.span(), b"") for match in found]
     # Mostly either few were added, or few are the body's own.
     for count in range(1, len(removals)):
         for chosen in some_of(removals, count):
             for edits in (chosen, set(removals).difference(chosen)):
-                fits = sum(edit.growth for edit in edits) == -frame.excess
-                yield edited(frame.body, edits) if fits else b""  # A miss has to be counted too.
+                fits = sum(edit.growth for edit in edits) == -damaged.excess
+                yield edited(damaged.body, edits) if fits else b""  # A miss has to be counted too.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 
 Proposals = Iterator[tuple[str, bytes]]  # A step in words, and the text after it.
 Bodies = Iterator[bytes]
@@ -44,7 +44,7 @@ class Guess(NamedTuple):
 
     cause: str
     step: str
-    bodies: Callable[[Frame], Bodies]
+    bodies: Callable[[Damaged], Bodies]
     cost: Cost  # Of getting ready. Each body that is tried costs one more pass.
     most: int
     after: str | None = None  # Try it only once damage with this cause has been undone.

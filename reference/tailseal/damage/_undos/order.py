@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tailseal.damage._frame import SOUND_BEGIN, Frame
+from tailseal.damage._frame import SOUND_BEGIN, Damaged
 from tailseal.damage._undos.choices import MOST_PLACES, in_turn
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import BEGIN_FORMAT, END_PATTERN, envelope_size
@@ -66,15 +66,15 @@ def _head_lengths(head: bytes, tail: bytes, wanted: int) -> Iterator[int]:
                 yield taken
 
 
-def piece_outside(frame: Frame) -> Bodies:
+def piece_outside(damaged: Damaged) -> Bodies:
     """A piece from the middle came before the begin line, or after the end line."""
-    body, missing = frame.body, -frame.excess
-    outside = (frame.before[-missing:], frame.after.removeprefix(b"\n")[:missing])
+    body, missing = damaged.body, -damaged.excess
+    outside = (damaged.before[-missing:], damaged.after.removeprefix(b"\n")[:missing])
     pieces = [piece for piece in outside if len(piece) == missing and piece.strip()]
     if not pieces:
         return
     # Pieces are mostly all of one size, or are cut at the line that is nearest to that.
-    lead = len(BEGIN_FORMAT % (b"%d" % frame.length))
+    lead = len(BEGIN_FORMAT % (b"%d" % damaged.length))
     even_cuts = range(-lead % missing, len(body) + 1, missing)
     line_starts = sorted(_line_starts(body), key=lambda at: min(at % missing, -at % missing))
     for at in chain(islice(even_cuts, 16), line_starts, even_cuts, range(len(body) + 1)):
@@ -82,11 +82,11 @@ def piece_outside(frame: Frame) -> Bodies:
             yield body[:at] + piece + body[at:]
 
 
-def swapped_neighbours(frame: Frame) -> Bodies:
+def swapped_neighbours(damaged: Damaged) -> Bodies:
     """Two runs of lines from the middle changed places, which leaves the length as it was."""
-    if frame.excess:
+    if damaged.excess:
         return
-    body, starts = frame.body, _line_starts(frame.body)
+    body, starts = damaged.body, _line_starts(damaged.body)
     searches = [_cuts_by_count_of_lines(starts), _cuts_by_line(starts)]
     for start, middle, stop in in_turn(searches):
         yield b"".join((body[:start], body[middle:stop], body[start:middle], body[stop:]))

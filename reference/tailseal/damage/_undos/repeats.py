@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Frame, find_frame
+from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Damaged, find_damaged
 from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import (
@@ -50,12 +50,12 @@ def restarts(data: bytes) -> Proposals:
 
 def start_again_later(data: bytes) -> Proposals:
     """The first piece came once more, between two later ones."""
-    frame = find_frame(data)
-    if frame and frame.excess > 0:
-        start = len(frame.before)
-        at = data.find(data[start : start + frame.excess], start + frame.excess)
+    damaged = find_damaged(data)
+    if damaged and damaged.excess > 0:
+        start = len(damaged.before)
+        at = data.find(data[start : start + damaged.excess], start + damaged.excess)
         if at >= 0:
-            yield STEP, data[:at] + data[at + frame.excess :]
+            yield STEP, data[:at] + data[at + damaged.excess :]
 
 
 def doubled_lines(data: bytes) -> Proposals:
@@ -92,22 +92,22 @@ def piece_after_the_end(data: bytes) -> Proposals:
             yield STEP, message
 
 
-def in_the_body(frame: Frame) -> Bodies:
-    if frame.excess > 0:
-        yield from in_turn([_without_adjacent_repeats(frame), _without_a_distant_repeat(frame)])
+def in_the_body(damaged: Damaged) -> Bodies:
+    if damaged.excess > 0:
+        yield from in_turn([_without_adjacent_repeats(damaged), _without_a_distant_repeat(damaged)])
 
 
-def _without_adjacent_repeats(frame: Frame) -> Bodies:
+def _without_adjacent_repeats(damaged: Damaged) -> Bodies:
     """One piece came twice in a row, or several of one size did."""
     for count in range(1, _MOST_REPEATS + 1):
-        size, rest = divmod(frame.excess, count)
+        size, rest = divmod(damaged.excess, count)
         if rest or (count > 1 and size < _SHORTEST_PIECE):
             continue
-        offsets = islice(_adjacent_repeats(frame.body, size), MOST_PLACES)
+        offsets = islice(_adjacent_repeats(damaged.body, size), MOST_PLACES)
         places = [Edit(at, at + size, b"") for at in offsets]
         for chosen in islice(some_of(places, count), 200):
-            yield edited(frame.body, chosen)
-        yield frame.body  # So that looking is counted as work, even if it found nothing.
+            yield edited(damaged.body, chosen)
+        yield damaged.body  # So that looking is counted as work, even if it found nothing.
 
 
 def _adjacent_repeats(text: bytes, size: int) -> Iterator[int]:
@@ -129,9 +129,9 @@ def _adjacent_repeats(text: bytes, size: int) -> Iterator[int]:
         at += size
 
 
-def _without_a_distant_repeat(frame: Frame) -> Bodies:
+def _without_a_distant_repeat(damaged: Damaged) -> Bodies:
     """A piece came again later. It must hold one of the blocks of half its size, so look for those."""
-    body, size = frame.body, frame.excess
+    body, size = damaged.body, damaged.excess
     half = size // 2
     for at in range(half, len(body) - half + 1, half) if size >= 2 * _SHORTEST_PIECE else ():
         first = body.find(body[at : at + half], 0, at)

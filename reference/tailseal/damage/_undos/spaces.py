@@ -6,7 +6,7 @@ import re
 from itertools import combinations_with_replacement, islice
 
 from tailseal.damage._disguises import LOOSE_BEGIN, OTHER_SPACE
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.damage._undos.slices import kinds_in, replace_each, sub_in_lines
@@ -33,26 +33,26 @@ def other_spaces(data: bytes) -> Proposals:
         yield "turned other spaces into plain ones", replace_each(OTHER_SPACE, lambda _: b" ", data)
 
 
-def own_no_break_spaces(frame: Frame) -> Bodies:
+def own_no_break_spaces(damaged: Damaged) -> Bodies:
     """Some spaces were no-break spaces from the start. Those mostly stand beside a number or a sign."""
-    if frame.excess >= 0 or _NO_BREAK_SPACE in frame.body:
+    if damaged.excess >= 0 or _NO_BREAK_SPACE in damaged.body:
         return
-    body = frame.body
+    body = damaged.body
     offsets = [space.start() for space in islice(re.finditer(b" ", body), MOST_PLACES)]
     offsets.sort(key=lambda at: body[at - 1 : at].isalpha() + body[at + 1 : at + 2].isalpha())
-    for chosen in some_of([Edit(at, at + 1, _NO_BREAK_SPACE) for at in offsets], -frame.excess):
+    for chosen in some_of([Edit(at, at + 1, _NO_BREAK_SPACE) for at in offsets], -damaged.excess):
         yield edited(body, chosen)
 
 
-def tabs(frame: Frame) -> Bodies:
-    body = frame.body
-    if frame.excess < 0 and b"\t" in body:
+def tabs(damaged: Damaged) -> Bodies:
+    body = damaged.body
+    if damaged.excess < 0 and b"\t" in body:
         # A tab can only have replaced more than one space, which keeps the results short.
-        if body.count(b"\t") <= -frame.excess:
+        if body.count(b"\t") <= -damaged.excess:
             for width in _TAB_WIDTHS:
                 yield body.replace(b"\t", b" " * width)
                 yield body.expandtabs(width)
-    elif frame.excess > 0 and b"  " in body and b"\t" not in body:
+    elif damaged.excess > 0 and b"  " in body and b"\t" not in body:
         for width in _TAB_WIDTHS:
             yield body.replace(b" " * width, b"\t")
             yield _with_tabs(body, width, only_to_indent=True)
@@ -79,8 +79,8 @@ def has_trailing_spaces(body: bytes) -> bool:
     return b" \n" in body or b"\t\n" in body or body.endswith((b" ", b"\t"))
 
 
-def trimmed_line_ends(frame: Frame) -> Bodies:
-    body, missing = frame.body, -frame.excess
+def trimmed_line_ends(damaged: Damaged) -> Bodies:
+    body, missing = damaged.body, -damaged.excess
     if not 0 < missing <= _MOST_TRIMMED_BYTES or has_trailing_spaces(body):
         return
     ends = [end.start() for end in islice(re.finditer(rb"\n|\Z", body), MOST_PLACES)]

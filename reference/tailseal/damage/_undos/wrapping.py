@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from tailseal.damage._frame import Frame
+from tailseal.damage._frame import Damaged
 from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
 from tailseal.damage._undos.kinds import Bodies, Proposals
 from tailseal.envelope import DIGEST_DIGITS, DIGEST_KEY, END_WORDS, LONGEST_LENGTH, NAME
@@ -58,15 +58,15 @@ class _Break(NamedTuple):
 Measure = Callable[[bytes], int]
 
 
-def unwrapped(frame: Frame) -> Bodies:
-    if frame.body.count(b"\n") > MOST_PLACES:
+def unwrapped(damaged: Damaged) -> Bodies:
+    if damaged.body.count(b"\n") > MOST_PLACES:
         return
-    lines = frame.body.split(b"\n")
+    lines = damaged.body.split(b"\n")
     searches = []
-    for measure in (len,) if frame.body.isascii() else (_characters, len):
-        searches.append(_tries(frame, list(_breaks_between_words(lines, measure))))
-        if frame.excess > 0:
-            searches.append(_tries(frame, list(_breaks_at_a_column(lines, measure))))
+    for measure in (len,) if damaged.body.isascii() else (_characters, len):
+        searches.append(_tries(damaged, list(_breaks_between_words(lines, measure))))
+        if damaged.excess > 0:
+            searches.append(_tries(damaged, list(_breaks_at_a_column(lines, measure))))
     yield from in_turn(searches)
 
 
@@ -112,9 +112,9 @@ def _read_break(offset: int, line: bytes, following: bytes, *, is_word_cut: bool
     return _Break(offset, (joints[0], b"\n", joints[1]), may_end_here)
 
 
-def _tries(frame: Frame, breaks: list[_Break]) -> Bodies:
+def _tries(damaged: Damaged, breaks: list[_Break]) -> Bodies:
     # Departures are edits of the likeliest text, so that a try costs the same however many breaks.
-    likeliest = edited(frame.body, [Edit(at, at + 1, meanings[0]) for at, meanings, _ in breaks])
+    likeliest = edited(damaged.body, [Edit(at, at + 1, meanings[0]) for at, meanings, _ in breaks])
     yield likeliest
     departures, shift = [], 0
     for at, (first, *others), is_doubtful in breaks:
@@ -122,7 +122,7 @@ def _tries(frame: Frame, breaks: list[_Break]) -> Bodies:
         departures.append((not is_doubtful, edits))
         shift += len(first) - 1
     places = [edits for _, edits in sorted(departures)]
-    missing = frame.length - len(likeliest)
+    missing = damaged.length - len(likeliest)
     for count in range(max(abs(missing), 1), min(len(places), _MOST_DEPARTURES) + 1):
         for chosen in some_of(places, count):
             for departure in product(*chosen):

@@ -107,10 +107,10 @@ class Cuer:
         reported_at = turns.sessions[-1].reported_at
         if reported_at == self._reported_before_cue:
             self._ring(waiting)  # It has not taken up the last cue, and more would only pile up.
-        elif inlet := self._inlet(turn, moment):
+        elif address := self._inlet(turn, moment):
             self._reported_before_cue, self._sent_at = reported_at, moment
             self.note_cue(waiting)
-            threading.Thread(target=self._send, args=(turn.vendor, inlet), daemon=True).start()
+            threading.Thread(target=self._send, args=(turn.vendor, address), daemon=True).start()
         elif not (self._command.is_only(turn.vendor) or self._may_type_blind):
             self._refuse_keys(waiting)
         elif not self._is_proved_idle(turn):
@@ -129,13 +129,17 @@ class Cuer:
         is_at_work = turn.is_busy and moment - self._terminal.last_output < _PATIENCE_SECONDS
         if is_at_work or self._has_inlet_failed or self._command.holds_messages:
             return None
-        return vendor_named(turn.vendor).inlet_of(turn.transcript) if turn.transcript else None
+        return (
+            vendor_named(turn.vendor).address_of_open_session(turn.transcript)
+            if turn.transcript
+            else None
+        )
 
-    def _send(self, vendor: str, inlet: str) -> None:
+    def _send(self, vendor: str, address: str) -> None:
         """It can take seconds, so it has a thread of its own."""
         program = self._command.program if vendor == self._command.vendor else ()
         try:
-            vendor_named(vendor).send_to_inlet(inlet, CUE, program)
+            vendor_named(vendor).send_to_open_session(address, CUE, program)
         except (TailsealError, OSError) as error:
             self._notices.add(f"the agent could not be told of its mail: {describe_error(error)}")
             self._has_inlet_failed = True
