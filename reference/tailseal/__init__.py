@@ -1,15 +1,6 @@
 """Tailseal: an envelope that makes a cut or changed message detectable."""
 
-from tailseal._sealing import seal, seal_stream
-from tailseal._strings import TextError, seal_text
-from tailseal._verifying import (
-    unseal,
-    unseal_stream,
-    unseal_text,
-    verify,
-    verify_stream,
-    verify_text,
-)
+from tailseal._support.sealing import TextError, seal, seal_stream, seal_text
 from tailseal.envelope import (
     FragmentWarning,
     NotIntactError,
@@ -17,6 +8,14 @@ from tailseal.envelope import (
     Report,
     TailsealError,
     Verdict,
+)
+from tailseal.whole import (
+    unseal,
+    unseal_stream,
+    unseal_text,
+    verify,
+    verify_stream,
+    verify_text,
 )
 
 __version__ = "0.2.0"

@@ -6,7 +6,7 @@ command's parser would take longer than finding that out, so its payload is look
 
 import sys
 
-from tailseal._support.limits import LARGEST_PAYLOAD
+from tailseal._support.reading import LARGEST_PAYLOAD
 from tailseal.envelope import NAME
 
 

@@ -11,15 +11,14 @@ from abc import ABC, abstractmethod
 from array import array
 from typing import IO, NamedTuple
 
-from tailseal._strings import bytes_received
 from tailseal._support.head import start_of_body
-from tailseal._support.headers import FRAME_HEADER
-from tailseal._support.ranges import Range, describe_ranges
+from tailseal._support.numbering import FRAME_HEADER, Range, describe_ranges
+from tailseal._support.sealing import bytes_received
 from tailseal._support.text import count
 from tailseal.envelope import Bytes, NotIntactError, Report, Sink, Verdict, copy_span, verify
 from tailseal.parts import Joiner, JoinError, Whole, read_header
 from tailseal.stream import FrameError
-from tailseal.stream._sequence import Sequence
+from tailseal.stream.sequence import Sequence
 
 __all__ = ["Piece", "WholeReport", "piece_of"]
 

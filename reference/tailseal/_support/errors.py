@@ -1,7 +1,20 @@
-"""Errors that several layers raise, and the one way to put an error into words."""
+"""Errors that several layers raise, how to put one into words, and notices.
+
+A *notice* is something that a user should hear of, though the operation goes on. A library never
+prints one. It returns it in its result, under `notices`. A front end that wants each one at once,
+before a long wait or an error, also passes a listener.
+"""
+
+from __future__ import annotations
 
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Listener = Callable[[str], object]
 
 
 class UsageError(TailsealError, ValueError):
@@ -23,3 +36,29 @@ def describe_ending(program: str, exit_code: int) -> str:
     """`exit_code` is as subprocess gives it: negative for a signal."""
     how = f"was ended by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
     return f"{escape(program)} {how}"
+
+
+class Notices:
+    """The notices of one operation."""
+
+    def __init__(self, listener: Listener | None = None) -> None:
+        self.texts: list[str] = []
+        self._listener = listener
+
+    def add(self, text: str) -> None:
+        self.texts.append(text)
+        if self._listener:
+            self._listener(text)
+
+
+class Trouble:
+    """For work that is tried again and again: a trouble is told when it is not the same as the last."""
+
+    def __init__(self, notices: Notices) -> None:
+        self._notices = notices
+        self._last = ""
+
+    def tell(self, text: str) -> None:
+        if text != self._last:
+            self._notices.add(text)
+        self._last = text

@@ -1,9 +1,10 @@
-"""Writing a file of our own: whole and durably, or not at all. For a user's, see `output.py`."""
+"""Atomic writes and locks for Tailseal's own files. `output.py` writes to a path that a user named."""
 
 from __future__ import annotations
 
 import os
 import stat
+import time
 from contextlib import contextmanager, suppress
 
 from tailseal._support.text import escape
@@ -93,5 +94,33 @@ def sync_folder(folder: StrPath) -> None:
         return  # Windows cannot open a folder, and nor can anyone open a write-only one.
     try:
         os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(path: str, seconds: float) -> Iterator[None]:
+    """Hold flock on `path`, as agentchute does. The system frees it if the process dies."""
+    try:
+        import fcntl
+    except ImportError:
+        raise TailsealError(
+            "this command needs a POSIX system, such as Linux, macOS or WSL"
+        ) from None
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    deadline, pause = time.monotonic() + seconds, 0.001
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise TailsealError(
+                        f"another process has held {escape(path)} for {seconds:g} seconds"
+                    ) from None
+                time.sleep(pause)
+                pause = min(pause * 2, 0.01)
+        yield
     finally:
         os.close(descriptor)

@@ -1,10 +1,4 @@
-"""Notice the fragment of an envelope in what is about to be sealed, in one pass.
-
-A fragment is a begin line that starts no intact envelope, or an end line outside one. Text that only
-mentions the format is none, nor is an envelope that is quoted with a prefix or escaped as JSON:
-there the two lines do not stand between real line ends, or the body has the begin line's prefix too.
-What an intact envelope holds is passed over.
-"""
+"""Notices, in one pass, that what is about to be sealed is a fragment, or that its producer failed."""
 
 from __future__ import annotations
 
@@ -13,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 
-from tailseal._support.one_envelope import OneEnvelope
+from tailseal._support.head import OneEnvelope
 from tailseal.envelope import (
     BEGIN_WORDS,
     BOM,
@@ -25,6 +19,12 @@ from tailseal.envelope import (
     Verdict,
     verify,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Chunk = TypeVar("Chunk")
 
 _BEGIN = BEGIN_WORDS + LENGTH_PATTERN + rb"\r?\n\r?\n"
 _END = rb"(?P<end>(?<=[\r\n])" + END_WORDS + rb"[0-9])"
@@ -123,3 +123,15 @@ def _warn_caller(what: str) -> None:
         caller.f_lineno,
         caller.f_globals.get("__name__", "<string>"),
     )
+
+
+def to_the_end(source: object, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Yield the chunks of `source`, and raise if it can tell that they were not all.
+
+    A response of `urllib` that is read in pieces just ends when its connection breaks off, although
+    it knows how much was still to come.
+    """
+    yield from chunks
+    http = sys.modules.get("http.client")  # It is slow to import, and loaded if it is in use.
+    if http and isinstance(source, http.HTTPResponse) and source.length:
+        raise http.IncompleteRead(b"", source.length)

@@ -1,10 +1,15 @@
-"""Reading input whose size and kind nobody has vouched for."""
+"""Size-limited reads of untrusted files, and the limits themselves."""
 
 import errno
 import os
 import stat
 
 from tailseal.envelope import Source, TailsealError, read_chunks
+
+# Above this, a message gets its verdict, but no cause or repair is looked for.
+SEARCH_LIMIT = 64 << 20
+# Of what an agent sends to a hook.
+LARGEST_PAYLOAD = 16 << 20
 
 
 def read_limited(source: Source, limit: int, too_large: str) -> bytes:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tailseal._support.errors import Notices
 from tailseal._support.files import StrPath
-from tailseal._support.notices import Notices
 from tailseal.agents import hooks_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, Parts
 from tailseal.agents.hooks import Answer, Event, HookResult, Hooks, Payload, SettingsResult, Shown

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tailseal._command.arguments import Parser
 from tailseal._command.console import say
 from tailseal._command.streams import reading
-from tailseal._support.limits import LARGEST_PAYLOAD
-from tailseal._support.reading import read_limited
+from tailseal._support.reading import LARGEST_PAYLOAD, read_limited
 from tailseal._support.text import escape, to_json
 from tailseal.agents import VENDORS_WITH_HOOKS
 from tailseal.envelope import BOM, TailsealError

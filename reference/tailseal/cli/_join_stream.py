@@ -10,12 +10,11 @@ from tailseal import stream
 from tailseal._command.console import print_notice
 from tailseal._command.streams import input_name, protect_output, reading, writing
 from tailseal._command.verdicts import warn_of_verdict
-from tailseal._inputs import require_one_stream
-from tailseal._support.limits import SEARCH_LIMIT
-from tailseal._support.reading import read_limited
+from tailseal._support.reading import SEARCH_LIMIT, read_limited
 from tailseal.cli._read_stream import explain
 from tailseal.envelope import TailsealError, write_all
 from tailseal.pieces import piece_of
+from tailseal.whole.inputs import require_one_stream
 
 _SEVERAL_FRAMES = "it holds several frames. Read such a file with `tailseal open --stream`"
 

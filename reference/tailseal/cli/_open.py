@@ -22,7 +22,7 @@ from tailseal.envelope import NotIntactError, Report, unseal_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tailseal._inputs import Input, Inputs
+    from tailseal.whole.inputs import Input, Inputs
 
 
 def parser() -> Parser:
@@ -67,7 +67,7 @@ def run(args: Namespace) -> int:
     warn_of_left_out(listing.left_out)
     if len(listing.files) == 1:
         return _open_one(listing.files[0], args)
-    from tailseal._inputs import Inputs
+    from tailseal.whole.inputs import Inputs
 
     with Inputs(keeps_data=True) as inputs:
         found = []
@@ -83,7 +83,7 @@ def _open_one(path: str, args: Namespace) -> int:
     with reading(path) as source, closing(Recording(source)) as recording:
         peeked = Peeked(recording)
         if may_be_piece(peeked.head) and not args.envelope:
-            from tailseal._inputs import Inputs
+            from tailseal.whole.inputs import Inputs
 
             with Inputs(keeps_data=True) as inputs:
                 found = inputs.add(input_name(path), peeked)

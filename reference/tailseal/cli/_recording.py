@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.reading import SEARCH_LIMIT
 from tailseal.envelope import Reader, Report, read_chunks, spool, verify
 
 TYPE_CHECKING = False

@@ -9,8 +9,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals, print_fragment_warnings, warn
 from tailseal._command.streams import add_input, add_output, input_name, reading, writing
 from tailseal._support.errors import describe_ending
-from tailseal._support.limits import SEARCH_LIMIT
-from tailseal._support.reading import read_limited
+from tailseal._support.reading import SEARCH_LIMIT, read_limited
 from tailseal.envelope import Source, TailsealError, spool
 
 TYPE_CHECKING = False

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import BinaryIO
 
-    from tailseal._inputs import Input, Inputs
     from tailseal.envelope import Report
     from tailseal.pieces import Piece
+    from tailseal.whole.inputs import Input, Inputs
 
     Row = tuple[
         str, str, int, str
@@ -210,7 +210,7 @@ class _Run:
             recording.close()
 
     def _group_of_inputs(self) -> Inputs:
-        from tailseal._inputs import Inputs
+        from tailseal.whole.inputs import Inputs
 
         if self._inputs is None or self._args.staged:
             self._inputs = Inputs(keeps_data=False)

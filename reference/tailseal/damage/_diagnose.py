@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.reading import SEARCH_LIMIT
 from tailseal.damage._budget import SMALL_WORK, Budget, work_for_repair
 from tailseal.damage._cause import cause_in_lines
 from tailseal.damage._clues import find_clues

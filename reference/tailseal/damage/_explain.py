@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import count, escape
 from tailseal.damage._diagnose import (
     STREAM_HINT,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import IO
 
-from tailseal._inputs import Inputs
 from tailseal._support.head import Peeked
 from tailseal._support.text import count
 from tailseal.damage._scan import find_hits
@@ -12,6 +11,7 @@ from tailseal.damage._scan.hits import Hit
 from tailseal.damage._scan.judge import Bodies
 from tailseal.envelope import Sink, TailsealError, Verdict, read_chunks, spool
 from tailseal.parts import LONGEST_HEADER, Header, Joiner, read_header
+from tailseal.whole.inputs import Inputs
 
 _MOST_NAMED = 1000
 

@@ -24,7 +24,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
 
-from tailseal._support.limits import SEARCH_LIMIT
+from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import is_utf8
 from tailseal.damage._budget import Budget, work_for_repair, work_of
 from tailseal.damage._disguises import count_traces

@@ -8,14 +8,14 @@ import stat
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from tailseal._support.limits import SEARCH_LIMIT
 from tailseal._support.output import file_behind
+from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import escape
-from tailseal._verifying import verify_stream
 from tailseal.damage._repair import search
 from tailseal.damage._scan.source import compression_of
 from tailseal.envelope import BEGIN_KIND, CHUNK_BYTES, END_KIND, NAME, TailsealError, read_chunks
 from tailseal.pieces import WholeReport
+from tailseal.whole import verify_stream
 
 _ANY_LINE = re.compile(
     rb"(?s)%b.{1,24}(?:%b|%b)" % (NAME, BEGIN_KIND, END_KIND)

@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import re
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError

@@ -15,8 +15,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from tailseal._support.errors import Notices
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
-from tailseal._support.notices import Notices
 from tailseal._support.reading import read_regular
 from tailseal._support.text import escape, is_file_name
 from tailseal.agents.vendor import SessionId

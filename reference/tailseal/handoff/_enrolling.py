@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._project import Project

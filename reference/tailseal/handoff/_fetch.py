@@ -5,9 +5,8 @@ Fetching proves nothing, so it is no move of `_states.py`. The target's tokens a
 
 from __future__ import annotations
 
-from tailseal._support.errors import UsageError
+from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
-from tailseal._support.notices import Notices
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError
 from tailseal.handoff._pair import Pair, pending_pairs

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
 from tailseal.agents.vendor import SessionId

@@ -12,8 +12,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tailseal._support.errors import UsageError
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices, UsageError
 from tailseal._support.processes import running
 from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor

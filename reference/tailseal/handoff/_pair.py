@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from tailseal._support.errors import UsageError
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices, UsageError
 from tailseal._support.text import escape
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.envelope import TailsealError

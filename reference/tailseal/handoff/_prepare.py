@@ -22,7 +22,7 @@ from hashlib import sha256
 from itertools import chain
 from typing import IO, NamedTuple
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError, spool
 from tailseal.handoff._abandoned import take_back_abandoned

@@ -15,10 +15,9 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tailseal._support.files import PRIVATE, StrPath, require_own, write_atomic
+from tailseal._support.files import PRIVATE, StrPath, locked, require_own, write_atomic
 from tailseal._support.folders import HANDOFF_STATE
 from tailseal._support.ids import is_valid_id, valid_id
-from tailseal._support.locks import locked
 from tailseal._support.text import escape
 from tailseal.agents.project import find_project
 from tailseal.envelope import TailsealError

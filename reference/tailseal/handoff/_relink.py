@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal._support.text import escape
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError

@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from tailseal._support.clock import now, valid_seconds
-from tailseal._support.errors import UsageError, describe_error
+from tailseal._support.errors import Notices, UsageError, describe_error
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
-from tailseal._support.notices import Notices
 from tailseal.agents import hooks_of, vendor_named
 from tailseal.agents.hook_command import PartOptions
 from tailseal.agents.hooks import HookResult, SettingsResult

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tailseal._support.clock import age_seconds
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal._support.text import count
 from tailseal.handoff._abandoned import take_back_abandoned
 from tailseal.handoff._delivery import Delivery

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices
 from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import damaged

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tailseal._support.errors import Notices
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
-from tailseal._support.notices import Notices
 from tailseal.mailbox import _setup
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._stores import create_store, open_store, pinning_accounts

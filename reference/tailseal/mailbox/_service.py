@@ -11,9 +11,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from tailseal._support.clock import format_time, valid_seconds
-from tailseal._support.errors import UsageError
+from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
-from tailseal._support.notices import Notices
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._errors import NotAllowedError

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tailseal._project_files import ProjectFiles
-from tailseal._strings import bytes_to_send
 from tailseal._support.errors import UsageError
+from tailseal._support.sealing import bytes_to_send
 from tailseal._support.text import count, escape
+from tailseal.agents.project_files import ProjectFiles
 from tailseal.agents.tools import ResultLimit
 from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalText, notice_lines
 

@@ -16,13 +16,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from tailseal import __version__
-from tailseal._project_files import ProjectFiles
 from tailseal._support.errors import describe_error
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.processes import ending_signals
 from tailseal._support.text import escape
 from tailseal.agents import vendor_named
+from tailseal.agents.project_files import ProjectFiles
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION, TOOLS, ResultLimit
 from tailseal.envelope import TailsealError
 from tailseal.mcp._file_tools import FileTools

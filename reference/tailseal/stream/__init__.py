@@ -12,11 +12,9 @@ proved, but only an end without StreamError says that it was all.
 
 from tailseal.stream._decoder import Decoder
 from tailseal.stream._forms import envelopes, seal, seal_text, unseal, unseal_text, verify
-from tailseal.stream._framer import Framer
-from tailseal.stream._reader import Reader
-from tailseal.stream._receiver import Arrival, Receiver
+from tailseal.stream._reader import Arrival, Reader, Receiver
 from tailseal.stream._results import FrameError, LimitError, StreamError, StreamReport
-from tailseal.stream._writer import Writer
+from tailseal.stream._writer import Framer, Writer
 
 __all__ = [
     "Arrival",

@@ -12,8 +12,8 @@ from collections import deque
 from collections.abc import Iterator
 from hashlib import sha256
 
-from tailseal._strings import bytes_received
-from tailseal._support.one_envelope import OneEnvelope
+from tailseal._support.head import OneEnvelope
+from tailseal._support.sealing import bytes_received
 from tailseal._support.text import wide_encoding
 from tailseal.envelope import (
     BEGIN_PATTERN,
@@ -30,8 +30,8 @@ from tailseal.envelope import (
     envelope_size,
     skip_pad,
 )
-from tailseal.stream._gathered import Gathered
 from tailseal.stream._results import DEFAULT_LIMIT, LimitError, checked_limit, too_large
+from tailseal.stream.sequence import Gathered
 
 _BEGIN = re.compile(BEGIN_PATTERN)
 _BEGIN_WITH_CR = re.compile(BEGIN_WORDS + LENGTH_PATTERN + rb"\n?\r")

@@ -8,13 +8,12 @@ from __future__ import annotations
 import codecs
 from collections.abc import Iterator
 
-from tailseal._strings import not_text, text_of
-from tailseal._support.producers import to_the_end
+from tailseal._support.fragments import to_the_end
+from tailseal._support.sealing import not_text, text_of
 from tailseal.stream._decoder import Decoder
-from tailseal.stream._framer import Framer
 from tailseal.stream._reader import Reader
 from tailseal.stream._results import DEFAULT_LIMIT, StreamError, StreamReport
-from tailseal.stream._sources import Chunks, as_they_come
+from tailseal.stream._writer import Chunks, Framer, as_they_come
 
 
 def seal(pieces: Chunks) -> Iterator[bytes]:

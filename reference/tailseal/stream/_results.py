@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tailseal._support.errors import UsageError
-from tailseal._support.ranges import Range, describe_ranges
+from tailseal._support.numbering import Range, describe_ranges
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError, Verdict
 

@@ -1,17 +1,123 @@
-"""Write a stream to a file, a socket or a function."""
+"""Writes a stream: `Framer` turns data into frames, and `Writer` sends them to a file, a socket or a function."""
 
 from __future__ import annotations
 
+import codecs
 import io
+import os
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from types import SimpleNamespace
 from typing import Any
 
 from tailseal._support.errors import UsageError
-from tailseal.envelope import Sink, refuse_text, wait_until_ready, write_all
-from tailseal.stream._framer import Framer
-from tailseal.stream._sources import Chunk
+from tailseal._support.fragments import FragmentWatch
+from tailseal._support.numbering import FRAME_FORMAT, LAST
+from tailseal._support.sealing import bytes_to_send
+from tailseal.envelope import (
+    Bytes,
+    Sink,
+    Source,
+    as_view,
+    read_chunks,
+    refuse_text,
+    seal,
+    wait_until_ready,
+    write_all,
+)
+
+Chunk = Bytes | str
+Chunks = Source | Iterable[Chunk] | Chunk  # A binary file or a socket, an iterable, or all at once.
+
+
+def as_they_come(source: Any) -> Iterable[Chunk]:
+    if isinstance(source, Chunk):
+        return [source]
+    if hasattr(source, "__aiter__") and not hasattr(source, "__iter__"):
+        raise TypeError("this source is asynchronous: use tailseal.stream.aio")
+    if hasattr(source, "recv"):
+        return read_chunks(_reading_by(source.recv, source))
+    if hasattr(source, "read1"):
+        # A buffered file's `read` waits until it has all that was asked for. Its `read1` does not,
+        # but gives no bytes both at the end and for "no data yet", which `read` tells apart.
+        return read_chunks(_reading_by(lambda size: source.read1(size) or source.read(1), source))
+    return read_chunks(source) if hasattr(source, "read") else source
+
+
+def _reading_by(read: Callable[[int], bytes | None], source: Any) -> Source:
+    return SimpleNamespace(read=read, fileno=getattr(source, "fileno", None))
+
+
+_MOST_DATA = 1 << 20
+_LONGEST_CHARACTER = 4
+_CONTINUATION = range(0x80, 0xC0)
+
+
+class Framer:
+    """Makes the frames of one new stream, with no I/O and for one thread. Send each frame that it returns."""
+
+    def __init__(self) -> None:
+        self.id = os.urandom(8).hex()
+        self._number = 0
+        self._held_back = b""
+        self._is_finished = False
+        self._watch = FragmentWatch()
+
+    def add(self, data: Bytes | str) -> list[bytes]:
+        """Return the frames for the next data: one, unless it is empty or over 1 MiB.
+
+        If bytes end inside a UTF-8 character, the start of that waits for the next call.
+        """
+        self._require_open()
+        view = as_view(bytes_to_send(data) if isinstance(data, str) else data)
+        self._watch.feed(view)
+        if self._held_back:
+            view = memoryview(self._held_back + view)
+        frames = []
+        while ready := _whole_characters(view[:_MOST_DATA]):
+            frames.append(self._frame(view[:ready]))
+            view = view[ready:]
+        self._held_back = bytes(view)
+        return frames
+
+    def heartbeat(self) -> bytes:
+        """Return a frame with no data, to keep a quiet connection open."""
+        self._require_open()
+        return self._frame(b"")
+
+    def finish(self) -> bytes:
+        """Return the last frame. Call this only when the producer has finished well."""
+        self._require_open()
+        self._watch.finish()
+        self._is_finished = True
+        return self._frame(self._held_back, LAST)
+
+    def _frame(self, data: bytes | memoryview, mark: bytes = b"") -> bytes:
+        self._number += 1
+        return seal(FRAME_FORMAT % (self.id.encode(), b"%d" % self._number, mark) + data)
+
+    def _require_open(self) -> None:
+        if self._is_finished:
+            raise UsageError(f"stream {self.id} has its last frame, so nothing can be added to it")
+
+
+def _whole_characters(view: memoryview) -> int:
+    """Return how much of `view` can be sent: all, but for the start of a character at its end."""
+    for size in range(1, min(_LONGEST_CHARACTER, len(view) + 1)):
+        if view[-size] not in _CONTINUATION:
+            is_cut = _text_bytes(view[-size:]) == 0
+            # Binary data can end as a cut character does, and must not wait for more.
+            return len(view) - size if is_cut and _text_bytes(view) is not None else len(view)
+    return len(view)
+
+
+def _text_bytes(view: memoryview) -> int | None:
+    """Return how many bytes are whole characters, or None if no more bytes could make it UTF-8."""
+    try:
+        return codecs.utf_8_decode(view, "strict", False)[1]
+    except UnicodeDecodeError:
+        return None
+
 
 Send = Callable[[bytes], object]
 

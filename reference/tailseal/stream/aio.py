@@ -13,15 +13,13 @@ from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Coroutine, 
 from inspect import isawaitable
 from typing import Any, Protocol
 
-from tailseal._strings import text_of
+from tailseal._support.sealing import text_of
 from tailseal.envelope import CHUNK_BYTES
 from tailseal.stream._decoder import Decoder
 from tailseal.stream._forms import TextDecoder
-from tailseal.stream._framer import Framer
 from tailseal.stream._reader import Reader
 from tailseal.stream._results import DEFAULT_LIMIT, StreamError, StreamReport
-from tailseal.stream._sources import Chunk
-from tailseal.stream._writer import Send, WriterBase, sender_for
+from tailseal.stream._writer import Chunk, Framer, Send, WriterBase, sender_for
 
 __all__ = ["Writer", "envelopes", "seal", "seal_text", "unseal", "unseal_text", "verify"]
 

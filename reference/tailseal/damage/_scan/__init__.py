@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from tailseal._support.files import StrPath
 from tailseal._support.head import KEPT_BYTES
+from tailseal._support.numbering import Range
 from tailseal._support.output import make_output_folder, user_output
-from tailseal._support.ranges import Range
 from tailseal.damage._scan.doubts import with_doubts
 from tailseal.damage._scan.hits import Hit, HitList
 from tailseal.damage._scan.in_records import with_records_joined

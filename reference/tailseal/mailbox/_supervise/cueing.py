@@ -21,8 +21,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from tailseal._support.errors import describe_error
-from tailseal._support.notices import Notices
+from tailseal._support.errors import Notices, describe_error
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.commands import Command
 from tailseal.agents.cues import CUE

@@ -16,8 +16,7 @@ import time
 from collections.abc import Callable
 
 from tailseal._support.clock import SECOND, running_seconds
-from tailseal._support.errors import describe_error
-from tailseal._support.notices import Trouble
+from tailseal._support.errors import Trouble, describe_error
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context

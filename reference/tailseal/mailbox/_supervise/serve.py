@@ -22,8 +22,7 @@ from contextlib import suppress
 from functools import partial
 
 from tailseal._support.clock import running_seconds
-from tailseal._support.errors import describe_error
-from tailseal._support.notices import Trouble
+from tailseal._support.errors import Trouble, describe_error
 from tailseal._support.processes import ending_signals, fill_closed_streams
 from tailseal.agents.commands import Command
 from tailseal.agents.cues import CUE

@@ -12,8 +12,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 
 from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time
-from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, sync_folder, write_atomic
-from tailseal._support.locks import locked
+from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, locked, sync_folder, write_atomic
 from tailseal._support.reading import open_regular
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._ages import is_future

@@ -8,9 +8,8 @@ import stat
 from contextlib import suppress
 
 from tailseal._support.clock import SECOND, format_time
-from tailseal._support.files import sync_folder
+from tailseal._support.files import locked, sync_folder
 from tailseal._support.ids import is_id
-from tailseal._support.locks import locked
 from tailseal._support.reading import read_regular
 from tailseal.mailbox._stores.protocol import Revision
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 import io
 
 from tailseal import envelope
-from tailseal._strings import bytes_received, text_of
 from tailseal._support.head import HEADER_START, Peeked, may_be_piece
+from tailseal._support.sealing import bytes_received, text_of
 from tailseal.envelope import Bytes, Report, Sink, Source, as_view, refuse_text
 
 
@@ -48,7 +48,7 @@ def verify_stream(source: Source) -> Report:
     peeked = Peeked(source)
     if not may_be_piece(peeked.head):
         return envelope.verify_stream(peeked)
-    from tailseal._inputs import Inputs
+    from tailseal.whole.inputs import Inputs
 
     with Inputs(keeps_data=False) as inputs:
         return inputs.add("the input", peeked).report
@@ -60,7 +60,7 @@ def unseal_stream(source: Source, sink: Sink) -> Report:
     peeked = Peeked(source)
     if not may_be_piece(peeked.head):
         return envelope.unseal_stream(peeked, sink)
-    from tailseal._inputs import Inputs
+    from tailseal.whole.inputs import Inputs
 
     with Inputs(keeps_data=True) as inputs:
         found = inputs.add("the input", peeked)

@@ -1,23 +1,46 @@
-"""Put frames in order: the rules that a pipe's reader and a receiver share.
-
-Frames 1 to `_released` have been handed on. Any other frame that was taken waits in `_held` for the
-gap before it. So a number is read if it is at most `_released` or is in `_held`, and frames that
-come in order need no memory.
-
-    arrives    released    held    missing
-    1          1                   2 onwards
-    4 last     1           4       2 to 3
-    3          1           3, 4    2
-    2          4                   none: the stream is whole
-"""
+"""Puts frames in order: the rules that a pipe's reader and a receiver share."""
 
 from __future__ import annotations
 
-from tailseal._support.headers import FRAME_HEADER, LONGEST_FRAME_HEADER
-from tailseal._support.ranges import Runs
+from collections.abc import Iterator
+
+from tailseal._support.numbering import FRAME_HEADER, LONGEST_FRAME_HEADER, Runs
 from tailseal.envelope import Verdict
-from tailseal.stream._gathered import Gathered
 from tailseal.stream._results import FrameError, LimitError, StreamReport, checked_limit
+
+# A smaller piece is copied at once, since a view of it would take more memory than it is worth.
+_WORTH_A_VIEW = 4096
+
+
+class Gathered:
+    def __init__(self) -> None:
+        self._pieces: list[memoryview | bytearray] = []
+
+    def add(self, view: memoryview) -> None:
+        # A caller can fill its own buffer again, so only `bytes` stay as they were when hashed.
+        if len(view) >= _WORTH_A_VIEW and type(view.obj) is bytes:
+            self._pieces.append(view)
+        elif self._pieces and isinstance(last := self._pieces[-1], bytearray):
+            last += view
+        else:
+            self._pieces.append(bytearray(view))
+
+    def keep_only(self, start: int, length: int) -> None:
+        self._pieces = list(self._views(start, start + length))
+
+    def __len__(self) -> int:
+        return sum(map(len, self._pieces))
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, stop, _ = span.indices(len(self))
+        return b"".join(self._views(start, stop))
+
+    def _views(self, start: int, stop: int) -> Iterator[memoryview]:
+        offset = 0
+        for piece in self._pieces:
+            if start < offset + len(piece) and offset < stop:
+                yield memoryview(piece)[max(start - offset, 0) : stop - offset]
+            offset += len(piece)
 
 
 class Sequence:

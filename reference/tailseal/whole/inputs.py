@@ -12,8 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import IO, NamedTuple
 
-from tailseal._support.head import KEPT_BYTES, Peeked, start_of_body
-from tailseal._support.one_envelope import OneEnvelope
+from tailseal._support.head import KEPT_BYTES, OneEnvelope, Peeked, start_of_body
 from tailseal.envelope import (
     BEGIN_PATTERN,
     END_FORMAT,

@@ -1,8 +1,23 @@
-"""Missing numbers, as ranges: a header can name far more of them than could be listed."""
+"""The numbers of parts and frames: the headers that carry them, and ranges of missing ones.
+
+Ranges are used because a header can name far more numbers than could be listed.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+
+# ordinal = %x31-39 0*14DIGIT
+ORDINAL_PATTERN = rb"([1-9][0-9]{0,14})"
+STREAM_ID_PATTERN = rb"([0-9a-f]{16})"
+
+# header = %s"TAILSEAL-STREAM/1 id=" 16lowhex %s" number=" ordinal [%s" last"], then LF LF
+FRAME_FORMAT = b"TAILSEAL-STREAM/1 id=%b number=%b%b\n\n"
+LAST = b" last"
+FRAME_HEADER = re.compile(FRAME_FORMAT % (STREAM_ID_PATTERN, ORDINAL_PATTERN, b"(%b)?" % LAST))
+LONGEST_FRAME_HEADER = len(FRAME_FORMAT % (b"f" * 16, b"9" * 15, LAST))
+
 
 Range = tuple[int, int | None]  # The first and the last number. With None, it has no end.
 

@@ -18,18 +18,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tailseal import envelope
-from tailseal._inputs import Input, Inputs
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath, write_atomic
 from tailseal._support.folders import describe_left_out, expand_folders
 from tailseal._support.fragments import fragment_in
 from tailseal._support.head import Peeked
-from tailseal._support.limits import SEARCH_LIMIT
-from tailseal._support.reading import open_regular, read_regular
+from tailseal._support.reading import SEARCH_LIMIT, open_regular, read_regular
 from tailseal._support.text import escape, is_file_name, quote_lines
 from tailseal.damage._explain import examine, explain, explain_whole
 from tailseal.envelope import Report, TailsealError
 from tailseal.parts import first_piece
+from tailseal.whole.inputs import Input, Inputs
 
 _SUFFIX = ".sealed"
 _LARGEST_OPENED = 4 << 20  # Each page verifies it again, and no model reads more.

@@ -1,9 +1,33 @@
-"""Messages that are strings: sealing one, and its bytes in each direction. The envelope counts UTF-8."""
+"""Sealing as users call it: of bytes, a file or a string, with a warning about fragments.
+
+A fresh seal around a cut message makes it look whole (ENV-NO-RESEAL). That can be meant, as in a
+report of the damage, so it is a warning and no error. A string is sealed as UTF-8.
+"""
 
 from __future__ import annotations
 
-from tailseal._sealing import seal
-from tailseal.envelope import TailsealError
+from tailseal import envelope
+from tailseal.envelope import NAME, Bytes, Sink, Source, TailsealError, as_view, read_chunks
+
+
+def seal(body: Bytes) -> bytes:
+    """Return the envelope of `body`."""
+    sealed = envelope.seal(body)
+    # An envelope names its format twice. Few bodies name it too, so most calls end here.
+    if sealed.count(NAME) > 2:
+        from tailseal._support.fragments import FragmentWatch
+
+        watch = FragmentWatch()
+        watch.feed(as_view(body))
+        watch.finish()
+    return sealed
+
+
+def seal_stream(source: Source, sink: Sink) -> None:
+    """Write the envelope of all of `source` to `sink`. A large body waits in a temporary file."""
+    from tailseal._support.fragments import to_the_end, watched
+
+    envelope.seal_chunks(watched(to_the_end(source, read_chunks(source))), sink)
 
 
 class TextError(TailsealError, ValueError):
