@@ -6,9 +6,10 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.vendor import PROMPT
@@ -128,3 +129,26 @@ def _is_too_old_for(program: list[str], option: str) -> bool:
     return (
         b"--help" in done.stdout and b"Usage:" in done.stdout and option.encode() not in done.stdout
     )
+
+
+# Finds the programs that are open on a terminal. It needs /proc, and finds none without it.
+
+
+def commands_open_in(folder: Path) -> Iterator[list[str]]:
+    """Yield their words. Those that started this process are left out: they are at work on it."""
+    ancestors = set(_ancestors())
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if int(process.name) in ancestors or os.readlink(process / "cwd") != str(folder):
+                continue
+            if os.readlink(process / "fd/0").startswith(("/dev/pts/", "/dev/tty")):
+                yield os.fsdecode((process / "cmdline").read_bytes()).split("\0")
+
+
+def _ancestors() -> Iterator[int]:
+    process = os.getpid()
+    with suppress(OSError):
+        while process > 1:
+            yield process
+            # The name, in brackets, can hold anything. The state and the parent follow it.
+            process = int(Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[1])

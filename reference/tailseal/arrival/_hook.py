@@ -69,7 +69,7 @@ def _verify(hooks: Hooks, event: Event, payload: Payload) -> Answer | None:
     shown = Shown(hooks.prompt_of(payload)) if is_prompt else hooks.shown_of_result(payload)
     if not (has_trace(shown.text) or has_trace(shown.uncut or "")):
         return None
-    from tailseal.arrival._lines import verdict_on
+    from tailseal.arrival._verdicts import verdict_on
 
     verdict = verdict_on(shown, is_prompt=is_prompt)
     if verdict.is_alarm and not is_prompt:

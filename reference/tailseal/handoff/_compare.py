@@ -19,7 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tailseal.agents.cues import without_cues
+from tailseal.agents.tools import without_cues
 from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, fingerprint
 from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._marks import Mark, Told

@@ -9,7 +9,7 @@ import pytest
 
 from support import DATA, shared
 from tailseal.agents import vendor_named
-from tailseal.agents.cues import CUE, waiting_notice
+from tailseal.agents.tools import CUE, waiting_notice
 from tailseal.handoff import delta
 from tailseal_conformance._recipes.transcripts import claude, claude_tool, jsonl
 

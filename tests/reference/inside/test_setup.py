@@ -13,7 +13,7 @@ from mcp_client import connected, needs_mcp
 from support import TAILSEAL, cli, ok, one_line_error, run
 from tailseal import TailsealError
 from tailseal.agents import VENDORS_WITH_SETUP
-from tailseal.agents._json_edit import with_content
+from tailseal.agents.settings_file import with_content
 from tailseal.handoff import Handoff
 from tailseal.mailbox import Mailbox, Pool
 from tailseal.setup import set_up, undo

@@ -9,7 +9,7 @@ import pytest
 from support import eventually, start
 from tailseal import mailbox
 from tailseal.agents.commands import Command
-from tailseal.agents.cues import CUE
+from tailseal.agents.tools import CUE
 from tailseal.mailbox._supervise.keyboard import Keyboard
 
 LEASE = Path(".agentchute/loop/state/carol/serve.claim")

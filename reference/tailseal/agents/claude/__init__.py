@@ -5,14 +5,27 @@ A session is `~/.claude/projects/<the project's path, with dashes>/<session>.jso
 
 from __future__ import annotations
 
+import json
+import os
 import re
+import socket
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
 from tailseal.agents.hooks import Event, Hooks, Payload, Shown
+from tailseal.agents.shown import (
+    TOO_LONG,
+    UNKNOWN_TOOL,
+    encoded,
+    javascript_length,
+    javascript_slice,
+    object_at,
+    text_in,
+)
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 
@@ -28,9 +41,7 @@ class ClaudeHooks(Hooks):
     event_names = {**Hooks.event_names, Event.TOOL_FAILURE: "PostToolUseFailure"}
 
     def shown_of_result(self, payload: Payload) -> Shown:
-        from tailseal.agents.claude._shown import shown_of_result
-
-        return shown_of_result(payload)
+        return _shown_of_result(payload)
 
     def holds_messages(self, payload: Payload) -> bool:
         if mode := payload.get("permission_mode"):
@@ -80,14 +91,10 @@ class Claude(JsonLinesVendor):
         return ["claude", "-p", "--resume", Path(session).stem]
 
     def address_of_open_session(self, session: SessionId) -> str | None:
-        from tailseal.agents.claude._inlet import socket_of
-
-        return socket_of(Path(session).stem, home())
+        return _socket_of(Path(session).stem, home())
 
     def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
-        from tailseal.agents.claude._inlet import send
-
-        send(address, text)
+        _send_to_socket(address, text)
 
     def escape(self, text: str) -> str:
         return _MENTION.sub("&#64;", text)
@@ -98,3 +105,111 @@ def home() -> Path:
 
 
 VENDOR = Claude()
+
+
+# What Claude Code shows its model of a tool's result.
+#
+#     a command that is too long     the payload names a saved copy; the model gets the start
+#     a command that fails           it is cut before the hook, which gets it as `error`
+#     Read                           the lines in the payload, numbered
+#     MCP and subagents              over a limit, the model gets the start; the payload does not say
+#
+# The results of Write and Edit hold whole files that the model is never shown.
+
+_PREVIEW_CHARACTERS = 2000
+_LONGEST_RESULT = 50_000
+_LONGEST_REPORT = 45_000  # A subagent's is indented before it is measured.
+_MOST_MCP_TOKENS = 25_000
+_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+
+
+def _shown_of_result(payload: Payload) -> Shown:
+    tool, response = str(payload.get("tool_name")), payload.get("tool_response")
+    fields = object_at(payload, "tool_response")
+    if "error" in payload and response is None:
+        return _within(text_in(payload["error"]), _LONGEST_RESULT)
+    if tool in _WRITING_TOOLS:
+        return Shown("")
+    if "stdout" in fields:
+        return _of_command(fields)
+    if tool == "Read" and "file" in fields:
+        file = object_at(fields, "file")
+        is_excerpt = file.get("numLines") != file.get("totalLines")
+        return Shown(text_in(file.get("content")), is_excerpt=is_excerpt)
+    text = text_in(response) or text_in(
+        [*map(text_in, map(fields.get, ("content", "result", "output")))]
+    )
+    if tool.startswith("mcp__") and _may_pass_token_limit(text):
+        return _within(text, 0)
+    if tool.startswith("mcp__") or not fields:
+        return _within(text, _LONGEST_RESULT)
+    if tool in ("Agent", "Task"):
+        return _within(text, _LONGEST_REPORT - 2 * text.count("\n"))
+    return Shown(text, doubt=UNKNOWN_TOOL)
+
+
+def _may_pass_token_limit(text: str) -> bool:
+    """We cannot count tokens. This takes one for two characters of ASCII, and one for any other byte."""
+    setting = os.environ.get("MAX_MCP_OUTPUT_TOKENS", "")
+    plain = len(text.encode("ascii", "ignore"))
+    tokens = plain // 2 + len(encoded(text)) - plain
+    return tokens > (int(setting) if re.fullmatch("[0-9]{1,9}", setting) else _MOST_MCP_TOKENS)
+
+
+def _of_command(fields: Payload) -> Shown:
+    text = text_in([fields.get("stdout"), fields.get("stderr")])
+    if path := text_in(fields.get("persistedOutputPath")):
+        return Shown(_preview(text), uncut=text, full_copy=path)
+    return _within(text, _LONGEST_RESULT)
+
+
+def _within(text: str, surely_whole: int) -> Shown:
+    length = javascript_length(text)
+    if length > _LONGEST_RESULT:
+        return Shown(_preview(text), uncut=text)
+    return Shown(text, doubt=TOO_LONG if length > surely_whole else None)
+
+
+def _preview(text: str) -> str:
+    """It ends with a whole line, unless that would leave less than half."""
+    start = javascript_slice(text, 0, _PREVIEW_CHARACTERS)
+    lines = start.rpartition("\n")[0]
+    is_cut = len(start) < len(text)
+    return lines if is_cut and javascript_length(lines) > _PREVIEW_CHARACTERS // 2 else start
+
+
+# Gives a message to a session of Claude Code's that is open.
+#
+# Each running copy describes itself in `~/.claude/sessions/<process>.json`, and listens on a socket
+# that only its user can reach. It shows what arrives there as another program's message, and leaves
+# alone a dialog that is open and a line that is half typed.
+
+_PATIENCE_SECONDS = 10
+
+
+def _socket_of(session_name: str, home: Path) -> str | None:
+    for path in home.glob("sessions/*.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            running = json.loads(read_note(path))
+            if running["sessionId"] == session_name and running["kind"] == "interactive":
+                # A copy that was killed leaves its description behind, but no longer listens.
+                _connect(running["messagingSocketPath"]).close()
+                return str(running["messagingSocketPath"])
+    return None
+
+
+def _send_to_socket(path: str, text: str) -> None:
+    line = json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
+    with _connect(path) as connection:
+        connection.sendall(line.encode())
+
+
+def _connect(path: str) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.settimeout(_PATIENCE_SECONDS)
+        connection.connect(path)
+    except BaseException:
+        connection.close()
+        raise
+    return connection

@@ -24,7 +24,7 @@ from tailseal.agents._content import blocks_of, text_blocks, text_of_blocks
 from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents._tree import Tree
 from tailseal.agents.claude import _speech
-from tailseal.agents.claude._queue import Queue
+from tailseal.agents.claude._speech import Queue
 from tailseal.agents.transcript import TranscriptMessage, as_id
 
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")

@@ -6,18 +6,25 @@ file (`_files.py`), so its id is the path of its newest one.
 
 from __future__ import annotations
 
+import fcntl
+import json
 import os
 import re
+import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tailseal._support.reading import open_regular
+from tailseal._support.text import escape
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.codex._files import newest_file, place_in_thread, thread_of
 from tailseal.agents.codex._reader import Reader
 from tailseal.agents.hooks import Hooks, Payload, Shown
+from tailseal.agents.shown import TOO_LONG, encoded, object_at, text_in
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
+from tailseal.envelope import TailsealError
 
 PROJECT_CONFIG = ".codex/config.toml"
 # In a prompt, $name brings in the skill of that name, and [@name](...) a plugin. The text comes in
@@ -33,9 +40,7 @@ class CodexHooks(Hooks):
     step_after_install = "trust them with /hooks in Codex"
 
     def shown_of_result(self, payload: Payload) -> Shown:
-        from tailseal.agents.codex._shown import shown_of_result
-
-        return shown_of_result(payload)
+        return _shown_of_result(payload)
 
 
 class Codex(JsonLinesVendor):
@@ -102,15 +107,11 @@ class Codex(JsonLinesVendor):
         return ["codex", "exec", "resume", thread_of(Path(session)), "-"]
 
     def address_of_open_session(self, session: SessionId) -> str | None:
-        from tailseal.agents.codex._inlet import is_open
-
         thread = thread_of(Path(session))
-        return thread if is_open(thread, home()) else None
+        return thread if _is_open(thread, home()) else None
 
     def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
-        from tailseal.agents.codex._inlet import send
-
-        send(address, text, program or ["codex"])
+        _queue_message(address, text, program or ["codex"])
 
     def escape(self, text: str) -> str:
         return _PLUGIN.sub("&#64;", _SKILL.sub("&#36;", text))
@@ -125,3 +126,62 @@ def home() -> Path:
 
 
 VENDOR = Codex()
+
+
+# What Codex shows its model of a tool's result.
+#
+# The model calls tools from a script, and gets what the script prints. The hook sees each call's
+# result, and never that output. A command's result has been cut to size by then, and an MCP tool's not.
+
+_LONGEST_OUTPUT = 40_000  # In bytes. Half is kept from each end.
+_SURELY_WHOLE = 39_000  # A script that prints a whole result as JSON adds its other fields.
+_CONDITION = "your script printed all of that result, and it has no notice of truncation"
+
+
+def _shown_of_result(payload: Payload) -> Shown:
+    fields = object_at(payload, "tool_response")
+    text = text_in(fields.get("content") or fields.get("output") or payload.get("tool_response"))
+    data, half = encoded(text), _LONGEST_OUTPUT // 2
+    if fields and len(data) > _LONGEST_OUTPUT:
+        marker = f"\u2026{(len(data) - _LONGEST_OUTPUT) // 4} tokens truncated\u2026"
+        kept = data[:half] + marker.encode() + data[-half:]
+        return Shown(kept.decode("utf-8", "ignore"), uncut=text, doubt=TOO_LONG)
+    if len(encoded(json.dumps(text, ensure_ascii=False))) > _SURELY_WHOLE:
+        return Shown(text, doubt=TOO_LONG)
+    return Shown(text, condition=_CONDITION)
+
+
+# Gives a message to a thread of Codex's that is open, through `codex queue`.
+#
+# Codex takes it up between turns, within about ten seconds. It leaves alone a dialog that is open and
+# a line that is half typed.
+
+_PATIENCE_SECONDS = 60
+
+
+def _is_open(thread: str, home: Path) -> bool:
+    """Whoever writes a thread holds a lock on it."""
+    try:
+        descriptor, _ = open_regular(str(home / "thread-writer-locks" / f"{thread}.lock"))
+    except (OSError, ValueError):
+        return False
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
+
+
+def _queue_message(thread: str, text: str, program: Sequence[str]) -> None:
+    command = [*program, "queue", "--thread", thread, "--message", text]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise TailsealError(f"`codex queue` did not end in {_PATIENCE_SECONDS} seconds") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()[-300:]
+        raise TailsealError(f"`codex queue` exited with {done.returncode}: {escape(cause)}")

@@ -16,17 +16,19 @@ revert starts a new file, whose header has a *base*: an earlier file, and how mu
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from operator import attrgetter
 from pathlib import Path
 
 from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
+from tailseal.agents._content import answered
 from tailseal.agents._json_lines import (
     Record,
     RecordReader,
     read_file,
 )
-from tailseal.agents.codex import _files, _speech
+from tailseal.agents.codex import _files
 from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, as_id, fingerprint
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
@@ -78,11 +80,11 @@ class Reader(RecordReader):
         call = as_id(item.get("call_id"))
         if item.get("type") in _CALLS:
             self._note_reply()
-            if item.get("name") == _speech.QUESTION_TOOL:
+            if item.get("name") == QUESTION_TOOL:
                 self._questions[call] = item
         elif question := self._questions.pop(call, None):
-            self._say_within_turn(record, call, "user", _speech.answers(question, item))
-        elif context := _speech.hook_context(item):
+            self._say_within_turn(record, call, "user", answers(question, item))
+        elif context := hook_context(item):
             name = self.transcript.key_by_text(self._turn, context)
             self._say_within_turn(record, name, "context", context)
 
@@ -117,7 +119,7 @@ class Reader(RecordReader):
                 raise ValueError("the turn's answer came in no event that is known")
         elif kind in ("user_message", "agent_message"):
             message = self._say(record, self._turn, None, _LEGACY_ROLES[kind], event["message"])
-            if message and event.get("kind") in _speech.MADE_UP_KINDS:
+            if message and event.get("kind") in MADE_UP_KINDS:
                 message.was_typed_as(b"")
         elif kind == "item_completed" and (role := _ITEM_ROLES.get(event["item"]["type"])):
             item = event["item"]
@@ -140,7 +142,7 @@ class Reader(RecordReader):
         is_new = key not in self.transcript.messages
         message = self.transcript.say(key, role, text, record.get("timestamp"))
         if message and role == "user":
-            message.was_typed_as(_speech.typed(message.recorded))
+            message.was_typed_as(typed(message.recorded))
         if not (message and is_new):
             return message
         message.turn = turn
@@ -220,3 +222,44 @@ class Reader(RecordReader):
         self.files_read = [base_file, *earlier.files_read]
         earlier.transcript.extend(self.transcript)
         self.transcript = earlier.transcript
+
+
+# What the user typed or chose, in the places where Codex stores it among its own words.
+
+QUESTION_TOOL = "request_user_input"
+MADE_UP_KINDS = ("environment_context", "user_instructions")  # Of an old user_message event.
+
+# An editor puts what it has open under headings such as these, and the prompt under the last.
+_EDITORS_HEADINGS = (
+    b"# Context from my IDE setup:",
+    b"# Files mentioned by the user:",
+    b"# Selected text:",
+    b"# In app browser:",
+)
+_REQUEST_HEADING = b"\n## My request for Codex:"
+
+
+def typed(prompt: bytes) -> bytes:
+    if prompt.startswith(_EDITORS_HEADINGS) and (at := prompt.find(_REQUEST_HEADING)) >= 0:
+        return prompt[at + len(_REQUEST_HEADING) :]
+    return prompt
+
+
+def hook_context(item: Record) -> bytes:
+    about = item.get("internal_chat_message_metadata_passthrough") or {}
+    kinds = about.get("content_item_kinds") or ()
+    if item.get("role") != "developer" or "hooks.additional_context" not in kinds:
+        return b""
+    return as_paragraphs(as_utf8(block["text"]) for block in item["content"] if "text" in block)
+
+
+def answers(call: Record, result: Record) -> bytes:
+    output = result.get("output")
+    if not (isinstance(output, str) and as_utf8(output).startswith(b"{")):
+        return b""  # The user dismissed it, or the tool was not on offer.
+    chosen = json.loads(output).get("answers") or {}
+    questions = {asked["id"]: asked for asked in json.loads(call["arguments"])["questions"]}
+    return answered(
+        (questions[name]["question"] if name in questions else name, given["answers"])
+        for name, given in chosen.items()
+    )

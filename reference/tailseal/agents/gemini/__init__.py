@@ -12,10 +12,42 @@ from pathlib import Path
 
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.gemini._reader import Reader
-from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home
-from tailseal.agents.hooks import Answer, Event, Hooks, Payload, Shown
+from tailseal.agents.hooks import LONGEST_VERDICT, Answer, Event, Hooks, Payload, Shown
+from tailseal.agents.shown import (
+    TOO_LONG,
+    encoded,
+    javascript_length,
+    javascript_slice,
+    object_at,
+    text_in,
+)
 from tailseal.agents.tools import ResultLimit
-from tailseal.agents.vendor import PROMPT, SessionId, is_project, read_note
+from tailseal.agents.vendor import (
+    PROMPT,
+    SessionId,
+    home_folder,
+    is_project,
+    read_json_note,
+    read_note,
+    value_at,
+)
+
+# Gemini CLI's settings: the project's stand over the user's.
+
+PROJECT_SETTINGS = ".gemini/settings.json"
+
+
+def home() -> Path:
+    return home_folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def user_setting(*keys: str) -> object:
+    return value_at(read_json_note(home() / "settings.json"), *keys)
+
+
+def setting(project: Path, *keys: str) -> object:
+    value = value_at(read_json_note(project / PROJECT_SETTINGS), *keys)
+    return user_setting(*keys) if value is None else value
 
 
 class GeminiHooks(Hooks):
@@ -33,14 +65,10 @@ class GeminiHooks(Hooks):
     timeout_units_per_second = 1000
 
     def shown_of_result(self, payload: Payload) -> Shown:
-        from tailseal.agents.gemini._shown import shown_of_result
-
-        return shown_of_result(payload)
+        return _shown_of_result(payload)
 
     def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
         """Where context would be lost, the result is replaced by one that starts with the warning."""
-        from tailseal.agents.gemini._shown import loses_context
-
         if not loses_context(payload):
             return self.add_context(event, text)
         result = self.shown_of_result(payload).text
@@ -83,8 +111,7 @@ class Gemini(JsonLinesVendor):
 
     def may_be_open_unseen(self, project: Path) -> bool:
         """An open session appends to the same file, so the two conversations read as one."""
-        from tailseal.agents._running import commands_open_in
-        from tailseal.agents.commands import Command
+        from tailseal.agents.commands import Command, commands_open_in
 
         commands = (Command(words, None) for words in commands_open_in(project))
         return any(command.vendor == "gemini" for command in commands)
@@ -108,3 +135,74 @@ def _folders_of(project: Path, store: Path) -> set[str]:
 
 
 VENDOR = Gemini()
+
+
+# What Gemini CLI shows its model of a tool's result.
+#
+# The hook sees all of a result, and the payload says nothing of what comes next: the hook's own words
+# are added at the end, and only then is the result cut.
+#
+#     a command, over 40,000 characters    the first fifth of that many and the last four fifths are kept
+#     any result, over 65,536 bytes        the start is kept, so the hook's words are lost too
+#     a tool's error                       it is not cut, but the hook's words are dropped
+#
+# An MCP tool's result is not cut at 40,000 once the hook has added to it, as the live test shows.
+
+_USUAL_COMMAND_LIMIT = 40_000
+_LONGEST_RESULT = 65_536
+# Room for the hook's words, the tags around them, and the agent's own notice of a cut.
+_ADDED = LONGEST_VERDICT + 500
+
+
+def _shown_of_result(payload: Payload) -> Shown:
+    text = _result_text(payload)
+    if payload.get("tool_name") in ("write_file", "replace"):
+        return Shown("")  # They echo some lines of what the model has just written.
+    if _is_error(payload):
+        return Shown(text)
+    limit, length = _command_limit(payload), javascript_length(text)
+    if limit and length > limit:
+        kept = _without_middle(text, limit)
+        is_sure = len(encoded(kept)) + _ADDED <= _LONGEST_RESULT and limit > 2 * _ADDED
+        return Shown(kept, uncut=text, doubt=None if is_sure else TOO_LONG)
+    data = encoded(text)
+    if len(data) > _LONGEST_RESULT:
+        return Shown(data[: _LONGEST_RESULT - _ADDED].decode("utf-8", "ignore"), uncut=text)
+    if len(data) + _ADDED > _LONGEST_RESULT or (limit and length + _ADDED > limit):
+        return Shown(text, doubt=TOO_LONG)
+    return Shown(
+        text, is_excerpt=text.startswith("\nIMPORTANT: The file content has been truncated")
+    )
+
+
+def _result_text(payload: Payload) -> str:
+    response = object_at(payload, "tool_response")
+    return text_in(object_at(response, "error").get("message") or response.get("llmContent"))
+
+
+def loses_context(payload: Payload) -> bool:
+    """Whether words that a hook adds to this result could fail to reach the model."""
+    text, limit = _result_text(payload), _command_limit(payload)
+    if limit and javascript_length(text) > limit:
+        text = _without_middle(text, limit)
+    return _is_error(payload) or len(encoded(text)) + _ADDED > _LONGEST_RESULT
+
+
+def _is_error(payload: Payload) -> bool:
+    return bool(object_at(payload, "tool_response").get("error"))
+
+
+def _command_limit(payload: Payload) -> int | None:
+    if payload.get("tool_name") != "run_shell_command":
+        return None
+    limit = setting(Path(text_in(payload.get("cwd"))), "tools", "truncateToolOutputThreshold")
+    if not isinstance(limit, int):
+        return _USUAL_COMMAND_LIMIT
+    return limit if limit > 0 else None
+
+
+def _without_middle(text: str, limit: int) -> str:
+    length, head = javascript_length(text), limit // 5
+    tail = max(limit - head - _ADDED, 0)  # The hook's words push out the start of the tail.
+    marker = f"\n\n... [{length - head - tail:,} characters omitted] ...\n\n"
+    return javascript_slice(text, 0, head) + marker + javascript_slice(text, length - tail)

@@ -19,8 +19,15 @@ from array import array
 from collections.abc import Iterable
 
 from tailseal.agents._json_lines import Record, RecordReader
-from tailseal.agents.gemini._entries import ROLES, Entries, is_rewritten_reply, words_in
-from tailseal.agents.gemini._replay import Words, is_summary, originals_of
+from tailseal.agents.gemini._entries import (
+    ROLES,
+    Entries,
+    Words,
+    is_rewritten_reply,
+    is_summary,
+    originals_of,
+    words_in,
+)
 from tailseal.agents.transcript import TranscriptMessage, as_id
 
 _AFTER_SUMMARY = "assistant", b"Got it. Thanks for the additional context!"

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tailseal.agents.gemini._settings import PROJECT_SETTINGS, home, setting, user_setting
+from tailseal.agents.gemini import PROJECT_SETTINGS, home, setting, user_setting
 from tailseal.agents.installer import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS

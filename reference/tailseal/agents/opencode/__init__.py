@@ -33,7 +33,7 @@ class OpenCode(Vendor):
     ordinary_options = {"--agent": 1, "--model": 1, "-m": 1}
 
     def sessions(self, project: Path) -> Iterable[SessionId]:
-        from tailseal.agents.opencode._database import sessions_newest_first
+        from tailseal.agents.opencode._reader import sessions_newest_first
 
         file = _usual_file()
         listed = sessions_newest_first(file)
@@ -44,7 +44,7 @@ class OpenCode(Vendor):
         return f"{file}#{session}" if session else file
 
     def modified(self, session: SessionId) -> int | None:
-        from tailseal.agents.opencode._database import last_message_time
+        from tailseal.agents.opencode._reader import last_message_time
 
         return last_message_time(*_split(session))
 
@@ -54,7 +54,7 @@ class OpenCode(Vendor):
         return read_session(*_split(session))
 
     def mentions(self, session: SessionId, words: Iterable[str]) -> bool:
-        from tailseal.agents.opencode._database import has_part_with
+        from tailseal.agents.opencode._reader import has_part_with
 
         return all(has_part_with(*_split(session), word) for word in words)
 
@@ -81,7 +81,7 @@ def _split(name: str) -> tuple[str, str]:
     """Return the file and the session in it. The session is empty if the file has none."""
     if found := _NAME.fullmatch(name):
         return os.path.realpath(found[1]) if found[1] else _usual_file(), found[2]
-    from tailseal.agents.opencode._database import sessions_newest_first
+    from tailseal.agents.opencode._reader import sessions_newest_first
 
     file, here = os.path.realpath(name), Path.cwd().resolve()
     listed = sessions_newest_first(file)

@@ -24,7 +24,7 @@ from collections.abc import Callable
 from tailseal._support.errors import Notices, describe_error
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.commands import Command
-from tailseal.agents.cues import CUE
+from tailseal.agents.tools import CUE
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._supervise.keyboard import END_PASTE, START_PASTE
 from tailseal.mailbox._supervise.terminal import Terminal

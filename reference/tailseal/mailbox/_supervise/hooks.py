@@ -14,8 +14,8 @@ from tailseal._support.clock import describe_seconds
 from tailseal._support.errors import describe_error
 from tailseal._support.text import count
 from tailseal.agents import hooks_of
-from tailseal.agents.cues import waiting_notice
 from tailseal.agents.hooks import Answer, Event, Hooks, Payload
+from tailseal.agents.tools import waiting_notice
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._status import agent_status

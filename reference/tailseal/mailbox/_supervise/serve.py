@@ -25,7 +25,7 @@ from tailseal._support.clock import running_seconds
 from tailseal._support.errors import Trouble, describe_error
 from tailseal._support.processes import ending_signals, fill_closed_streams
 from tailseal.agents.commands import Command
-from tailseal.agents.cues import CUE
+from tailseal.agents.tools import CUE
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
