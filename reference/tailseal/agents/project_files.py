@@ -25,7 +25,7 @@ from tailseal._support.fragments import fragment_in
 from tailseal._support.head import Peeked
 from tailseal._support.reading import SEARCH_LIMIT, open_regular, read_regular
 from tailseal._support.text import escape, is_file_name, quote_lines
-from tailseal.damage._explain import examine, explain, explain_whole
+from tailseal.damage.explaining import examine, explain, explain_whole
 from tailseal.envelope import Report, TailsealError
 from tailseal.parts import first_piece
 from tailseal.whole.inputs import Input, Inputs

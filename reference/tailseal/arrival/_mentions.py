@@ -18,7 +18,7 @@ from bisect import bisect
 from functools import cached_property
 from typing import NamedTuple
 
-from tailseal.damage._scan.hits import Hit
+from tailseal.damage.scanning.hits import Hit
 from tailseal.envelope import BEGIN_KIND, DIGEST_PATTERN, END_KIND, NAME
 
 _LONGEST_EXAMPLE = 256  # In bytes of body.

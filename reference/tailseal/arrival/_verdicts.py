@@ -15,10 +15,10 @@ from tailseal.agents.hooks import LONGEST_VERDICT, Shown
 from tailseal.agents.shown import encoded, has_trace
 from tailseal.arrival._mentions import Mentions
 from tailseal.damage import diagnose
-from tailseal.damage._explain import what_happened
-from tailseal.damage._scan import find_hits
-from tailseal.damage._scan.hits import Hit
-from tailseal.damage._scan.judge import Bodies
+from tailseal.damage.explaining import what_happened
+from tailseal.damage.scanning import find_hits
+from tailseal.damage.scanning.hits import Hit
+from tailseal.damage.scanning.judge import Bodies
 from tailseal.envelope import TailsealError, Verdict, seal
 from tailseal.pieces import Piece, claimed_piece
 

@@ -16,7 +16,7 @@ from tailseal._command.streams import (
     writing,
 )
 from tailseal._support.errors import describe_error
-from tailseal.damage._gather import Gatherer
+from tailseal.damage.gathering import Gatherer
 from tailseal.envelope import spool
 from tailseal.parts import part_files
 

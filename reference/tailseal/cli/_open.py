@@ -105,7 +105,7 @@ def _open_one(path: str, args: Namespace) -> int:
 
 
 def _release(inputs: Inputs, found: list[Input], paths: list[str], args: Namespace) -> int:
-    from tailseal.damage._explain import explain_whole
+    from tailseal.damage.explaining import explain_whole
 
     try:
         with writing(args.output, paths) as sink:
@@ -119,7 +119,7 @@ def _release(inputs: Inputs, found: list[Input], paths: list[str], args: Namespa
 
 
 def _explain(path: str, report: Report, recording: Recording, head: bytes) -> int:
-    from tailseal.damage._explain import examine, explain
+    from tailseal.damage.explaining import examine, explain
 
     warn_of_verdict(input_name(path), explain(examine(report, recording.replay(report), head)))
     return report.verdict.exit_code

@@ -18,9 +18,9 @@ from tailseal._command.streams import (
 from tailseal._command.verdicts import warn_of_verdict
 from tailseal._support.text import count, excerpt
 from tailseal.cli._recording import Recording
-from tailseal.damage._diagnose import diagnose_unrepairable, with_stream_hint
-from tailseal.damage._explain import examine, explain
-from tailseal.damage._repair import Repair, search
+from tailseal.damage.diagnosis import diagnose_unrepairable, with_stream_hint
+from tailseal.damage.explaining import examine, explain
+from tailseal.damage.repairing import Repair, search
 from tailseal.envelope import NotIntactError, Report, seal_stream, spool, unseal_stream, write_all
 
 

@@ -18,7 +18,7 @@ from tailseal._command.verdicts import (
 from tailseal._support.errors import describe_error
 from tailseal._support.folders import expand_folders
 from tailseal._support.text import count, escape, to_json
-from tailseal.damage._scan import Finding, Scan
+from tailseal.damage.scanning import Finding, Scan
 from tailseal.envelope import TailsealError, Verdict
 
 _TO_DIAGNOSE = "For the cause of damage, save that message alone and run `tailseal verify` on it."

@@ -233,7 +233,7 @@ class _Run:
         self._add(path, "intact", 0, text)
 
     def _add_whole(self, path: str, found: Input, together: list[Input]) -> None:
-        from tailseal.damage._explain import diagnose_whole, explain_whole
+        from tailseal.damage.explaining import diagnose_whole, explain_whole
         from tailseal.pieces import WholeReport
 
         report, is_first = found.report, found is together[0]
@@ -257,7 +257,7 @@ class _Run:
     def _add_damaged(self, path: str, report: Report, data: bytes | None, head: bytes) -> None:
         text = ""
         if not self._args.quiet:
-            from tailseal.damage._explain import examine, explain
+            from tailseal.damage.explaining import examine, explain
 
             found = examine(report, data, head)
             as_json = self._args.json and to_json({"file": path, **_BLANK, **found.to_dict()})

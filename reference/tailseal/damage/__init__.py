@@ -3,8 +3,8 @@
 Nothing here changes a verdict.
 """
 
-from tailseal.damage._diagnose import Diagnosis, diagnose
-from tailseal.damage._repair import Repair, repair
-from tailseal.damage._scan import Finding, salvage, scan
+from tailseal.damage.diagnosis import Diagnosis, diagnose
+from tailseal.damage.repairing import Repair, repair
+from tailseal.damage.scanning import Finding, salvage, scan
 
 __all__ = ["Diagnosis", "Finding", "Repair", "diagnose", "repair", "salvage", "scan"]

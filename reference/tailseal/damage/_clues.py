@@ -7,13 +7,21 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tailseal.damage._disguises import INVISIBLE, OTHER_SPACE, TERMINAL_CODE
-from tailseal.damage._frame import find_damaged
-from tailseal.damage._layout import FoundLines
+from tailseal.damage._found_lines import FoundLines
+from tailseal.damage._lines import (
+    INVISIBLE,
+    LOOSE_LINE,
+    OTHER_SPACE,
+    SOUND_BEGIN,
+    TERMINAL_CODE,
+    find_damaged,
+)
+from tailseal.damage._undos import LINE_UNDOS
+from tailseal.damage._undos.base import Shows, Undo
 from tailseal.damage._undos.encodings import REPLACEMENT
 from tailseal.damage._undos.spaces import has_trailing_spaces
 from tailseal.damage._undos.wrapping import wrapped_end_line
-from tailseal.envelope import NAME
+from tailseal.envelope import BEGIN_WORDS, NAME
 
 _SEARCHED_BYTES = 1 << 20
 _MOST_COUNTED = 10_000
@@ -103,3 +111,41 @@ def _looks_trimmed(data: bytes) -> bool:
         return False
     # Few lines of a text end in spaces, so a greater loss has some other cause.
     return -damaged.excess <= 2 + damaged.body.count(b"\n") // 2
+
+
+# Take off what a channel did to every line, so that a cut or a change can be seen under it.
+#
+# No digest proves these undos, so what they give is only looked at, and never released.
+
+# A colour code or an entity can hide the signs that the other undos look for.
+_UNDOS = sorted(LINE_UNDOS, key=lambda undo: undo.shows is not Shows.ANYWHERE)
+_OPENING_BYTES = 4096
+
+
+def readable(data: bytes) -> tuple[bytes, str | None]:
+    """Return the text, and the cause of the first damage that was taken off."""
+    first_cause = None
+    for undo in _UNDOS:
+        if _shows_in_lines(undo, data) and (undone := _first_proposal(undo, data)) != data:
+            data, first_cause = undone, first_cause or undo.cause
+    return data, first_cause
+
+
+def _first_proposal(undo: Undo, data: bytes) -> bytes:
+    return next(undo.propose(data), ("", data))[1]
+
+
+def _shows_in_lines(undo: Undo, data: bytes) -> bool:
+    if not undo.drops_copies and find_damaged(data):
+        return False  # Both lines are sound, and the body may hold anything.
+    if undo.cause == "line-prefix":
+        # Words before the begin line alone, such as "Here:", are no prefix.
+        return bool(re.search(rb"[^\n]%b[0-9]+\n[^\n]*\n[^\n]" % BEGIN_WORDS, data))
+    if undo.shows is Shows.ANYWHERE:
+        # What it takes out may be the body's own, unless that brings a line to light.
+        start = max(data.find(NAME), 0)
+        opening = data[start : start + _OPENING_BYTES]
+        undone = _first_proposal(undo, opening)
+        lines = (LOOSE_LINE, SOUND_BEGIN)
+        return any(line.search(undone) and not line.search(opening) for line in lines)
+    return True

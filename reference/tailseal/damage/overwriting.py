@@ -11,8 +11,8 @@ from typing import BinaryIO
 from tailseal._support.output import file_behind
 from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import escape
-from tailseal.damage._repair import search
-from tailseal.damage._scan.source import compression_of
+from tailseal.damage.repairing import search
+from tailseal.damage.scanning.tape import compression_of
 from tailseal.envelope import BEGIN_KIND, CHUNK_BYTES, END_KIND, NAME, TailsealError, read_chunks
 from tailseal.pieces import WholeReport
 from tailseal.whole import verify_stream

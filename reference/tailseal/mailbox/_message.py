@@ -134,7 +134,7 @@ def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | 
 
 
 def _damaged(body: bytes, report: Report) -> Mail:
-    from tailseal.damage._diagnose import STOPPED_EARLY, diagnose_within
+    from tailseal.damage.diagnosis import STOPPED_EARLY, diagnose_within
 
     found = diagnose_within(body, _WORK_FOR_A_CAUSE)
     if report.verdict is Verdict.UNSEALED:  # There should have been an envelope.

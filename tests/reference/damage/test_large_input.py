@@ -10,8 +10,8 @@ import pytest
 from support import TAILSEAL, cli, ok, peak_memory
 from tailseal import mailbox, seal
 from tailseal.damage import diagnose, repair
-from tailseal.damage._json_string import ESCAPE, unescape
-from tailseal.damage._undos import slices
+from tailseal.damage._undos import base
+from tailseal.damage._undos.strings import ESCAPE, unescape
 
 # Some of these seal a damaged envelope on purpose.
 pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
@@ -92,9 +92,9 @@ def test_working_in_slices_changes_no_result(monkeypatch):
     units = [b"\\\\", b"\\n", b"\\ud83d\\ude00", b"\\u00e9", b"a", b"words " * 9, b"\n", b"\n> "]
     for _ in range(300):
         data = b"".join(chance.choices(units, k=200))
-        assert slices.replace_each(ESCAPE, unescape, data) == re.sub(
+        assert base.replace_each(ESCAPE, unescape, data) == re.sub(
             ESCAPE, lambda m: unescape(m[0]), data
         )
         assert (
-            slices.sub_in_lines(rb"\n> ", b"\n", data) == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
+            base.sub_in_lines(rb"\n> ", b"\n", data) == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
         )

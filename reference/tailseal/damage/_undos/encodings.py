@@ -1,4 +1,4 @@
-"""Text that was written in one encoding and read in another."""
+"""Undoes changes to characters: another encoding, or added terminal codes and invisible characters."""
 
 from __future__ import annotations
 
@@ -12,9 +12,16 @@ from itertools import chain, islice, product
 from typing import Any
 
 from tailseal._support.text import normalize, wide_encoding
-from tailseal.damage._frame import Damaged
-from tailseal.damage._undos.choices import Edit, edited
-from tailseal.damage._undos.kinds import Bodies, Proposals
+from tailseal.damage._lines import INVISIBLE, TERMINAL_CODE, Damaged
+from tailseal.damage._undos.base import (
+    Bodies,
+    Edit,
+    Proposals,
+    edited,
+    kinds_in,
+    replace_each,
+    some_of,
+)
 from tailseal.envelope import LENGTH_KEY, UTF16_TRACE
 
 _CODE_PAGES = ("latin-1", "cp1252", "cp437", "cp850", "mac-roman", "cp1250", "cp1251", "cp866")
@@ -116,3 +123,39 @@ def _fillings(likely: list[bytes], gaps: int, lost_bytes: int) -> Iterator[tuple
                 [likely[: rank + 1]] * (gaps - first_use - 1),
             )
             yield from product(*earlier, [newest], *later)
+
+
+_LONGEST_CODE = 2100
+_MOST_MIXED = 30
+
+
+def terminal_codes(data: bytes) -> Proposals:
+    if b"\x1b" in data:
+        yield "removed terminal codes", replace_each(TERMINAL_CODE, _nothing, data, _LONGEST_CODE)
+
+
+def _nothing(_: bytes) -> bytes:
+    return b""
+
+
+def invisible_characters(data: bytes) -> Proposals:
+    if not (kinds := kinds_in(INVISIBLE, data)):
+        return
+    yield "removed invisible characters", replace_each(INVISIBLE, _nothing, data)
+    # A body can have some of its own: many emoji hold a joiner.
+    for kind in kinds if len(kinds) > 1 else ():
+        yield f"removed each U+{ord(kind.decode()):04X}", data.replace(kind, b"")
+
+
+def some_insertions(damaged: Damaged) -> Bodies:
+    """The body has codes or invisible characters of the same kind as those that were added."""
+    if damaged.excess <= 0:
+        return
+    found = islice(re.finditer(b"%b|%b" % (TERMINAL_CODE, INVISIBLE), damaged.body), _MOST_MIXED)
+    removals = [Edit(*match.span(), b"") for match in found]
+    # Mostly either few were added, or few are the body's own.
+    for count in range(1, len(removals)):
+        for chosen in some_of(removals, count):
+            for edits in (chosen, set(removals).difference(chosen)):
+                fits = sum(edit.growth for edit in edits) == -damaged.excess
+                yield edited(damaged.body, edits) if fits else b""  # A miss has to be counted too.

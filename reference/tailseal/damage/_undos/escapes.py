@@ -9,11 +9,17 @@ from itertools import islice
 from operator import itemgetter
 
 from tailseal._support.text import excerpt
-from tailseal.damage._disguises import LOOSE_BEGIN, QUOTED_PRINTABLE_BEGIN
-from tailseal.damage._frame import Damaged
-from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, some_of
-from tailseal.damage._undos.kinds import Bodies, Proposals
-from tailseal.damage._undos.slices import replace_each, sub_in_lines
+from tailseal.damage._lines import LOOSE_BEGIN, QUOTED_PRINTABLE_BEGIN, Damaged
+from tailseal.damage._undos.base import (
+    MOST_PLACES,
+    Bodies,
+    Edit,
+    Proposals,
+    edited,
+    replace_each,
+    some_of,
+    sub_in_lines,
+)
 from tailseal.envelope import NAME
 
 _PERCENT_IN_BEGIN = re.compile(NAME + rb"[^\n%]{0,48}%[0-9a-fA-F]{2}")

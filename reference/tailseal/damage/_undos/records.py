@@ -16,9 +16,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tailseal.damage._json_string import ESCAPE, blank_hidden_quotes, unescape
-from tailseal.damage._undos.kinds import Proposals
-from tailseal.damage._undos.slices import replace_each
+from tailseal.damage._undos.base import Proposals, replace_each
+from tailseal.damage._undos.strings import ESCAPE, blank_hidden_quotes, unescape
 from tailseal.envelope import NAME
 
 _KEY = rb'[^"\n]{1,40}'

@@ -7,9 +7,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tailseal.damage._frame import SOUND_BEGIN, SOUND_END, Damaged, find_damaged
-from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
-from tailseal.damage._undos.kinds import Bodies, Proposals
+from tailseal.damage._lines import SOUND_BEGIN, SOUND_END, Damaged, find_damaged
+from tailseal.damage._undos.base import (
+    MOST_PLACES,
+    Bodies,
+    Edit,
+    Proposals,
+    edited,
+    in_turn,
+    some_of,
+)
 from tailseal.envelope import (
     BEGIN_WORDS,
     DIGEST_KEY,

@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 from itertools import combinations_with_replacement, islice
 
-from tailseal.damage._disguises import LOOSE_BEGIN, OTHER_SPACE
-from tailseal.damage._frame import Damaged
-from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
-from tailseal.damage._undos.kinds import Bodies, Proposals
-from tailseal.damage._undos.slices import kinds_in, replace_each, sub_in_lines
+from tailseal.damage._lines import LOOSE_BEGIN, OTHER_SPACE, Damaged
+from tailseal.damage._undos.base import (
+    MOST_PLACES,
+    Bodies,
+    Edit,
+    Proposals,
+    edited,
+    in_turn,
+    kinds_in,
+    replace_each,
+    some_of,
+    sub_in_lines,
+)
 
 _TAB_WIDTHS = (8, 4, 2)
 _MOST_TRIMMED_BYTES = 4096

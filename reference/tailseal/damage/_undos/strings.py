@@ -3,15 +3,32 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from tailseal.damage._disguises import ESCAPED_BEGIN
-from tailseal.damage._json_string import ESCAPE, blank_hidden_quotes, unescape
-from tailseal.damage._undos.kinds import Proposals
-from tailseal.damage._undos.slices import replace_each
+from tailseal.damage._lines import ESCAPED_BEGIN
+from tailseal.damage._undos.base import Proposals, replace_each
 from tailseal.envelope import BEGIN_KIND, DIGEST_PATTERN, LENGTH_KEY, NAME
+
+ESCAPE = rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[^\n])"
+LONGEST_ESCAPE = 12
+
+
+@lru_cache(maxsize=4096)
+def unescape(token: bytes) -> bytes:
+    """Return what one escape stands for, or the token itself if it is not valid."""
+    try:
+        return str(json.loads(b'"%b"' % token)).encode()
+    except ValueError:
+        return token
+
+
+def blank_hidden_quotes(text: bytes) -> bytes:
+    """Blank the two escapes that can hide a quote, so that each quote left opens or closes a string."""
+    return text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+
 
 # The escapes of Python, JavaScript, Go, Rust, Ruby, C, YAML and the shell's $'...' hardly conflict,
 # so one pattern reads them all.

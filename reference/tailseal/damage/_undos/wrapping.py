@@ -17,9 +17,16 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from tailseal.damage._frame import Damaged
-from tailseal.damage._undos.choices import MOST_PLACES, Edit, edited, in_turn, some_of
-from tailseal.damage._undos.kinds import Bodies, Proposals
+from tailseal.damage._lines import Damaged
+from tailseal.damage._undos.base import (
+    MOST_PLACES,
+    Bodies,
+    Edit,
+    Proposals,
+    edited,
+    in_turn,
+    some_of,
+)
 from tailseal.envelope import DIGEST_DIGITS, DIGEST_KEY, END_WORDS, LONGEST_LENGTH, NAME
 
 _NARROWEST = 20

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tailseal.damage._disguises import ANY_LINE, INVISIBLE, OTHER_SPACE, TERMINAL_CODE
+from tailseal.damage._lines import ANY_LINE, INVISIBLE, OTHER_SPACE, TERMINAL_CODE
+from tailseal.damage._undos.base import replace_each
 from tailseal.damage._undos.escapes import ENTITY, PERCENT_ESCAPE, entity_text, percent_byte
-from tailseal.damage._undos.slices import replace_each
 from tailseal.damage._undos.strings import BACKSLASH_ESCAPE, meaning_in_text
 from tailseal.envelope import BEGIN_KIND, BEGIN_WORDS, END_KIND, END_WORDS, NAME, VERSION_WORD
 

@@ -14,11 +14,20 @@ from collections.abc import Iterator
 from contextlib import closing
 from hashlib import sha256
 
-from tailseal.damage._disguises import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
-from tailseal.damage._repair import Repair
-from tailseal.damage._scan.hits import UNKNOWN, Hit, HitList
-from tailseal.damage._scan.judge import Bodies, Judge, is_cut_begin
-from tailseal.damage._scan.lines import (
+from tailseal.damage._lines import ANY_LINE, DEEPLY_ESCAPED_BEGIN, ESCAPED_BEGIN, WIDE_BEGIN
+from tailseal.damage.repairing import Repair
+from tailseal.damage.scanning.hits import UNKNOWN, Hit, HitList, Unpaired
+from tailseal.damage.scanning.judge import (
+    LONGEST_MESSAGE,
+    LOOK_BACK,
+    Bodies,
+    Clipper,
+    Judge,
+    is_cut_begin,
+    mend,
+    mend_whole_input,
+)
+from tailseal.damage.scanning.lines import (
     ANY_NAME,
     LONGEST_DISGUISE,
     ONLY_THE_NAME,
@@ -27,9 +36,7 @@ from tailseal.damage._scan.lines import (
     disguised_line,
     marks,
 )
-from tailseal.damage._scan.mender import LONGEST_MESSAGE, LOOK_BACK, Clipper, mend, mend_whole_input
-from tailseal.damage._scan.tape import JsonString, StreamTape, Tape
-from tailseal.damage._scan.unpaired import Unpaired
+from tailseal.damage.scanning.tape import JsonString, StreamTape, Tape
 from tailseal.envelope import (
     BEGIN_FORMAT,
     BEGIN_KIND,

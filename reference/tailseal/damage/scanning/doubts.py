@@ -13,7 +13,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Iterator
 
-from tailseal.damage._scan.hits import UNKNOWN, Hit
+from tailseal.damage.scanning.hits import UNKNOWN, Hit
 from tailseal.envelope import envelope_size
 
 

@@ -6,24 +6,33 @@ import re
 from dataclasses import dataclass, replace
 
 from tailseal._support.reading import SEARCH_LIMIT
-from tailseal.damage._budget import SMALL_WORK, Budget, work_for_repair
-from tailseal.damage._cause import cause_in_lines
-from tailseal.damage._clues import find_clues
-from tailseal.damage._cuts import full_copy, is_at_the_end, tools_markers
-from tailseal.damage._disguises import LOOSE_LINE
-from tailseal.damage._hints import Marker, find_markers, limit_hints, marker_hints
-from tailseal.damage._layout import FoundLines, find_lines
-from tailseal.damage._readable import readable
-from tailseal.damage._repair import Repair, Search
+from tailseal.damage._clues import find_clues, readable
+from tailseal.damage._found_lines import FoundLines, find_lines
+from tailseal.damage._lines import LOOSE_LINE
+from tailseal.damage._markers import (
+    Marker,
+    find_markers,
+    full_copy,
+    is_at_the_end,
+    limit_hints,
+    marker_hints,
+    shows_cut_in_the_middle,
+    tools_markers,
+)
 from tailseal.damage._undos.repeats import restarts
+from tailseal.damage.repairing import SMALL_WORK, Budget, Repair, Search, work_for_repair
 from tailseal.envelope import (
     BEGIN_FORMAT,
     BOM,
+    DIGEST_DIGITS,
+    DIGEST_KEY,
+    DIGEST_PATTERN,
     NAME,
     TRACE,
     Bytes,
     Report,
     Verdict,
+    envelope_size,
     verify,
 )
 from tailseal.pieces import Piece, claimed_piece
@@ -241,3 +250,68 @@ def _with_tail(
     if layout.resent:
         hints.append("Another message of the same length follows; `tailseal scan` judges each.")
     return replace(found, last_words=words.decode("utf-8", "ignore") or None, hints=tuple(hints))
+
+
+# The causes that show in which of the two lines arrived, and in what stands between them.
+
+_SHORTEST_NUL_RUN = 8
+_CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
+
+
+def cause_in_lines(layout: FoundLines, report: Report, markers: list[Marker]) -> str | None:
+    if layout.resent:
+        return "tail-lost"
+    if _has_nul_fill(layout, report):
+        return "nul-fill"
+    if (
+        layout.declared is not None
+        and len(layout.text) == envelope_size(layout.declared) + 1
+        and not markers
+    ):
+        return None  # Every byte came, so nothing is lost.
+    if not layout.end:
+        return "tail-lost" if _ends_early(layout, report) else None
+    if not layout.begin:
+        # With the whole body there, and room for a begin line before it, that line was changed.
+        room = layout.end.start() - int(layout.end[2]) - len(layout.end[0]) - len(b"IN\n\n\n")
+        return None if room >= 0 and layout.end_proves_body() else "head-lost"
+    if layout.end_proves_body() and layout.received == layout.declared == int(layout.end[2]):
+        return "surrounded" if verify(_own_text(layout)) else None
+    missing = int(layout.begin[2]) - layout.received
+    if missing == 0 and _end_line_is_cut(layout.text[layout.end.end() :]):
+        return "tail-lost"
+    is_marked = any(shows_cut_in_the_middle(marker, layout) for marker in markers)
+    return "middle-lost" if is_marked else None
+
+
+def _end_line_is_cut(after_length: bytes) -> bool:
+    rest = after_length.rstrip()
+    short_digest = DIGEST_KEY + b"[0-9a-fA-F]{1,%d}" % (DIGEST_DIGITS - 1)
+    return DIGEST_KEY.startswith(rest) or bool(re.fullmatch(short_digest, rest))
+
+
+def _own_text(layout: FoundLines) -> bytes:
+    assert layout.begin and layout.end
+    return layout.text[layout.begin.start() : layout.end.end() + len(DIGEST_KEY) + DIGEST_DIGITS]
+
+
+def _ends_early(layout: FoundLines, report: Report) -> bool:
+    if report.verdict is Verdict.TRUNCATED:
+        return True
+    if not layout.begin:
+        return False
+    # A digest about where the end line belongs means that the line came, but was changed.
+    due = layout.span[0] + int(layout.begin[2])
+    return not re.search(DIGEST_PATTERN, layout.text[due : due + 200])
+
+
+def _has_nul_fill(layout: FoundLines, report: Report) -> bool:
+    """Runs of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
+    run = b"\0" * _SHORTEST_NUL_RUN
+    if run not in layout.text or (
+        report.verdict is Verdict.TRUNCATED and not layout.text.endswith(run)
+    ):
+        return False
+    short_run = rb"\0(?<!\0\0)(?!\0{%d})" % (_SHORTEST_NUL_RUN - 1)
+    has_controls = len(layout.text.translate(None, _CONTROLS)) < len(layout.text)
+    return not (has_controls or re.search(short_run, layout.text))

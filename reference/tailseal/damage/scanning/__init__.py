@@ -11,13 +11,12 @@ from tailseal._support.files import StrPath
 from tailseal._support.head import KEPT_BYTES
 from tailseal._support.numbering import Range
 from tailseal._support.output import make_output_folder, user_output
-from tailseal.damage._scan.doubts import with_doubts
-from tailseal.damage._scan.hits import Hit, HitList
-from tailseal.damage._scan.in_records import with_records_joined
-from tailseal.damage._scan.judge import Bodies
-from tailseal.damage._scan.scanner import Scanner
-from tailseal.damage._scan.source import text_of
-from tailseal.damage._scan.tape import StreamTape
+from tailseal.damage.scanning.doubts import with_doubts
+from tailseal.damage.scanning.hits import Hit, HitList
+from tailseal.damage.scanning.in_records import with_records_joined
+from tailseal.damage.scanning.judge import Bodies
+from tailseal.damage.scanning.scanner import Scanner
+from tailseal.damage.scanning.tape import StreamTape, text_of
 from tailseal.envelope import Source, Verdict, copy_span, spool
 from tailseal.pieces import Group, Groups, Piece, WholeReport, piece_in_body
 

@@ -1,4 +1,4 @@
-"""Where the begin line and the end line of a damaged message are, as far as they can be seen."""
+"""Locates the begin line and the end line of a damaged message, as far as they can be seen."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter
 from hashlib import sha256
 from typing import NamedTuple
 
-from tailseal.damage._disguises import LOOSE_LINE
+from tailseal.damage._lines import LOOSE_LINE
 from tailseal.envelope import BEGIN_KIND, DIGEST_KEY, DIGEST_PATTERN
 
 _DIGEST = re.compile(DIGEST_KEY + DIGEST_PATTERN)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import count, escape
-from tailseal.damage._diagnose import (
+from tailseal.damage.diagnosis import (
     STREAM_HINT,
     Diagnosis,
     diagnose,

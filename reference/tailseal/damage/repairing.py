@@ -17,6 +17,7 @@ destroy a trace, and a frame has to enclose every trace that there is.
 from __future__ import annotations
 
 import heapq
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -26,14 +27,16 @@ from typing import NamedTuple
 
 from tailseal._support.reading import SEARCH_LIMIT
 from tailseal._support.text import is_utf8
-from tailseal.damage._budget import Budget, work_for_repair, work_of
-from tailseal.damage._disguises import count_traces
-from tailseal.damage._frame import Damaged, find_damaged
-from tailseal.damage._quotation import may_be_quoted
+from tailseal.damage._lines import ANY_TRACE, Damaged, count_traces, find_damaged
 from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
-from tailseal.damage._undos.kinds import Guess, Undo
+from tailseal.damage._undos.base import Cost, Guess, Shows, Undo
+from tailseal.damage._undos.records import json_records
 from tailseal.envelope import (
+    BEGIN_KIND,
     BOM,
+    END_KIND,
+    LENGTH_KEY,
+    LENGTH_PATTERN,
     PAD_BYTES,
     Bytes,
     NotIntactError,
@@ -260,3 +263,80 @@ def _is_dropped(side: bytes, damaged: Damaged, steps: _Steps) -> bool:
     text = side.strip(PAD_BYTES + b"\0")
     was_moved_in = any(step.cause == "reordered" for step in steps) and text in damaged.body
     return bool(text) and not was_moved_in
+
+
+# The work that a search may do. It is counted, not timed, so every machine gives the same result.
+#
+# The unit is one byte passed over once, which takes about a nanosecond.
+
+PASSES = 330
+_SMALLEST_BYTES = 1 << 19
+_LARGEST_BYTES = 16 << 20
+_STEP_OVERHEAD = 4096
+
+# A diagnosis comes unasked with every failed verdict, so it gets no more than a small repair does.
+SMALL_WORK = PASSES * _SMALLEST_BYTES
+
+
+def work_for_repair(size: int) -> int:
+    return PASSES * min(max(size, _SMALLEST_BYTES), _LARGEST_BYTES)
+
+
+def work_of(cost: Cost, text: bytes) -> int:
+    slow = sum(each * text.count(sign) for sign, each in cost.slow.items())
+    return cost.passes * len(text) + slow
+
+
+class Budget:
+    """A strict budget starts nothing that it cannot pay for. Another may overdraw once."""
+
+    def __init__(self, work: int, *, is_strict: bool) -> None:
+        self.left = work
+        self.spent = 0
+        self.is_strict = is_strict
+        self.ran_out = False
+        self._reserve = work // 3
+
+    def release_reserve(self) -> None:
+        """Make sure that something is left for the last stage, whatever the others have spent."""
+        self.left, self.ran_out = max(self.left, self._reserve), False
+
+    def allows(self, work: int) -> bool:
+        is_allowed = self.left > 0 and not (self.is_strict and work > self.left)
+        self.ran_out |= not is_allowed
+        return is_allowed
+
+    def spend(self, work: int, overhead: int = _STEP_OVERHEAD) -> bool:
+        """Return whether anything is left."""
+        self.left -= work + overhead
+        self.spent += work + overhead
+        return self.allows(0)
+
+
+# Whether a proved envelope may be only a quotation, in a message whose own lines are disguised.
+#
+# A frame has no trace outside it. But a trace can hide there: behind an invisible character, or
+# divided between two records of a log.
+
+_MOST_LINES = 100
+_REST_OF_A_LINE = re.compile(
+    rb"(?:%b|%b)%b%b(?=[\s\\])" % (BEGIN_KIND, END_KIND, LENGTH_KEY, LENGTH_PATTERN)
+)
+
+
+def may_be_quoted(damaged: Damaged, data: bytes) -> bool:
+    """`data` is the input as it came, before the undos that gave `frame`."""
+    outside = damaged.before + b"\n" + damaged.after
+    for undo in LINE_UNDOS:
+        if undo.shows is Shows.ANYWHERE:
+            outside = next(undo.propose(outside), ("", outside))[1]
+    if ANY_TRACE.search(outside) or _has_a_longer_message(data, damaged):
+        return True
+    _, joined = next(json_records(data), ("", b""))
+    return _has_a_longer_message(joined, damaged)
+
+
+def _has_a_longer_message(text: bytes, damaged: Damaged) -> bool:
+    """An undo may have removed what a cut left of a line. A message is longer than what it quotes."""
+    longer = (line for line in _REST_OF_A_LINE.finditer(text) if int(line[1]) > damaged.length)
+    return any(line[0] not in damaged.body for line in islice(longer, _MOST_LINES))

@@ -14,9 +14,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tailseal.damage._json_string import ESCAPE, blank_hidden_quotes, unescape
-from tailseal.damage._scan.hits import Hit
-from tailseal.damage._undos.slices import replace_each
+from tailseal.damage._undos.base import replace_each
+from tailseal.damage._undos.strings import ESCAPE, blank_hidden_quotes, unescape
+from tailseal.damage.scanning.hits import Hit
 from tailseal.envelope import BEGIN_WORDS, CHUNK_BYTES, END_WORDS, TRACE, TailsealError
 
 Read = Callable[[], Iterator[bytes]]  # Yields the text from its start.

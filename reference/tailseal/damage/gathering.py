@@ -6,9 +6,9 @@ from typing import IO
 
 from tailseal._support.head import Peeked
 from tailseal._support.text import count
-from tailseal.damage._scan import find_hits
-from tailseal.damage._scan.hits import Hit
-from tailseal.damage._scan.judge import Bodies
+from tailseal.damage.scanning import find_hits
+from tailseal.damage.scanning.hits import Hit
+from tailseal.damage.scanning.judge import Bodies
 from tailseal.envelope import Sink, TailsealError, Verdict, read_chunks, spool
 from tailseal.parts import LONGEST_HEADER, Header, Joiner, read_header
 from tailseal.whole.inputs import Inputs
