@@ -16,13 +16,14 @@ apart from the mark until there is evidence that they were.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tailseal._support.text import escape, quoted_pieces
 from tailseal.agents.tools import without_cues
 from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, fingerprint
-from tailseal.handoff._echo import without_deliveries
 from tailseal.handoff._marks import Mark, Told
+from tailseal.handoff._parts import without_deliveries
 
 _MOST_GAPS_NAMED = 10
 
@@ -151,3 +152,38 @@ def _look_up(speech: list[_Speech], mark: Mark) -> list[Told | None]:
             entry = mark.messages.get(message.alias)
         entries.append(entry)
     return entries
+
+
+# A delta as text that a model can read.
+
+_LABELS = {
+    "new": "new",
+    "revised": "revised: this replaces what you were told before",
+    "late": "late: said before some that you have seen",
+    "withdrawn": "withdrawn: the conversation was rewound, so this does not stand",
+}
+
+
+def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterator[str]:
+    """Yield it in small pieces, since one message can be tens of megabytes."""
+    separator = ""
+    for problem in problems:
+        yield separator + escape(_problem(problem), multiline=True)
+        separator = "\n\n"
+    for change in changes:
+        yield separator + _heading(change)
+        yield from quoted_pieces(change.text)
+        separator = "\n\n"
+
+
+def _problem(problem: Problem) -> str:
+    if problem.kind == "damaged-mark":
+        return f"!! {problem.text}"
+    return f"!! The transcript may be incomplete: {problem.text}"
+
+
+def _heading(change: Difference) -> str:
+    label = _LABELS[change.label]
+    if change.message.cut:
+        label += "; the vendor cut this text"
+    return f"== {change.message.role} ({label})\n"

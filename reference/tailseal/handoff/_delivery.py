@@ -23,11 +23,11 @@ from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError, verify
 from tailseal.handoff._marks import Mark, read_mark, write_mark
 from tailseal.handoff._parts import token_digest, token_of
-from tailseal.handoff._project import Project
-from tailseal.handoff._sealed_json import (
+from tailseal.handoff._project import (
     LARGEST_FILE,
     Content,
     DamagedError,
+    Project,
     is_list_of_text,
     load,
     save,

@@ -12,9 +12,8 @@ from tailseal._support.errors import Notices
 from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
 from tailseal.agents.vendor import SessionId
-from tailseal.handoff._abandoned import take_back_abandoned
 from tailseal.handoff._delivery import Delivery
-from tailseal.handoff._evidence import look_in_transcripts, most_shown
+from tailseal.handoff._evidence import look_in_transcripts, most_shown, take_back_abandoned
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare, tell_of_problems

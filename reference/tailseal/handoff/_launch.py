@@ -17,10 +17,14 @@ from tailseal._support.processes import running
 from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor
 from tailseal.envelope import TailsealError
-from tailseal.handoff._abandoned import take_back_abandoned
 from tailseal.handoff._compare import Comparison
 from tailseal.handoff._delivery import Record
-from tailseal.handoff._evidence import Sighting, look_in_transcripts, most_shown
+from tailseal.handoff._evidence import (
+    Sighting,
+    look_in_transcripts,
+    most_shown,
+    take_back_abandoned,
+)
 from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare, tell_of_problems

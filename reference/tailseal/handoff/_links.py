@@ -13,9 +13,8 @@ from tailseal.agents import vendor_named
 from tailseal.agents.transcript import Problem, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
-from tailseal.handoff._project import Project
+from tailseal.handoff._project import Content, DamagedError, Project, is_list_of_text, load, save
 from tailseal.handoff._results import LinkStatus
-from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
 
 
 class LinkWarning(NamedTuple):

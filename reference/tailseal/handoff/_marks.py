@@ -3,7 +3,7 @@
 It has an entry for every message, and not a position such as "up to line 40", because a vendor can
 change or withdraw a message long after it was delivered. It gains entries in two ways: when
 a delivery is proved (`_evidence.py`), and on the word of a caller who delivers a delta itself
-(`_delta.py`). It loses those of a delivery that its target has rewound away (`_abandoned.py`), and
+(`_delta.py`). It loses those of a delivery that its target has rewound away (`_evidence.py`), and
 it is dropped whole when its target is in a new session.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tailseal.agents.transcript import Problem
-from tailseal.handoff._sealed_json import Content, DamagedError, is_list_of_text, load, save
+from tailseal.handoff._project import Content, DamagedError, is_list_of_text, load, save
 
 
 class Told(NamedTuple):

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from tailseal._support.errors import Notices, UsageError
 from tailseal._support.text import escape
+from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.envelope import TailsealError
-from tailseal.handoff._compare import Comparison, compare, with_losses
+from tailseal.handoff._compare import Comparison, Difference, compare, render, with_losses
 from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._links import Links, add_session, source_warnings
 from tailseal.handoff._marks import Mark, read_mark
-from tailseal.handoff._only_copy import kept_parts_warning, parts_say_more
+from tailseal.handoff._parts import text_of
 from tailseal.handoff._project import Project
 
 
@@ -111,3 +116,42 @@ class Pair:
 def pending_pairs(project: Project, notices: Notices) -> list[Pair]:
     pairs = (Pair(project, *ids, notices) for ids in project.pairs_with("pending"))
     return [pair for pair in pairs if pair.delivery.is_pending]
+
+
+# Whether a delivery's parts say something that the source's transcript no longer does.
+#
+# A pending delivery's record answers that by its keys (see `Pair.delivery_is_only_copy`). This is for
+# parts that are about to be removed, whose record may be damaged, so it goes by their text alone.
+
+
+def parts_say_more(delivery: Delivery, said: list[Difference]) -> bool:
+    # The target's link may be gone too, so its way of escaping is not known.
+    spellings: list[Callable[[str], str]] = [str, *(vendor_named(name).escape for name in VENDORS)]
+    for spell in spellings:
+        in_source = _quoted_lines(map(spell, render(said, [])))
+        in_parts = _quoted_lines(text_of(delivery.all_part_texts()))
+        # Each search goes on from where the last one stopped, so neither text is ever held whole.
+        if all(line in in_source for line in in_parts):
+            return False
+    return True
+
+
+def kept_parts_warning(folder: Path) -> str:
+    source, _, target = folder.stem.partition("_")
+    return escape(
+        f"some of a delivery from {source} to {target} is no longer in the transcript, and is not "
+        f"handed over; until you remove that folder, it is kept in {folder}"
+    )
+
+
+def _quoted_lines(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Yield the digest of each line of speech. A line can be spread over many pieces."""
+    start, digest = "", sha256()
+    for piece in chain(pieces, "\n"):
+        for number, text in enumerate(piece.split("\n")):
+            if number:
+                if start == "| ":
+                    yield digest.digest()
+                start, digest = "", sha256()
+            start = (start + text[:2])[:2]
+            digest.update(text.encode())

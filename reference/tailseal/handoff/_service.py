@@ -17,14 +17,12 @@ from tailseal.agents.hook_command import PartOptions
 from tailseal.agents.hooks import HookResult, SettingsResult
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
-from tailseal.handoff._abandoned import shows_an_abandoned_delivery
-from tailseal.handoff._evidence import accept_tokens
+from tailseal.handoff._evidence import accept_tokens, shows_an_abandoned_delivery
 from tailseal.handoff._fetch import read_part, start_again
 from tailseal.handoff._links import Link, Links, source_warnings
-from tailseal.handoff._only_copy import kept_parts_warning
-from tailseal.handoff._pair import Pair, pending_pairs
+from tailseal.handoff._pair import Pair, kept_parts_warning, pending_pairs
 from tailseal.handoff._parts import tokens_in
-from tailseal.handoff._prepare import prepare
+from tailseal.handoff._prepare import pair_status, prepare
 from tailseal.handoff._project import Project
 from tailseal.handoff._relink import relink
 from tailseal.handoff._results import (
@@ -35,7 +33,6 @@ from tailseal.handoff._results import (
     ReadResult,
     StatusResult,
 )
-from tailseal.handoff._status import pair_status
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 

@@ -13,7 +13,7 @@ it stays *pending* until there is evidence (see `_evidence.py`), however often i
 
 **PROVE is the only move that advances the mark.** After any other, the same messages are still
 unseen, and the next delivery holds them again. (A mark also forgets what its target no longer has:
-see `_relink.py` and `_abandoned.py`.)
+see `_relink.py` and `_evidence.py`.)
 
 PREPARE can be made in any state. It starts a delivery with a new id and new tokens, which
 *supersedes* a pending one: evidence of the old one no longer counts.

@@ -24,8 +24,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._leases import may_be_served, require_no_other_holder
 from tailseal.mailbox._obligations import owed_to
-from tailseal.mailbox._presence import read_row, refresh, remove_row
-from tailseal.mailbox._setup import stale_after
+from tailseal.mailbox._presence import read_row, refresh, remove_row, stale_after
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 _HEARTBEAT = 5 * SECOND

@@ -1,27 +1,35 @@
 """`check`: claim and show the mail that fits a budget.
 
-`_visit.py` offers the messages in order, and `_paging.py` decides how many of them fit.
+`_checking.py` offers the messages in order, and `_paging.py` decides how many of them fit.
 """
 
 from __future__ import annotations
 
+import heapq
 import time
+from itertools import chain
 
+from tailseal._support.clock import age_seconds
 from tailseal._support.errors import describe_error
+from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
-from tailseal.mailbox import _obligations
-from tailseal.mailbox._context import Context
-from tailseal.mailbox._paging import fill
+from tailseal.mailbox import _obligations, _receipts
+from tailseal.mailbox._context import Context, is_future, sent_at
+from tailseal.mailbox._message import Mail, judge
+from tailseal.mailbox._names import Name, parse_name
+from tailseal.mailbox._outline import is_untouched, make_outline, read_by_outline
+from tailseal.mailbox._output import OutputFormat
+from tailseal.mailbox._paging import Batch, Candidate, Text, fill
 from tailseal.mailbox._presence import presence
-from tailseal.mailbox._stores.protocol import Overtaken
+from tailseal.mailbox._progress import Progress
+from tailseal.mailbox._stores.protocol import Inbox, Kind, Overtaken, Stray
 from tailseal.mailbox._supervise.latch import set_latch
-from tailseal.mailbox._visit import CheckOptions, InboxReading
-from tailseal.mailbox._waiting import wait_for_mail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection, Iterator
 
+    from tailseal.mailbox._outline import Outline
     from tailseal.mailbox._results import CheckResult, Message
 
 _SAFE_BUDGET = 8000  # The agents' tools pass this much on whole.
@@ -104,3 +112,252 @@ def _give_advice(context: Context, agent: str, budget: int) -> None:
     except (ValueError, TailsealError, OSError):
         pass
     context.notices.add(f"nobody can send to {agent} until it runs `tailseal mail register`")
+
+
+# One reader's look at its inbox: which message is offered next, and what becomes of the batch.
+#
+# Mail is offered in this order:
+#
+#     1. what was shown before and not acknowledged, which is *redelivered*
+#     2. unread mail, oldest first
+#
+# A long message whose last page was acknowledged is *resting*. It takes its place among the unread
+# mail by the time of that acknowledgement, so what was waiting by then comes before its next page.
+# Each resting message costs every `check` a little, so when many rest, they are finished before
+# another long one is begun.
+
+_OLD_SECONDS = 24 * 3600
+_LONGEST_REPLY_TO = 300  # Unsealed mail can have anything there, and a heading has to stay small.
+_BEFORE_ANY_STAMP = -(1 << 62)
+_MOST_RESTING = 16
+
+
+class CheckOptions:
+    def __init__(self, layout: OutputFormat, budget: int, require_sealed: bool) -> None:
+        self.layout = layout
+        self.budget = budget
+        self.require_sealed = require_sealed
+
+    def __str__(self) -> str:
+        return f"{self.layout.name} {self.budget} {self.require_sealed}"
+
+
+class InboxReading:
+    """Use it during the reader's turn. `stuck` holds the files that could not be quarantined."""
+
+    def __init__(
+        self, context: Context, agent: str, inbox: Inbox, options: CheckOptions, stuck: set[str]
+    ) -> None:
+        self._context = context
+        self._agent = agent
+        self._inbox = inbox
+        self._options = options
+        self._stuck = stuck
+        self._now = context.now()
+        self._queue = inbox.queue(self._now)
+        self._progress = dict(self._load_progress())
+        self._unread_offered: set[str] = set()
+        self._outliners: dict[str, Callable[[], Outline]] = {}
+        self.in_inbox = (
+            len(self._queue.unread) + len(self._queue.claimed) + self._queue.just_arriving
+        )
+        self.quarantined = 0
+        for stray in self._queue.strays:
+            self._quarantine(stray)
+
+    def _load_progress(self) -> Iterator[tuple[str, Progress]]:
+        for name in map(parse_name, self._context.store.names(Kind.PROGRESS, self._agent)):
+            if name and self._inbox.revision(name, claimed=True):
+                yield name.file, _receipts.load_progress(self._context, self._agent, name)
+            elif name:
+                _receipts.forget_progress(self._context, self._agent, [name])
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Read each message only when it is asked for."""
+        for name, claimed in self._in_order():
+            try:
+                candidate = self._read(name, claimed)
+            except ValueError as cause:
+                self._quarantine(Stray(name.file, str(cause), claimed=claimed))
+                candidate = None
+            if candidate is None:
+                self.in_inbox -= 1
+                continue
+            if not claimed:
+                self._unread_offered.add(name.file)
+            yield candidate
+
+    def _in_order(self) -> Iterator[tuple[Name, bool]]:
+        """Yield each name, and whether it is claimed."""
+        resting_since = {
+            file: min(progress.turn, self._now)
+            for file, progress in self._progress.items()
+            if not progress.shown
+        }
+        yield from ((name, True) for name in self._queue.claimed if name.file not in resting_since)
+
+        def waiting_since(entry: tuple[Name, bool]) -> int:
+            name, claimed = entry
+            if claimed:
+                return resting_since[name.file]
+            if name.time is None:
+                return _BEFORE_ANY_STAMP
+            return sent_at(self._inbox, name, self._now, claimed=False) or name.time
+
+        resting = [(name, True) for name in map(parse_name, sorted(resting_since)) if name]
+        resting.sort(key=waiting_since)
+        is_crowded = len(resting) >= _MOST_RESTING
+        if is_crowded:
+            yield resting.pop(0)  # It takes this batch's one page, so that no other can begin.
+        unread = ((name, False) for name in self._queue.unread)
+        for name, claimed in heapq.merge(unread, resting, key=waiting_since):
+            if is_crowded and not claimed and self._is_over_budget(name):
+                return  # It could only be read in vain, and what is behind it keeps its place.
+            yield name, claimed
+
+    def _is_over_budget(self, name: Name) -> bool:
+        revision = self._inbox.revision(name, claimed=False)
+        return bool(revision and 0 < self._options.budget < revision.size)
+
+    def _read(self, name: Name, claimed: bool) -> Candidate | None:
+        """Return None if it has gone. Raise ValueError, with the cause, if it cannot be mail."""
+        progress = self._progress.get(name.file) if claimed else None
+        redelivered = claimed and (progress is None or progress.shown)
+        sent = sent_at(self._inbox, name, self._now, claimed=claimed)
+        if sent is None:
+            return None
+        if progress and (known := self._read_next_page(name, progress)):
+            heading = self._heading(name, known[0], sent, redelivered)
+            return Candidate(name, progress.digest, heading, known[1], progress)
+        # The revision comes first, so that a change during the read shows the next time.
+        revision = self._inbox.revision(name, claimed=True) if progress else None
+        data = self._inbox.read(name, claimed=claimed)
+        if data is None:
+            return None
+        mail, digest = judge(data, name, self._agent), _receipts.message_digest(data)
+        if self._options.require_sealed and mail.verdict == "unsealed":
+            mail = Mail("unsealed", "refused")
+        mail.in_reply_to = mail.in_reply_to[:_LONGEST_REPLY_TO]
+        text = None if mail.text is None else Text.whole(mail.text)
+        if not (progress and text and progress.fits(digest, text.piece, text.is_binary)):
+            progress = None
+        if revision and text:
+            options = str(self._options)
+            self._outliners[name.file] = lambda: make_outline(
+                data, mail, text, revision.tag, options
+            )
+        return Candidate(name, digest, self._heading(name, mail, sent, redelivered), text, progress)
+
+    def _read_next_page(self, name: Name, progress: Progress) -> tuple[Mail, Text] | None:
+        """With other options, the pages have to be counted again, which takes the whole text."""
+        outline, budget = progress.outline, self._options.budget
+        is_counted = outline and outline["options"] == str(self._options) and progress.sizing
+        if (
+            outline
+            and is_counted
+            and budget
+            and progress.offset
+            and is_untouched(self._inbox, name, outline)
+        ):
+            return read_by_outline(self._inbox, name, outline, progress.offset, budget)
+        return None
+
+    def _heading(self, name: Name, mail: Mail, sent: int, redelivered: bool) -> Message:
+        age = age_seconds(sent, self._now)
+        heading: Message = {
+            "ref": name.reference(self._agent),
+            "from": name.sender,
+            "verdict": mail.verdict,
+            "age_seconds": age,
+            "old": age > _OLD_SECONDS,
+            "redelivered": redelivered,
+            "reply_required": mail.ask,
+            "in_reply_to": mail.in_reply_to or None,
+            "body": None,
+        }
+        if mail.cause:
+            heading["cause"] = mail.cause
+        if mail.warning:
+            heading["warning"] = mail.warning
+        if is_future(sent, self._now):
+            self._context.notices.add(
+                f"{heading['ref']} is dated in the future, so its age is not known"
+            )
+        return heading
+
+    def _quarantine(self, stray: Stray) -> None:
+        if stray.file in self._stuck:
+            return
+        problem = f"{escape(stray.file)}: {stray.cause}"
+        try:
+            place = self._inbox.quarantine(stray, self._now)
+        except (TailsealError, OSError) as error:
+            self._stuck.add(stray.file)
+            notice = f"passed over {problem}; it could not be quarantined: {describe_error(error)}"
+            self._context.notices.add(notice)
+            return
+        if place:
+            self.quarantined += 1
+            self._context.notices.add(f"quarantined {problem}; it is now {escape(place)}")
+
+    def claim(self, batch: Batch) -> str | None:
+        """Claim what will be shown, and return its receipt.
+
+        Whatever can fail comes before the claim, so that mail is not claimed and then left unseen.
+        """
+        if not batch.messages:
+            return None
+        try:
+            receipt = _receipts.issue(
+                self._context, self._agent, batch.digests_of_whole, batch.page
+            )
+            self._inbox.claim(self.newly_claimed(batch))
+        except OSError as error:
+            raise TailsealError(
+                f"mail waits, but could not be claimed, so none is shown: {describe_error(error)}"
+            ) from None
+        if batch.page and batch.progress:
+            self._save_progress(batch.page.name, batch.progress)
+        return receipt
+
+    def newly_claimed(self, batch: Batch) -> list[Name]:
+        return [name for name in batch.names if name.file in self._unread_offered]
+
+    def _save_progress(self, name: Name, progress: Progress) -> None:
+        if outliner := self._outliners.get(name.file):
+            progress.outline = outliner()
+        try:
+            _receipts.save_progress(self._context, self._agent, name, progress)
+        except (TailsealError, OSError) as error:
+            self._context.notices.add(
+                f"that a page was shown is not recorded: {describe_error(error)}"
+            )
+
+
+# Waiting until an inbox holds mail. Nothing is claimed, so the wait can end at any moment.
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+def wait_for_mail(
+    inbox: Inbox,
+    seconds: float,
+    ignoring: Collection[str] = (),
+    each_second: Callable[[], object] | None = None,
+) -> bool:
+    """Return whether the inbox holds something other than these names, before the time is up."""
+    deadline = time.monotonic() + seconds
+    with inbox.watch(_SECONDS_BETWEEN_LOOKS) as has_changed:
+        while (left := deadline - time.monotonic()) > 0:
+            if has_changed(min(left, 1)) and _holds_mail(inbox, ignoring):
+                return True
+            if each_second:
+                each_second()
+    return False
+
+
+def _holds_mail(inbox: Inbox, ignoring: Collection[str]) -> bool:
+    listing = inbox.listing()
+    files = [name.file for name in chain(listing.unread, listing.claimed)]
+    files += [stray.file for stray in listing.strays]
+    return any(file not in ignoring for file in files)

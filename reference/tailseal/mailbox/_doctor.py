@@ -8,15 +8,13 @@ from functools import partial
 from tailseal._support.clock import describe_seconds, format_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._ages import is_future
-from tailseal.mailbox._context import Context
+from tailseal.mailbox._context import Context, is_future
 from tailseal.mailbox._leases import renewed_at
 from tailseal.mailbox._obligations import last_ask_at
-from tailseal.mailbox._presence import ROW_VERSION, Row, read_row
+from tailseal.mailbox._presence import ROW_VERSION, Row, read_row, trouble_with_setup
 from tailseal.mailbox._receipts import known_to_be_shown
 from tailseal.mailbox._results import AgentStatus, Finding, finding
 from tailseal.mailbox._sending import read_floor
-from tailseal.mailbox._setup import trouble_with_setup
 from tailseal.mailbox._status import status
 
 

@@ -26,8 +26,8 @@ import enum
 
 from tailseal._support.text import is_utf8
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._layouts import OutputFormat
 from tailseal.mailbox._names import Name
+from tailseal.mailbox._output import OutputFormat
 from tailseal.mailbox._progress import Page, Progress
 
 TYPE_CHECKING = False

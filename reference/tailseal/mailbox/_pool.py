@@ -5,7 +5,7 @@ from __future__ import annotations
 from tailseal._support.errors import Notices
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
-from tailseal.mailbox import _setup
+from tailseal.mailbox import _presence
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._stores import create_store, open_store, pinning_accounts
 from tailseal.mailbox._stores.address import address_for_new_pool
@@ -43,11 +43,11 @@ class Pool:
 
         agents = [valid_id(agent) for agent in register]
         if stale_after is not None:
-            _setup.require_duration(stale_after)
+            _presence.require_duration(stale_after)
         root = address_for_new_pool(root)
         store = create_store(root)
         if stale_after is not None:
-            _setup.set_stale_after(Context(store, store.now, None, Notices()), stale_after)
+            _presence.set_stale_after(Context(store, store.now, None, Notices()), stale_after)
         pool = cls(root)
         for agent in agents:
             Mailbox.from_environment(pool, agent).register()

@@ -10,6 +10,7 @@ import os
 import re
 from contextlib import suppress
 
+from tailseal._support import clock
 from tailseal._support.clock import (
     SECOND,
     age_seconds,
@@ -18,19 +19,18 @@ from tailseal._support.clock import (
     valid_seconds,
 )
 from tailseal._support.errors import UsageError, describe_error
+from tailseal._support.files import PRIVATE, scratch_file, sync_file, sync_folder
 from tailseal._support.reading import read_limited
 from tailseal._support.text import escape
 from tailseal.envelope import Bytes, Source, TailsealError, as_view
 from tailseal.mailbox import _obligations
-from tailseal.mailbox._ages import is_future
-from tailseal.mailbox._context import Context, as_json
+from tailseal.mailbox._context import Context, as_json, is_future
 from tailseal.mailbox._errors import UnreachableError, not_known
 from tailseal.mailbox._leases import require_not_fenced
 from tailseal.mailbox._message import compose, doubt_about
 from tailseal.mailbox._names import STAMP, Name, from_stamp, is_reference, new_name, to_stamp
 from tailseal.mailbox._presence import presence
-from tailseal.mailbox._spool import SpooledText
-from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind
+from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind, Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -224,3 +224,50 @@ def read_floor(context: Context, sender: str) -> int | None:
         return from_stamp(stamp)
     except ValueError as error:
         raise context.damaged(key, error) from None
+
+
+# A sender's *spool*: the folder that holds the text of each message until it is delivered.
+#
+# The text goes there before the first attempt, so it survives even if the sender is killed.
+
+
+class SpooledText:
+    """The copy of one message's text in its sender's spool."""
+
+    def __init__(self, store: Store, sender: str, to: str, text: bytes) -> None:
+        self._store, self._sender, self._to, self._text = store, sender, to, text
+        self._path: str | None = None
+
+    def write(self) -> None:
+        """Write the copy, without the cost of a sync. A failure here must not stop the send."""
+        with suppress(TailsealError, OSError):
+            self._path = self._new_file()
+
+    def discard(self) -> None:
+        """Remove the copy of a message that was delivered."""
+        if self._path:
+            with suppress(OSError):
+                os.unlink(self._path)
+
+    def keep(self) -> str:
+        """Make the copy durable after a failed send. Return a sentence that says where it is."""
+        try:
+            path = self._path or self._new_file()
+            with open(path, "ab") as file:
+                sync_file(file)
+            sync_folder(os.path.dirname(path))
+        except (TailsealError, OSError) as error:
+            return f"The body could not be kept either ({describe_error(error)})"
+        return f"The body is kept, to send again, in {escape(path)}"
+
+    def _new_file(self) -> str:
+        folder, now = self._store.spool_folder(self._sender), clock.now()
+        with scratch_file(os.path.join(folder, ""), PRIVATE) as (scratch, file):
+            file.write(self._text)
+            file.flush()
+            while True:
+                path = os.path.join(folder, f"{to_stamp(now)}_to-{self._to}.md")
+                with suppress(FileExistsError):
+                    os.link(scratch, path)
+                    return path
+                now += 1

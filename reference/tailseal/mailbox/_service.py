@@ -178,9 +178,8 @@ class Mailbox:
         A front end prints the result in `show`. If that fails, no reply counts as having come. If it
         raises OSError, to say that nothing at all was printed, the mail is also unread again.
         """
-        from tailseal.mailbox._checking import check
-        from tailseal.mailbox._layouts import format_named
-        from tailseal.mailbox._visit import CheckOptions
+        from tailseal.mailbox._checking import CheckOptions, check
+        from tailseal.mailbox._output import format_named
 
         agent, context = self._agent, self._context()
         if not isinstance(max_bytes, int) or max_bytes < 0:
@@ -192,20 +191,20 @@ class Mailbox:
         self, seconds: float, *, each_second: Callable[[], object] | None = None
     ) -> bool:
         """Return whether mail waits within that time, and claim none. `each_second` can raise to end it."""
-        from tailseal.mailbox._waiting import wait_for_mail
+        from tailseal.mailbox._checking import wait_for_mail
 
         return wait_for_mail(self._store.inbox(self._agent), seconds, each_second=each_second)
 
     @staticmethod
     def render(result: results.CheckResult, layout: str = "json") -> str:
         """Return what `tailseal mail check` prints for this result."""
-        from tailseal.mailbox._layouts import format_named
+        from tailseal.mailbox._output import format_named
 
         return format_named(layout).render(result)
 
     def ack(self, receipt: str) -> results.AckResult:
         """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
-        from tailseal.mailbox._acknowledging import ack
+        from tailseal.mailbox._receipts import ack
 
         return ack(self._context(), self._agent, receipt)
 
@@ -230,7 +229,7 @@ class Mailbox:
 
         Each option also does what the method of its name does. `clear_owed=""` clears all that are overdue.
         """
-        from tailseal.mailbox._setup import parse_age
+        from tailseal.mailbox._presence import parse_age
         from tailseal.mailbox._sweeping import sweep
 
         if prune_archive is not None:
@@ -261,7 +260,7 @@ class Mailbox:
 
     def fence(self, *, wait: float = 6) -> results.FenceResult:
         """End every lease, and watch for `wait` seconds whether any supervisor goes on."""
-        from tailseal.mailbox._supervise.fence import fence
+        from tailseal.mailbox._leases import fence
 
         return fence(self._context(), valid_seconds("wait", wait))
 

@@ -6,12 +6,10 @@ Only on request is mail deleted, and then only mail that was acknowledged.
 from __future__ import annotations
 
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._ages import is_future
-from tailseal.mailbox._context import Context
+from tailseal.mailbox._context import Context, is_future
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._leases import may_be_served
-from tailseal.mailbox._presence import read_row, remove_row
-from tailseal.mailbox._setup import parse_age, stale_after
+from tailseal.mailbox._presence import parse_age, read_row, remove_row, stale_after
 from tailseal.mailbox._stores.protocol import Key, Kind
 
 _MOST_IN_PASSING = 5

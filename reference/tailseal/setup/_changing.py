@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from tailseal._support.errors import UsageError
 from tailseal._support.extras import mcp_unavailable_reason
@@ -16,9 +17,17 @@ from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.envelope import TailsealError
-from tailseal.handoff import _enrolling
-from tailseal.setup import _plan, _pool
-from tailseal.setup._plan import Identity
+from tailseal.handoff import enrolling
+from tailseal.mailbox import Pool, ProjectAddress
+from tailseal.mailbox.provisioning import (
+    address_from,
+    describe_pool,
+    is_url,
+    remove_unused_pool,
+    require_own_pool,
+)
+from tailseal.setup import _plan
+from tailseal.setup._plan import Identity, identities
 from tailseal.setup._results import FileChange, SetupResult
 
 
@@ -41,7 +50,7 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    address, advice, pool_is_new = _pool.choose(root, vendor, pool, dry_run=dry_run)
+    address, advice, pool_is_new = choose(root, vendor, pool, dry_run=dry_run)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):
         if path != path.encode("utf-8", "replace").decode():
@@ -57,10 +66,10 @@ def set_up(
     result = _result(files, vendor, identity) | {"pool_is_new": pool_is_new, "steps": steps}
     if not dry_run:
         if before and before.identity.agent != agent:
-            _enrolling.withdraw(root, before.identity.agent)
-        _enrolling.enrol(root, vendor, agent)
+            enrolling.withdraw(root, before.identity.agent)
+        enrolling.enrol(root, vendor, agent)
         if pool_is_new:
-            _pool.make(root)
+            make(root)
         files.save()
     return result
 
@@ -78,10 +87,10 @@ def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) 
     if not dry_run:
         files.save()
         if server:
-            _enrolling.withdraw(files.project, server.identity.agent)
+            enrolling.withdraw(files.project, server.identity.agent)
         if server and not any(_plan.identities(files.project)):
-            _pool.remove_if_made_and_unused(files.project)
-            _enrolling.remove_state_if_empty(files.project)
+            remove_if_made_and_unused(files.project)
+            enrolling.remove_state_if_empty(files.project)
     return result
 
 
@@ -90,7 +99,7 @@ def _require_free(project: Path, vendor: str, agent: str) -> None:
     holders = {other.vendor for other in _plan.identities(project) if other.agent == agent}
     if others := holders - {vendor}:
         raise TailsealError(f"{agent} is already the id of {others.pop()} here; choose another")
-    linked = _enrolling.linked_vendor(project, agent)
+    linked = enrolling.linked_vendor(project, agent)
     if linked not in (None, vendor):
         raise TailsealError(
             f"{agent} is linked to a session of {linked} here; choose another id, "
@@ -135,3 +144,49 @@ def _change(file: TextFile, project: Path) -> FileChange:
     if not os.path.exists(file.path):
         return {"path": name, "action": "create", "diff": diff}
     return {"path": name, "action": "change" if file.new_text else "remove", "diff": diff}
+
+
+# Which pool a project's agents share, and the pool that `setup` makes if there is none.
+
+# An empty file. A pool that the user made is never removed, since other projects may count on it.
+_MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
+
+
+class Choice(NamedTuple):
+    address: str
+    advice: str | None  # What the user has to do before hooks can reach it.
+    is_new: bool
+
+
+def choose(project: Path, vendor: str, given: StrPath | None, *, dry_run: bool) -> Choice:
+    address = given or _pool_in_use(project, vendor) or address_from(str(project)) or project
+    try:
+        return Choice(*describe_pool(address, remember=not dry_run), is_new=False)
+    except TailsealError as error:
+        if given or Path(address) != project:
+            raise TailsealError(f"{error}, or name another with --pool") from None
+    require_own_pool(str(project))
+    # Or completed: a clone has the pool's marker, but not its mail.
+    return Choice(str(project), None, is_new=True)
+
+
+def _pool_in_use(project: Path, vendor: str) -> ProjectAddress | None:
+    """Return this vendor's pool, or else another's here, unless that may have moved with the project."""
+    for other in sorted(identities(project), key=lambda other: other.vendor != vendor):
+        if other.project == str(project) or is_url(other.pool):
+            return ProjectAddress(other.pool)
+        if os.path.exists(other.pool) and not Path(other.project).is_relative_to(other.pool):
+            return ProjectAddress(other.pool)
+    return None
+
+
+def make(project: Path) -> None:
+    if address_from(str(project)) is None:
+        (project / _MADE_BY_SETUP).touch()
+    Pool.create(project)
+
+
+def remove_if_made_and_unused(project: Path) -> None:
+    if (project / _MADE_BY_SETUP).exists():
+        remove_unused_pool(str(project))
+        (project / _MADE_BY_SETUP).unlink()

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,19 +16,19 @@ from tailseal._support.extras import mcp_unavailable_reason
 from tailseal._support.files import StrPath
 from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
+from tailseal.agents.hook_command import own_command
 from tailseal.agents.hooks import Hooks
 from tailseal.agents.installer import Installed, installed_hooks
 from tailseal.agents.project import runs_tailseal
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import TOOLS
 from tailseal.agents.vendor import is_project, value_at
-from tailseal.agents.wiring import Obstacle, listed
+from tailseal.agents.wiring import Obstacle, Wiring, listed
 from tailseal.envelope import TailsealError
-from tailseal.handoff import _enrolling
+from tailseal.handoff import enrolling
 from tailseal.mailbox import FATAL_FINDINGS, Mailbox, ProjectAddress
 from tailseal.setup import _plan
 from tailseal.setup._plan import Identity, Server
-from tailseal.setup._programs import is_this_python, trouble_with_agent, trouble_with_python
 from tailseal.setup._results import DoctorResult, SetupFinding
 
 
@@ -131,9 +135,9 @@ def _examine_server(
             text = f'"{key}" in {wiring.servers_file} was {to_json(usual)}: put that back, unless you meant it'
             yield Obstacle("narrowed", text, is_fatal=False)
     yield from _examine_pool(identity)
-    if _enrolling.linked_vendor(project, identity.agent) != identity.vendor:
+    if enrolling.linked_vendor(project, identity.agent) != identity.vendor:
         yield Obstacle("link", f"{identity.agent} is not linked for handoffs: {remedy}")
-    for warning in _enrolling.warnings_about_link(project, identity.agent):
+    for warning in enrolling.warnings_about_link(project, identity.agent):
         yield Obstacle("link", warning, is_fatal=False)
 
 
@@ -155,3 +159,70 @@ def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
         if found["agent"] in (None, identity.agent):
             text = f"{found['text']}; see `tailseal mail doctor`"
             yield Obstacle("pool", text, is_fatal=found["kind"] in FATAL_FINDINGS)
+
+
+# What `doctor` asks of programs: the Python that the settings name, and the agent.
+
+_PATIENCE = 30  # In seconds.
+
+
+def is_this_python(python: str) -> bool:
+    """A virtual environment has one Python under several names, and shares its file with others."""
+    ours, theirs = Path(sys.executable), Path(python)
+    return ours.parent.resolve() == theirs.parent.resolve() and ours.resolve() == theirs.resolve()
+
+
+def trouble_with_python(python: str, remedy: str) -> Iterator[Obstacle]:
+    """No other Python is run. The settings may be a stranger's, and could name any program."""
+    if not (os.path.isfile(python) and os.access(python, os.X_OK)):
+        yield Obstacle("moved-python", f"its settings name {python}, which is gone: {remedy}")
+    elif is_this_python(python):
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        if _answer_of(own_command("--version"), environment) is None:
+            text = f"{python} finds Tailseal only by way of this shell: install it with pip"
+            yield Obstacle("moved-python", text)
+    elif any(Path(python).parent.parent.glob("lib*/python*/*-packages/tailseal*")):
+        text = (
+            f"its settings name another Python than this one: run `{python} -m tailseal doctor` too"
+        )
+        yield Obstacle("other-python", text, is_fatal=False)
+    else:
+        text = f"its settings name {python}, which does not seem to have Tailseal: {remedy}"
+        yield Obstacle("moved-python", text)
+
+
+def trouble_with_agent(wiring: Wiring) -> Iterator[Obstacle]:
+    name, tested = wiring.program, wiring.tested_version
+    program = shutil.which(name)
+    answer = program and _answer_of([program, "--version"], dict(os.environ))
+    version = re.search(r"\d{1,9}(?:\.\d{1,9})+", answer or "")
+    if not version:
+        cause = "gives no version" if program else "is not on this PATH"
+        yield Obstacle("agent-version", f"`{name}` {cause}; {tested} was tested", is_fatal=False)
+    elif _numbers(version[0]) != _numbers(tested):
+        age = "newer" if _numbers(version[0]) > _numbers(tested) else "older"
+        yield Obstacle(
+            "agent-version",
+            f"{name} {version[0]} is {age} than the {tested} that was tested, so its hooks and caps may differ: "
+            "see that it tells of a cut message",
+            is_fatal=False,
+        )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
+def _answer_of(command: list[str], environment: dict[str, str]) -> str | None:
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            timeout=_PATIENCE,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return (done.stdout or done.stderr).decode("utf-8", "replace")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,12 +17,12 @@ from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, own_command
 from tailseal.agents.installer import set_parts
 from tailseal.agents.project import find_project
-from tailseal.agents.settings_file import ProjectSettings
-from tailseal.agents.tools import SERVER
+from tailseal.agents.settings_file import ProjectSettings, TextFile
+from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION
+from tailseal.agents.vendor import read_note
 from tailseal.agents.wiring import Entry
 from tailseal.envelope import TailsealError
 from tailseal.mailbox.provisioning import variables_for_server
-from tailseal.setup._instruction import has_instruction, set_instruction
 
 _FLAGS = ("--vendor", "--as", "--project", "--pool")  # For the fields of an Identity.
 
@@ -121,3 +122,48 @@ def identities(project: Path) -> Iterator[Identity]:
         with suppress(TailsealError, OSError):
             if server := installed_server(ProjectSettings(project), vendor):
                 yield server.identity
+
+
+# The standing instruction, as a marked block in a Markdown file that may be the user's.
+#
+# Several vendors can read one file. So the block names no id, and its first line lists the vendors that
+# need it. It goes when the last of them does.
+
+_START, _END = "<!-- tailseal setup:", "<!-- end of tailseal setup -->"
+_FIRST_LINE = re.compile(rf"(?m)^{_START}([a-z ]*)-->")
+_LAST_LINE = re.compile(rf"(?m)^{_END}(?:\r?\n)?")
+
+
+def has_instruction(path: Path) -> bool:
+    """It reads any encoding loosely, since a file that has no block need not be one that we can edit."""
+    return _START in read_note(path).replace("\0", "")
+
+
+def set_instruction(file: TextFile, vendor: str, *, is_wanted: bool) -> None:
+    firsts, lasts = list(_FIRST_LINE.finditer(file.text)), list(_LAST_LINE.finditer(file.text))
+    if not (firsts or lasts):
+        if is_wanted:
+            file.append(_block({vendor}))
+        return
+    if len(firsts) != 1 or len(lasts) != 1 or lasts[0].start() < firsts[0].start():
+        raise file.refusal(
+            f"it has to have one line `{_START} ... -->` and then one line `{_END}`, or neither"
+        )
+    vendors = set(firsts[0][1].split())
+    if not (is_wanted or vendor in vendors):
+        return
+    start, end = firsts[0].start(), lasts[0].end()
+    vendors = vendors | {vendor} if is_wanted else vendors - {vendor}
+    if vendors:
+        block = _block(vendors).replace("\n", file.line_end)
+        file.text = file.text[:start] + block + file.text[end:]
+    else:
+        file.remove(start, end)
+
+
+def _block(vendors: set[str]) -> str:
+    return (
+        f"{_START} {' '.join(sorted(vendors))} -->\n"
+        "<!-- Setup rewrites this block, so put words of your own outside it. -->\n"
+        f"## Messages from other agents\n\n{STANDING_INSTRUCTION}\n{_END}\n"
+    )

@@ -14,9 +14,8 @@ from tailseal._support.clock import HOUR, now
 from tailseal.agents.transcript import TranscriptMessage
 from tailseal.envelope import spool
 from tailseal.handoff import Handoff, delta
-from tailseal.handoff._compare import Difference
+from tailseal.handoff._compare import Difference, render
 from tailseal.handoff._parts import Parts, text_of
-from tailseal.handoff._render import render
 from tailseal_conformance._recipes.transcripts import DIALECTS, claude, jsonl
 
 STATE = Path(".tailseal/handoff")

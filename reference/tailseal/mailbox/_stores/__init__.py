@@ -10,10 +10,10 @@ import os
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath
 from tailseal.mailbox._stores.address import ProjectAddress, find_address, is_given, is_url
-from tailseal.mailbox._stores.files.root import create_pool, find_loop
-from tailseal.mailbox._stores.files.root import remove_unused_pool as remove_unused_pool
-from tailseal.mailbox._stores.files.root import require_own_pool as require_own_pool
 from tailseal.mailbox._stores.files.store import FileStore
+from tailseal.mailbox._stores.files.tree import create_pool, find_loop
+from tailseal.mailbox._stores.files.tree import remove_unused_pool as remove_unused_pool
+from tailseal.mailbox._stores.files.tree import require_own_pool as require_own_pool
 from tailseal.mailbox._stores.protocol import Store
 
 TYPE_CHECKING = False

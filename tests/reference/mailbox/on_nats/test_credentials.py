@@ -28,8 +28,7 @@ from support import (
 )
 from tailseal import mailbox
 from tailseal._support.clock import HOUR, format_time, now
-from tailseal.mailbox._stores.nats.address import parse_address
-from tailseal.mailbox._stores.nats.named import require_named
+from tailseal.mailbox._stores.nats.address import parse_address, require_named
 
 SECRET = "hunter2-s3cret"
 LOGIN = f'authorization {{user: ann, password: "{SECRET}@/:%"}}'

@@ -8,8 +8,13 @@ from contextlib import nullcontext, suppress
 from tailseal._support import clock
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
 from tailseal.mailbox._stores.files.inbox import FileInbox
-from tailseal.mailbox._stores.files.root import LOOP_VARIABLE
-from tailseal.mailbox._stores.files.tree import Tree, move_aside, read_file, revision_of
+from tailseal.mailbox._stores.files.tree import (
+    LOOP_VARIABLE,
+    Tree,
+    move_aside,
+    read_file,
+    revision_of,
+)
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
 
 TYPE_CHECKING = False
@@ -103,7 +108,7 @@ class FileStore(Store):
         return len(self._tree.entries("malformed"))
 
     def prune_archive(self, archived_by: int) -> int:
-        from tailseal.mailbox._stores.files.archive import prune
+        from tailseal.mailbox._stores.files.inbox import prune
 
         return prune(self._tree, archived_by)
 

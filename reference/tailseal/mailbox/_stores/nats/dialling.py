@@ -22,7 +22,6 @@ from tailseal._support.extras import nats_unavailable_reason
 from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats import address as names
-from tailseal.mailbox._stores.nats import named
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.requests import read_headers
 
@@ -53,7 +52,7 @@ async def dial(
 ) -> tuple[str, PoolClient]:
     """Return the server that answered, and its client."""
     if address.has_credential and not address.is_named:
-        named.require_named(address)
+        address.require_named(address)
     options = _login_options(address) | {"closed_cb": on_closed}
     untried, causes = list(servers), {}
     attempts: dict[asyncio.Task[PoolClient], str] = {}

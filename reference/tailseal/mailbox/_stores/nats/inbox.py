@@ -12,12 +12,10 @@ from tailseal._support.clock import MINUTE
 from tailseal.mailbox._errors import UnconfirmedError, not_known
 from tailseal.mailbox._names import Name
 from tailseal.mailbox._stores.nats import layout
-from tailseal.mailbox._stores.nats.bodies import Bodies
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
-from tailseal.mailbox._stores.nats.entries import Entries, Entry
-from tailseal.mailbox._stores.nats.logs import Log
+from tailseal.mailbox._stores.nats.entries import Bodies, Entries, Entry
 from tailseal.mailbox._stores.nats.server import Server
-from tailseal.mailbox._stores.nats.state import State, StateRecord
+from tailseal.mailbox._stores.nats.state import Log, State, StateRecord
 from tailseal.mailbox._stores.nats.streams import StreamClient, UnknownOutcome
 from tailseal.mailbox._stores.protocol import (
     Inbox,

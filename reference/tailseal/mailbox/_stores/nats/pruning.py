@@ -16,9 +16,8 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import NotAllowedError, damaged
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
-from tailseal.mailbox._stores.nats.logs import read_log
 from tailseal.mailbox._stores.nats.server import Server
-from tailseal.mailbox._stores.nats.state import read_state
+from tailseal.mailbox._stores.nats.state import read_log, read_state
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 
 _T = TypeVar("_T")

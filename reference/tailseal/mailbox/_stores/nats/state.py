@@ -23,11 +23,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from tailseal._support.clock import SECOND
+from tailseal._support.clock import SECOND, format_time, parse_time
 from tailseal.mailbox._errors import damaged
 from tailseal.mailbox._stores.nats import layout
-from tailseal.mailbox._stores.nats.logs import read_log
 from tailseal.mailbox._stores.nats.server import Server
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 
@@ -150,3 +150,24 @@ class StateRecord:
         with suppress(OSError):  # It then ends by itself.
             if self.value.reader == self._reader:
                 self._write(replace(leaving, reader=None))
+
+
+# The records that say when entries were archived or quarantined. An inbox's state does not.
+
+
+class Log(NamedTuple):
+    at: int
+    entries: list[int]  # Their numbers.
+
+    def to_stored(self, **more: str) -> bytes:
+        fields = {"v": 1, "at": format_time(self.at, "microseconds"), "entries": self.entries}
+        return json.dumps(fields | more, separators=(",", ":")).encode()
+
+
+def read_log(stored: Stored) -> Log:
+    """Raise ValueError, with the cause, if it is none."""
+    try:
+        fields = json.loads(stored.data)
+        return Log(parse_time(fields["at"]), [int(number) for number in fields["entries"]])
+    except (ValueError, RecursionError, KeyError, TypeError, OverflowError):
+        raise ValueError("it lists no entries") from None

@@ -12,12 +12,19 @@ from typing import TYPE_CHECKING
 
 from tailseal._support import clock
 from tailseal._support.clock import SECOND
-from tailseal.mailbox._stores.nats import layout, named
+from tailseal.mailbox._stores.nats import address, layout
 from tailseal.mailbox._stores.nats.address import Address
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
 from tailseal.mailbox._stores.nats.inbox import NatsInbox
-from tailseal.mailbox._stores.nats.logs import Log
-from tailseal.mailbox._stores.nats.server import PATIENCE_SECONDS, Server
+from tailseal.mailbox._stores.nats.layout import Stream
+from tailseal.mailbox._stores.nats.server import (
+    NO_STREAM,
+    PATIENCE_SECONDS,
+    NotNow,
+    Refusal,
+    Server,
+)
+from tailseal.mailbox._stores.nats.state import Log
 from tailseal.mailbox._stores.nats.streams import Stored, StreamClient
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Revision, Store
 
@@ -48,8 +55,6 @@ class NatsStore(Store):
         self._known = _Known()
 
     def create(self) -> None:
-        from tailseal.mailbox._stores.nats.creating import create_streams
-
         create_streams(self._server)
 
     def require_pool(self) -> None:
@@ -190,7 +195,7 @@ class NatsStore(Store):
 
     def remember_server(self) -> None:
         if self._server.address.is_named:
-            named.remember(self._server.address)
+            address.remember(self._server.address)
 
     def environment(self) -> dict[str, str]:
         return self._server.address.environment()
@@ -203,3 +208,48 @@ class NatsStore(Store):
 
 def _place(key: Key) -> str:
     return layout.record_place(key.agent, key.kind.name.lower(), key.name)
+
+
+# Making a pool's two streams. One that is there is left as its operator has set it.
+
+_REPLICAS = 3
+_SECONDS_TO_START = 3
+_NOT_A_CLUSTER, _NO_PEERS = 10074, 10005  # JetStream's error codes.
+
+
+def create_streams(server: Server) -> None:
+    _wait_for_start(server)
+    # The index comes last, since it is what makes this a pool.
+    for stream in (server.layout.chunks, server.layout.index):
+        try:
+            server.call(f"STREAM.INFO.{stream.name}")
+        except Refusal as refusal:
+            if refusal.code != NO_STREAM:
+                raise
+            server.persist(lambda: _create(server, stream))  # noqa: B023
+
+
+def _wait_for_start(server: Server) -> None:
+    """A script may have started the server only a moment ago."""
+    deadline = time.monotonic() + _SECONDS_TO_START
+    while True:
+        try:
+            server.connect()
+            return
+        except ConnectionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def _create(server: Server, stream: Stream) -> None:
+    """A cluster never gets fewer replicas in silence, even while one of its servers is away."""
+    operation, settings = f"STREAM.CREATE.{stream.name}", server.layout.settings(stream)
+    try:
+        server.call(operation, settings | {"num_replicas": _REPLICAS})
+    except Refusal as refusal:
+        if refusal.code == _NO_PEERS:
+            raise NotNow(f"a pool needs {_REPLICAS} servers: {refusal}") from None
+        if refusal.code != _NOT_A_CLUSTER:
+            raise
+        server.call(operation, settings | {"num_replicas": 1})
