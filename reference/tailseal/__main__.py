@@ -23,14 +23,14 @@ def main() -> int:
 
 
 def _verifying_hook(vendor: str) -> int:
+    """Run the hook, unless its payload has no trace of an envelope."""
     payload = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
     wide_name = rb"\u0000".join(bytes([letter]) for letter in NAME)  # UTF-16, as JSON spells it.
     if NAME not in payload and wide_name not in payload:
         return 0
-    from tailseal._command.console import run_reporting_errors
-    from tailseal.cli._hook import answer
+    from tailseal import cli
 
-    return run_reporting_errors("tailseal", lambda: answer(vendor, payload))
+    return cli.answer_verifying_hook(vendor, payload)
 
 
 if __name__ == "__main__":

@@ -13,16 +13,25 @@ from tailseal._support.processes import fill_closed_streams
 
 GROUP = Group(
     "tailseal-conformance",
-    __name__,
     "Score an implementation of Tailseal in any language, and keep the suite honest.",
     {
-        "run": "score a command against the vectors",
-        "fuzz": "compare a reader with the reference on generated input",
-        "matrix": "have every reader open what every writer sealed",
-        "report": "merge JSON reports into Markdown, HTML or JUnit",
-        "export": "write the vectors and the spec as one archive",
-        "generate": "write the vectors from their recipes",
-        "gate": "check that the spec, the vectors and the reference agree",
+        "tailseal_conformance.cli._run": {"run": "score a command against the vectors"},
+        "tailseal_conformance.cli._fuzz": {
+            "fuzz": "compare a reader with the reference on generated input"
+        },
+        "tailseal_conformance.cli._matrix": {
+            "matrix": "have every reader open what every writer sealed"
+        },
+        "tailseal_conformance.cli._report": {
+            "report": "merge JSON reports into Markdown, HTML or JUnit"
+        },
+        "tailseal_conformance.cli._export": {
+            "export": "write the vectors and the spec as one archive"
+        },
+        "tailseal_conformance.cli._generate": {"generate": "write the vectors from their recipes"},
+        "tailseal_conformance.cli._gate": {
+            "gate": "check that the spec, the vectors and the reference agree"
+        },
     },
     "tailseal-conformance run -- ./my-reader",
 )

@@ -12,7 +12,7 @@ from tailseal_conformance._export import archive
 from tailseal_conformance.cli._options import errors_are_not_failures
 
 
-def parser() -> Parser:
+def export_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance export",
         "Write the vectors and the spec as one .tar.gz, for tests in any language, and print its\n"
@@ -25,7 +25,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_export(args: Namespace) -> int:
     with errors_are_not_failures():
         name, data = archive()
         os.makedirs(args.output or ".", exist_ok=True)

@@ -24,7 +24,7 @@ _SUBJECTS: dict[str, dict[str, Subject]] = {
 }
 
 
-def parser() -> Parser:
+def fuzz_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance fuzz",
         "Try a reader on generated and damaged input. A disagreement with the right result is\n"
@@ -53,7 +53,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_fuzz(args: Namespace) -> int:
     if not args.command:
         args.usage_error("give the reader's command after --")
     role = full_role(args.suite, args.role)

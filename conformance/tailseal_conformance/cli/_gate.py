@@ -13,7 +13,7 @@ from tailseal_conformance._gate.check import check
 from tailseal_conformance.cli._options import errors_are_not_failures
 
 
-def parser() -> Parser:
+def gate_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance gate",
         "In a checkout, check that the spec, the vectors and the reference agree. Print which\n"
@@ -49,7 +49,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_gate(args: Namespace) -> int:
     if args.reason and not args.acknowledge:
         args.usage_error("--reason needs --acknowledge, to say what it is the reason for")
     with errors_are_not_failures():

@@ -15,7 +15,7 @@ from tailseal_conformance._recipes import generate
 from tailseal_conformance._suites import ROLES
 
 
-def parser() -> Parser:
+def generate_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance generate",
         "Write the vectors and their manifests from the recipes, byte for byte the same each time.",
@@ -27,7 +27,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_generate(args: Namespace) -> int:
     folder = args.output
     if folder is None:
         root = find_checkout()

@@ -14,7 +14,7 @@ from tailseal_conformance._runner import REFERENCE
 from tailseal_conformance.cli._options import add_limits, errors_are_not_failures
 
 
-def parser() -> Parser:
+def matrix_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance matrix",
         "Have every writer seal awkward and generated bodies, and every reader open them: the\n"
@@ -31,7 +31,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_matrix(args: Namespace) -> int:
     route = ROUTES[args.suite]
     commands: dict[str, Sequence[str]] = {"reference": REFERENCE}
     built = (nearest_checkout() or ROOT) / "conformance" / "ports" / "bin"

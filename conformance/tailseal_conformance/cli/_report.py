@@ -10,7 +10,7 @@ from tailseal_conformance._runner import merged
 from tailseal_conformance.cli._options import add_reports, errors_are_not_failures, publish
 
 
-def parser() -> Parser:
+def report_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance report",
         "Merge the output of several `run --json`, to compare implementations. Exits as run does.",
@@ -21,7 +21,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_report(args: Namespace) -> int:
     runs = []
     with errors_are_not_failures():
         for path in args.reports:

@@ -20,7 +20,7 @@ from tailseal_conformance.cli._options import (
 )
 
 
-def parser() -> Parser:
+def run_parser() -> Parser:
     parser = Parser(
         "tailseal-conformance run",
         "Score a command against the vectors. Input is on its standard input, or is a path where\n"
@@ -71,7 +71,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_run(args: Namespace) -> int:
     command = args.command or REFERENCE
     role = args.role or (None if args.command or args.list else "all")
     with errors_are_not_failures():

@@ -12,7 +12,6 @@ from tailseal._support.text import escape
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from types import ModuleType
     from typing import NoReturn
 
 HELP_COMMAND = {"help": "show what a command does, and its options"}
@@ -86,19 +85,20 @@ def _command_first(words: list[str]) -> list[str]:
 
 
 class Group:
-    """Commands that each live in a module, imported only when that command runs.
+    """A program's commands. Each one's module is imported only when that command runs.
 
-    The module `package._name` has either `parser()` and `run(args)`, or a `GROUP` of its own.
+    `modules` maps a module to the commands in it, with a line about each. For a command NAME, the
+    module has `NAME_parser()` and `run_NAME(args)`, or else a `GROUP` of further commands.
     """
 
     def __init__(
-        self, program: str, package: str, about: str, commands: Mapping[str, str], example: str
+        self, program: str, about: str, modules: Mapping[str, Mapping[str, str]], example: str
     ) -> None:
         self.program = program
-        self.package = package
         self.about = about
-        self.commands = commands
+        self.commands = {name: line for lines in modules.values() for name, line in lines.items()}
         self.example = example
+        self._module_of = {name: module for module, lines in modules.items() for name in lines}
 
     def main(self, arguments: Sequence[str] | None = None) -> int:
         words = sys.argv[1:] if arguments is None else arguments
@@ -109,16 +109,24 @@ class Group:
         keep_exit_codes_of_children()
         return run_reporting_errors(self.program.split()[0], lambda: self._dispatch(words))
 
-    def load(self, command: str) -> ModuleType:
-        return __import__(f"{self.package}._{command}", fromlist=["run"])
+    def load(self, command: str) -> Parser | Group:
+        """Import a command, and return its parser, whose result has `run`; or return its group."""
+        module = __import__(self._module_of[command], fromlist=["GROUP"])
+        if not hasattr(module, f"{command}_parser"):
+            group: Group = module.GROUP
+            return group
+        parser: Parser = getattr(module, f"{command}_parser")()
+        parser.set_defaults(run=getattr(module, f"run_{command}"))
+        return parser
 
     def _dispatch(self, words: Sequence[str]) -> int:
         first, *rest = _command_first(list(words)) or [""]
         if first in self.commands:
-            module = self.load(first)
-            if hasattr(module, "GROUP"):
-                return int(module.GROUP.main(rest))
-            return int(module.run(module.parser().parse(rest)))
+            command = self.load(first)
+            if isinstance(command, Group):
+                return command.main(rest)
+            args = command.parse(rest)
+            return int(args.run(args))
         if first in HELP_COMMAND:
             return self._dispatch([*(word for word in rest if not word.startswith("-")), "--help"])
         if first in ("-h", "--help", "--version"):

@@ -80,3 +80,8 @@ def describe_seconds(seconds: int) -> str:
         if seconds >= size * from_count:
             return count(seconds // size, unit)
     return count(seconds, "second")
+
+
+def is_future(moment: int, now: int) -> bool:
+    """Whether a time is further ahead than two clocks that are right could differ."""
+    return moment > now + 2 * SECOND

@@ -1,3 +1,5 @@
+"""The command `open`."""
+
 from __future__ import annotations
 
 from argparse import Namespace
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from tailseal.whole.inputs import Input, Inputs
 
 
-def parser() -> Parser:
+def open_parser() -> Parser:
     parser = Parser(
         "tailseal open",
         "Print a whole message: one envelope's body, or the data of its parts or frames. Unless it is\n"
@@ -50,13 +52,13 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_open(args: Namespace) -> int:
     check_force(args)
     names = args.files or ["-"]
     if len(names) > 1 and (args.stream or args.envelope):
         args.usage_error("--stream and --envelope take one file")
     if args.stream:
-        from tailseal.cli._read_stream import open_stream
+        from tailseal.cli._streams import open_stream
 
         return open_stream(names[0], args)
     if args.envelope:

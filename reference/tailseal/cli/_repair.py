@@ -1,3 +1,5 @@
+"""The command `repair`."""
+
 from __future__ import annotations
 
 from argparse import Namespace
@@ -24,7 +26,7 @@ from tailseal.damage.repairing import Repair, search
 from tailseal.envelope import NotIntactError, Report, seal_stream, spool, unseal_stream, write_all
 
 
-def parser() -> Parser:
+def repair_parser() -> Parser:
     parser = Parser(
         "tailseal repair",
         "Undo what a channel did to an envelope. A clean envelope is written only if its length\n"
@@ -37,7 +39,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_repair(args: Namespace) -> int:
     check_force(args)
     with reading(args.file) as source, closing(Recording(source)) as recording, spool() as body:
         try:

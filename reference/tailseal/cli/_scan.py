@@ -1,3 +1,5 @@
+"""The command `scan`."""
+
 from __future__ import annotations
 
 from argparse import Namespace
@@ -27,7 +29,7 @@ _TO_EXTRACT = (
 )
 
 
-def parser() -> Parser:
+def scan_parser() -> Parser:
     parser = Parser(
         "tailseal scan",
         "Find the messages in a log, a chat export or a transcript, also in JSON strings and gzip files.\n"
@@ -55,7 +57,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_scan(args: Namespace) -> int:
     if (args.include_repaired or args.include_quoted) and args.extract is None:
         option = "--include-repaired" if args.include_repaired else "--include-quoted"
         args.usage_error(f"{option} says what to extract, so it needs --extract DIR")

@@ -1,3 +1,5 @@
+"""The command `seal`."""
+
 from __future__ import annotations
 
 import io
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 
-def parser() -> Parser:
+def seal_parser() -> Parser:
     parser = Parser(
         "tailseal seal",
         "Wrap a body in an envelope. Without --text, no byte of it is changed.",
@@ -43,7 +45,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_seal(args: Namespace) -> int:
     if not args.exec and args.file == "-" and len(args.command) == 1:
         args.file = args.command.pop()  # `seal -- FILE`, for a name that starts with a dash.
     if args.exec != bool(args.command) or (args.exec and args.file != "-"):
@@ -52,9 +54,9 @@ def run(args: Namespace) -> int:
         args.usage_error("--text needs all of its input first, so it cannot go with --stream")
     print_fragment_warnings()
     if args.stream:
-        from tailseal.cli import _seal_stream
+        from tailseal.cli._streams import seal_as_stream
 
-        return _seal_stream.run(args)
+        return seal_as_stream(args)
     name = "the command's output" if args.exec else input_name(args.file)
     # The output is opened first, so that no command is run whose output could not be kept.
     with (

@@ -1,19 +1,24 @@
+"""The commands `setup`, `doctor` and `mcp`."""
+
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_signals, print_result, say
+from tailseal._command.console import interrupt_on_signals, print_notice, print_result, say
 from tailseal._support.errors import UsageError
-from tailseal._support.text import escape
-from tailseal.agents import VENDORS_WITH_SETUP
-from tailseal.setup import SetupResult, set_up, undo
+from tailseal._support.extras import mcp_unavailable_reason
+from tailseal._support.text import count, escape
+from tailseal.agents import VENDORS, VENDORS_WITH_SETUP
+from tailseal.envelope import TailsealError
+from tailseal.setup import SetupResult, doctor, set_up, undo
 
 _DONE = {"create": "created", "change": "changed", "remove": "removed"}
 
 
-def parser() -> Parser:
+def setup_parser() -> Parser:
     parser = Parser(
         "tailseal setup",
         "Give an agent in this project the hooks, the MCP server, a permission for its tools and a standing\n"
@@ -42,7 +47,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_setup(args: Namespace) -> int:
     interrupt_on_signals()
     if args.undo:
         if args.pool is not None:
@@ -59,7 +64,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print_result(result)
     else:
-        say("\n".join(_describe(result, args)))
+        say("\n".join(_describe_setup(result, args)))
     return 0
 
 
@@ -69,7 +74,7 @@ def _require_id(args: Namespace) -> None:
         raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
 
 
-def _describe(result: SetupResult, args: Namespace) -> Iterator[str]:
+def _describe_setup(result: SetupResult, args: Namespace) -> Iterator[str]:
     vendor, project = result["vendor"], escape(result["project"])
     for change in result["changes"]:
         done = f"{_DONE[change['action']]} {escape(change['path'])}"
@@ -84,3 +89,82 @@ def _describe(result: SetupResult, args: Namespace) -> Iterator[str]:
     if result["steps"]:
         yield "These steps are yours" + ("." if args.undo else ". Then run `tailseal doctor`.")
         yield from (f"  - {escape(step)}" for step in result["steps"])
+
+
+def doctor_parser() -> Parser:
+    parser = Parser(
+        "tailseal doctor",
+        "Find what keeps this project's hooks and MCP server from working, such as an untrusted folder or\n"
+        "a moved Python. It changes nothing, and runs each agent's --version. Exits 1 if there is an error.",
+        "tailseal doctor",
+    )
+    parser.add_argument(
+        "--vendor", choices=VENDORS_WITH_SETUP, help="default: each that is set up here"
+    )
+    parser.add_argument(
+        "--project",
+        metavar="DIR",
+        help="default: the project here or above, or else this folder",
+    )
+    parser.add_json()
+    return parser
+
+
+def run_doctor(args: Namespace) -> int:
+    result = doctor(vendor=args.vendor, project=args.project)
+    if args.json:
+        print_result(result)
+    else:
+        for found in result["findings"]:
+            say(f"{found['level']}: {found['vendor'] or 'project'}: {escape(found['text'])}")
+        outcome = (
+            count(len(result["findings"]), "finding")
+            if result["findings"]
+            else "Nothing was found wrong"
+        )
+        examined = f" with {', '.join(result['vendors'])}" if result["vendors"] else ""
+        say(f"{outcome}{examined} in {escape(result['project'])}.")
+    return 1 if any(found["level"] == "error" for found in result["findings"]) else 0
+
+
+def mcp_parser() -> Parser:
+    parser = Parser(
+        "tailseal mcp",
+        "Serve tools for files, mail and handoffs to one MCP client, on the standard streams. It needs\n"
+        "the extra [mcp]. `tailseal setup` makes an agent start it.",
+        "tailseal mcp --as bob --vendor codex",
+    )
+    parser.add_argument(
+        "--as",
+        dest="agent",
+        metavar="ID",
+        help="who the client is (default: $AGENTCHUTE_AGENT_ID); with no id, there are only the tools for files",
+    )
+    parser.add_argument(
+        "--vendor", choices=VENDORS, help="whose cap results have to fit (default: every agent's)"
+    )
+    parser.add_argument(
+        "--project", metavar="DIR", help="no path may lead out of it (default: this folder)"
+    )
+    parser.add_argument(
+        "--pool",
+        metavar="DIR",
+        help="or nats://HOST:PORT/NAME (default: $AGENTCHUTE_CONTROL_REPO, or the pool in the project or above)",
+    )
+    return parser
+
+
+def run_mcp(args: Namespace) -> int:
+    if lack := mcp_unavailable_reason():
+        raise TailsealError(lack)
+    from tailseal.mailbox import ProjectAddress, whole_address
+    from tailseal.mcp.server import serve
+
+    agent = args.agent or os.environ.get("AGENTCHUTE_AGENT_ID")
+    if args.pool and not agent:
+        args.usage_error("--pool is for mail, which needs an id: give --as ID")
+    pool = ProjectAddress(args.pool and whole_address(args.pool))
+    # A client can start us anywhere, and the pool is looked for from here.
+    os.chdir(args.project or ".")
+    serve(os.getcwd(), agent, args.vendor, pool, print_notice)
+    return 0

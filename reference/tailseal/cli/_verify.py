@@ -1,3 +1,5 @@
+"""The command `verify`."""
+
 from __future__ import annotations
 
 import os
@@ -46,7 +48,7 @@ _BLANK: dict[str, object] = {
 }
 
 
-def parser() -> Parser:
+def verify_parser() -> Parser:
     parser = Parser(
         "tailseal verify",
         "Give each file its verdict, and say what happened to a damaged one. A part or a frame gets\n"
@@ -74,13 +76,13 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_verify(args: Namespace) -> int:
     if args.quiet and args.json:
         args.usage_error("--quiet prints nothing, so it cannot go with --json")
     if args.staged and (not args.files or "-" in args.files):
         args.usage_error("--staged needs the names of files")
     if args.stream:
-        from tailseal.cli._read_stream import verify_streams
+        from tailseal.cli._streams import verify_streams
 
         return verify_streams(args)
     verifying = _Run(args)

@@ -9,12 +9,12 @@ import heapq
 import time
 from itertools import chain
 
-from tailseal._support.clock import age_seconds
+from tailseal._support.clock import age_seconds, is_future
 from tailseal._support.errors import describe_error
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _obligations, _receipts
-from tailseal.mailbox._context import Context, is_future, sent_at
+from tailseal.mailbox._context import Context, sent_at
 from tailseal.mailbox._message import Mail, judge
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._outline import is_untouched, make_outline, read_by_outline

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from tailseal._support.clock import SECOND
+from tailseal._support.clock import is_future
 from tailseal._support.errors import Notices
 from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError
@@ -60,12 +60,6 @@ def as_json(value: Mapping[str, object]) -> bytes:
 # A clock that was ahead leaves times in the future: on a row, a lease, and the stamp of every later
 # message from that sender, since stamps only rise. Taken at their word, they would make an agent
 # that has gone look present, and old mail look fresh, until the real time catches up.
-
-_CLOCK_SLACK = 2 * SECOND  # Clocks that are right can differ by this much.
-
-
-def is_future(moment: int, now: int) -> bool:
-    return moment > now + _CLOCK_SLACK
 
 
 def sent_at(inbox: Inbox, name: Name, now: int, *, claimed: bool) -> int | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from tailseal._support.clock import describe_seconds, format_time
+from tailseal._support.clock import describe_seconds, format_time, is_future
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import Context, is_future
+from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import renewed_at
 from tailseal.mailbox._obligations import last_ask_at
 from tailseal.mailbox._presence import ROW_VERSION, Row, read_row, trouble_with_setup

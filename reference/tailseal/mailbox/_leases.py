@@ -16,10 +16,10 @@ import os
 import time
 from contextlib import suppress
 
-from tailseal._support.clock import SECOND, format_time, parse_time
+from tailseal._support.clock import SECOND, format_time, is_future, parse_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import Context, as_json, is_future
+from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import LeaseError
 from tailseal.mailbox._results import FenceResult
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Store

@@ -16,6 +16,7 @@ from tailseal._support.clock import (
     age_seconds,
     describe_seconds,
     format_time,
+    is_future,
     valid_seconds,
 )
 from tailseal._support.errors import UsageError, describe_error
@@ -24,7 +25,7 @@ from tailseal._support.reading import read_limited
 from tailseal._support.text import escape
 from tailseal.envelope import Bytes, Source, TailsealError, as_view
 from tailseal.mailbox import _obligations
-from tailseal.mailbox._context import Context, as_json, is_future
+from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import UnreachableError, not_known
 from tailseal.mailbox._leases import require_not_fenced
 from tailseal.mailbox._message import compose, doubt_about

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tailseal._support.clock import SECOND, age_seconds, format_time
+from tailseal._support.clock import SECOND, age_seconds, format_time, is_future
 from tailseal._support.errors import describe_error
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import Context, is_future, sent_at
+from tailseal.mailbox._context import Context, sent_at
 from tailseal.mailbox._leases import is_served
 from tailseal.mailbox._obligations import owed_to
 from tailseal.mailbox._presence import presence, stale_after

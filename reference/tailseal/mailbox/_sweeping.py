@@ -5,8 +5,9 @@ Only on request is mail deleted, and then only mail that was acknowledged.
 
 from __future__ import annotations
 
+from tailseal._support.clock import is_future
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import Context, is_future
+from tailseal.mailbox._context import Context
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._leases import may_be_served
 from tailseal.mailbox._presence import parse_age, read_row, remove_row, stale_after

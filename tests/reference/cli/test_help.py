@@ -12,8 +12,8 @@ from tailseal_conformance import cli as conformance_cli
 
 
 def parsers(group):
-    for module in map(group.load, group.commands):
-        yield from parsers(module.GROUP) if hasattr(module, "GROUP") else [module.parser()]
+    for command in map(group.load, group.commands):
+        yield from parsers(command) if hasattr(command, "commands") else [command]
 
 
 PARSERS = [*parsers(tailseal_cli.GROUP), *parsers(conformance_cli.GROUP)]

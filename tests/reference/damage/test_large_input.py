@@ -87,7 +87,7 @@ def test_check_says_when_it_stopped_looking():
 
 
 def test_working_in_slices_changes_no_result(monkeypatch):
-    monkeypatch.setattr(slices, "_SLICE", 100)
+    monkeypatch.setattr(base, "_SLICE", 100)
     chance = random.Random(0)
     units = [b"\\\\", b"\\n", b"\\ud83d\\ude00", b"\\u00e9", b"a", b"words " * 9, b"\n", b"\n> "]
     for _ in range(300):

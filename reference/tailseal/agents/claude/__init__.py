@@ -29,6 +29,7 @@ from tailseal.agents.shown import (
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
 
+USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
 _LONGEST_FOLDER_NAME = 200
 _BYPASS = "bypassPermissions"
 # It attaches the file that such a word names, unasked. The @ of an address starts no word.

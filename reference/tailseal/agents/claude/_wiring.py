@@ -26,7 +26,6 @@ from tailseal.agents.wiring import (
     unreadable,
 )
 
-USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
 _PREFIX = f"mcp__{SERVER}__"
 _RULES = [_PREFIX + tool for tool in TOOLS]
 

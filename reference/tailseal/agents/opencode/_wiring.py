@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tailseal.agents.claude._wiring import USUAL_INSTRUCTIONS
+from tailseal.agents.claude import USUAL_INSTRUCTIONS
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import home_folder, read_json_note, value_at

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tailseal.agents.claude._wiring import USUAL_INSTRUCTIONS
+from tailseal.agents.claude import USUAL_INSTRUCTIONS
 from tailseal.agents.pi import home
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.vendor import read_json_note, value_at

@@ -10,28 +10,33 @@ from tailseal.mailbox import Mailbox, ProjectAddress
 
 GROUP = Group(
     "tailseal mail",
-    __name__,
     "Sealed mail between agents, in plain files that agentchute can share, or on NATS. Needs POSIX.",
     {
-        "init": "make a pool",
-        "register": "say that an agent is reachable now",
-        "send": "deliver a message, or fail if nobody is there",
-        "check": "claim and show the mail that fits a budget",
-        "ack": "commit what one check showed",
-        "status": "show who is reachable, what waits and what is owed",
-        "serve": "run an agent, keep it reachable, and cue it when mail waits",
-        "sweep": "remove stale rows, clear obligations, or prune the archive",
-        "fence": "end every lease, and show that every serve has stopped",
-        "doctor": "report what is wrong with the pool",
-        "accounts": "print a NATS server's accounts, each pinned to one id",
-        "hooks": "install, remove or run an agent's hooks",
-        "guard": "the hook that denies risky tool calls after mail was shown",
+        "tailseal.cli._mail._messages": {
+            "register": "say that an agent is reachable now",
+            "send": "deliver a message, or fail if nobody is there",
+            "check": "claim and show the mail that fits a budget",
+            "ack": "commit what one check showed",
+            "status": "show who is reachable, what waits and what is owed",
+        },
+        "tailseal.cli._mail._pool": {
+            "init": "make a pool",
+            "sweep": "remove stale rows, clear obligations, or prune the archive",
+            "fence": "end every lease, and show that every serve has stopped",
+            "doctor": "report what is wrong with the pool",
+            "accounts": "print a NATS server's accounts, each pinned to one id",
+        },
+        "tailseal.cli._mail._agent": {
+            "serve": "run an agent, keep it reachable, and cue it when mail waits",
+            "hooks": "install, remove or run an agent's hooks",
+            "guard": "the hook that denies risky tool calls after mail was shown",
+        },
     },
     "tailseal mail init\ntailseal mail register --as bob\ntailseal mail check --as bob",
 )
 
 
-def mail_parser(name: str, description: str, example: str) -> Parser:
+def parser_with_mail_options(name: str, description: str, example: str) -> Parser:
     parser = Parser(f"tailseal mail {name}", description, example)
     parser.add_argument(
         "--pool",

@@ -21,10 +21,10 @@ import zlib
 from collections.abc import Collection
 from contextlib import contextmanager, suppress
 
+from tailseal._support.clock import is_future
 from tailseal._support.files import PRIVATE, scratch_file
 from tailseal._support.reading import open_regular
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import is_future
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._stores.files.tree import read_file, revision_of
 

@@ -14,12 +14,11 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time
+from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time, is_future
 from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, locked, sync_folder, write_atomic
 from tailseal._support.ids import ID
 from tailseal._support.reading import open_regular
 from tailseal.envelope import TailsealError
-from tailseal.mailbox._context import is_future
 from tailseal.mailbox._errors import damaged
 from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._stores.files.backlog import Contents

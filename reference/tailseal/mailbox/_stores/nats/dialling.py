@@ -22,7 +22,7 @@ from tailseal._support.extras import nats_unavailable_reason
 from tailseal._support.text import escape
 from tailseal.mailbox._errors import NotAllowedError
 from tailseal.mailbox._stores.nats import address as names
-from tailseal.mailbox._stores.nats.address import Address
+from tailseal.mailbox._stores.nats.address import Address, require_named
 from tailseal.mailbox._stores.nats.requests import read_headers
 
 _CONNECT_SECONDS = 3
@@ -52,7 +52,7 @@ async def dial(
 ) -> tuple[str, PoolClient]:
     """Return the server that answered, and its client."""
     if address.has_credential and not address.is_named:
-        address.require_named(address)
+        require_named(address)
     options = _login_options(address) | {"closed_cb": on_closed}
     untried, causes = list(servers), {}
     attempts: dict[asyncio.Task[PoolClient], str] = {}

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from tailseal._support import clock
 from tailseal._support.clock import SECOND
-from tailseal.mailbox._stores.nats import address, layout
-from tailseal.mailbox._stores.nats.address import Address
+from tailseal.mailbox._stores.nats import layout
+from tailseal.mailbox._stores.nats.address import Address, remember
 from tailseal.mailbox._stores.nats.chunks import Chunks, read_pointer
 from tailseal.mailbox._stores.nats.inbox import NatsInbox
 from tailseal.mailbox._stores.nats.layout import Stream
@@ -195,7 +195,7 @@ class NatsStore(Store):
 
     def remember_server(self) -> None:
         if self._server.address.is_named:
-            address.remember(self._server.address)
+            remember(self._server.address)
 
     def environment(self) -> dict[str, str]:
         return self._server.address.environment()

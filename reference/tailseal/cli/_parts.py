@@ -1,27 +1,76 @@
+"""The commands `split` and `join`."""
+
 from __future__ import annotations
 
 import os
 from argparse import Namespace
+from contextlib import suppress
 
-from tailseal._command.arguments import Parser
-from tailseal._command.console import warn
+from tailseal._command.arguments import Parser, whole_number
+from tailseal._command.console import interrupt_on_signals, print_fragment_warnings, say, warn
 from tailseal._command.progress import progress
 from tailseal._command.streams import (
     add_force,
+    add_input,
     add_output,
     check_force,
+    facts_of,
     input_name,
     protect_output,
     reading,
     writing,
 )
 from tailseal._support.errors import describe_error
+from tailseal._support.output import make_output_folder, user_output
+from tailseal._support.text import escape
 from tailseal.damage.gathering import Gatherer
-from tailseal.envelope import spool
-from tailseal.parts import part_files
+from tailseal.envelope import spool, write_all
+from tailseal.parts import part_files, split_stream
 
 
-def parser() -> Parser:
+def split_parser() -> Parser:
+    parser = Parser(
+        "tailseal split",
+        "Cut any file into parts that are each an ordinary envelope, and print their paths.",
+        "tailseal split report.md --max-bytes 4000 -o parts",
+    )
+    add_input(parser, "the whole")
+    parser.add_argument(
+        "--max-bytes",
+        type=whole_number,
+        required=True,
+        metavar="N",
+        help="the most that one part may take, its envelope included",
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the parts' folder")
+    return parser
+
+
+def run_split(args: Namespace) -> int:
+    interrupt_on_signals()
+    print_fragment_warnings()
+    paths, created = [], []
+    try:
+        with reading(args.file) as source:
+            copy_of = facts_of([args.file])
+            for number, whole, part in split_stream(source, args.max_bytes):
+                make_output_folder(args.output, copy_of)
+                place = f"{number:0{len(str(whole.parts))}}-of-{whole.parts}"
+                paths.append(os.path.join(args.output, f"{whole.digest[:8]}-part-{place}.txt"))
+                if not os.path.lexists(paths[-1]):
+                    created.append(paths[-1])
+                with user_output(paths[-1], copy_of=copy_of) as file:
+                    write_all(file, part)
+    except BaseException:
+        for path in created:  # Half a set is of no use to anyone.
+            with suppress(OSError):
+                os.unlink(path)
+        raise
+    say("\n".join(map(escape, paths)))
+    return 0
+
+
+def join_parser() -> Parser:
     parser = Parser(
         "tailseal join",
         "Put parts together, in any order and with repeats. The whole is released only if its\n"
@@ -53,7 +102,7 @@ def parser() -> Parser:
     return parser
 
 
-def run(args: Namespace) -> int:
+def run_join(args: Namespace) -> int:
     if args.id is not None and not args.stream:
         args.usage_error("--id names a stream, so it needs --stream")
     if args.include_quoted and args.stream:
@@ -64,9 +113,9 @@ def run(args: Namespace) -> int:
     names = args.parts or ["-"]
     paths = [path for name in names for path in ([name] if name == "-" else part_files(name))]
     if args.stream:
-        from tailseal.cli import _join_stream
+        from tailseal.cli._streams import join_stream
 
-        return _join_stream.run(args, paths)
+        return join_stream(args, paths)
     with progress, spool() as store:
         progress.files_in_all = len(paths)
         joiner, unreadable = Gatherer(store, include_quoted=args.include_quoted), False
