@@ -4,6 +4,7 @@ The verifying hook runs after every tool call, and nearly always has nothing to 
 command's parser would take longer than finding that out, so its payload is looked at first.
 """
 
+import gc
 import sys
 
 from tailseal._support.reading import LARGEST_PAYLOAD
@@ -19,7 +20,9 @@ def main() -> int:
             return _verifying_hook(vendor)
     from tailseal import cli
 
-    return cli.main()
+    exit_code = cli.main()
+    gc.freeze()  # Python would otherwise spend milliseconds collecting garbage just before it exits.
+    return exit_code
 
 
 def _verifying_hook(vendor: str) -> int:

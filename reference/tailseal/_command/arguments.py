@@ -37,7 +37,12 @@ class Parser(argparse.ArgumentParser):
             formatter_class=_Formatter,
             allow_abbrev=False,  # An abbreviation would be a promise too.
         )
-        self.takes_command = False
+        self.takes_command = self._takes_files = False
+
+    def add_files(self, help: str) -> None:
+        """Collect any number of names in `files`. The parser can have no option that takes a value."""
+        self._takes_files = True
+        self.add_argument("files", nargs="*", metavar="FILE", help=help)
 
     def add_command(self, help: str) -> None:
         """Collect everything after `--`, unparsed, in `command`."""
@@ -52,7 +57,19 @@ class Parser(argparse.ArgumentParser):
         if self.takes_command and "--" in words:
             cut = words.index("--")
             words, command = words[:cut], words[cut + 1 :]
-        return self.parse_args(words, argparse.Namespace(command=command, usage_error=self.error))
+        # argparse takes a tenth as long over a file's name as verifying the file does. So it sees only
+        # the first of the names that end the line.
+        stop = len(words)
+        while (
+            self._takes_files and stop > 1 and "-" not in (words[stop - 1][:1], words[stop - 2][:1])
+        ):
+            stop -= 1
+        args = self.parse_args(
+            words[:stop], argparse.Namespace(command=command, usage_error=self.error)
+        )
+        if self._takes_files:
+            args.files += words[stop:]
+        return args
 
     def error(self, message: str) -> NoReturn:
         warn(f"{self.prog}: {escape(message)}\nTry '{self.prog} --help'.")

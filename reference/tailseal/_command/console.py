@@ -66,7 +66,7 @@ def warn(text: str) -> None:
 
 def _without_logins(text: str) -> str:
     """A pool's address can hold a password, and an error repeats a word that is out of place."""
-    for word in sys.argv:
+    for word in sys.argv if "@" in text else ():
         before, at, _ = word.rpartition("@")
         if at and any(scheme in before.lower() for scheme in ("nats:", "tls:")):
             login = before.partition(":")[2].lstrip("/")

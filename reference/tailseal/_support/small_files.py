@@ -7,9 +7,9 @@ never prints and never diagnoses. Whatever it cannot call intact, the caller loo
 
 from __future__ import annotations
 
+import marshal
 import os
 import stat
-import sys
 from itertools import compress, cycle
 
 from tailseal._support.head import HEADER_START
@@ -24,9 +24,8 @@ LOOK_CLOSER = -1
 _LARGEST_BYTES = 1 << 20
 _BLOCK = 128
 # Whose turn each block is. The helper takes more, since the caller also has all the printing to do.
-_IS_HELPERS_TURN = (False, True, False, True, False, True, True)
+_IS_HELPERS_TURN = (False, True) * 6 + (True,)
 _FEWEST_FOR_A_HELPER = 4 * _BLOCK
-_NUMBER_BYTES = 4
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -62,7 +61,7 @@ def body_sizes(paths: Sequence[str]) -> Generator[tuple[Sequence[str], list[int]
     helper = _Helper.start(helpers_blocks) if len(paths) >= _FEWEST_FOR_A_HELPER else None
     try:
         for block, is_helpers in zip(blocks, cycle(_IS_HELPERS_TURN)):
-            sizes = helper.next_sizes(len(block)) if helper and is_helpers else None
+            sizes = helper.next_sizes() if helper and is_helpers else None
             yield block, sizes or [body_size(path) for path in block]
     finally:
         if helper:
@@ -95,12 +94,12 @@ class _Helper:
         os.close(write_end)
         return cls(process_id, read_end)
 
-    def next_sizes(self, count: int) -> list[int] | None:
-        """Return None if the helper has died."""
-        numbers = self._results.read(count * _NUMBER_BYTES)
-        return (
-            list(memoryview(numbers).cast("i")) if len(numbers) == count * _NUMBER_BYTES else None
-        )
+    def next_sizes(self) -> list[int] | None:
+        """Return the results for the helper's next block, or None if it has died."""
+        try:
+            return list(marshal.load(self._results))
+        except EOFError:
+            return None
 
     def end(self) -> None:
         import signal
@@ -113,11 +112,8 @@ class _Helper:
 def _work_and_exit(blocks: list[Sequence[str]], pipe: int) -> None:
     try:
         for block in blocks:
-            sizes = (
-                body_size(path).to_bytes(_NUMBER_BYTES, sys.byteorder, signed=True)
-                for path in block
-            )
-            os.write(pipe, b"".join(sizes))  # So few bytes go into a pipe whole, or not at all.
+            # So few bytes go into a pipe whole, or not at all.
+            os.write(pipe, marshal.dumps([body_size(path) for path in block]))
     finally:
         os._exit(0)  # Whatever happens, the helper must not run on into the caller's code.
 

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _LINES_PER_WRITE = 256
 _MOST_RANGES_REPEATED = 50
-_INTACT = "intact ({:,} bytes)"
 _BLANK: dict[str, object] = {
     "verdict": None,
     "declared_bytes": None,
@@ -58,7 +57,7 @@ def verify_parser() -> Parser:
         "tailseal verify note.sealed\ntailseal verify --json inbox",
     )
     help = "a file, or a folder for all the files under it (default: standard input)"
-    parser.add_argument("files", nargs="*", metavar="FILE", help=help)
+    parser.add_files(help)
     parser.add_json()
     parser.add_argument("-q", "--quiet", action="store_true", help="answer by exit code alone")
     modes = parser.add_mutually_exclusive_group()
@@ -144,7 +143,8 @@ class _Run:
         """The usual case, without the calls for each file that would take a tenth of the time."""
         self.tally.counts["intact"] += len(paths)
         progress.files_done += len(paths)
-        self._waiting += zip(map(escape, paths), map(_INTACT.format, sizes), strict=True)
+        names = paths if "".join(paths).isprintable() else map(escape, paths)
+        self._waiting += zip(names, [f"intact ({size:,} bytes)" for size in sizes], strict=True)
         self._flush()
 
     def _verify_one(self, path: str, size: int) -> None:
@@ -225,7 +225,7 @@ class _Run:
             self._held.append((path, found))
 
     def _add_intact(self, path: str, size: int, piece: Piece | None) -> None:
-        text = _INTACT.format(size)
+        text = f"intact ({size:,} bytes)"
         if self._args.json:
             counts = {"declared_bytes": size, "received_bytes": size, "missing_bytes": 0}
             facts = {"verdict": "intact", "diagnosed": True, "piece": piece and piece.to_dict()}
