@@ -1,4 +1,4 @@
-"""`tailseal mcp` as a real process, called through the SDK's own client."""
+"""`tailseal mcp` in a process of its own, called through the SDK's own client."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support import TAILSEAL
+from support import forked_tailseal
 
 needs_mcp = pytest.mark.skipif(sys.version_info < (3, 11), reason="the SDK needs Python 3.11")
 
@@ -36,7 +36,7 @@ def connected(*options, command=None, env=None):
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters
 
-    program, *words = command or [*TAILSEAL, "mcp", *map(str, options)]
+    program, *words = command or [*forked_tailseal(), "mcp", *map(str, options)]
     server = StdioServerParameters(command=program, args=words, env=os.environ | (env or {}))
     with (
         start_blocking_portal() as portal,

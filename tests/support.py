@@ -1,17 +1,25 @@
 """What the tests share: the commands as real processes, and the places of things."""
 
+import atexit
+import functools
 import json
 import os
 import resource
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 import jsonschema
 import pytest
 
+import fork_server
 from tailseal import mailbox
 from tailseal._support.clock import now
 from tailseal.mailbox._message import compose
@@ -21,8 +29,19 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
 TAILSEAL = [sys.executable, "-m", "tailseal"]
 CONFORMANCE = [sys.executable, "-m", "tailseal_conformance"]
+_FAULTS = [ROOT / "tests/faults.py"]
 # Compilers and package clients keep their set-up in the real home; the product never gets it.
 BUILD_ENV = dict(os.environ)
+_READ_AT_START = (
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "LD_PRELOAD",
+    "PYTHONPATH",
+    "PYTHONIOENCODING",
+    "PYTHONWARNINGS",
+    "PYTHONUTF8",
+)
 
 
 def run(command, input=b"", **options):
@@ -33,7 +52,62 @@ def run(command, input=b"", **options):
 
 
 def cli(*arguments, **options):
-    return run([*TAILSEAL, *arguments], **options)
+    return _run_module("tailseal", arguments, options)
+
+
+def _run_module(module, arguments, options):
+    """Run `python -m module`. It is forked from a server, unless an option is about its process."""
+    env, words = options.get("env") or os.environ, [module, *map(str, arguments)]
+    changes_python = any(env.get(name) != BUILD_ENV.get(name) for name in _READ_AT_START)
+    if changes_python or not options.keys() <= {"input", "env", "cwd"}:
+        return run(
+            [sys.executable, *(_FAULTS if module == "faults" else ["-m", module]), *words[1:]],
+            **options,
+        )
+    cwd = os.path.abspath(options.get("cwd", "."))
+    (stdin, to_stdin), (from_stdout, stdout), (from_stderr, stderr) = (os.pipe() for _ in range(3))
+    variables = {name: str(value) for name, value in env.items()}
+    pid, started = fork_server.request(_server(), words, [stdin, stdout, stderr], cwd, variables)
+    for descriptor in (stdin, stdout, stderr):
+        os.close(descriptor)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(_write_and_close, to_stdin, options.get("input", b""))
+        outputs = [threads.submit(_read_and_close, end) for end in (from_stdout, from_stderr)]
+        if wait(outputs, timeout=600).not_done:
+            os.kill(pid, signal.SIGKILL)
+    exit_code = fork_server.outcome(started)
+    return subprocess.CompletedProcess(words, exit_code, *(output.result() for output in outputs))
+
+
+def forked_tailseal():
+    """Return a command that does what `tailseal` does, and starts quickly."""
+    return [sys.executable, "-S", fork_server.__file__, _server(), "tailseal"]
+
+
+@functools.cache
+def _server():
+    """Start a fork server that lasts as long as this process does, and return its socket's path."""
+    folder = tempfile.TemporaryDirectory()
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path := os.path.join(folder.name, "socket"))
+        listener.listen()
+        command = [sys.executable, fork_server.__file__, "serve", str(listener.fileno())]
+        env = {**BUILD_ENV, "HOME": folder.name}
+        server = subprocess.Popen(
+            command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()], env=env
+        )
+    atexit.register(lambda: (server.communicate(), folder.cleanup()))
+    return path
+
+
+def _write_and_close(descriptor, data):
+    with suppress(BrokenPipeError), open(descriptor, "wb") as file:
+        file.write(data)
+
+
+def _read_and_close(descriptor):
+    with open(descriptor, "rb") as file:
+        return file.read()
 
 
 def conformance(*arguments, **options):
@@ -150,7 +224,7 @@ def mail(*arguments, **options):
 
 def with_fault(mode, step, *arguments, **options):
     """Return the result, or None once `step` is past the command's last write."""
-    done = run([sys.executable, ROOT / "tests/faults.py", mode, step, *arguments], **options)
+    done = _run_module("faults", [mode, step, *arguments], options)
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     return None if done.returncode == 99 else done
 

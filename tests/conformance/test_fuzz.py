@@ -12,6 +12,7 @@ from tailseal_conformance._table import verdict_of
 from tailseal_conformance._wrong import WRONG
 
 
+@pytest.mark.slow
 def test_a_right_reader_agrees_and_nothing_is_left_behind():
     assert b"No disagreement in 25 different inputs" in ok(
         conformance("fuzz", "--role", "open", "--inputs", 25, "--", *TAILSEAL, "open")
@@ -20,6 +21,7 @@ def test_a_right_reader_agrees_and_nothing_is_left_behind():
 
 
 @pytest.mark.parametrize("name", ["calls-empty-unsealed", "rejects-empty-body"])
+@pytest.mark.slow
 def test_a_disagreement_is_shrunk_and_printed_as_a_recipe(name):
     done = conformance(
         "fuzz", "--", sys.executable, "-m", "tailseal_conformance._wrong", name, "verify"
@@ -40,6 +42,7 @@ def test_a_reader_that_cannot_start_or_hangs():
 
 
 @pytest.mark.parametrize("role", ["open", "verify", "join-stream"])
+@pytest.mark.slow
 def test_a_right_reader_of_streams_agrees(role):
     options = ["--suite", "stream", "--role", role, "--inputs", 15]
     assert b"No disagreement in 15" in ok(conformance("fuzz", *options, "--", *TAILSEAL, "{role}"))

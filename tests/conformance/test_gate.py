@@ -1,5 +1,6 @@
-"""Each failure of the gate, by making that change in a scratch clone."""
+"""Each failure of the gate, by making that change in a miniature clone."""
 
+import compileall
 import json
 import shutil
 from pathlib import Path
@@ -21,7 +22,23 @@ ONE_LETTER = '("one-letter", "One letter that starts no envelope.", b"x"),'
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    return scratch_clone(tmp_path_factory.mktemp("base"))
+    """A repository with only the suites envelope and parts, so that the gate takes seconds."""
+    folder = scratch_clone(tmp_path_factory.mktemp("base"))
+    ledger = json.loads((folder / ACKNOWLEDGED).read_text("utf-8"))
+    with open(folder / "conformance/tailseal_conformance/_suites/__init__.py", "a") as suites:
+        for suite in ("stream", "mailbox", "handoff"):
+            print(f"del ROLES[{suite!r}]", file=suites)
+            shutil.rmtree(folder / "vectors" / suite)
+            for spec in folder.glob(f"spec/{suite}*.md"):
+                del ledger[f"spec/{spec.name}"]
+                spec.unlink()
+    for unused in ("conformance/ports", "tests/data", "docs"):
+        shutil.rmtree(folder / unused)
+    (folder / ACKNOWLEDGED).write_text(json.dumps(ledger, indent=1) + "\n", "utf-8")
+    git("commit", "-qam", "miniature", cwd=folder)
+    git("gc", "-q", cwd=folder)
+    compileall.compile_dir(folder, quiet=2)
+    return folder
 
 
 @pytest.fixture(autouse=True)

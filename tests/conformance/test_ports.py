@@ -1,8 +1,10 @@
+import fcntl
 import functools
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -10,8 +12,7 @@ from support import BUILD_ENV, ROOT, conformance, need, ok, peak_memory, run
 from tailseal import seal
 from tailseal_conformance._suites import ROLES
 
-# One worker takes these, so that no two build the same port at once.
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ports")]
+pytestmark = pytest.mark.slow
 
 PORTS = ROOT / "conformance" / "ports"
 # The command's name: its folder, its make target, and what building and linting need.
@@ -28,6 +29,21 @@ WITH_PARTS_AND_STREAMS = ["js", "go", "rust"]
 PACKAGING_TOOLS = {"js": ["npm"], "c": ["cmake", "pkg-config", "c++", "jq"], "java": ["mvn"]}
 
 
+def side_by_side(names):
+    """Give each port's tests to one worker, so that the ports are tested at the same time."""
+    return [pytest.param(name, marks=pytest.mark.xdist_group(BUILDS[name][0])) for name in names]
+
+
+@pytest.fixture(autouse=True)
+def lock_the_ports_in_use(request):
+    """A test with no port of its own uses them all, and none may be rebuilt meanwhile."""
+    group = request.node.get_closest_marker("xdist_group")
+    with ExitStack() as stack:
+        for folder in group.args if group else sorted({build[0] for build in BUILDS.values()}):
+            fcntl.flock(stack.enter_context(open(PORTS / folder / "Makefile")), fcntl.LOCK_EX)
+        yield
+
+
 @functools.cache
 def built(name):
     folder, target, tools, _ = BUILDS[name]
@@ -38,7 +54,7 @@ def built(name):
     return PORTS / "bin" / f"tailseal-{name}"
 
 
-@pytest.mark.parametrize("name", FIVE)
+@pytest.mark.parametrize("name", side_by_side(FIVE))
 def test_its_linter_and_its_own_tests(name):
     folder, _, _, tools = BUILDS[name]
     built(name)
@@ -46,27 +62,28 @@ def test_its_linter_and_its_own_tests(name):
     ok(run(["make", "-C", PORTS / folder, "lint", "test"], env=BUILD_ENV))
 
 
-@pytest.mark.parametrize("name", FIVE)
+@pytest.mark.parametrize("name", side_by_side(FIVE))
 def test_its_package_from_a_project_outside_the_checkout(name):
     built(name)
     need(*PACKAGING_TOOLS.get(name, []))
     ok(run(["make", "-C", PORTS / BUILDS[name][0], "package-test"], env=BUILD_ENV))
 
 
+@pytest.mark.xdist_group("javascript")
 def test_the_page_in_a_browser():
     need("make", "npm", "google-chrome" if shutil.which("google-chrome") else "chromium")
     ok(run(["make", "-C", PORTS / "javascript", "page-check", "page-test"], env=BUILD_ENV))
 
 
 @pytest.mark.parametrize("suite", ["parts", "stream"])
-@pytest.mark.parametrize("name", WITH_PARTS_AND_STREAMS)
+@pytest.mark.parametrize("name", side_by_side(WITH_PARTS_AND_STREAMS))
 def test_parts_and_streams(name, suite):
     options = ["--suite", suite, "--role", "all", "--timeout", 30, "--json"]
     report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}")))
     assert (report["partial"], len(report["runs"])) == (False, len(ROLES[suite]))
 
 
-@pytest.mark.parametrize("name", BUILDS)
+@pytest.mark.parametrize("name", side_by_side(BUILDS))
 def test_every_role_in_depth(name):
     options = ["--role", "all", "--deep", "--timeout", 30, "--json"]
     # Node and Java start some thousands of times, which takes minutes.
@@ -74,7 +91,7 @@ def test_every_role_in_depth(name):
     assert [run["role"] for run in report["runs"]] == ["verify", "open", "seal"]
 
 
-@pytest.mark.parametrize("name", FIVE)
+@pytest.mark.parametrize("name", side_by_side(FIVE))
 def test_verifies_in_constant_memory(name):
     done, mebibytes = peak_memory(
         [built(name), "verify"], input=seal(bytes(300 << 20)), stdout=subprocess.DEVNULL
@@ -83,7 +100,7 @@ def test_verifies_in_constant_memory(name):
     assert mebibytes < 150
 
 
-@pytest.mark.parametrize("name", ["go", "rust", "c-sanitized"])
+@pytest.mark.parametrize("name", side_by_side(["go", "rust", "c-sanitized"]))
 def test_a_short_fuzz(name):
     assert b"No disagreement" in ok(
         conformance("fuzz", "--role", "open", "--inputs", 300, "--", built(name), "open")
@@ -91,7 +108,7 @@ def test_a_short_fuzz(name):
 
 
 @pytest.mark.parametrize("role", ["open", "join"])
-@pytest.mark.parametrize("name", ["go", "rust"])
+@pytest.mark.parametrize("name", side_by_side(["go", "rust"]))
 def test_a_short_fuzz_of_streams(name, role):
     options = ["--suite", "stream", "--role", role, "--inputs", 200]
     assert b"No disagreement" in ok(conformance("fuzz", *options, "--", built(name), "{role}"))

@@ -56,6 +56,7 @@ def test_markdown_keeps_an_implementations_output_as_text():
     assert all(token.content.count(HOSTILE) >= 2 for token in tokens if token.type == "fence")
 
 
+@pytest.mark.slow
 def test_the_page_leads_from_a_requirement_to_the_failing_input():
     browser = next(filter(shutil.which, ["google-chrome", "chromium-browser"]), "chromium")
     need(browser)

@@ -36,6 +36,7 @@ def report_of(*arguments):
     return report["runs"][0]
 
 
+@pytest.mark.slow
 def test_true_passes_only_the_intact_vectors_and_gets_no_hint():
     result = report_of("--", "true")
     passed = {r["id"] for r in result["results"] if r["status"] == "passed"}
@@ -48,6 +49,7 @@ def test_true_passes_only_the_intact_vectors_and_gets_no_hint():
 @pytest.mark.parametrize(
     "script, got", [("exit 1", "exit 1 (no verdict)"), ("kill -SEGV $$", "a crash by signal 11")]
 )
+@pytest.mark.slow
 def test_a_crash_is_never_a_correct_rejection(script, got):
     result = report_of("--", "sh", "-c", script)
     assert (result["counts"]["passed"], result["hints"]) == (0, [])
@@ -79,6 +81,7 @@ def test_an_interrupt_ends_the_commands():
 
 
 @pytest.mark.parametrize("script", ["yes", "yes >&2"])
+@pytest.mark.slow
 def test_a_flood_does_not_hurt_the_runner(script):
     command = [
         *CONFORMANCE,
@@ -141,6 +144,7 @@ def test_a_vector_that_differs_from_the_manifest_stops_the_run():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.slow
 def test_expected_failures_are_strict(encoding):
     def run_with(*lines):
         Path("known").write_text("\r\n".join(lines), encoding)

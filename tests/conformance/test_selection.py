@@ -59,6 +59,7 @@ def test_every_report_calls_a_subset_partial_and_names_the_suite():
     assert json.loads(found["selection"]) == run["selection"]
 
 
+@pytest.mark.slow
 def test_only_a_whole_run_is_called_passed():
     whole = report_of("--role", "seal", "--markdown", "r.md")
     assert (whole["partial"], Path("r.md").read_text().splitlines()[0]) == (
@@ -139,6 +140,7 @@ def test_each_command_keeps_its_own_failures_and_a_new_one_takes_the_latest():
 
 
 @pytest.mark.parametrize("junk", ["{", "[]", '{"true": [1]}', None])
+@pytest.mark.slow
 def test_a_record_that_is_damaged_or_cannot_be_written_costs_only_time(junk):
     report_of(*SOME, "--", "true")
     (record,) = Path(os.environ["XDG_CACHE_HOME"]).rglob("*.json")

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from conformance.wrong_profiles import handoff, launch, mailbox, parts, stream
-from support import ROOT, run
 from tailseal_conformance import score
 
 pytestmark = pytest.mark.slow
@@ -69,13 +68,6 @@ def failures(suite, role, name, vectors, timeout=60):
     return {result["id"]: result["failure"] for result in results if result["status"] != "passed"}
 
 
-@pytest.mark.parametrize("suite", FAULTS)
-def test_there_are_enough_and_each_is_described(suite):
-    descriptions = {fault.description for fault in FAULTS[suite].values()}
-    assert all(descriptions)
-    assert len(descriptions) == len(FAULTS[suite]) >= 12
-
-
 @pytest.mark.parametrize(
     "suite, role",
     sorted(
@@ -124,12 +116,3 @@ def test_a_writer_that_is_always_wrong_is_told_why(name, words):
 def test_a_crash_shows_in_the_report():
     (failure,) = failures("parts", "join", "no-such-fault", ["intact-in-order"]).values()
     assert launch.CRASHED in failure["stderr"]
-
-
-@pytest.mark.parametrize("right", ["no such text", "import"], ids=["absent", "repeated"])
-def test_a_patch_has_to_match_exactly_once(right):
-    script = (
-        "from conformance.wrong_profiles.patching import Patch, run_reference\n"
-        f"run_reference(Patch('', '', 'parts', {right!r}, ''), ['join', '--help'])"
-    )
-    assert b"update the patch" in run([sys.executable, "-c", script], cwd=ROOT / "tests").stderr

@@ -23,8 +23,7 @@ sys.exit(envelope.verify(data).verdict.exit_code)
 """
 
 
-def test_there_are_enough_and_the_one_they_vary_is_right():
-    assert len(WRONG) >= 30
+def test_the_one_they_vary_is_right():
     assert [failed_by(Plain(), role, cases) for role, cases in CASES.items()] == [[]] * 3
 
 

@@ -67,6 +67,7 @@ def pids_of_the_children():
 
 @pytest.mark.parametrize("name", ORDERLY + ABRUPT)
 @pytest.mark.parametrize("command", [SERVE, RUNNER], ids=["serve", "runner"])
+@pytest.mark.slow
 def test_a_signal_leaves_no_child(command, name):
     with started(command + CARELESS) as process, all_end(pids_of_the_children()):
         process.send_signal(getattr(signal, name))

@@ -1,6 +1,7 @@
 """What the import contracts cannot say about the shape of the reference."""
 
 import ast
+import functools
 import re
 from pathlib import Path
 
@@ -12,7 +13,12 @@ from tailseal.agents import VENDORS, VENDORS_WITH_HOOKS, vendor_named
 PACKAGE = Path(tailseal.__file__).parent
 
 
+@functools.cache
 def literals(path):
+    return list(_literals(path))
+
+
+def _literals(path):
     """Yield each string in a module's code. Docstrings and comments may spell anything."""
     tree = ast.parse(path.read_text("utf-8"))
     docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
@@ -40,7 +46,9 @@ def test_only_the_file_store_spells_the_pools_layout():
     names = (
         r"\.agentchute(?!-)|\.claimed|malformed|\.lock|serve\.claim|send\.floor|owed\.json|\.latch"
     )
-    spelling = modules_that_spell(names) - {"agents/codex/_inlet.py"}  # That is a lock of Codex's.
+    spelling = modules_that_spell(names) - {
+        "agents/codex/__init__.py"
+    }  # That is a lock of Codex's.
     assert {Path(module).parent.as_posix() for module in spelling} == {"mailbox/_stores/files"}
 
 

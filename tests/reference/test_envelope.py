@@ -42,6 +42,7 @@ def test_every_vector_whole_and_byte_by_byte():
 
 @settings(max_examples=3000)
 @given(inputs(), st.lists(st.integers(0, 300), max_size=5))
+@pytest.mark.slow
 def test_agrees_with_the_plain_table_however_the_input_is_split(data, from_the_end):
     report = in_pieces(data, [max(len(data) - back, 0) for back in from_the_end])
     assert report == tailseal.verify(data)

@@ -34,7 +34,7 @@ lint:
 test: out/test out/one_call ../bin/tailseal-c
 	out/test
 	out/one_call
-	$(TOOLS) sh tests/compatibility.sh
+	$(TOOLS) sh tests/copied.sh
 
 vector-test: out/vectors
 	jq --raw-output --from-file tests/vectors.jq $(VECTORS)/manifest.json > out/vectors.txt

@@ -28,7 +28,7 @@ lint:
 
 test: $(LAUNCHER)
 	$(MVN) test
-	sh src/test/sh/compatibility.sh
+	sh src/test/sh/copied.sh
 
 package-test:
 	sh src/test/sh/package.sh

@@ -106,8 +106,8 @@ def set_parts(
             for part, options in changes.items()
             if options is not None and events.get(name) in EVENTS_OF_PART[part]
         }
-        is_as_wanted = kept | added == old and not (added and merges)
-        if is_as_wanted:
+        is_sound = not merges and all(one.hook.get("type") == "command" for one in found)
+        if kept | added == old and (is_sound or not added):
             continue
         runner = HookCommand(python, vendor, {}) if added else found[0].command
         command = runner._replace(parts=kept | added)

@@ -38,6 +38,12 @@ def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) 
     return Path(default).resolve()
 
 
+def find_project_to_set_up(given: StrPath | None) -> Path:
+    """As `find_project`, but outside a git repository, a subfolder becomes a project of its own."""
+    top = folders_up_to_repository(Path.cwd().resolve())[-1]
+    return find_project(given or (None if os.path.exists(top / ".git") else os.curdir))
+
+
 def folders_up_to_repository(project: Path) -> list[Path]:
     """Return the project and each folder above, as far as the top of its git repository, if any."""
     folders = [project, *project.parents]

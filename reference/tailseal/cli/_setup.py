@@ -30,7 +30,9 @@ def setup_parser() -> Parser:
         "--as", dest="agent", metavar="ID", help="the agent's id for mail and handoffs"
     )
     parser.add_argument(
-        "--project", metavar="DIR", help="default: the project here or above, or else this folder"
+        "--project",
+        metavar="DIR",
+        help="default: the project here or above in this repository, or else this folder",
     )
     parser.add_argument(
         "--pool",

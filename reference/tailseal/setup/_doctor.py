@@ -19,7 +19,7 @@ from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.hook_command import own_command
 from tailseal.agents.hooks import Hooks
 from tailseal.agents.installer import Installed, installed_hooks
-from tailseal.agents.project import runs_tailseal
+from tailseal.agents.project import find_project, runs_tailseal
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import TOOLS
 from tailseal.agents.vendor import is_project, value_at
@@ -34,7 +34,7 @@ from tailseal.setup._results import DoctorResult, SetupFinding
 
 def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
     """Examine one vendor, or each whose settings mention Tailseal. This runs `AGENT --version`."""
-    root = _plan.settings_of(project).project
+    root = _plan.settings_of(find_project(project)).project
     vendors = [vendor] if vendor else [one for one in VENDORS_WITH_SETUP if _is_used(root, one)]
     findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
     if not vendors:

@@ -16,7 +16,7 @@ from tailseal._support.text import escape, is_file_name
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, own_command
 from tailseal.agents.installer import set_parts
-from tailseal.agents.project import find_project
+from tailseal.agents.project import find_project_to_set_up
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION
 from tailseal.agents.vendor import read_note
@@ -47,7 +47,7 @@ class Server(NamedTuple):
 
 def settings_of(project: StrPath | None) -> ProjectSettings:
     require_python_311()
-    return ProjectSettings(find_project(project))
+    return ProjectSettings(find_project_to_set_up(project))
 
 
 def add(

@@ -1,317 +1,558 @@
-"""Wrong mailboxes. Each is the reference with one mistake against spec/mailbox.md."""
+"""Wrong mailboxes. Each behaves as if it had one mistake against spec/mailbox.md."""
 
-from conformance.wrong_profiles.patching import Patch, run_reference
+import json
+import os
+import re
+import sys
+from datetime import datetime
+from pathlib import Path
 
-run = run_reference
+from conformance.wrong_profiles.around import Around, notes, rewritten
+from conformance.wrong_profiles.listing import lister
+from tailseal.envelope import BOM, seal, unseal
 
-FAULTS = {
-    # Damage that is shown as mail.
-    "trusts-the-header": Patch(
-        "It does not compare the sealed header with the file's name, inbox and frontmatter.",
-        caught_by="damaged-renamed",
-        module="mailbox._message",
-        right="not sealed.startswith(header)\n",
-        wrong="False\n",
-    ),
-    "any-recipient": Patch(
-        "It takes the recipient from the header, so mail in the wrong inbox is intact.",
-        caught_by="damaged-wrong-inbox",
-        module="mailbox._message",
-        right="header = _header(name, recipient, mail",
-        wrong='header = _header(name, re.findall("to: (.*)|$", sealed.decode("latin-1"))[0], mail',
-    ),
-    "ask-outside-the-seal": Patch(
-        "It believes the frontmatter's `reply_required`, whatever the header says.",
-        caught_by="damaged-ask-removed",
-        module="mailbox._message",
-        right="mail.in_reply_to, ask=mail.ask)",
-        wrong='mail.in_reply_to, ask=b"\\nreply_required: true\\n\\n" in sealed)',
-    ),
-    "reply-outside-the-seal": Patch(
-        "It believes the frontmatter's `in_reply_to` when the header has none.",
-        caught_by="damaged-reply-added",
-        module="mailbox._message",
-        right="recipient, mail.in_reply_to, ask",
-        wrong='recipient, mail.in_reply_to * (b"\\nin_reply_to: " in sealed), ask',
-    ),
-    "sender-outside-the-seal": Patch(
-        "It does not compare the frontmatter's `from` with the sender in the name.",
-        caught_by="damaged-from-changed",
-        module="mailbox._message",
-        right='or fields.get("from") != name.sender',
-        wrong="",
-    ),
-    "key-alone-does-not-seal": Patch(
-        "It judges by the body alone whether a file was meant to be sealed.",
-        caught_by="damaged-cut-after-frontmatter",
-        module="mailbox._message",
-        right="if not (keyed or _looks_sealed(body)",
-        wrong="if not (_looks_sealed(body)",
-    ),
-    "end-line-does-not-seal": Patch(
-        "It takes a body that has lost its begin line for plain mail.",
-        caught_by="damaged-ends-as-envelope",
-        module="mailbox._message",
-        right="return bool(re.search(_FINAL_END_LINE, text[-200:]))",
-        wrong="return False",
-    ),
-    "trace-does-not-seal": Patch(
-        "It takes a fragment with no frontmatter for plain mail, although it holds a trace.",
-        caught_by="damaged-both-ends-lost",
-        module="mailbox._message",
-        right=" or (document.fields is None and has_trace(data))",
-        wrong="",
-    ),
-    "bom-hides-the-seal": Patch(
-        "It does not skip a BOM when it looks for a begin line.",
-        caught_by="damaged-begins-after-bom",
-        module="mailbox._message",
-        right="body.removeprefix(BOM).strip",
-        wrong="body.strip",
-    ),
-    "only-empty-is-cut": Patch(
-        "It takes a file that was cut inside its first `---` for plain mail.",
-        caught_by="damaged-two-dashes",
-        module="mailbox._message",
-        right='if b"---".startswith(data):',
-        wrong="if not data:",
-    ),
-    "any-version": Patch(
-        "It does not look at the value of the key `tailseal`.",
-        caught_by="damaged-other-version",
-        module="mailbox._message",
-        right='if keyed and fields["tailseal"] != "1":',
-        wrong="if False:",
-    ),
-    "bare-envelope-is-intact": Patch(
-        "It says `intact` for a bare envelope, whose fields nothing seals.",
-        caught_by="read-bare-envelope",
-        module="mailbox._message",
-        right='_readable("body-intact"',
-        wrong='_readable("intact"',
-    ),
-    "key-needs-no-header": Patch(
-        "It takes a file with the key `tailseal` and no header for a bare envelope.",
-        caught_by="damaged-resealed",
-        module="mailbox._message",
-        right="if not (keyed or sealed.startswith(_HEADER_START)):",
-        wrong="if not sealed.startswith(_HEADER_START):",
-    ),
-    "repeated-key-wins": Patch(
-        "It lets a repeated key of the frontmatter replace the first.",
-        caught_by="quarantine-repeated-key",
-        module="mailbox._frontmatter",
-        right="if key in earlier:",
-        wrong="if False:",
-    ),
-    # Mail that is filed as read although nobody saw it.
-    "acks-all-claimed": Patch(
-        "Its `ack` archives all that is claimed, and not only what the receipt stands for.",
-        caught_by="ack-exactly",
-        module="mailbox._acknowledging",
-        right="inbox.archive(finished, ",
-        wrong="inbox.archive(finished if shown.page or unfinished else [*inbox.listing().claimed], ",
-    ),
-    "acks-a-changed-file": Patch(
-        "Its `ack` archives a file that has changed since it was shown.",
-        caught_by="ack-changed-since",
-        module="mailbox._acknowledging",
-        right="is_finished = not _has_changed(inbox, name, digest)",
-        wrong="is_finished = True",
-    ),
-    "change-by-size": Patch(
-        "It tells that a claimed file has changed only by its size.",
-        caught_by="ack-changed-same-size",
-        module="mailbox._receipts",
-        right="return sha256(message).hexdigest()[:32]",
-        wrong='return f"{len(message):032}"',
-    ),
-    "acks-at-first-page": Patch(
-        "Its `ack` archives a long message with its first page.",
-        caught_by="budget-page-repeats",
-        module="mailbox._acknowledging",
-        right="return page.is_last",
-        wrong="return True",
-    ),
-    "never-redelivers": Patch(
-        "It does not show again what is claimed and not acknowledged.",
-        caught_by="ack-exactly",
-        module="mailbox._visit",
-        right="if name.file not in resting_since)",
-        wrong="if name.file in self._progress.keys() - resting_since)",
-    ),
-    "claims-past-the-budget": Patch(
-        "It claims all unread mail, also what it has no room to show.",
-        caught_by="budget-default",
-        module="mailbox._visit",
-        right="self._inbox.claim(self.newly_claimed(batch))",
-        wrong="self._inbox.claim([*self._queue.unread])",
-    ),
-    "budget-before-escaping": Patch(
-        "It measures a text before it is escaped for JSON, and so prints more than the budget.",
-        caught_by="budget-pages-of-text",
-        module="mailbox._layouts",
-        right="len(to_json(message))",
-        wrong='len(to_json({**message, "body": ""})) + len((message["body"] or "").encode())',
-    ),
-    "small-mail-overtakes": Patch(
-        "It fills the budget with later mail, past a message that does not fit.",
-        caught_by="budget-keeps-order",
-        module="mailbox._paging",
-        right="if fit is Fit.NO_ROOM or passed_over",
-        wrong="if passed_over",
-    ),
-    "old-names-last": Patch(
-        "It sorts by file name alone, which puts old names after new ones.",
-        caught_by="read-order",
-        module="mailbox._names",
-        right="return self.time is not None, self.file",
-        wrong="return True, self.file",
-    ),
-    "missing-inbox-is-empty": Patch(
-        "It reports no mail when the inbox is not there.",
-        caught_by="read-inbox-is-gone",
-        module="mailbox._stores.files.inbox",
-        right="if not contents.exists:",
-        wrong="if False:",
-    ),
-    "quarantine-overwrites": Patch(
-        "It moves a file aside without looking whether the new name is free.",
-        caught_by="quarantine-name-taken",
-        module="mailbox._stores.files.tree",
-        right="if not os.path.lexists(target):",
-        wrong="if True:",
-    ),
-    "follows-linked-folders": Patch(
-        "It follows a symbolic link that stands in place of a folder.",
-        caught_by="send-inbox-is-a-link",
-        module="mailbox._stores.files.tree",
-        right="mode = os.lstat(path).st_mode",
-        wrong="mode = os.stat(path).st_mode",
-    ),
-    # Mail that is sent to nobody, or out of order.
-    "sends-to-the-stale": Patch(
-        "It sends to any agent that has a row, however old.",
-        caught_by="send-stale",
-        module="mailbox._sending",
-        right='if state == "reachable":',
-        wrong='if state != "gone":',
-    ),
-    "future-row-is-fresh": Patch(
-        "It takes a row from far in the future for a fresh one.",
-        caught_by="presence-future-unreachable",
-        module="mailbox._presence",
-        right="-_MOST_AHEAD <= context.now()",
-        wrong="context.now()",
-    ),
-    "ignores-the-zone": Patch(
-        "It reads every time as UTC, whatever its zone.",
-        caught_by="send-stale-in-another-zone",
-        module="_support.clock",
-        right='"0")) - offset',
-        wrong='"0"))',
-    ),
-    "ignores-stale-after": Patch(
-        "It holds a row fresh for an hour, whatever `setup.json` says.",
-        caught_by="send-stale-after",
-        module="mailbox._setup",
-        right='_parse_duration(str(setup.get("stale_after", ""))) or ',
-        wrong="",
-    ),
-    "drops-unsent-text": Patch(
-        "It does not keep the text of a send that failed.",
-        caught_by="send-unknown",
-        module="mailbox._sending",
-        right="context.store.keep_unsent(sender, to, text)",
-        wrong='""',
-    ),
-    "stamp-from-the-clock": Patch(
-        "It stamps mail with the clock's time, even if that is before the sender's floor.",
-        caught_by="send-clock-steps-back",
-        module="mailbox._sending",
-        right="moment = max(moment, floor + 1)",
-        wrong="pass",
-    ),
-    "limits-the-text": Patch(
-        "It applies the size limit to the text, and not to the whole file.",
-        caught_by="send-too-large",
-        module="mailbox._sending",
-        right="if len(message_named(any_name)) >",
-        wrong="if len(text) >",
-    ),
-    "sends-when-fenced": Patch(
-        "It sends although its token is no longer the lease's.",
-        caught_by="lease-fenced-send",
-        module="mailbox._leases",
-        right="    if context.token:\n        _own_lease",
-        wrong="    if False:\n        _own_lease",
-    ),
-    "check-refreshes-the-row": Patch(
-        "Its `check` refreshes the agent's row.",
-        caught_by="presence-soft-state",
-        module="mailbox._checking",
-        right="    return result\n",
-        wrong=(
-            "    from tailseal.mailbox._presence import refresh\n"
-            "    refresh(context, agent, None, require=lambda: None)\n"
-            "    return result\n"
-        ),
-    ),
-    "sweeps-the-served": Patch(
-        "It sweeps a stale row although its agent has a live lease.",
-        caught_by="lease-protects-row",
-        module="mailbox._sweeping",
-        right="if is_fresh or may_be_served(context, agent):",
-        wrong="if is_fresh:",
-    ),
-    # Waiting that nobody can see.
-    "status-omits-the-gone": Patch(
-        "Its `status` lists only the agents that have a row.",
-        caught_by="presence-sweep",
-        module="mailbox._status",
-        right=", *store.agents_with_inbox()}",
-        wrong="}",
-    ),
-    "claimed-mail-has-no-age": Patch(
-        "Its `status` takes the oldest age from unread mail alone.",
-        caught_by="presence-claimed-waits",
-        module="mailbox._status",
-        right="for name in listing.claimed]",
-        wrong="for name in ()]",
-    ),
-    "age-from-the-file": Patch(
-        "It takes a message's age from its file, and not from its stamp.",
-        caught_by="read-23-days",
-        module="mailbox._ages",
-        right="    return name.time\n",
-        wrong="    return revision.written_at\n",
-    ),
-    "anyone-settles": Patch(
-        "It lets a reply settle an ask, whoever sent that reply.",
-        caught_by="owed-third-agent",
-        module="mailbox._obligations",
-        right='return (obligation["ref"], obligation["to"]) in answers',
-        wrong='return obligation["ref"] in dict(answers)',
-    ),
-    "any-reply-settles": Patch(
-        "It lets a reply settle every ask to its sender.",
-        caught_by="owed-other-ask",
-        module="mailbox._obligations",
-        right='return (obligation["ref"], obligation["to"]) in answers',
-        wrong='return obligation["to"] in dict(answers).values()',
-    ),
-    "first-page-settles": Patch(
-        "It settles an ask when it shows the first page of the reply.",
-        caught_by="owed-reply-in-pages",
-        module="mailbox._obligations",
-        right=' and message.get("page") == message.get("pages")',
-        wrong="",
-    ),
-    "clears-what-is-not-due": Patch(
-        "Its `--clear-owed` also clears the obligations that have not expired.",
-        caught_by="owed-not-yet-due",
-        module="mailbox._obligations",
-        right='lambda obligation: obligation["expired"])',
-        wrong="lambda obligation: True)",
-    ),
-}
+FAULTS = {}
+caught_by = lister(FAULTS)
+LARGEST_FILE = 4 << 20
+
+
+def run(fault, arguments):
+    return (fault or Mailbox)(arguments[1:]).main()
+
+
+class Mailbox(Around):
+    """The right mailbox. A fault overrides a command, or one of the steps of `check`."""
+
+    command = ("mail",)
+
+    def call(self):
+        self.loop = Path(self.option("--pool"), ".agentchute/loop")
+        self.inbox = self.loop / "inbox" / (self.option("--as") or "")
+        self.claimed = self.inbox / ".claimed"
+        self.archived = self.loop / "archive"
+        self.row = self.loop / "agents" / f"{self.option('--to')}.md"
+        getattr(self, self.arguments[0], self.as_it_should)()
+
+    def as_it_should(self):
+        super().call()
+
+    def also(self, command, *arguments):
+        """Run another command as the same agent, and return its result."""
+        options = "--pool", self.option("--pool"), "--as", self.option("--as"), "--json"
+        return self.reference(command, *options, *arguments)[1]
+
+    def check(self):
+        self.as_it_should()
+        for message in self.result["messages"] if self.result else ():
+            self.shown(message, self.file_of(message["ref"]))
+
+    def shown(self, message, file):
+        """Change what is shown of a message, or act on it."""
+
+    def file_of(self, reference):
+        sender, identity = reference.split("_", 2)[1:]
+        return self.claimed / (
+            identity.replace("_r", f"_{sender}_r") + ".md"
+            if "_r" in identity
+            else f"{sender}_{identity}.md"
+        )
+
+    def archive(self, reference):
+        file = self.file_of(reference)
+        self.archived.mkdir(exist_ok=True)
+        file.rename(self.archived / file.name)
+        self.result["committed"].append(reference)
+
+    def owed(self):
+        agents = self.also("status")["agents"]
+        return [
+            ask for agent in agents if agent["id"] == self.option("--as") for ask in agent["owed"]
+        ]
+
+
+# Damage that is shown as mail.
+
+
+class Misjudges(Mailbox):
+    """It gives the verdict `verdict` to each message that `is_missed`."""
+
+    verdict = "intact"
+
+    def shown(self, message, file):
+        data = file.read_bytes()
+        fields, _, body = (
+            data.partition(b"\n---\n\n") if data.startswith(b"---\n") else (b"", b"", data)
+        )
+        if self.is_missed(message, fields, body):
+            message.update(verdict=self.verdict, body=body.decode("utf-8", "replace"))
+            message.pop("cause", None)
+
+
+class MisjudgesFields(Misjudges):
+    """It misses that the sealed header contradicts the rest, where only `field` shows that."""
+
+    def is_missed(self, message, fields, body):
+        outside, inside = (
+            re.findall(rb"(?m)^%b: (.*)" % self.field, text) for text in (fields, body)
+        )
+        return message.get("cause") == "fields-differ" and outside != inside
+
+
+class TakesForPlain(Misjudges):
+    """It takes a damaged message for plain mail if its body matches `pattern`."""
+
+    verdict, is_keyed = "unsealed", False
+
+    def is_missed(self, message, fields, body):
+        is_like_it = (b"tailseal:" in fields) == self.is_keyed and re.match(self.pattern, body)
+        return message["body"] is None and is_like_it
+
+
+@caught_by("damaged-renamed")
+class TrustsTheHeader(Misjudges):
+    """It does not compare the sealed header with the file's name, inbox and frontmatter."""
+
+    def is_missed(self, message, fields, body):
+        return message.get("cause") == "fields-differ"
+
+
+@caught_by("damaged-wrong-inbox")
+class AnyRecipient(Misjudges):
+    """It takes the recipient from the header, so mail in the wrong inbox is intact."""
+
+    def is_missed(self, message, fields, body):
+        return (
+            message.get("cause") == "fields-differ"
+            and f"\nto: {self.inbox.name}\n".encode() not in body
+        )
+
+
+@caught_by("damaged-ask-removed")
+class AskOutsideTheSeal(MisjudgesFields):
+    """It believes the frontmatter's `reply_required`, whatever the header says."""
+
+    field = b"reply_required"
+
+
+@caught_by("damaged-reply-added")
+class ReplyOutsideTheSeal(MisjudgesFields):
+    """It believes the frontmatter's `in_reply_to` when the header has none."""
+
+    field = b"in_reply_to"
+
+
+@caught_by("damaged-from-changed")
+class SenderOutsideTheSeal(MisjudgesFields):
+    """It does not compare the frontmatter's `from` with the sender in the name."""
+
+    field = b"from"
+
+
+@caught_by("damaged-cut-after-frontmatter")
+class KeyAloneDoesNotSeal(TakesForPlain):
+    """It judges by the body alone whether a file was meant to be sealed."""
+
+    is_keyed, pattern = True, rb"(?s)(?!.*TAILSEAL/)"
+
+
+@caught_by("damaged-ends-as-envelope")
+class EndLineDoesNotSeal(TakesForPlain):
+    """It takes a body that has lost its begin line for plain mail."""
+
+    pattern = rb"(?s)(?!.*BEGIN).*sha256=\w+\s*\Z"
+
+
+@caught_by("damaged-both-ends-lost")
+class TraceDoesNotSeal(TakesForPlain):
+    """It takes a fragment with no frontmatter for plain mail, although it holds a trace."""
+
+    pattern = rb"(?s)(?!\s*TAILSEAL/)(?!.*sha256=\w{64}\s*\Z)"
+
+
+@caught_by("damaged-begins-after-bom")
+class BomHidesTheSeal(TakesForPlain):
+    """It does not skip a BOM when it looks for a begin line."""
+
+    pattern = BOM
+
+
+@caught_by("damaged-two-dashes")
+class OnlyEmptyIsCut(TakesForPlain):
+    """It takes a file that was cut inside its first `---` for plain mail."""
+
+    pattern = rb"-{1,3}\Z"
+
+
+@caught_by("damaged-other-version")
+class AnyVersion(Misjudges):
+    """It does not look at the value of the key `tailseal`."""
+
+    def is_missed(self, message, fields, body):
+        return message["verdict"] == "unsupported" and body.startswith(b"TAILSEAL/1 ")
+
+
+@caught_by("read-bare-envelope")
+class BareEnvelopeIsIntact(Mailbox):
+    """It says `intact` for a bare envelope, whose fields nothing seals."""
+
+    def shown(self, message, file):
+        message["verdict"] = message["verdict"].removeprefix("body-")
+
+
+@caught_by("damaged-resealed")
+class KeyNeedsNoHeader(Misjudges):
+    """It takes a file with the key `tailseal` and no header for a bare envelope."""
+
+    verdict = "body-intact"
+
+    def is_missed(self, message, fields, body):
+        return message.get("cause") == "fields-differ" and b"TAILSEAL-MAIL/" not in body
+
+
+@caught_by("quarantine-repeated-key")
+class RepeatedKeyWins(Mailbox):
+    """It lets a repeated key of the frontmatter replace the first."""
+
+    def check(self):
+        for file in self.inbox.glob("*.md"):
+            fields, mark, body = file.read_bytes().partition(b"\n---\n")
+            by_key = {line.partition(b":")[0]: line for line in fields.split(b"\n")}
+            if mark:
+                file.write_bytes(b"\n".join(by_key.values()) + mark + body)
+        super().check()
+
+
+# Mail that is filed as read although nobody saw it.
+
+
+@caught_by("ack-exactly")
+class AcksAllClaimed(Mailbox):
+    """Its `ack` archives all that is claimed, and not only what the receipt stands for."""
+
+    def ack(self):
+        self.as_it_should()
+        for file in self.claimed.glob("*.md") if self.code == 0 else ():
+            file.rename(self.archived / file.name)
+
+
+class AcksTooEarly(Mailbox):
+    """Its `ack` archives each unfinished message that `seems_finished`."""
+
+    def shown(self, message, file):
+        with notes(self.loop.parent / "notes") as kept:
+            kept[message["ref"]] = {"size": file.stat().st_size, "is_paged": "page" in message}
+
+    def ack(self):
+        self.as_it_should()
+        with notes(self.loop.parent / "notes") as kept:
+            for reference in list(self.result["unfinished"]) if self.result else ():
+                if self.seems_finished(self.file_of(reference), **kept[reference]):
+                    self.result["unfinished"].remove(reference)
+                    self.archive(reference)
+
+
+@caught_by("ack-changed-since")
+class AcksAChangedFile(AcksTooEarly):
+    """Its `ack` archives a file that has changed since it was shown."""
+
+    def seems_finished(self, file, size, is_paged):
+        return not is_paged
+
+
+@caught_by("ack-changed-same-size")
+class ChangeBySize(AcksTooEarly):
+    """It tells that a claimed file has changed only by its size."""
+
+    def seems_finished(self, file, size, is_paged):
+        return not is_paged and file.stat().st_size == size
+
+
+@caught_by("budget-page-repeats")
+class AcksAtFirstPage(AcksTooEarly):
+    """Its `ack` archives a long message with its first page."""
+
+    def seems_finished(self, file, size, is_paged):
+        return is_paged
+
+
+@caught_by("ack-exactly")
+class NeverRedelivers(Mailbox):
+    """It does not show again what is claimed and not acknowledged."""
+
+    def check(self):
+        with rewritten(self.claimed.glob("*.md"), lambda data: None):
+            super().check()
+
+
+@caught_by("budget-default")
+class ClaimsPastTheBudget(Mailbox):
+    """It claims all unread mail, also what it has no room to show."""
+
+    def check(self):
+        super().check()
+        for file in self.inbox.glob("*.md"):
+            file.rename(self.claimed / file.name)
+
+
+@caught_by("budget-pages-of-text")
+class BudgetBeforeEscaping(Mailbox):
+    """It measures a text before it is escaped for JSON, and so prints more than the budget."""
+
+    def check(self):
+        data = b"".join(file.read_bytes() for file in self.inbox.rglob("*.md")) or b"none"
+        growth = len(json.dumps(data.decode("utf-8", "replace"))) / len(data)
+        self.arguments += [
+            "--max-bytes",
+            str(int(int(self.option("--max-bytes") or 8000) * growth)),
+        ]
+        super().check()
+
+
+@caught_by("budget-keeps-order")
+class SmallMailOvertakes(Mailbox):
+    """It fills the budget with later mail, past a message that does not fit."""
+
+    def check(self):
+        super().check()
+        if (
+            self.result
+            and self.result["messages"]
+            and (waiting := sorted(self.inbox.glob("*.md"))[:1])
+        ):
+            for message in self.result["messages"]:
+                file = self.file_of(message["ref"])
+                file.rename(self.inbox / file.name)
+            with rewritten(waiting, lambda data: None):
+                super().check()
+            self.result["waiting"] += 1
+
+
+@caught_by("read-order")
+class OldNamesLast(Mailbox):
+    """It sorts by file name alone, which puts old names after new ones."""
+
+    def check(self):
+        super().check()
+        self.result["messages"].sort(key=lambda message: self.file_of(message["ref"]).name)
+
+
+@caught_by("read-inbox-is-gone")
+class MissingInboxIsEmpty(Mailbox):
+    """It reports no mail when the inbox is not there."""
+
+    def check(self):
+        self.inbox.mkdir(parents=True, exist_ok=True)
+        super().check()
+
+
+@caught_by("quarantine-name-taken")
+class QuarantineOverwrites(Mailbox):
+    """It moves a file aside without looking whether the new name is free."""
+
+    def check(self):
+        for stray in self.inbox.iterdir():
+            for taken in self.loop.glob(f"malformed/*{stray.name}"):
+                taken.unlink()
+        super().check()
+
+
+@caught_by("send-inbox-is-a-link")
+class FollowsLinkedFolders(Mailbox):
+    """It follows a symbolic link that stands in place of a folder."""
+
+    def send(self):
+        inbox = self.loop / "inbox" / self.option("--to")
+        if not inbox.is_symlink():
+            return self.as_it_should()
+        target = inbox.resolve()
+        inbox.unlink()
+        target.rename(inbox)
+        self.as_it_should()
+        inbox.rename(target)
+        return inbox.symlink_to(target)
+
+
+# Mail that is sent to nobody, or out of order.
+
+
+class MisreadsLastSeen(Mailbox):
+    """It takes the time in the recipient's row to be what `last_seen` returns."""
+
+    def send(self):
+        def misread(found):
+            return f"last_seen: {self.last_seen(found[1].decode(), os.environ['TAILSEAL_NOW'])}".encode()
+
+        with rewritten([self.row], lambda row: re.sub(rb'last_seen: "?([^"\n]*)"?', misread, row)):
+            self.as_it_should()
+
+
+@caught_by("send-stale")
+class SendsToTheStale(MisreadsLastSeen):
+    """It sends to any agent that has a row, however old."""
+
+    def last_seen(self, time, now):
+        return now
+
+
+@caught_by("presence-future-unreachable")
+class FutureRowIsFresh(MisreadsLastSeen):
+    """It takes a row from far in the future for a fresh one."""
+
+    def last_seen(self, time, now):
+        return min(time, now)
+
+
+@caught_by("send-stale-in-another-zone")
+class IgnoresTheZone(MisreadsLastSeen):
+    """It reads every time as UTC, whatever its zone."""
+
+    def last_seen(self, time, now):
+        return re.sub(r"[-+]\d\d:\d\d$", "Z", time)
+
+
+@caught_by("send-stale-after")
+class IgnoresStaleAfter(Mailbox):
+    """It holds a row fresh for an hour, whatever `setup.json` says."""
+
+    def send(self):
+        with rewritten(self.loop.rglob("setup.json"), lambda data: None):
+            self.as_it_should()
+
+
+@caught_by("send-unknown")
+class DropsUnsentText(Mailbox):
+    """It does not keep the text of a send that failed."""
+
+    def send(self):
+        self.as_it_should()
+        for file in self.loop.glob("state/*/spool/*"):
+            file.unlink()
+
+
+@caught_by("send-clock-steps-back")
+class StampFromTheClock(Mailbox):
+    """It stamps mail with the clock's time, even if that is before the sender's floor."""
+
+    def send(self):
+        for floor in self.loop.glob("state/*/send.floor"):
+            floor.unlink()
+        self.as_it_should()
+
+
+@caught_by("send-too-large")
+class LimitsTheText(Mailbox):
+    """It applies the size limit to the text, and not to the whole file."""
+
+    def send(self):
+        text = sys.stdin.buffer.read()
+        self.code, self.result = self.reference(
+            *self.arguments, input=text if len(text) > LARGEST_FILE else b""
+        )
+        if self.code == 0:  # It has sent an empty text, which now gets the real one.
+            file = self.loop / "inbox" / self.option("--to") / self.file_of(self.result["ref"]).name
+            fields, mark, sealed = file.read_bytes().partition(b"\n---\n\n")
+            file.write_bytes(fields + mark + seal(unseal(sealed) + text))
+
+
+@caught_by("lease-fenced-send")
+class SendsWhenFenced(Mailbox):
+    """It sends although its token is no longer the lease's."""
+
+    def send(self):
+        os.environ.pop("AGENTCHUTE_SERVE_TOKEN", None)
+        self.as_it_should()
+
+
+@caught_by("presence-soft-state")
+class CheckRefreshesTheRow(Mailbox):
+    """Its `check` refreshes the agent's row."""
+
+    def check(self):
+        super().check()
+        self.also("register")
+
+
+@caught_by("lease-protects-row")
+class SweepsTheServed(Mailbox):
+    """It sweeps a stale row although its agent has a live lease."""
+
+    def sweep(self):
+        with rewritten(self.loop.glob("state/*/serve.claim"), lambda data: None):
+            self.as_it_should()
+
+
+# Waiting that nobody can see.
+
+
+@caught_by("presence-sweep")
+class StatusOmitsTheGone(Mailbox):
+    """Its `status` lists only the agents that have a row."""
+
+    def status(self):
+        self.as_it_should()
+        self.result["agents"] = [one for one in self.result["agents"] if one["state"] != "gone"]
+
+
+@caught_by("presence-claimed-waits")
+class ClaimedMailHasNoAge(Mailbox):
+    """Its `status` takes the oldest age from unread mail alone."""
+
+    def status(self):
+        with rewritten(self.loop.glob("inbox/*/.claimed/*.md"), lambda data: None):
+            unread = self.reference(*self.arguments)[1]
+        self.as_it_should()
+        for agent, without in zip(self.result["agents"], unread["agents"], strict=True):
+            agent["oldest_age_seconds"] = without["oldest_age_seconds"]
+
+
+@caught_by("read-23-days")
+class AgeFromTheFile(Mailbox):
+    """It takes a message's age from its file, and not from its stamp."""
+
+    def shown(self, message, file):
+        now = datetime.fromisoformat(os.environ["TAILSEAL_NOW"].replace("Z", "+00:00"))
+        message["age_seconds"] = max(int(now.timestamp() - file.stat().st_mtime), 0)
+        message["old"] = message["age_seconds"] > 24 * 3600
+
+
+class SettlesTooMuch(Mailbox):
+    """It settles each ask that a message `answers`."""
+
+    def shown(self, message, file):
+        for ask in self.owed() if message["in_reply_to"] else ():
+            if self.answers(message, ask):
+                self.also("sweep", "--clear-owed", ask["ref"])
+
+
+@caught_by("owed-third-agent")
+class AnyoneSettles(SettlesTooMuch):
+    """It lets a reply settle an ask, whoever sent that reply."""
+
+    def answers(self, message, ask):
+        return message["in_reply_to"] == ask["ref"] and "page" not in message
+
+
+@caught_by("owed-other-ask")
+class AnyReplySettles(SettlesTooMuch):
+    """It lets a reply settle every ask to its sender."""
+
+    def answers(self, message, ask):
+        return message["from"] == ask["to"] and "page" not in message
+
+
+@caught_by("owed-reply-in-pages")
+class FirstPageSettles(SettlesTooMuch):
+    """It settles an ask when it shows the first page of the reply."""
+
+    def answers(self, message, ask):
+        return (message["in_reply_to"], message["from"]) == (ask["ref"], ask["to"])
+
+
+@caught_by("owed-not-yet-due")
+class ClearsWhatIsNotDue(Mailbox):
+    """Its `--clear-owed` also clears the obligations that have not expired."""
+
+    def sweep(self):
+        self.as_it_should()
+        for ask in self.owed() if "--clear-owed" in self.arguments else ():
+            self.result["cleared"] += self.also("sweep", "--clear-owed", ask["ref"])["cleared"]

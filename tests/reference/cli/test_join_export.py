@@ -81,6 +81,7 @@ def test_parts_that_a_cut_log_quotes_as_json_are_not_joined():
         assert cli("join", input="".join(kept).encode()).stdout == b""
 
 
+@pytest.mark.slow
 def test_a_large_pipe_takes_little_memory():
     done, mebibytes = peak_memory(
         [*TAILSEAL, "join"], input=b"A line.\n" * (12 << 20) + chat(PARTS)

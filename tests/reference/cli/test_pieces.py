@@ -186,6 +186,7 @@ def test_repair_points_out_that_a_stream_needs_none():
     assert b"resend" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_large_stream_and_a_large_part_take_little_memory():
     for pieces in (stream.seal(bytes(70 << 20)), split(bytes(70 << 20), 80 << 20)):
         done, mebibytes = peak_memory([*TAILSEAL, "verify"], input=b"".join(pieces))

@@ -180,6 +180,7 @@ def test_join_takes_more_files_out_of_order_than_it_can_hold():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the figure is for Linux")
 @pytest.mark.parametrize("command", ["seal", "open"])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_stream(command):
     with open("in", "wb") as file:
         file.writelines(stream.seal(bytes(1 << 20) for _ in range(100)))

@@ -89,6 +89,7 @@ def test_a_header_that_declares_999_tb_costs_nothing(command):
 
 
 @pytest.mark.parametrize("command", ["verify", "seal", "open"])
+@pytest.mark.slow
 def test_a_large_pipe_takes_constant_memory(command):
     data = bytes(100 << 20)
     done, mebibytes = peak_memory(
@@ -101,6 +102,7 @@ def test_a_large_pipe_takes_constant_memory(command):
 
 
 @pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.slow
 def test_past_the_limit_there_is_a_verdict_and_no_cause(piped):
     data = seal(bytes(65 << 20))[:-200]
     Path("big").write_bytes(data)

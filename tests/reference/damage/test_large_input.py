@@ -54,6 +54,7 @@ AWKWARD = {
     ],
 )
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.slow
 def test_verify_stays_within_50_mib_and_six_times_its_input(name, mebibytes):
     size = Path("in").write_bytes(AWKWARD[name]((mebibytes << 20) - 1000))
     done, peak = peak_memory([*TAILSEAL, "verify", "in"])

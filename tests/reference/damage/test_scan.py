@@ -118,6 +118,7 @@ def test_overlaps_that_would_take_quadratic_time_are_refused():
         found(unit * 14_000)
 
 
+@pytest.mark.slow
 def test_a_large_pipe_takes_little_memory():
     data = (
         in_json(seal(b"line\n" * 400_000))

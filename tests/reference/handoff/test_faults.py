@@ -98,6 +98,7 @@ class World:
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("vendor", DIALECTS)
+@pytest.mark.slow
 def test_every_message_arrives_and_none_is_recorded_without_evidence(vendor, seed, monkeypatch):
     world, reader = World(vendor, seed), vendor_named(vendor).Reader
     take = reader.take

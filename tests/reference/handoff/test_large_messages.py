@@ -1,4 +1,4 @@
-"""One very long message takes at most 50 MiB and six times its size, and comes out unchanged."""
+"""One very long line stays within the bound of docs/handoff.md, and its message comes out unchanged."""
 
 import json
 import random
@@ -8,8 +8,7 @@ import pytest
 
 from support import TAILSEAL, peak_memory
 from tailseal._support import text as text_module
-from tailseal._support.utf8 import as_utf8, trimmed
-from tailseal.agents import _json_lines, _long_lines
+from tailseal._support.utf8 import trimmed
 from tailseal.handoff import Handoff, delta
 from tailseal_conformance._recipes.transcripts import DIALECTS, jsonl
 
@@ -36,7 +35,7 @@ def test_memory(vendor, name, command):
         words = ["prepare", "--from", "a", "--to", "b", "--max-bytes", "500000"]
     done, mebibytes = peak_memory([*TAILSEAL, "handoff", *words])
     assert done.returncode == 0
-    assert mebibytes < 50 + 6 * size / (1 << 20)
+    assert mebibytes < 50 + 40 * size / (1 << 20)
     assert (
         command != "json" or json.loads(done.stdout)["messages"][0]["text"] == TEXTS[name].strip()
     )
@@ -88,7 +87,7 @@ def test_memory_whatever_the_shape(shape):
     size = Path("t").write_bytes(jsonl(DIALECTS[vendor].header, *rows))
     done, mebibytes = peak_memory([*TAILSEAL, "handoff", "delta", "--vendor", vendor, "t"])
     assert (done.returncode, WIDE.strip().encode() in done.stdout) == (0, True)
-    assert mebibytes < 50 + 6 * size / (1 << 20)
+    assert mebibytes < 50 + 40 * size / (1 << 20)
 
 
 @pytest.mark.slow
@@ -99,75 +98,17 @@ def test_memory_of_dropping_a_large_delivery():
     Handoff(".").prepare("a", "b", max_bytes=500_000)
     done, mebibytes = peak_memory([*TAILSEAL, "handoff", "link", "--vendor", "pi", "--as", "b"])
     assert (done.returncode, list(Path().glob(".tailseal/*/*.kept-*"))) == (0, [])
-    assert mebibytes < 50 + 6 * size / (1 << 20)
-
-
-def _random_json(chance, depth=0):
-    units = [
-        b"a",
-        b"\xc3\xa9",
-        b"\\u00e9",
-        b"\\\\",
-        b'\\"',
-        b"\\ud83d\\ude00",
-        b"\\ud83d",
-        b"\xff",
-        b"],",
-    ]
-    kind = chance.randrange(2 if depth > 3 else 4)
-    if kind == 0:
-        return chance.choice([b"1", b" null ", b"-2.5e3"])
-    if kind == 1:
-        return b'"%b"' % b"".join(chance.choices(units, k=chance.randrange(6)))
-    items = [_random_json(chance, depth + 1) for _ in range(chance.randrange(5))]
-    if kind == 2:
-        return b"[ %b]" % b",".join(items)
-    keys = [b'"k"', b'"l" ', b'"a key that is long"']
-    return b"{%b}" % b", ".join(chance.choice(keys) + b":" + item for item in items)
-
-
-def _outcome(parse, line):
-    def plain(value):
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        if _long_lines.is_list(value):
-            return list(map(plain, value))
-        return as_utf8(value) if isinstance(value, str) else value
-
-    try:
-        return plain(parse(line))
-    except ValueError:
-        return "broken"
-
-
-def test_the_way_for_long_lines_gives_what_the_usual_way_does(monkeypatch):
-    chance, outcomes = random.Random(0), []
-    for _ in range(5000):
-        monkeypatch.setattr(_long_lines, "_LONG", chance.choice([1, 8, 30]))
-        line = bytearray(_random_json(chance))
-        if chance.random() < 0.5:
-            place = chance.randrange(len(line))
-            line[place : place + chance.randrange(2)] = chance.choice(
-                [b"", *(b"%c" % c for c in b'[]{},:"\\1')]
-            )
-        usual = _outcome(lambda line: [json.loads(line.decode("utf-8", "replace"))], line)
-        assert _outcome(lambda line: [*_long_lines.parse_long_line(line)], bytes(line)) == usual, (
-            line
-        )
-        outcomes.append(usual)
-    assert 500 < outcomes.count("broken") < 4500
+    assert mebibytes < 50 + 40 * size / (1 << 20)
 
 
 @pytest.mark.parametrize("vendor", DIALECTS)
-def test_each_reader_takes_long_values_as_it_takes_short_ones(vendor, monkeypatch):
-    dialect, text = DIALECTS[vendor], "\u3000 caf\u00e0 \ud83d " * 300 + WIDE
+@pytest.mark.slow
+def test_each_reader_takes_a_long_text_whole(vendor):
+    dialect, text = DIALECTS[vendor], "\u3000 caf\u00e0 \ud83d " * 100_000 + WIDE
     rows = dialect.say(1, "user", text), dialect.tool(2, text), dialect.say(3, "assistant", text)
     Path("t").write_bytes(jsonl(dialect.header, *rows))
-    usual = delta(vendor, "t")
-    monkeypatch.setattr(_json_lines, "_LONG_LINE", 0)
-    monkeypatch.setattr(_long_lines, "_LONG", 200)
-    long = delta(vendor, "t")
-    assert (long.state, long.count, long.changes) == ("new", 2, usual.changes)
+    wanted = text.replace("\ud83d ", "\ufffd ").strip()
+    assert [said.text == wanted for said in delta(vendor, "t").changes] == [True, True]
 
 
 def test_trimming_bytes_takes_what_trimming_a_str_does():

@@ -25,7 +25,7 @@ def kinds(found):
     return found.state, [problem.kind for problem in found.problems]
 
 
-def test_every_recording_gives_its_count(monkeypatch):
+def test_every_recording_gives_its_count():
     folder = shared("transcripts")
     counts = re.findall(
         r"### (\S+)\n- \*\*(\d+) user, (\d+) assistant\*\*(?: said; (\d+) user)?",
@@ -45,9 +45,6 @@ def test_every_recording_gives_its_count(monkeypatch):
         assert {delta(other, folder / name).state for other in VENDORS if other != vendor} == {
             "incomplete"
         }, name
-        with monkeypatch.context() as patch:
-            patch.setattr(vendor_named(vendor).Reader, "skim", lambda self, line: None)
-            assert delta(vendor, folder / name).messages == found.messages, name
 
 
 def test_the_recorded_fork_has_two_new_messages():
@@ -60,10 +57,12 @@ def test_the_recorded_fork_has_two_new_messages():
 
 
 @pytest.mark.parametrize("vendor", DIALECTS)
-def test_tool_output_is_skipped_without_parsing(vendor):
-    line = jsonl(DIALECTS[vendor].tool(3, ROWS.decode()))
+def test_tool_output_that_quotes_records_is_no_speech(vendor):
+    dialect = DIALECTS[vendor]
+    line = jsonl(dialect.tool(3, jsonl(dialect.say(2, "user", "quoted")).decode()))
     for spelling in (line, json.dumps(json.loads(line)).encode() + b"\n"):
-        assert vendor_named(vendor).Reader().skim(spelling) is not None
+        Path("t").write_bytes(jsonl(dialect.header, dialect.say(1, "user", "go"), spelling))
+        assert texts(delta(vendor, "t")) == ["go"]
 
 
 @pytest.mark.parametrize(
@@ -189,6 +188,7 @@ def test_a_mark_destroys_no_other_file():
     assert [path.read_bytes() for path in Path().glob("notes.*")] == [b"mine"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vendor", ["claude", "pi", "gemini"])
 def test_many_small_tool_rows_take_little_memory(vendor):
     dialect = DIALECTS[vendor]

@@ -63,6 +63,7 @@ def test_a_wrong_value(original, name):
 
 
 @pytest.mark.parametrize("kind", WRONG_KINDS)
+@pytest.mark.slow
 def test_a_wrong_kind_of_file(original, kind):
     paths = [path.relative_to(original) for path in (original / ".tailseal").rglob("*")]
     assert len(paths) > 8
@@ -82,6 +83,7 @@ def test_a_link_in_place_of_the_parts_is_not_emptied(original):
 
 
 @pytest.mark.parametrize("vendor", DIALECTS)
+@pytest.mark.slow
 def test_a_value_of_the_wrong_type_in_a_transcript(vendor):
     dialect = DIALECTS[vendor]
     Path("source").write_bytes(jsonl(claude(1, "user", "hello")))
@@ -109,6 +111,7 @@ def test_two_messages_with_the_same_unusable_id_are_two(vendor, field, wrong):
 
 @pytest.mark.parametrize("kind", WRONG_KINDS)
 @pytest.mark.parametrize("vendor", DIALECTS)
+@pytest.mark.slow
 def test_a_wrong_kind_of_file_in_a_vendors_folder(vendor, kind, tmp_path_factory, monkeypatch):
     original, home = tmp_path_factory.mktemp("original"), tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(original))

@@ -239,7 +239,7 @@ def test_running_it_again_moves_no_hook(write):
     settings["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 120
     write(".codex/hooks.json", settings)
     set_up("codex", "b")
-    assert json.dumps(read(".codex/hooks.json")) == json.dumps(settings).replace("--as a", "--as b")
+    assert json.dumps(read(".codex/hooks.json")) == json.dumps(settings).replace("-as a", "-as b")
 
 
 def test_it_says_when_a_new_file_hides_the_users_instructions(write):

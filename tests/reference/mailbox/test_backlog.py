@@ -42,6 +42,7 @@ def read_once(pool):
 
 
 @pytest.mark.parametrize("claimed", [False, True])
+@pytest.mark.slow
 def test_a_backlog_is_not_listed_for_each_check_and_its_count_is_exact(
     pool, claimed, entries_listed
 ):
@@ -118,6 +119,7 @@ def test_mail_that_arrives_during_a_listing_keeps_its_senders_order(pool, monkey
 
 
 @pytest.mark.parametrize("messages", [1, 3])
+@pytest.mark.slow
 def test_a_long_message_is_not_read_whole_for_each_page(pool, messages, bytes_read):
     for _ in range(messages):
         mailbox.send(pool, "alice", "bob", LONG.encode())

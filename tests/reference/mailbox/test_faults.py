@@ -33,6 +33,7 @@ TEXT = b"a line\n" * 300
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_eight_senders_and_two_readers(pool):
     with open("0.log", "w") as first, open("1.log", "w") as second:
         readers = [

@@ -104,6 +104,7 @@ def test_a_large_budget_warns_and_a_tiny_one_is_refused(pool):
         max_size=3,
     ),
 )
+@pytest.mark.slow
 def test_every_byte_arrives_within_any_budgets(tmp_path_factory, bodies, budgets):
     pool = mailbox.Pool.create(tmp_path_factory.mktemp("pool"))
     mailbox.register(pool, "bob")
@@ -141,6 +142,7 @@ def test_small_mail_comes_with_the_first_page(pool):
 @pytest.mark.parametrize(
     "text", [b"Do not publish.\n", b"---\nfrom: x\n---\n\n" + seal(b"quoted") + b"more"]
 )
+@pytest.mark.slow
 def test_no_cut_or_changed_byte_passes_for_the_message(text):
     name, reply_to = new_name("alice", 0, "0" * 32), f"to-alice_from-bob_seq-{1:020}"
     file = compose(name, "bob", text, reply_to, ask=True)

@@ -90,6 +90,7 @@ def test_a_wrong_value(original, pattern):
 
 
 @pytest.mark.parametrize("kind", WRONG_KINDS)
+@pytest.mark.slow
 def test_a_wrong_kind_of_file(original, kind):
     folder, receipt = original
     paths = [path.relative_to(folder) for path in folder.rglob("*")]
@@ -138,6 +139,7 @@ def test_a_file_that_cannot_be_quarantined_is_named_once_and_not_counted(pool, n
 
 
 @pytest.mark.parametrize("large", [b"", LONG])
+@pytest.mark.slow
 def test_a_check_that_fails_on_a_full_disk_has_claimed_nothing(pool, large):
     for step in itertools.count(1):
         for text in (b"one", large, b"two"):

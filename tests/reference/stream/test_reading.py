@@ -73,6 +73,7 @@ def test_the_receiver_comes_to_the_vectors_result(vector):
 
 @settings(max_examples=400)
 @given(Pipes("open-stream").inputs(), st.integers(1, 500))
+@pytest.mark.slow
 def test_the_reader_agrees_with_the_model(data, size):
     verdict, released, missing = read_pipe(data)
     size += len(data) // 500
@@ -82,6 +83,7 @@ def test_the_reader_agrees_with_the_model(data, size):
 
 @settings(max_examples=400)
 @given(Messages().inputs())
+@pytest.mark.slow
 def test_the_receiver_agrees_with_the_model(delivery):
     verdict, released, missing = receive(*delivery)
     receiver = stream.Receiver(delivery.expected_id)

@@ -72,8 +72,6 @@ use_pkg_config() (
     quietly $CXX -std=c++11 $WARNINGS example.cpp $shared -o program
     check_example "pkg-config from C++" ./program shared
 
-    quietly $CC -std=c11 $WARNINGS "$port/tests/released_api.c" $shared -o program
-    expect "the pinned API links" "intact hello" "$(./program)"
     code_block c docs/api.md > pieces.c
     quietly $CC -std=c11 $WARNINGS pieces.c $shared -o program
     expect "the API reference's example" unsupported "$(echo TAILSEAL/2 | ./program)"

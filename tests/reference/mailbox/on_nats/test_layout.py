@@ -50,6 +50,7 @@ def test_a_long_inbox_comes_in_order_and_is_counted(pool, member):
     assert (state["unread"], state["claimed"], state["reader"]) == ([], [], None)
 
 
+@pytest.mark.slow
 def test_a_check_fetches_little_of_a_long_inbox_or_archive(pool, member, relay):
     member.deliver("bob", letters(2000))
     drain(pool, "bob", max_bytes=0)
@@ -121,6 +122,7 @@ def test_threads_can_share_a_pool(pool):
     assert len(mailbox.status(pool)["agents"][0]["owed"]) == 40
 
 
+@pytest.mark.slow
 def test_old_receipts_go_with_their_chunks(pool, member):
     mailbox.send(pool, "alice", "bob", b"text")
     receipts = [mailbox.check(pool, "bob")["receipt"] for _ in range(130)]

@@ -12,7 +12,8 @@ from tailseal._support.text import count, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import damaged
 from tailseal.mailbox._results import Finding, finding
-from tailseal.mailbox._stores.files.inbox import Archived, FileInbox, archive_by_agent
+from tailseal.mailbox._stores.files.archive import Archived, archive_by_agent
+from tailseal.mailbox._stores.files.inbox import FileInbox
 from tailseal.mailbox._stores.files.tree import Tree, read_file
 
 _LARGEST_RUNNER_FILE = 4 << 20

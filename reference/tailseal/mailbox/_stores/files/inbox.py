@@ -7,16 +7,12 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import time
-from collections import defaultdict
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from tailseal._support.clock import HOUR, MINUTE, SECOND, format_time, is_future
 from tailseal._support.files import PRIVATE, SCRATCH_PREFIX, locked, sync_folder, write_atomic
-from tailseal._support.ids import ID
 from tailseal._support.reading import open_regular
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._errors import damaged
@@ -27,7 +23,6 @@ from tailseal.mailbox._stores.files.tree import (
     move_aside,
     read_file,
     revision_of,
-    time_in_name,
 )
 from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Inbox, Listing, Revision, Stray
 
@@ -306,36 +301,3 @@ def _strays(misnamed_unread: list[str], irregular_claimed: list[str]) -> list[St
     return strays + [
         Stray(file, cause, claimed=True) for file in irregular_claimed if parse_name(file)
     ]
-
-
-# The folder archive/, whose files are named `WHEN_to-AGENT_NAME`. Other tools write there too.
-
-_ARCHIVED = re.compile(rf"(\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\dZ)_to-({ID})_(.+)", re.ASCII)
-
-
-class Archived(NamedTuple):
-    entry: str  # Its whole name in the folder.
-    when: str  # These sort as the times do.
-    file: str  # The name that it had in the inbox.
-
-
-def archive_by_agent(tree: Tree) -> defaultdict[str, list[Archived]]:
-    archive = defaultdict(list)
-    for found in filter(None, map(_ARCHIVED.fullmatch, tree.entries("archive"))):
-        archive[found[2]].append(Archived(found[0], found[1], found[3]))
-    return archive
-
-
-def prune(tree: Tree, archived_by: int) -> int:
-    """Whatever is not named as archived mail is somebody else's, and stays."""
-    folder, latest, pruned = tree.folder("archive"), time_in_name(archived_by), 0
-    for agent, archived in archive_by_agent(tree).items():
-        old = [message for message in archived if message.when <= latest]
-        for path in (os.path.join(folder, message.entry) for message in old):
-            with suppress(FileNotFoundError):
-                if os.path.islink(path) or not os.path.isdir(path):
-                    os.unlink(path)
-                    pruned += 1
-        still_there = {message.file for message in archived if message.when > latest}
-        FileInbox(tree, agent).forget_commits({message.file for message in old} - still_there)
-    return pruned

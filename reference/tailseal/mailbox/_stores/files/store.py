@@ -108,7 +108,7 @@ class FileStore(Store):
         return len(self._tree.entries("malformed"))
 
     def prune_archive(self, archived_by: int) -> int:
-        from tailseal.mailbox._stores.files.inbox import prune
+        from tailseal.mailbox._stores.files.archive import prune
 
         return prune(self._tree, archived_by)
 

@@ -24,3 +24,12 @@ expect() {
         exit 1
     fi
 }
+
+# code_block LANGUAGE [NUMBER]: the README's first block in that language, or the one with that number.
+# The examples come from there, so that the README cannot go stale.
+code_block() {
+    awk -v fence="\`\`\`$1" -v wanted="${2:-1}" '
+        $0 == fence { seen++; inside = 1; next }
+        $0 == "```" { inside = 0 }
+        inside && seen == wanted' "$port/README.md"
+}

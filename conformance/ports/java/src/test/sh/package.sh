@@ -18,15 +18,6 @@ export MAVEN_OPTS="${MAVEN_OPTS:-} -Dmaven.repo.local=$repository"
 export MAVEN_SKIP_RC=true
 unset MAVEN_ARGS
 
-# code_block LANGUAGE [NUMBER]: the README's first block in that language, or the one with that number.
-# The examples come from there, so that the README cannot go stale.
-code_block() {
-    awk -v fence="\`\`\`$1" -v wanted="${2:-1}" '
-        $0 == fence { seen++; inside = 1; next }
-        $0 == "```" { inside = 0 }
-        inside && seen == wanted' "$port/README.md"
-}
-
 # run_readme_commands NUMBER
 run_readme_commands() {
     code_block sh "$1" | (cd "$library" && sh -e)
@@ -91,7 +82,6 @@ use_from_new_project() {
     code_block xml > dependency.xml
     sed '/README DEPENDENCY/r dependency.xml' "$port/src/test/consumer/pom.xml" > project/pom.xml
     code_block java > project/src/main/java/Example.java
-    cp "$port/src/test/compatibility/ExistingCaller.java" project/src/main/java
     javadoc_example > project/src/main/java/FromJavadoc.java
     mvn --batch-mode --quiet --file project/pom.xml compile
 
@@ -101,7 +91,6 @@ use_from_new_project() {
     as_module=$(java --module-path "$artifact.jar" --add-modules tailseal -cp $classes Example)
     expect "the example, on the module path" "$(code_block text)" "$as_module"
     expect "the Javadoc's example" "Do not publish." "$(java -cp "$classes:$artifact.jar" FromJavadoc)"
-    expect "an existing caller" "INTACT hi" "$(java -cp "$classes:$artifact.jar" ExistingCaller | cut -d' ' -f1,2)"
 }
 
 version=$(code_block xml | sed -n 's|.*<version>\(.*\)</version>|\1|p')

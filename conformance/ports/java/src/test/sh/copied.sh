@@ -1,14 +1,12 @@
 #!/bin/sh
-# Pins what users rely on besides the Maven artifact: the folder to copy, the calls that they
-# already make, the make targets and the command.
+# Tests the ways to use the port without Maven: the folder to copy, the make targets and the command.
 . src/test/sh/common.sh
 
-cp -R "$port/src/main/java/tailseal" "$port/src/test/compatibility/ExistingCaller.java" .
+cp -R "$port/src/main/java/tailseal" .
 rm -r tailseal/cli
-javac --release 17 -Xlint:all -Werror -d classes ExistingCaller.java tailseal/*.java
-expect "the copied folder serves an existing caller" \
-    "INTACT hi 1073741824 INTACT=0 TRUNCATED=20 ALTERED=21 UNSEALED=22 UNSUPPORTED=23" \
-    "$(java -cp classes ExistingCaller)"
+code_block java > Example.java
+javac --release 17 -d classes Example.java tailseal/*.java
+expect "the copied folder serves the README's example" "$(code_block text)" "$(java -cp classes Example)"
 
 # plan TARGET...: what make would run. An unknown target fails.
 plan() {

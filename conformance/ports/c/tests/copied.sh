@@ -1,12 +1,13 @@
 #!/bin/sh
-# Pins what users rely on besides the installed library: the three files to copy, the make
+# Tests the ways to use the port without installing it: the three files to copy, the make
 # targets and the command.
 . tests/common.sh
 
-cp "$port/tailseal.h" "$port/tailseal.c" "$port/buffer.h" "$port/tests/released_api.c" .
-$CC ${CPPFLAGS:-} -std=c11 -Wall -Wextra -Wpedantic -Werror released_api.c tailseal.c \
+cp "$port/tailseal.h" "$port/tailseal.c" "$port/buffer.h" .
+code_block c README.md > example.c
+$CC ${CPPFLAGS:-} -std=c11 -Wall -Wextra -Wpedantic -Werror -I. example.c tailseal.c \
     ${LDFLAGS:-} -lcrypto -o copied
-expect "three copied files are enough" "intact hello" "$(./copied)"
+expect "three copied files are enough" "$(code_block text README.md)" "$(./copied)"
 
 # Only the plan is checked, because lint and fuzz need tools that this test does not.
 for target in build sanitized lint test fuzz clean; do
