@@ -200,6 +200,7 @@ class Reader:
         return Report(self._verdict_at_end, self._declared, self._received, self._body_offset)
 
     def _read_bom(self, view: memoryview) -> memoryview:
+        """Skip a byte order mark, if the input starts with one."""
         held = self._held
         head = held + view[: len(BOM)]
         if head.startswith(BOM):
@@ -212,12 +213,14 @@ class Reader:
         return view
 
     def _read_leading_pad(self, view: memoryview) -> memoryview:
+        """Skip white space before the begin line."""
         rest = skip_pad(view)
         if rest:
             self._step = self._read_begin
         return rest
 
     def _read_begin(self, view: memoryview) -> memoryview:
+        """Read the begin line, and learn the body's length from it."""
         head = self._held + view[:_LONGEST_BEGIN]
         if begin := _BEGIN.match(head):
             rest = view[begin.end() - len(self._held) :]
@@ -234,6 +237,7 @@ class Reader:
         return view
 
     def _read_body(self, view: memoryview) -> memoryview:
+        """Count and hash the body, and then work out the end line that must follow."""
         body = view[: self._missing]
         self._hash.update(body)
         self._missing -= len(body)
@@ -244,6 +248,7 @@ class Reader:
         return view[len(body) :]
 
     def _read_end(self, view: memoryview) -> memoryview:
+        """Compare the input with the end line that must follow."""
         wanted = self._held
         got = bytes(view[: len(wanted)])
         digest_at = max(len(wanted) - DIGEST_DIGITS, 0)
@@ -256,11 +261,13 @@ class Reader:
         return view[len(got) :]
 
     def _read_trailing_pad(self, view: memoryview) -> memoryview:
+        """Allow only white space after the end line."""
         if skip_pad(view):
             self._verdict_at_end = Verdict.ALTERED
         return _NOTHING
 
     def _find_trace(self, view: memoryview) -> memoryview:
+        """Look for a trace of an envelope, which tells `altered` from `unsealed`."""
         window = self._held + view[:CHUNK_BYTES]
         self._verdict_at_end = Verdict.ALTERED if has_trace(window) else Verdict.UNSEALED
         self._held = window[-len(UTF16_TRACE) :]  # A trace can lie across two pieces.
@@ -277,18 +284,21 @@ def has_trace(data: bytes) -> bool:
 
 
 def _could_become_begin(head: bytes) -> bool:
+    """Say whether more input could make these bytes a begin line."""
     if BEGIN_WORDS.startswith(head):
         return True
     return any(_BEGIN.fullmatch(head + ending) for ending in (b"\n", b"\n\n"))
 
 
 def skip_pad(view: memoryview) -> memoryview:
+    """Return what follows any leading white space."""
     pad = _PAD.match(view)
     assert pad, "the pattern also matches nothing"
     return view[pad.end() :]
 
 
 def as_view(data: Bytes) -> memoryview:
+    """Return a view of bytes-like data, or raise TypeError."""
     if isinstance(data, str):
         raise TypeError(
             "tailseal works on bytes, not str: pass text.encode('utf-8'), "
@@ -335,6 +345,7 @@ def unseal(data: Bytes) -> bytes:
 
 
 def _body_span(report: Report) -> tuple[int, int]:
+    """Return an intact body's offset and length, or raise NotIntactError."""
     if not report or report.body_offset is None:
         raise NotIntactError(report)
     return report.body_offset, report.received_bytes
@@ -346,6 +357,7 @@ def seal_stream(source: Source, sink: Sink) -> None:
 
 
 def seal_chunks(chunks: Iterable[bytes], sink: Sink) -> None:
+    """Write the envelope of the chunks to `sink`, spooling them since the length comes first."""
     refuse_text(sink)
     digest = sha256()
     with spool() as body:
@@ -374,6 +386,7 @@ def unseal_stream(source: Source, sink: Sink) -> Report:
 
 
 def _verify_chunks(chunks: Iterator[bytes]) -> Report:
+    """Verify input in chunks, with a second thread once it proves to be large."""
     reader = Reader()
     for count, chunk in enumerate(chunks):
         reader.feed(chunk)
@@ -440,18 +453,21 @@ def spool() -> IO[bytes]:
 
 
 def _copied(chunks: Iterable[bytes], copy: IO[bytes]) -> Iterator[bytes]:
+    """Pass the chunks on, and write each to `copy`."""
     for chunk in chunks:
         copy.write(chunk)
         yield chunk
 
 
 def copy_span(source: IO[bytes], start: int, length: int, sink: Sink) -> None:
+    """Copy `length` bytes from offset `start` of the source to the sink."""
     source.seek(start)
     for left in range(length, 0, -CHUNK_BYTES):
         write_all(sink, source.read(min(left, CHUNK_BYTES)))
 
 
 def wait_until_ready(stream: object, *, writing: bool) -> None:
+    """Wait until a non-blocking stream can be read or written."""
     import select
     import time
 
@@ -462,6 +478,7 @@ def wait_until_ready(stream: object, *, writing: bool) -> None:
 
 
 def refuse_text(stream: object) -> None:
+    """Raise TypeError for a stream in text mode."""
     if isinstance(stream, io.TextIOBase):
         raise TypeError(
             "tailseal needs a binary stream, since text mode changes bytes: "
@@ -470,6 +487,7 @@ def refuse_text(stream: object) -> None:
 
 
 def _main(arguments: list[str]) -> int:
+    """Verify, open or seal one file, when this module is run as a script."""
     role = arguments.pop(0) if arguments[:1] in (["verify"], ["open"], ["seal"]) else "verify"
     if len(arguments) > 1:
         print("usage: envelope.py [verify|open|seal] [FILE]", file=sys.stderr)

@@ -97,18 +97,23 @@ _SMALLEST_SLICE = 64
 
 
 class Whole(NamedTuple):
+    """What every part says of the whole: the count of parts, its length and its digest."""
+
     parts: int
     length: int
     digest: str
 
 
 class Header(NamedTuple):
+    """A part's first line, parsed."""
+
     number: int
     whole: Whole
     size: int
 
 
 def read_header(body: bytes) -> Header | None:
+    """Parse the header at the start of a body. Return None if the body is not a part's."""
     found = _HEADER_PATTERN.match(body)
     if not found or int(found[1]) > int(found[2]):
         return None
@@ -127,6 +132,7 @@ def split_text(whole: str, max_bytes: int) -> list[str]:
 
 
 def split_stream(source: Source, max_bytes: int) -> Iterator[tuple[int, Whole, bytes]]:
+    """Cut the source into sealed parts. Yield each with its number and the whole's facts."""
     digest = sha256()
     with spool() as copy:
         for chunk in watched(read_chunks(source)):
@@ -159,6 +165,7 @@ def _room(length: int, max_bytes: int) -> int:
 
 
 def _cuts(file: IO[bytes], length: int, room: int) -> Iterator[int]:
+    """Yield the offset at which each part ends, so that none holds more than `room` bytes."""
     near = min(room // 4, CHUNK_BYTES)
     at = 0
     while length - at > room:
@@ -204,6 +211,8 @@ def join_text(parts: Iterable[str]) -> str:
 
 
 class _Slice(NamedTuple):
+    """Where one part's data lies in the store."""
+
     position: int
     name: str
     header: Header
@@ -244,6 +253,7 @@ class Joiner:
         return True
 
     def add_damaged(self, name: str, verdict: Verdict, why: str = "", opening: bytes = b"") -> None:
+        """Record an input that is not intact, with the number that its opening claims."""
         claim = read_header(opening)
         self._damaged.append(
             DamagedPart(self._next_position(), verdict, claim.number if claim else None)
@@ -251,7 +261,7 @@ class Joiner:
         self.unusable.append(f"{name} is damaged ({why or verdict})")
 
     def take_back_damaged(self) -> None:
-        """The last input was no damaged part after all, but a text with parts in it."""
+        """Forget the last damaged input, which turned out to be a text with parts in it."""
         del self._damaged[-1], self.unusable[-1]
 
     def add_body(self, name: str, start: int, length: int) -> None:
@@ -324,6 +334,7 @@ class Joiner:
         return chosen, conflicts, positions
 
     def _digest(self, slices: list[_Slice]) -> str:
+        """Return the SHA-256 of the slices, joined."""
         digest = sha256()
         for piece in slices:
             self._store.seek(piece.start)
@@ -338,6 +349,7 @@ class Joiner:
         missing: tuple[Range, ...],
         conflicting: Collection[int] = (),
     ) -> JoinError:
+        """Make the error that lists why the whole cannot be released."""
         only_cuts = all(one.verdict is Verdict.TRUNCATED for one in self._damaged)
         verdict = Verdict.TRUNCATED if only_cuts and not conflicting else Verdict.ALTERED
         lines = "".join(f"\n  {problem}" for problem in problems + self.unusable)

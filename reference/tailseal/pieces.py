@@ -26,9 +26,10 @@ _OTHER_VERSION = re.compile(rb"TAILSEAL-(PART|STREAM)/(?!1 )[1-9][0-9]* ")
 
 
 class Piece(NamedTuple):
-    """`kind` is `part` or `frame`. `id` is the whole's SHA-256, or the stream's id.
+    """Which part or frame an envelope is.
 
-    `total` is how many there are in all, which of a stream's frames only the last can tell.
+    `kind` is `part` or `frame`, and `id` the whole's SHA-256 or the stream's id. `total` is how many
+    there are in all, which of a stream's frames only the last can tell.
     """
 
     kind: str
@@ -123,7 +124,7 @@ class WholeReport(Report):
 
     @property
     def lack(self) -> str | None:
-        """The missing numbers in words, such as "missing: part 2 of 3"."""
+        """Return the missing numbers in words, such as "missing: part 2 of 3"."""
         if not self.missing:
             return None
         whole = self.total if self.kind == "part" else f"stream {self.id}"

@@ -53,6 +53,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--json", action="store_true", help="print JSON, one object a line")
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Parse the arguments, with any command after `--` in `command`."""
         words, command = list(arguments), []
         if self.takes_command and "--" in words:
             cut = words.index("--")
@@ -77,12 +78,14 @@ class Parser(argparse.ArgumentParser):
 
 
 def whole_number(text: str) -> int:
+    """Parse an option's value as a whole number."""
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number; write digits only")
     return int(text)
 
 
 def seconds(text: str) -> float:
+    """Parse an option's value as a number of seconds."""
     if not (text.isascii() and text.replace(".", "", 1).isdigit() and float(text) <= 1e6):
         raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds up to a million")
     return float(text)
@@ -118,6 +121,7 @@ class Group:
         self._module_of = {name: module for module, lines in modules.items() for name in lines}
 
     def main(self, arguments: Sequence[str] | None = None) -> int:
+        """Run the command that the arguments name, and return its exit code."""
         words = sys.argv[1:] if arguments is None else arguments
         if None in (sys.stdin, sys.stdout, sys.stderr):
             from tailseal._support.processes import fill_closed_streams
@@ -137,6 +141,7 @@ class Group:
         return parser
 
     def _dispatch(self, words: Sequence[str]) -> int:
+        """Run a command, print the help or the version, or report an unknown word."""
         first, *rest = _command_first(list(words)) or [""]
         if first in self.commands:
             command = self.load(first)
@@ -157,6 +162,7 @@ class Group:
         return 2
 
     def _nearest(self, word: str) -> str | None:
+        """Suggest the command that a mistyped word may mean."""
         from difflib import get_close_matches
 
         names, word = [*self.commands, *HELP_COMMAND], word.lower().lstrip("-")[:_LONGEST_TYPO]

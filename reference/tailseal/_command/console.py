@@ -24,6 +24,7 @@ def raw(stream: TextIO | None, name: str) -> BinaryIO:
 
 
 def write_stdout(data: bytes) -> None:
+    """Write bytes to standard output. An error names it as the file."""
     try:
         _write_clear_of_progress(raw(sys.stdout, "standard output"), data)
     except OSError as error:
@@ -65,7 +66,10 @@ def warn(text: str) -> None:
 
 
 def _without_logins(text: str) -> str:
-    """A pool's address can hold a password, and an error repeats a word that is out of place."""
+    """Hide the logins of pool addresses on the command line.
+
+    A pool's address can hold a password, and an error repeats a word that is out of place.
+    """
     for word in sys.argv if "@" in text else ():
         before, at, _ = word.rpartition("@")
         if at and any(scheme in before.lower() for scheme in ("nats:", "tls:")):
@@ -76,7 +80,7 @@ def _without_logins(text: str) -> str:
 
 
 def write_stderr(data: bytes) -> None:
-    """Failing to write here must not change an exit code."""
+    """Write bytes to standard error. A failure is ignored, since it must not change an exit code."""
     try:  # noqa: SIM105 (contextlib is slow to import)
         _write_clear_of_progress(raw(sys.stderr, "standard error"), data)
     except OSError:
@@ -84,6 +88,7 @@ def write_stderr(data: bytes) -> None:
 
 
 def _write_clear_of_progress(stream: BinaryIO, data: bytes) -> None:
+    """Erase the progress line, and then write."""
     with progress.paused:
         if stream.isatty():
             progress.erase()
@@ -123,7 +128,10 @@ def run_reporting_errors(program: str, job: Callable[[], int]) -> int:
 
 
 def keep_exit_codes_of_children() -> None:
-    """SIGCHLD can be inherited as ignored. Python then reports exit code 0 for every child."""
+    """Restore SIGCHLD's default.
+
+    SIGCHLD can be inherited as ignored. Python then reports exit code 0 for every child.
+    """
     import signal
 
     if hasattr(signal, "SIGCHLD") and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def describe_ack(result: AckResult) -> str:
+    """Say in one line what an ack committed, and what is left."""
     notes = [f"committed {count(len(result['committed']), 'message')}"]
     if result["already_committed"]:
         notes.append(f"{len(result['already_committed']):,} had already left the inbox")
@@ -20,6 +21,7 @@ def describe_ack(result: AckResult) -> str:
 
 
 def describe_status(result: StatusResult, *, reachable_first: bool = False) -> str:
+    """Write a pool's status as text, an agent at a time."""
     agents = result["agents"]
     if reachable_first:
         agents = sorted(agents, key=lambda agent: agent["state"] != "reachable")
@@ -32,6 +34,7 @@ def describe_status(result: StatusResult, *, reachable_first: bool = False) -> s
 
 
 def _describe(agent: AgentStatus) -> list[str]:
+    """Write the lines of one agent's status."""
     facts = [f"{agent['state']} and served" if agent["served"] else agent["state"]]
     if agent["last_seen_seconds"] is not None:
         facts.append(f"last seen {describe_seconds(agent['last_seen_seconds'])} ago")

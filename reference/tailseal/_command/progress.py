@@ -58,6 +58,7 @@ class Progress:
                 self._drawn = 0
 
     def _draw_until(self, ended: threading.Event) -> None:
+        """Redraw the progress line at intervals, until the work has ended."""
         started, pause = time.monotonic(), _FIRST_SECONDS
         while not ended.wait(pause):
             pause = _THEN_EVERY_SECONDS
@@ -76,6 +77,7 @@ class Progress:
         self._write(line)
 
     def _share_read(self) -> float | None:
+        """Return the fraction of the current file that has been read, if it is a regular file."""
         descriptor = self.input
         try:
             if descriptor is not None and stat.S_ISREG((facts := os.fstat(descriptor)).st_mode):
@@ -96,6 +98,7 @@ def is_capable_terminal(descriptor: int) -> bool:
 
 
 def _is_in_background() -> bool:
+    """Say whether the shell has put this process in the background."""
     try:
         return os.tcgetpgrp(_STANDARD_ERROR) != os.getpgrp()
     except (OSError, AttributeError):

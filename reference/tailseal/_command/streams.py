@@ -61,6 +61,7 @@ def input_name(path: str) -> str:
 
 @contextmanager
 def reading(path: str) -> Iterator[BinaryIO]:
+    """Open a file for reading, or standard input for `-`, and show progress while it is open."""
     if path != "-":
         with open(path, "rb", buffering=0) as file, _showing_progress(file):
             yield file

@@ -22,7 +22,10 @@ UNREADABLE = "could not be read"
 
 
 def say_verdicts(reports: list[tuple[str, str]]) -> None:
-    """Each report is a name, and a text that starts with a verdict."""
+    """Print verdicts, in colour on a terminal.
+
+    Each report is a name, and a text that starts with a verdict.
+    """
     if _wants_colour(_STANDARD_OUTPUT):
         write_stdout(b"".join(_coloured(name, text) for name, text in reports))
     elif reports:
@@ -30,6 +33,7 @@ def say_verdicts(reports: list[tuple[str, str]]) -> None:
 
 
 def warn_of_verdict(name: str, text: str) -> None:
+    """Print one verdict on standard error."""
     if _wants_colour(_STANDARD_ERROR):
         write_stderr(_coloured(name, text))
     else:
@@ -47,6 +51,7 @@ def _wants_colour(descriptor: int) -> bool:
 
 
 def _coloured(name: str, text: str) -> bytes:
+    """Make a line with its verdict in colour."""
     # The colour is added after escaping, so it is the only code that reaches the terminal.
     text = escape(text, multiline=True)
     for verdict, colour in _COLOURS.items():
@@ -71,6 +76,7 @@ class Tally:
         return 1 if self.counts[UNREADABLE] else self._first_failure
 
     def print_if_many(self) -> None:
+        """Print the count of each verdict, if there was more than one file."""
         if (total := sum(self.counts.values())) > 1:
             each = (f"{number:,} {outcome}" for outcome, number in self.counts.items() if number)
             warn(f"{count(total, 'file')}: {', '.join(each)}")

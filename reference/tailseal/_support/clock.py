@@ -59,6 +59,7 @@ def parse_time(text: str) -> int:
 
 
 def from_iso(text: str) -> int:
+    """Parse an ISO 8601 time into microseconds since 1970."""
     # Year 0 is a leap year that datetime lacks, and the calendar repeats every 400 years.
     if text.startswith("0000"):
         return from_iso("0400" + text[4:]) - 146_097 * 24 * HOUR
@@ -66,6 +67,7 @@ def from_iso(text: str) -> int:
 
 
 def format_time(moment: int, timespec: str = "seconds") -> str:
+    """Write microseconds since 1970 as a UTC time in ISO 8601."""
     earliest, latest = -62_135_596_800 * SECOND, 253_402_300_799 * SECOND
     shown = _EPOCH + timedelta(microseconds=min(max(moment, earliest), latest))
     return shown.isoformat(timespec=timespec) + "Z"
@@ -76,6 +78,7 @@ def age_seconds(moment: int, at: int) -> int:
 
 
 def describe_seconds(seconds: int) -> str:
+    """Say a duration in the largest unit that it has two of, such as "3 hours"."""
     for unit, size, from_count in (("day", 86_400, 2), ("hour", 3600, 2), ("minute", 60, 2)):
         if seconds >= size * from_count:
             return count(seconds // size, unit)

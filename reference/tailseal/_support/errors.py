@@ -33,7 +33,7 @@ def describe_error(error: OSError | TailsealError) -> str:
 
 
 def describe_ending(program: str, exit_code: int) -> str:
-    """`exit_code` is as subprocess gives it: negative for a signal."""
+    """Say how a program ended. `exit_code` is as subprocess gives it: negative for a signal."""
     how = f"was ended by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
     return f"{escape(program)} {how}"
 

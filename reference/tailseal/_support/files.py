@@ -40,7 +40,10 @@ def require_own(*paths: StrPath) -> None:
 
 
 def write_atomic(path: StrPath, data: bytes, mode: int = 0o666, *, replace: bool = True) -> None:
-    """Without `replace`, a name that is taken raises FileExistsError."""
+    """Write a file whole or not at all.
+
+    Without `replace`, a name that is taken raises FileExistsError.
+    """
     with atomic_writer(path, mode, replace=replace) as file:
         file.write(data)
 

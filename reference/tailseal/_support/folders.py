@@ -55,7 +55,7 @@ def files_under(folder: str) -> Listing:
 
 
 def _is_worth_opening(entry: os.DirEntry[str]) -> bool:
-    """A broken link is: opening it gives the error that says a file is missing."""
+    """Say whether an entry is a file, or a broken link, which should be reported as a missing file."""
     if entry.is_symlink():
         return os.path.isfile(entry.path) or not os.path.exists(entry.path)
     return entry.is_file()

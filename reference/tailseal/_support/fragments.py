@@ -48,6 +48,7 @@ class FragmentWatch:
             self._search(self._unsearched + view[start : start + CHUNK_BYTES])
 
     def finish(self) -> None:
+        """Warn if the text ends inside an envelope, or inside one of its two lines."""
         if self._inside:
             self._warn(f"an envelope that is {self._inside.report}")
             return
@@ -59,6 +60,7 @@ class FragmentWatch:
             self._warn("an envelope that is cut in its begin line")
 
     def _search(self, text: bytes) -> None:
+        """Follow the envelopes in the next piece of text, and warn of one that is not intact."""
         at, self._unsearched = 0, b""
         while not self._has_warned:
             if self._inside:
@@ -83,7 +85,10 @@ class FragmentWatch:
             self._prefix = prefix if line_end else b""
 
     def _is_quoted(self) -> bool:
-        """Many tools that indent or quote text leave its blank lines bare."""
+        """Say whether the envelope's lines carry a quotation's prefix.
+
+        Many tools that indent or quote text leave its blank lines bare.
+        """
         next_line = self._opening.partition(b"\n")[2].lstrip(b"\r\n")[: len(self._prefix)]
         return bool(next_line) and self._prefix.startswith(next_line)
 
@@ -103,6 +108,7 @@ def fragment_in(body: bytes) -> str | None:
 
 
 def watched(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Pass the chunks on, and warn if they hold a fragment of an envelope."""
     watch = FragmentWatch()
     for chunk in chunks:
         watch.feed(memoryview(chunk))
@@ -111,6 +117,7 @@ def watched(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _warn_caller(what: str) -> None:
+    """Issue the warning at the line of the user's code that called us."""
     caller = sys._getframe(1)
     while caller.f_back and caller.f_globals.get("__name__", "").partition(".")[0] == "tailseal":
         caller = caller.f_back

@@ -85,6 +85,7 @@ class Peeked:
         return chunk
 
     def _again(self, start: bytes) -> Iterator[bytes]:
+        """Yield the input from its start, including what was looked at."""
         for left in range(self.lead, 0, -CHUNK_BYTES):
             yield b" " * min(left, CHUNK_BYTES)
         if start:
@@ -133,5 +134,8 @@ class OneEnvelope:
         return self.arrived - start
 
     def read_on(self, view: memoryview) -> None:
-        """After damage, what follows still decides between `unsealed` and `altered`."""
+        """Take the input after a damaged envelope.
+
+        After damage, what follows still decides between `unsealed` and `altered`.
+        """
         self._reader.feed(view)

@@ -19,7 +19,7 @@ def is_valid_id(text: str) -> bool:
 
 
 def valid_id(text: str) -> str:
-    """For an id that a user gave."""
+    """Return an agent id that a user gave, or raise UsageError."""
     if not is_valid_id(text):
         raise UsageError(
             f"'{escape(text[:80])}' is not an agent id: use up to {_LONGEST} of a-z, 0-9 and -, "

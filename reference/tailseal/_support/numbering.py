@@ -30,6 +30,7 @@ def gaps(present: Iterable[int], first: int, last: int | None) -> tuple[Range, .
 
 
 def _between(runs: Iterable[tuple[int, int]], first: int, last: int | None) -> tuple[Range, ...]:
+    """Return the ranges from `first` to `last` that no run covers."""
     found: list[Range] = []
     for start, stop in runs:
         if start > first:

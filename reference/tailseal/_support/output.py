@@ -77,6 +77,7 @@ def _mode_of_copy(inputs: Sequence[os.stat_result], folder: str) -> int:
 
 
 def _group_of_new_files(folder: str) -> int:
+    """Return the group that a new file in this folder would get."""
     with suppress(OSError):
         facts = os.stat(folder or ".")
         if facts.st_mode & stat.S_ISGID or sys.platform != "linux":
@@ -112,6 +113,7 @@ def _standard_stream_on(path: str) -> int | None:
 
 @contextmanager
 def _whole_file(path: str, mode: int) -> Iterator[BinaryIO]:
+    """Give a scratch file to write to, and put it in place of `path` if the block succeeds."""
     try:
         old = os.stat(path)
     except FileNotFoundError:
@@ -131,6 +133,7 @@ def _whole_file(path: str, mode: int) -> Iterator[BinaryIO]:
 
 
 def _must_stay_the_same_file(path: str, old: os.stat_result, scratch: str) -> bool:
+    """Say whether renaming over the file would break its hard links or change its owner."""
     if old.st_nlink > 1:
         return True
     if not _has_owner_of(old, scratch):
@@ -145,6 +148,7 @@ def _has_owner_of(old: os.stat_result, path: str) -> bool:
 
 
 def _copy_permissions(path: str, old: os.stat_result, scratch: str) -> None:
+    """Give the scratch file the old file's mode and access lists."""
     if hasattr(os, "listxattr"):
         with suppress(OSError):  # Access lists are among these.
             for name in os.listxattr(path):
@@ -157,7 +161,10 @@ def _copy_permissions(path: str, old: os.stat_result, scratch: str) -> None:
 
 
 def _copy_into(path: str, finished: BinaryIO) -> None:
-    """The part past the old end goes first. If the disk fills, that can be taken off again."""
+    """Overwrite a file in place.
+
+    The part past the old end goes first. If the disk fills, that can be taken off again.
+    """
     size = finished.seek(0, os.SEEK_END)
     with open(os.open(path, os.O_WRONLY | getattr(os, "O_BINARY", 0)), "wb", buffering=0) as file:
         old_size = file.seek(0, os.SEEK_END)

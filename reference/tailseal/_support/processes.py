@@ -104,6 +104,7 @@ def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
 
 
 def _descendants(pid: int) -> set[int]:
+    """Return the ids of a process's children, their children and so on."""
     parents, found, generation = _parents(), set[int](), {pid}
     while (
         generation := {child for child, parent in parents.items() if parent in generation} - found
@@ -161,6 +162,7 @@ class Watchdog:
             self._process.wait()
 
     def _tell(self, line: bytes) -> None:
+        """Send a line to the watchdog's process, if it still runs."""
         if self._process and self._process.stdin:
             with suppress(OSError, ValueError):  # It has ended, or we are ending.
                 self._process.stdin.write(line)

@@ -40,6 +40,7 @@ def seal_text(text: str) -> str:
 
 
 def bytes_to_send(text: str) -> bytes:
+    """Encode text as UTF-8, or raise TextError."""
     try:
         return _require_string(text).encode()
     except UnicodeEncodeError as error:
@@ -51,11 +52,15 @@ def bytes_to_send(text: str) -> bytes:
 
 
 def bytes_received(message: str) -> bytes:
-    """A channel that counts in UTF-16 can cut a character in half. That deserves a verdict too."""
+    """Encode received text for verifying.
+
+    A channel that counts in UTF-16 can cut a character in half. That deserves a verdict too.
+    """
     return _require_string(message).encode("utf-8", "surrogatepass")
 
 
 def text_of(data: bytes) -> str:
+    """Decode a body as UTF-8, or raise TextError."""
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -63,6 +68,7 @@ def text_of(data: bytes) -> str:
 
 
 def not_text(error: UnicodeDecodeError) -> TextError:
+    """Make the error for an intact body that is not UTF-8."""
     return TextError(
         f"the data is as it was sealed, but is not UTF-8 text ({error.reason}); read it as bytes"
     )

@@ -69,6 +69,8 @@ def body_sizes(paths: Sequence[str]) -> Generator[tuple[Sequence[str], list[int]
 
 
 class _Helper:
+    """A forked process that verifies some of the files."""
+
     def __init__(self, process_id: int, pipe: int) -> None:
         self._process_id = process_id
         self._results = open(pipe, "rb")  # noqa: SIM115 (`end` closes it)
@@ -110,6 +112,7 @@ class _Helper:
 
 
 def _work_and_exit(blocks: list[Sequence[str]], pipe: int) -> None:
+    """Verify each block of files and write the results to the pipe. This runs in the forked process."""
     try:
         for block in blocks:
             # So few bytes go into a pipe whole, or not at all.

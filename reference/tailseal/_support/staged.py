@@ -31,6 +31,7 @@ def staged_file(path: str) -> Iterator[BinaryIO]:
 
 
 def _git(*words: str, output: BinaryIO | None = None) -> bytes:
+    """Run git and return its output, or raise TailsealError with its complaint."""
     done = subprocess.run(
         [*_GIT, *words],
         stdin=subprocess.DEVNULL,

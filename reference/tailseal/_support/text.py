@@ -36,6 +36,7 @@ def escape(text: str | bytes, *, multiline: bool = False) -> str:
 
 @cache
 def _spell(character: str) -> str:
+    """Write one unprintable character as an escape sequence."""
     code = ord(character)
     if 0xDC80 <= code <= 0xDCFF:  # A byte that was not UTF-8.
         return f"\\x{code - 0xDC00:02x}"

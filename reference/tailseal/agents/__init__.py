@@ -36,6 +36,7 @@ SETTINGS_FILES = (
 
 
 def vendor_named(name: str) -> Vendor:
+    """Import and return the vendor of that name."""
     if name not in VENDORS:
         raise UsageError(f"'{escape(name)}' is not a vendor: choose from {', '.join(VENDORS)}")
     vendor: Vendor = __import__(f"{__name__}.{name}", fromlist=["VENDOR"]).VENDOR
@@ -43,6 +44,7 @@ def vendor_named(name: str) -> Vendor:
 
 
 def hooks_of(name: str) -> Hooks:
+    """Return how a vendor's hooks work. Raise if it has none."""
     hooks = vendor_named(name).hooks
     if hooks is None:
         raise UsageError(
@@ -52,6 +54,7 @@ def hooks_of(name: str) -> Hooks:
 
 
 def wiring_of(name: str) -> Wiring:
+    """Return how a vendor is set up. Raise if `setup` does not support it."""
     if name not in VENDORS_WITH_SETUP:
         raise UsageError(
             f"'{escape(name)}' cannot be set up: choose from {', '.join(VENDORS_WITH_SETUP)}"

@@ -27,13 +27,14 @@ def text_of_blocks(content: Any) -> bytes:
 
 
 def blocks_of(content: Any, kind: str) -> Iterable[dict[str, Any]]:
+    """Return a message's content blocks of one type."""
     return (
         (block for block in content if block["type"] == kind) if isinstance(content, list) else ()
     )
 
 
 def answered(choices: Iterable[tuple[object, Iterable[object]]]) -> bytes:
-    """Word each question with what the user chose or typed. "Yes" says nothing without it."""
+    """Format questions and their answers as "Q: ... A: ...". "Yes" says nothing without its question."""
     paragraphs = []
     for question, answers in choices:
         if given := [as_utf8(answer) for answer in answers if answer]:

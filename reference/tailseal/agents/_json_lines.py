@@ -149,7 +149,7 @@ def read_file(reader: RecordReader, path: Path) -> bool:
 
 
 def _plain_or_packed(path: Path) -> Path:
-    """A vendor can pack an idle transcript as `.zst`, and unpack it again. The plain file wins."""
+    """Return a transcript's plain file if it exists, or else its `.zst` form if that does."""
     if not path.name:
         return path
     plain = path.with_name(path.name.removesuffix(".zst"))

@@ -77,6 +77,7 @@ class Snapshot(io.RawIOBase):
 
 
 def _version(facts: os.stat_result) -> tuple[int, ...]:
+    """Return the facts about a file that change whenever it is written."""
     return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
 
@@ -89,6 +90,7 @@ def _open_regular(path: Path) -> io.FileIO:
 
 @contextmanager
 def open_lines(path: Path) -> Iterator[tuple[Snapshot, Iterator[bytes]]]:
+    """Open a transcript, and yield its snapshot and an iterator over its lines in UTF-8."""
     with ExitStack() as stack:
         file = stack.enter_context(_open_regular(path))
         snapshot = Snapshot(file, path)
@@ -140,6 +142,7 @@ def _lines(stream: IO[bytes], ahead: IO[bytes], size: int, offset: int) -> Itera
 
 
 def _distance_to_line_end(file: IO[bytes], offset: int, size: int) -> int:
+    """Count the bytes from `offset` to the end of its line, without holding them."""
     stop = size
     file.seek(offset)
     for at in range(offset, size, CHUNK_BYTES):
@@ -151,6 +154,7 @@ def _distance_to_line_end(file: IO[bytes], offset: int, size: int) -> int:
 
 
 def _transcoded(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
+    """Convert UTF-16 or UTF-32 to UTF-8, a block at a time."""
     blocks = iter(lambda: stream.read(_BLOCK), b"")
     return (
         text.encode() for text in codecs.iterdecode(blocks, wide_encoding(start) or "", "replace")
@@ -158,6 +162,7 @@ def _transcoded(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
 
 
 def _unpacked(stream: IO[bytes], snapshot: Snapshot) -> Iterator[bytes]:
+    """Yield the decompressed data of a zstd file. Set `snapshot.torn` if it stops early."""
     try:
         import zstandard
     except ImportError:

@@ -44,6 +44,8 @@ _SHORTCUT_EVERY = 16
 
 
 class Tree:
+    """The rows of one transcript, and their parents."""
+
     def __init__(self) -> None:
         self._rows = array("q")  # In the order of the file.
         # Most rows are children of the row before them. Only the others' parents are kept, each
@@ -112,6 +114,7 @@ class Tree:
         self._mark_answered(ancestry, stands)
 
     def _mark_answered(self, ancestry: _Ancestry, stands: Callable[[Row], bool]) -> None:
+        """Set `answered` on each message that has a standing reply below it."""
         replies = set(filter(stands, self._replies))
         for row, message in self._messages.items():
             if message and message.role == "assistant" and not message.withdrawn:
@@ -179,6 +182,7 @@ class _Ancestry:
         self._known_answers: dict[Row, Row] = {}
 
     def move_below(self, row: Row, descendant: Row) -> None:
+        """Do what `Tree.move_below` asked for, if `descendant` really is below `row`."""
         if row in self._messages:
             return  # Its id is a message's too, and messages keep their order.
         child = descendant

@@ -83,12 +83,15 @@ class Antigravity(JsonLinesVendor):
         return ["agy", "--conversation", conversation, "--prompt-interactive", PROMPT]
 
     def escape(self, text: str) -> str:
-        """It has @ for naming a file, and nothing shows where that is not heeded."""
+        """Replace each @, by which a prompt would name a file."""
         return text.replace("@", "&#64;")
 
 
 def _conversations_in(project: Path, store: Path) -> set[str]:
-    """A transcript does not name its project. Only the history of prompts does."""
+    """Return the ids of a project's conversations.
+
+    A transcript does not name its project. Only the history of prompts does.
+    """
     conversations = set()
     is_this_project = cache(partial(is_project, project=project))  # A few names fill many lines.
     path = str(store / "history.jsonl")

@@ -26,7 +26,7 @@ _SECONDS_FOR_HELP = 5
 
 
 def vendor_called(name: str | None) -> str | None:
-    """Take the name of an agent, of its command or package, or of its maker."""
+    """Return the vendor that a name means: an agent's, its command's or package's, or its maker's."""
     plain = _VERSION_OR_SUFFIX.sub("", os.path.basename(name or "")).lower()
     for vendor in VENDORS:
         if plain == vendor or plain in vendor_named(vendor).other_names:
@@ -35,7 +35,7 @@ def vendor_called(name: str | None) -> str | None:
 
 
 class Command:
-    """`vendor` is None unless its words, or the caller, name an agent that is known."""
+    """The command line that starts an agent. `vendor` is None unless it, or the caller, names a known one."""
 
     def __init__(self, words: Sequence[str], stated_vendor: str | None) -> None:
         self.words = list(words)
@@ -58,11 +58,12 @@ class Command:
 
     @property
     def holds_messages(self) -> bool:
+        """Whether its options make a message to its open session wait for the user's approval."""
         holding = vendor_named(self.vendor).holding_words if self.vendor else ()
         return any(sign in word for sign in holding for word in self.words)
 
     def give_own_environment(self) -> str | None:
-        """Return the option that is needed for that, if it could not be added."""
+        """Add the option that keeps the agent out of other sessions' environments. Return it if it could not be added."""
         option = vendor_named(self.vendor).own_environment_option if self.vendor else ""
         if not option or any(option in word for word in self.words):
             return None
@@ -73,7 +74,7 @@ class Command:
         return None
 
     def give_first_prompt(self, prompt: str) -> bool:
-        """Return False if the command may have a prompt already, or may start no session at all."""
+        """Add a first prompt. Return False if the command may have one already, or may start no session."""
         if self._place is None or self.vendor is None:
             return False
         vendor, first = vendor_named(self.vendor), self._place + 1
@@ -89,6 +90,7 @@ class Command:
 
 
 def _place_of_agent(words: Sequence[str]) -> int | None:
+    """Return the index of the word that names an agent, looking past launchers such as `env` or `npx`."""
     is_launcher = _LAUNCHERS.fullmatch(os.path.basename(words[0]))
     for place, word in enumerate(words if is_launcher else words[:1]):
         is_script = place > 0 and re.fullmatch(r"-\w*c", words[place - 1])
@@ -116,7 +118,7 @@ def _vendors_in_script(words: Sequence[str]) -> list[str | None]:
 
 
 def _is_too_old_for(program: list[str], option: str) -> bool:
-    """A version from before the option has no need of it, and would refuse to start."""
+    """Whether the program's `--help` lacks an option. Such a version has no need of it, and would refuse it."""
     try:
         done = subprocess.run(
             [*program, "--help"],
@@ -135,7 +137,7 @@ def _is_too_old_for(program: list[str], option: str) -> bool:
 
 
 def commands_open_in(folder: Path) -> Iterator[list[str]]:
-    """Yield their words. Those that started this process are left out: they are at work on it."""
+    """Yield the command line of each program that has a terminal in this folder, except those that started us."""
     ancestors = set(_ancestors())
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
@@ -146,6 +148,7 @@ def commands_open_in(folder: Path) -> Iterator[list[str]]:
 
 
 def _ancestors() -> Iterator[int]:
+    """Yield the ids of this process and of all those above it."""
     process = os.getpid()
     with suppress(OSError):
         while process > 1:

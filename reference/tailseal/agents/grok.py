@@ -26,7 +26,7 @@ from tailseal.agents._json_lines import (
     RecordReader,
 )
 from tailseal.agents.transcript import as_id, fingerprint
-from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project, read_note
+from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project, read_small_file
 
 _ROLES = {"user_message_chunk": "user", "agent_message_chunk": "assistant"}
 _ENDS_A_MESSAGE = ("tool_call", "turn_completed", "rewind_marker")
@@ -81,6 +81,7 @@ class Reader(RecordReader):
             self._take_cached(record)
 
     def _take_update(self, update: Record, meta: Record, written_at: object) -> None:
+        """Read one event of `updates.jsonl`: a chunk of speech, a tool call or a rewind."""
         kind, update_meta = update["sessionUpdate"], update.get("_meta") or {}
         event = _event_identity(meta, written_at)
         if kind in _ENDS_A_MESSAGE:
@@ -107,6 +108,7 @@ class Reader(RecordReader):
                 speech.typed[next(reversed(speech.chunks))] = typed
 
     def _take_call(self, update: Record, event: str, meta: Record) -> None:
+        """Record a tool call as a reply, and read what the user typed into its dialog."""
         call, time = as_id(update.get("toolCallId")), meta.get("agentTimestampMs")
         if update["sessionUpdate"] == "tool_call":
             if self._standing and self._standing[-1].role == "user":
@@ -130,6 +132,7 @@ class Reader(RecordReader):
         return speech
 
     def _rewind_to(self, prompt: int) -> None:
+        """Withdraw the prompt of this number, and all after it."""
         while self._standing and self._standing[-1].prompt >= prompt:
             self._standing.pop().withdrawn = True
         self._prompt = prompt - 1
@@ -137,6 +140,7 @@ class Reader(RecordReader):
     def _add_chunk(
         self, role: str, text: bytes, event: str, prompt: int | None, meta: Record
     ) -> _Speech:
+        """Add a chunk to the message that is growing, or start a new message with it."""
         speech = self._growing
         if not speech or speech.role != role or prompt not in (None, speech.prompt):
             if prompt is not None:
@@ -152,6 +156,7 @@ class Reader(RecordReader):
         return speech
 
     def _take_cached(self, record: Record) -> None:
+        """Read one message of `chat_history.jsonl`."""
         role = record["type"]
         if role == "system" or record.get("synthetic_reason") not in (None, "interjection"):
             return
@@ -197,14 +202,14 @@ def _is_cached_message(record: Record) -> bool:
 
 
 def _event_identity(meta: Record, written_at: object) -> str:
-    """The counter in an event's id starts again on resume, so its time is needed too."""
+    """Return a key for an event. The counter in its id starts again on resume, so its time is needed too."""
     if not as_id(meta.get("eventId")):
         return ""
     return f"{meta['eventId']}@{meta.get('agentTimestampMs', written_at)}"
 
 
 class Grok(JsonLinesVendor):
-    """It has no hooks here, since it ignores what a hook prints."""
+    """Grok CLI. It has no hooks here, since it ignores what a hook prints."""
 
     Reader = Reader
     cap = 23_000
@@ -223,13 +228,14 @@ class Grok(JsonLinesVendor):
         return ["grok", "-r", Path(session).parent.name, "--prompt-file", PROMPT_FILE, "--verbatim"]
 
     def escape(self, text: str) -> str:
-        """It attaches the file that an @ names."""
+        """Replace each @, for which it would attach a file."""
         return text.replace("@", "&#64;")
 
 
 def _project_of(folder: Path) -> str:
+    """Return the path of the project that a folder of sessions belongs to."""
     # The note is there if the encoded path would be too long for a name.
-    return read_note(folder / ".cwd") or unquote(folder.name)
+    return read_small_file(folder / ".cwd") or unquote(folder.name)
 
 
 VENDOR = Grok()

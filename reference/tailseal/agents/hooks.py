@@ -19,6 +19,8 @@ LONGEST_VERDICT = 2000  # In bytes: the most that the verifying hook adds to a p
 
 
 class Event(enum.Enum):
+    """The occasions on which an agent runs a hook."""
+
     SESSION_START = enum.auto()
     PROMPT = enum.auto()
     TURN_END = enum.auto()
@@ -78,6 +80,7 @@ class Hooks:
     step_after_install: str | None = None
 
     def event_of(self, payload: Payload) -> Event | None:
+        """Return the event that a payload is for, or None if it is unknown or another vendor's."""
         if not self.is_own(payload):
             return None
         for event, name in self.event_names.items():
@@ -86,34 +89,38 @@ class Hooks:
         return None
 
     def is_own(self, payload: Payload) -> bool:
-        """Some agents run the hooks in another vendor's settings, and ignore what they print.
+        """Whether this vendor sent the payload.
+
+        Some agents run the hooks in another vendor's settings, and ignore what they print.
 
         Their payloads are told apart by having keys in camelCase.
         """
         return "hookEventName" not in payload
 
     def session_named(self, payload: Payload) -> str | None:
+        """Return the path of the transcript that a payload names, if any."""
         name = payload.get("transcript_path")
         return name if name and is_file_name(name) else None
 
     def prompt_of(self, payload: Payload) -> str:
+        """Return the prompt in a payload, or nothing."""
         prompt = payload.get("prompt")
         return prompt if isinstance(prompt, str) else ""
 
     def shown_of_result(self, payload: Payload) -> Shown:
-        """After a tool has run: what the model will be given of its result."""
+        """Return what the model will be given of a tool's result."""
         raise NotImplementedError
 
     def holds_messages(self, payload: Payload) -> bool:
-        """Whether a message to the session's inlet would wait for the user to approve it."""
+        """Whether a message to the open session would wait for the user to approve it."""
         return False
 
     def was_kept_going(self, payload: Payload) -> bool:
-        """At the end of a turn: whether a hook has already refused to let this turn end."""
+        """Whether a hook has already refused to let this turn end."""
         return bool(payload.get("stop_hook_active"))
 
     def add_context(self, event: Event, text: str) -> Answer:
-        """The answer that puts `text` before the model."""
+        """Return the answer that puts `text` before the model."""
         output = {"hookEventName": self.event_names[event], "additionalContext": text}
         return {"hookSpecificOutput": output}
 
@@ -126,10 +133,11 @@ class Hooks:
         return self.add_context(event, text)
 
     def keep_going(self, reason: str) -> Answer:
-        """The answer that refuses to let a turn end."""
+        """Return the answer that refuses to let a turn end."""
         return {"decision": "block", "reason": reason}
 
     def deny_tool_call(self, reason: str) -> Answer:
+        """Return the answer that keeps a tool from running."""
         output = {
             "hookEventName": self.event_names[Event.TOOL_CALL],
             "permissionDecision": "deny",

@@ -160,6 +160,7 @@ def _set_command(
 
 
 def _groups_by_event(file: JsonFile) -> dict[str, list[Any]]:
+    """Return the groups of hooks in a file, by event. Raise if they are not lists."""
     # Every vendor's events, since --settings can point one vendor's command at another's file.
     names = {
         name for vendor in VENDORS_WITH_HOOKS for name in hooks_of(vendor).event_names.values()

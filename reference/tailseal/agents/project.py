@@ -10,7 +10,7 @@ from tailseal._support.folders import HANDOFF_STATE, POOL_MARKER, POOL_POINTER
 from tailseal._support.text import escape
 from tailseal.agents import SETTINGS_FILES
 from tailseal.agents.tools import SERVER
-from tailseal.agents.vendor import read_note
+from tailseal.agents.vendor import read_small_file
 from tailseal.envelope import TailsealError
 
 
@@ -53,7 +53,7 @@ def folders_up_to_repository(project: Path) -> list[Path]:
 
 def runs_tailseal(settings: Path) -> bool:
     """Whether a settings file mentions our hook or server. It is not parsed, so it may be broken."""
-    text = read_note(settings).replace("\0", "")  # It may be UTF-16.
+    text = read_small_file(settings).replace("\0", "")  # It may be UTF-16.
     return SERVER in text and "--vendor" in text
 
 

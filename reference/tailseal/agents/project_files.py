@@ -36,6 +36,8 @@ _CONTINUED = b"|+"
 
 
 class Page(NamedTuple):
+    """One page of an opened message."""
+
     # Each line starts with a bar. One that goes on from the page before starts with `|+`.
     text: str
     number: int
@@ -60,13 +62,13 @@ class ProjectFiles:
 
     def verify(self, path: str) -> tuple[list[Report], list[str]]:
         """Return each message's report, and warnings. Unless all are intact, raise the diagnosis."""
-        with self._intact(path, keeps_data=False) as (_, found, warnings):
+        with self._read_intact(path, keeps_data=False) as (_, found, warnings):
             return list({one.group or one: one.report for one in found}.values()), warnings
 
     def open(self, path: str, page: int, page_bytes: int) -> Page:
         """Return a page of the message. Unless it is intact, raise with the diagnosis."""
         whole = io.BytesIO()
-        with self._intact(path, keeps_data=True) as (inputs, found, warnings):
+        with self._read_intact(path, keeps_data=True) as (inputs, found, warnings):
             if (size := found[0].report.received_bytes) > _LARGEST_OPENED:
                 raise _unreadable(
                     path, f"it has {size:,} bytes, over the limit of {_LARGEST_OPENED:,}"
@@ -86,7 +88,7 @@ class ProjectFiles:
         sealed = envelope.seal(body)
         if not output:
             return Sealed(sealed, None, _fragments_in(body))
-        target = self._inside(output, is_new=True)
+        target = self._resolve_inside(output, is_new=True)
         if not target.endswith(_SUFFIX):
             raise UsageError(f"the output's name has to end in {_SUFFIX}")
         try:
@@ -99,10 +101,11 @@ class ProjectFiles:
         return Sealed(sealed, os.path.relpath(target, self._root), _fragments_in(body))
 
     @contextmanager
-    def _intact(
+    def _read_intact(
         self, path: str, *, keeps_data: bool
     ) -> Iterator[tuple[Inputs, list[Input], list[str]]]:
-        real = self._inside(path)
+        """Read the message at a path, and yield its inputs and any warnings. Raise unless it is intact."""
+        real = self._resolve_inside(path)
         listing = expand_folders([real])
         for error in listing.errors:
             raise error
@@ -117,7 +120,8 @@ class ProjectFiles:
             yield inputs, found, [describe_left_out(left_out)] if left_out else []
 
     def _add(self, inputs: Inputs, path: str, *, is_limited: bool) -> Input:
-        real = self._inside(path)
+        """Read one file of the project into `inputs`."""
+        real = self._resolve_inside(path)
         try:
             descriptor, size = open_regular(real)
         except ValueError as cause:
@@ -133,11 +137,12 @@ class ProjectFiles:
         """Give the verdict, the cause and the remedy, but quote nothing: the file may be a secret."""
         if found.group:
             return explain_whole(found.report)
-        is_small = os.path.getsize(self._inside(path)) <= SEARCH_LIMIT
+        is_small = os.path.getsize(self._resolve_inside(path)) <= SEARCH_LIMIT
         diagnosis = examine(found.report, self._read(path, SEARCH_LIMIT) if is_small else None)
         return explain(replace(diagnosis, last_words=None, hints=(), full_copy=None))
 
-    def _inside(self, path: str, *, is_new: bool = False) -> str:
+    def _resolve_inside(self, path: str, *, is_new: bool = False) -> str:
+        """Resolve a path's symlinks. Raise if it leads out of the project."""
         if not is_file_name(path):
             raise UsageError(f"'{escape(path)}' is not a path")
         # Only a strict look is sure: a loose one stops following links once it has met a loop.
@@ -153,7 +158,7 @@ class ProjectFiles:
         return real
 
     def _read(self, path: str, limit: int) -> bytes:
-        real = self._inside(path)
+        real = self._resolve_inside(path)
         try:
             return read_regular(real, limit)
         except ValueError as cause:
@@ -161,6 +166,7 @@ class ProjectFiles:
 
 
 def _fragments_in(body: bytes) -> list[str]:
+    """Return a warning if the body holds a cut envelope."""
     fragment = fragment_in(body)
     return (
         [f"the seal vouches for the text as it is, but that holds {fragment}"] if fragment else []
@@ -172,6 +178,7 @@ def _unreadable(path: str, cause: object) -> TailsealError:
 
 
 def _pages(text: bytes, most: int) -> list[bytes]:
+    """Cut a text into pages of at most so many bytes."""
     pages, start, lead = [], 0, b""
     while start < len(text):
         piece = first_piece(text, start, most - len(_CONTINUED))

@@ -23,7 +23,7 @@ _File = TypeVar("_File", bound="TextFile")
 
 
 class TextFile:
-    """One that does not exist is empty, and one that is left empty is removed."""
+    """A settings file as text. One that does not exist is empty, and one that is left empty is removed."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -54,9 +54,11 @@ class TextFile:
         self.text = before + after
 
     def refusal(self, reason: str) -> TailsealError:
+        """Return the error that says why the file was left alone."""
         return TailsealError(f"{escape(self.path)} was left alone: {reason}")
 
     def save(self) -> None:
+        """Write the new text, or remove the file if that is empty."""
         path, text = self.path, self.new_text
         if not text and self._can_be_removed():
             os.unlink(path)
@@ -72,6 +74,7 @@ class TextFile:
         return text.encode("utf-8", "backslashreplace")
 
     def require_writable(self) -> None:
+        """Raise if the file, or the folder that would hold it, is read-only."""
         path = Path(os.path.realpath(self.path))
         folder = next(folder for folder in path.parents if folder.exists())
         for place in (folder, path):
@@ -79,13 +82,14 @@ class TextFile:
                 raise self.refusal(f"{escape(str(place))} is read-only")
 
     def _can_be_removed(self) -> bool:
+        """Whether it is a plain file with no other hard link."""
         with suppress(FileNotFoundError):
             return file_behind(self.path) == self.path and os.stat(self.path).st_nlink == 1
         return False
 
 
 class JsonFile(TextFile):
-    """Change its `content`."""
+    """A settings file of JSON. Change its `content`."""
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -101,7 +105,7 @@ class JsonFile(TextFile):
         return with_content(text, self.content, self.line_end)
 
     def _encoded(self, text: str) -> bytes:
-        """JSON is UTF-8 with no byte order mark, and an agent may read no other."""
+        """Encode as UTF-8 with no byte order mark, since an agent may read no other JSON."""
         return text.encode("utf-8", "backslashreplace")
 
     def _parse(self) -> dict[str, Any]:
@@ -127,12 +131,15 @@ class ProjectSettings:
         self._files: dict[str, TextFile] = {}
 
     def text(self, name: str) -> TextFile:
+        """Return one of the project's files, as text."""
         return self._file(name, TextFile)
 
     def json(self, name: str) -> JsonFile:
+        """Return one of the project's files, as JSON."""
         return self._file(name, JsonFile)
 
     def _file(self, name: str, kind: type[_File]) -> _File:
+        """Return the one object for a file, and read it if this is the first use."""
         path = str(self.project / name)
         if not is_file_name(path) or (os.path.exists(path) and not os.path.isfile(path)):
             raise TailsealError(f"{escape(path)} is not a regular file, so it was left alone")
@@ -146,7 +153,7 @@ class ProjectSettings:
         return [file for file in self._files.values() if file.is_changed]
 
     def save(self) -> None:
-        """A folder that held only a file which is removed goes with it."""
+        """Write every changed file. A folder that held only a file which is removed goes with it."""
         for file in self.changed():
             file.save()
             with suppress(OSError):
@@ -166,7 +173,7 @@ def _read(path: str) -> bytes:
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Writing the file back would silently drop all but the last."""
+    """Build a JSON object, and raise at a repeated key: writing it back would drop all but the last."""
     unique = dict(pairs)
     if len(unique) < len(pairs):
         raise ValueError("a key is repeated")
@@ -193,7 +200,7 @@ class _Member(NamedTuple):
 
 
 def with_content(text: str, content: dict[str, Any], line_end: str) -> str:
-    """`text` is a JSON object."""
+    """Return the JSON object `text`, changed as little as possible to hold `content`."""
     step = re.search(r"\n([ \t]+)\S", text)
     editor, old = _Editor(step[1] if step else "  ", line_end), text.strip()
     return text.replace(old, editor.edited(old, content, line_end), 1)
@@ -204,7 +211,7 @@ class _Editor(NamedTuple):
     line_end: str
 
     def edited(self, text: str, new: object, space: str) -> str:
-        """`space` is that before the member whose value `text` is."""
+        """Return the JSON value `text`, changed to mean `new`. `space` is what stands before its member."""
         old = json.loads(text)
         if json.dumps(old) == json.dumps(new):
             return text
@@ -225,6 +232,7 @@ class _Editor(NamedTuple):
         return text[0] + ",".join(pieces) + ending
 
     def _fresh(self, value: object, space: str) -> str:
+        """Spell a new value, indented as `space` is."""
         if "\n" not in space:
             return json.dumps(value, ensure_ascii=False)
         text = json.dumps(value, indent=self.indent_step, ensure_ascii=False)
@@ -255,5 +263,6 @@ def _taken_apart(text: str) -> tuple[list[_Member], str]:
 
 
 def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Return where a pattern's match at `position` ends."""
     found = pattern.match(text, position)
     return found.end() if found else position

@@ -27,12 +27,13 @@ def _text_of_block(block: object) -> str:
 
 
 def object_at(payload: Payload, key: str) -> Payload:
+    """Return the JSON object under a key, or an empty one."""
     value = payload.get(key)
     return value if isinstance(value, dict) else {}
 
 
 def encoded(text: str) -> bytes:
-    """JSON can hold half of a surrogate pair, which UTF-8 proper cannot."""
+    """Encode as UTF-8, but let half of a surrogate pair through, since JSON can hold one."""
     return text.encode("utf-8", "surrogatepass")
 
 
@@ -42,10 +43,11 @@ def has_trace(text: str) -> bool:
 
 
 def javascript_length(text: str) -> int:
-    """An agent in JavaScript counts an emoji as two characters."""
+    """Return a string's length as JavaScript counts it, in which an emoji is two characters."""
     return len(text.encode(_UTF16, "surrogatepass")) // 2
 
 
 def javascript_slice(text: str, start: int, stop: int | None = None) -> str:
+    """Slice a string as JavaScript does."""
     units = text.encode(_UTF16, "surrogatepass")
     return units[2 * start : stop and 2 * stop].decode(_UTF16, "ignore")

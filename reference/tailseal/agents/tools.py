@@ -74,7 +74,7 @@ _OURS = re.compile(
 
 
 def waiting_notice(messages: str, age: str, options: str) -> str:
-    """What a hook says. `options` start with --as."""
+    """Return the line by which a hook says that mail waits. `options` start with --as."""
     return (
         f"Mail: {messages} waiting, the oldest for {age}. "
         f"Run `tailseal mail check {options}`, handle it, and ack its receipt."
@@ -82,6 +82,7 @@ def waiting_notice(messages: str, age: str, options: str) -> str:
 
 
 def without_cues(text: bytes) -> bytes:
+    """Remove our notices of mail from a prompt, since the user did not type them."""
     if b"tailseal mail check" not in text:
         return text
     return _OURS.sub(b"", text).strip()

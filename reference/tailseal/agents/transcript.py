@@ -94,7 +94,10 @@ class Transcript:
         return self._flow[-1]
 
     def note_compaction(self) -> None:
-        """A later reply was to a summary, so it does not answer what came before."""
+        """Record that the history was replaced by a summary.
+
+        A later reply was to a summary, so it does not answer what came before.
+        """
         self._flow.append(None)
 
     def mark_answered(self) -> None:
@@ -121,6 +124,7 @@ class Transcript:
 
 
 def _is_standing_reply(message: TranscriptMessage) -> bool:
+    """Whether it is a reply of the model's that is neither withdrawn nor in doubt."""
     return message.role in ("assistant", "plan") and not (message.withdrawn or message.doubtful)
 
 
@@ -137,6 +141,7 @@ def as_id(value: object) -> str:
 
 
 def fingerprint(*values: object) -> str:
+    """Return a short digest of these values."""
     digest = sha256()
     for position, value in enumerate(values):
         if position:
@@ -146,6 +151,7 @@ def fingerprint(*values: object) -> str:
 
 
 def _sortable(order: object) -> str:
+    """Return a vendor's time or number as text that sorts in the same order."""
     if isinstance(order, int):
         return f"{order:020}"  # Padded, so that 9 sorts before 10.
     return str(order or "")

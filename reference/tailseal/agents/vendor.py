@@ -37,6 +37,8 @@ LONGEST_ARGUMENT = 120_000  # In bytes. Linux refuses one of 128 KiB.
 
 
 class Vendor(ABC):
+    """One agent program: where its sessions are, how to read them, and how to give it a prompt."""
+
     # The most bytes of handed-over text that reach the model whole, in one piece.
     cap: int = 30_000
     # The most bytes of such pieces that `resume_command` can give as one prompt.
@@ -90,7 +92,7 @@ class Vendor(ABC):
         """Return the command that gives one prompt to this session, or to a new one."""
 
     def address_of_open_session(self, session: SessionId) -> str | None:
-        """Return None unless the session is open, and has one."""
+        """Return the address at which a session takes messages, or None unless it is open and has one."""
         return None
 
     def may_be_open_unseen(self, project: Path) -> bool:
@@ -98,9 +100,10 @@ class Vendor(ABC):
         return False
 
     def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
-        """Hand over up to LONGEST_ARGUMENT bytes, which the session takes up when it is ready.
+        """Give an open session up to LONGEST_ARGUMENT bytes.
 
-        `program` is how the vendor's command is run, if not by its usual name.
+        It takes them up when it is ready. `program` is how the vendor's command is run, if not by its
+        usual name.
         """
         raise TailsealError("this agent takes no message while it is open")
 
@@ -117,6 +120,7 @@ class Vendor(ABC):
         return session
 
     def from_stored(self, stored: str, project: Path) -> SessionId:
+        """Undo `to_stored`."""
         return stored
 
     def keeps_sessions_in(self, file: Path) -> bool:
@@ -145,7 +149,7 @@ def is_project(recorded: object, project: Path) -> bool:
     return is_file_name(recorded) and os.path.realpath(str(recorded)) == str(project)
 
 
-def read_note(path: Path) -> str:
+def read_small_file(path: Path) -> str:
     """Return the text of a small file that a vendor keeps, or nothing if there is no such file."""
     try:
         return read_regular(str(path), _LARGEST_NOTE).decode("utf-8", "replace").strip()
@@ -153,9 +157,9 @@ def read_note(path: Path) -> str:
         return ""
 
 
-def read_json_note(path: Path, *, trailing_commas: bool = False) -> object:
-    """As `read_note`, for JSON that may have comments. Return None if it cannot be read."""
-    text = re.sub(_STRING_OR_COMMENT, r"\1", read_note(path).removeprefix("\ufeff"))
+def read_small_json(path: Path, *, trailing_commas: bool = False) -> object:
+    """As `read_small_file`, for JSON that may have comments. Return None if it cannot be read."""
+    text = re.sub(_STRING_OR_COMMENT, r"\1", read_small_file(path).removeprefix("\ufeff"))
     if trailing_commas:
         text = re.sub(_STRING_OR_LAST_COMMA, r"\1", text)
     try:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tailseal.agents.settings_file import JsonFile, ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_note
+from tailseal.agents.vendor import read_small_file
 
 Entry = dict[str, Any]  # What a vendor's settings say of one MCP server.
 
@@ -27,7 +27,7 @@ class Obstacle(NamedTuple):
 
 
 class Wiring(ABC):
-    """By default, servers are the members of one object in one JSON file."""
+    """How one vendor is set up. By default, its MCP servers are the members of one object in one JSON file."""
 
     program: str
     tested_version: str  # The one in tests/live/package.json.
@@ -46,7 +46,7 @@ class Wiring(ABC):
         return {}
 
     def words_of(self, entry: Entry) -> object:
-        """The inverse of `entry_for`, for an entry that may hold anything."""
+        """Return the command in a server's entry, which may hold anything. It undoes `entry_for`."""
         arguments = entry.get("args")
         return [entry.get("command"), *arguments] if isinstance(arguments, list) else None
 
@@ -68,19 +68,21 @@ class Wiring(ABC):
 
     @abstractmethod
     def instruction_files(self, project: Path) -> Sequence[str]:
-        """Of these, the agent reads the first that exists."""
+        """Return the files from which the agent can read its instructions. It reads the first that exists."""
 
     def instruction_file(self, project: Path) -> str:
+        """Return the instruction file that the agent reads now, or would read."""
         names = self.instruction_files(project)
         usual = next(name for name in names if ".override." not in name)
         return next((name for name in names if os.path.isfile(project / name)), usual)
 
     @abstractmethod
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
-        """Look at the project's settings and at the user's own. Change nothing."""
+        """Yield what keeps the set-up from working, in the project's settings or the user's own. Change nothing."""
 
 
 def as_entry(file: TextFile, value: object) -> Entry | None:
+    """Return a server's entry. Raise if it is not a table of keys and values."""
     if value is None or isinstance(value, dict):
         return value
     raise file.refusal(f'its server "{SERVER}" is not described by keys and values')
@@ -95,7 +97,7 @@ def member_of(file: JsonFile, holder: dict[str, Any], key: str, kind: type) -> A
 
 
 def set_member(holder: dict[str, Any], key: str, value: object) -> None:
-    """One that is left empty goes, so that undoing leaves nothing behind."""
+    """Set a key, or remove it if its value is empty, so that undoing leaves nothing behind."""
     if value:
         holder[key] = value
     else:
@@ -108,11 +110,15 @@ def listed(value: object) -> list[str]:
 
 
 def switched_off(what: str, setting: str, place: Path | str) -> Obstacle:
+    """Return the obstacle for a setting that disables something of ours."""
     return Obstacle("switched-off", f"{setting} in {place} keeps {what} from working: change that")
 
 
 def held_back(tools: Collection[str], setting: str, place: Path | str) -> Iterator[Obstacle]:
-    """Users have good reasons to hold some tools back, so it is an error only if none is left."""
+    """Yield an obstacle if a setting holds back some of our tools.
+
+    Users have good reasons to hold some tools back, so it is an error only if none is left.
+    """
     ours = [tool for tool in TOOLS if tool in tools]
     if len(ours) == len(TOOLS):
         yield switched_off("the tools", setting, place)
@@ -129,9 +135,9 @@ def left_out_of(allowed: object) -> list[str]:
 
 
 def unreadable(settings: Mapping[Path, object]) -> Iterator[Obstacle]:
-    """`settings` has what `read_json_note` gave for each file."""
+    """Yield an obstacle for each file that is not JSON. `settings` has what `read_small_json` gave for each."""
     for path, content in settings.items():
-        if content is None and read_note(path):
+        if content is None and read_small_file(path):
             yield Obstacle(
                 "unreadable", f"{path} is not JSON, so what it sets is not known: mend it"
             )

@@ -65,6 +65,7 @@ def uninstall_hook(
 
 
 def _verify(hooks: Hooks, event: Event, payload: Payload) -> Answer | None:
+    """Return the answer that gives the verdict of each sealed message in a prompt or a result."""
     is_prompt = event is Event.PROMPT
     shown = Shown(hooks.prompt_of(payload)) if is_prompt else hooks.shown_of_result(payload)
     if not (has_trace(shown.text) or has_trace(shown.uncut or "")):
@@ -80,6 +81,7 @@ def _verify(hooks: Hooks, event: Event, payload: Payload) -> Answer | None:
 def _ask_mail(
     vendor: str, event: Event, payload: Payload, options: PartOptions, notices: Notices
 ) -> Answer | None:
+    """Return the mailbox's answer: that mail waits, or that a tool call is denied."""
     from tailseal.mailbox import Mailbox, ProjectAddress
 
     pool = ProjectAddress(options.place)  # A project's settings gave it, and not the user.
@@ -91,6 +93,7 @@ def _ask_mail(
 def _ask_handoff(
     vendor: str, payload: Payload, options: PartOptions, taken: int, notices: Notices
 ) -> Answer | None:
+    """Return the answer that gives the agent one part of a pending handoff."""
     from tailseal.handoff import Handoff
 
     handoff = Handoff(options.place, on_notice=notices.add)

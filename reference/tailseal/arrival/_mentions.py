@@ -48,6 +48,8 @@ _QUOTES = (b'"', b"'", b"`")
 
 
 class _Place(NamedTuple):
+    """The text around one line of an envelope."""
+
     before: bytes  # On the same line.
     line: bytes  # From the format's name on.
     next_line: bytes
@@ -64,11 +66,14 @@ class _Place(NamedTuple):
 
 
 class Mentions:
+    """The places in one text where the format is only mentioned."""
+
     def __init__(self, text: bytes, *, is_prompt: bool) -> None:
         self._text = text
         self._is_prompt = is_prompt
 
     def covers(self, hit: Hit) -> bool:
+        """Whether a hit is only a mention of the format, and no message."""
         place, is_short = self._place_of(hit), (hit.declared or 0) <= _LONGEST_EXAMPLE
         if (is_short and self._is_example(hit, place)) or bisect(self._quotations, hit.offset) % 2:
             return True
@@ -86,11 +91,13 @@ class Mentions:
         return _mentions_begin(place, rest=found[2])
 
     def _place_of(self, hit: Hit) -> _Place:
+        """Return the text around a hit."""
         before = self._text[max(hit.offset - _REACH, 0) : hit.offset].rpartition(b"\n")[2]
         line, _, following = self._text[hit.offset : hit.offset + _REACH].partition(b"\n")
         return _Place(before, line, following.partition(b"\n")[0], is_last=not following.strip())
 
     def _is_example(self, hit: Hit, place: _Place) -> bool:
+        """Whether a hit is in a comment, in a search's output, or in a document's code block."""
         if _COMMENT.fullmatch(place.before) or _SEARCH_HIT.match(place.before):
             return True
         return self._is_document and self._is_in_code_block(hit.offset)
@@ -105,7 +112,7 @@ class Mentions:
         return bool(self._fences and _CLOSING_FENCE.match(self._text, self._fences[0]))
 
     def _has_body_beside(self, hit: Hit, place: _Place, found: re.Match[bytes]) -> bool:
-        """A line that looks like a mention is none, if it declares a long body that seems to be there."""
+        """Whether a line declares a long body that seems to be there. It is then no mention, however it looks."""
         kind, rest = found.groups()
         if kind == END_KIND:  # Such as the rest of a message, in quotes.
             is_after_text = len(place.before) > _LONGEST_EXAMPLE and place.before.endswith(b" ")
@@ -121,25 +128,30 @@ class Mentions:
 
     @cached_property
     def _opening_fences(self) -> set[int]:
+        """Return the offsets of the fences that surely open a code block."""
         return {fence.start(1) for fence in _OPENING_FENCE.finditer(self._text)}
 
     @cached_property
     def _quotations(self) -> list[int]:
-        """Where each starts and ends."""
+        """Return where each body that we have verified and shown with bars starts and ends."""
         return [edge for found in _OUR_QUOTATION.finditer(self._text) for edge in found.span()]
 
     @cached_property
     def _fences(self) -> list[int]:
+        """Return the offsets of all Markdown code fences."""
         return [fence.start() for fence in _FENCE.finditer(self._text)]
 
     @cached_property
     def _is_document(self) -> bool:
-        """A user who pastes a message may well name us, but seldom writes headings."""
+        """Whether the text looks like documentation.
+
+        A user who pastes a message may well name us, but seldom writes headings.
+        """
         signs = _HEADING.search(self._text), _OUR_NAME.search(self._text)
         return all(signs) if self._is_prompt else any(signs)
 
     def _is_literal(self, place: _Place, *, is_end: bool) -> bool:
-        """Such as b"BEGIN-LINE\\n\\nDo not" in a test. A long string, or one in JSON, is a message."""
+        """Whether a line is in a short string literal of source code. A long string, or one in JSON, is a message."""
         strings = _END_OF_STRING.split(place.before if is_end else place.line)
         string = strings[-1] if is_end else strings[0]
         is_folded = not is_end and len(strings) == 1 and string.endswith(b"\\")  # As YAML does.
@@ -151,7 +163,7 @@ class Mentions:
 
 
 def _mentions_begin(place: _Place, rest: bytes) -> bool:
-    """Such as "What does BEGIN-LINE mean?", "Explain BEGIN-LINE", or one of a list of such lines."""
+    """Whether a begin line is only mentioned, as in "What does BEGIN-LINE mean?" or in a list of such lines."""
     if rest.strip():
         # A channel can turn the line ends into spaces, entities, tags or terminal codes.
         is_flattened = rest.startswith((b"  ", b"\r", b"&#", b"<br", b"\x1b"))
@@ -167,6 +179,7 @@ def _mentions_begin(place: _Place, rest: bytes) -> bool:
 
 
 def _mentions_end(place: _Place, rest: bytes) -> bool:
+    """Whether an end line is only mentioned: it is in quotes, or lacks its digest in mid-text."""
     if place.before.endswith(_QUOTES) or rest.startswith((*_QUOTES, b"\\", b"{")):
         return True
     is_cut_short = place.is_last and place.starts_its_line and not rest.strip()

@@ -27,6 +27,8 @@ _MOST_DIAGNOSED = 5  # No more are told one by one.
 
 
 class SealedMessage(NamedTuple):
+    """One sealed message in a text, with its verdict."""
+
     line: int
     verdict: Verdict
     declared_bytes: int | None
@@ -39,7 +41,7 @@ class SealedMessage(NamedTuple):
 
 
 def messages_in(text: bytes, *, is_prompt: bool) -> Iterator[SealedMessage]:
-    """An intact envelope that a damaged one may only be quoting is left out."""
+    """Yield the sealed messages in a text, except an intact one that a damaged one may only be quoting."""
     mentions, bodies = Mentions(text, is_prompt=is_prompt), io.BytesIO()
     hits = [hit for hit in find_hits(io.BytesIO(text), Bodies(bodies)) if not mentions.covers(hit)]
     damaged = 0
@@ -64,11 +66,13 @@ def messages_in(text: bytes, *, is_prompt: bool) -> Iterator[SealedMessage]:
 
 
 def _piece(hit: Hit, bodies: IO[bytes]) -> Piece | None:
+    """Return which part or frame an intact hit is, if it is one."""
     bodies.seek(hit.body_at)
     return claimed_piece(seal(bodies.read(min(hit.declared or 0, _LONGEST_HEADER))))
 
 
 def _with_diagnosis(message: SealedMessage, text: bytes, hit: Hit, stop: int) -> SealedMessage:
+    """Add the cause of damage to a message, whose text runs up to `stop`."""
     if hit.cause == "head-lost":
         return message._replace(names_a_copy=bool(diagnose(text[:stop]).full_copy))
     found = diagnose(text[_start_of(text, hit) : stop])
@@ -81,7 +85,10 @@ def _with_diagnosis(message: SealedMessage, text: bytes, hit: Hit, stop: int) ->
 
 
 def _start_of(text: bytes, hit: Hit) -> int:
-    """Words before the begin line belong to the damage only if the next line has a prefix too."""
+    """Return where a damaged message's text starts.
+
+    Words before the begin line belong to the damage only if the next line has a prefix too.
+    """
     line_end = text.find(b"\n", hit.offset)
     is_plain = text[line_end + 1 : line_end + 2] in (b"", b"\n", b"\r")
     return hit.offset if is_plain and not hit.in_json else text.rfind(b"\n", 0, hit.offset) + 1
@@ -94,11 +101,14 @@ _LOSSES = ("tail-lost", "head-lost", "middle-lost")
 
 
 class Verdicts(NamedTuple):
+    """What the model is told about one prompt or result."""
+
     text: str  # Empty if there is nothing to say.
     is_alarm: bool = False
 
 
 def verdict_on(shown: Shown, *, is_prompt: bool) -> Verdicts:
+    """Return a line for each sealed message in what the model is shown."""
     place = "this prompt" if is_prompt else "this result"
     try:
         messages = _messages(shown.text, is_prompt)
@@ -111,8 +121,8 @@ def verdict_on(shown: Shown, *, is_prompt: bool) -> Verdicts:
     damaged = [message for message in messages if message.verdict is not Verdict.INTACT]
     whole = [message for message in messages if message.verdict is Verdict.INTACT]
     # What is damaged comes first, since there may be no room for all.
-    lines = [_damaged(message, place, shown) for message in damaged]
-    lines += [_whole(message, place, shown) for message in whole]
+    lines = [_line_for_damaged(message, place, shown) for message in damaged]
+    lines += [_line_for_intact(message, place, shown) for message in whole]
     lines = _as_many_as_fit(lines, len(damaged))
     if were_cut_out:
         lines.append(
@@ -127,6 +137,7 @@ def _messages(text: str, is_prompt: bool) -> list[SealedMessage]:
 
 
 def _as_many_as_fit(lines: list[str], damaged: int) -> list[str]:
+    """Keep the lines that fit a hook's answer, and say how many more there are."""
     size = 0
     for number, line in enumerate(lines):
         size += len(encoded(_START + line + "\n"))
@@ -146,7 +157,8 @@ def _as_many_as_fit(lines: list[str], damaged: int) -> list[str]:
     return lines
 
 
-def _whole(message: SealedMessage, place: str, shown: Shown) -> str:
+def _line_for_intact(message: SealedMessage, place: str, shown: Shown) -> str:
+    """Return the line about an intact message."""
     subject = f"the sealed message at line {message.line:,} of {place}"
     if shown.doubt:
         return f"{subject} was whole when the tool returned it, but {shown.doubt}. Your copy is not verified."
@@ -159,7 +171,8 @@ def _whole(message: SealedMessage, place: str, shown: Shown) -> str:
     return f"{line}. That says nothing of the text around it, or of who wrote it."
 
 
-def _damaged(message: SealedMessage, place: str, shown: Shown) -> str:
+def _line_for_damaged(message: SealedMessage, place: str, shown: Shown) -> str:
+    """Return the line about a damaged message."""
     heading = f"the sealed message at line {message.line:,} of {place} is {message.verdict}"
     if message.cause:
         heading += f" ({message.cause})"
@@ -177,6 +190,7 @@ def _damaged(message: SealedMessage, place: str, shown: Shown) -> str:
 
 
 def _remedy(message: SealedMessage, shown: Shown) -> str:
+    """Return what the model should do about a damaged message."""
     if message.is_repairable:
         return "Do not act on this copy. `tailseal repair` restores it exactly; or ask the sender to resend it."
     if shown.uncut:
@@ -189,6 +203,7 @@ def _remedy(message: SealedMessage, shown: Shown) -> str:
 
 
 def _remedy_for_cut(shown: Shown) -> str:
+    """Return how to get the text that the agent itself has cut."""
     if shown.full_copy and len(path := escape(shown.full_copy)) <= _LONGEST_PATH:
         return f"Verify and read the full text, which it saved in {path}"
     return "Verify the message in a file, and read it in smaller pieces."

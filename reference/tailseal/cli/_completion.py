@@ -30,6 +30,8 @@ def run_completion(args: Namespace) -> int:
 
 
 class _Option(NamedTuple):
+    """One option, as a shell's completion offers it."""
+
     flags: list[str]
     about: str
     takes_value: bool
@@ -37,12 +39,15 @@ class _Option(NamedTuple):
 
 
 class _Command(NamedTuple):
+    """One command, with the options and the words that can follow it."""
+
     path: str  # Each word after a space. The program's own is empty.
     options: list[_Option]
     words: dict[str, str]  # Its subcommands or the choices for its argument, each with what it is.
 
 
 def _commands(group: Group, path: str = "") -> Iterator[_Command]:
+    """Describe a group and every command under it."""
     flags = {"--help": "show the commands", "--version": "print the version"}
     options = [_Option([flag], about, False, []) for flag, about in flags.items()]
     yield _Command(path, options, {**group.commands, **HELP_COMMAND})
@@ -55,6 +60,7 @@ def _commands(group: Group, path: str = "") -> Iterator[_Command]:
 
 
 def _from_parser(path: str, parser: argparse.ArgumentParser) -> _Command:
+    """Describe one command from its parser."""
     options, words = [], {}
     for action in parser._actions:  # argparse has no public way to list them.
         choices = [str(choice) for choice in action.choices or ()]
@@ -71,7 +77,10 @@ def _quoted(words: list[str], between: str = " ") -> str:
 
 
 def _cases(commands: list[_Command], offer: Callable[[dict[str, str]], str]) -> str:
-    """The part that bash and zsh have in common. `offer` gives the statement that offers words."""
+    """Write the `case` statements of a completion script.
+
+    The part that bash and zsh have in common. `offer` gives the statement that offers words.
+    """
     values, options, words = [], [], []
     for path, own_options, own_words in commands:
         for flags, _, takes_value, choices in own_options:
@@ -101,6 +110,8 @@ def _cases(commands: list[_Command], offer: Callable[[dict[str, str]], str]) -> 
 
 
 def _bash(program: str, commands: list[_Command]) -> str:
+    """Write the completion script for bash."""
+
     def offer(words: dict[str, str]) -> str:
         # With no reply, `-o default` completes the names of files.
         return f'COMPREPLY=($(compgen -W {shlex.quote(" ".join(words))} -- "$current"))'
@@ -115,6 +126,8 @@ complete -o default -F _{program} {program}"""
 
 
 def _zsh(program: str, commands: list[_Command]) -> str:
+    """Write the completion script for zsh."""
+
     def offer(words: dict[str, str]) -> str:
         described = [f"{word}:{about}" if about else word for word, about in words.items()]
         return f"offered=({_quoted(described)}); _describe word offered" if words else "_files"
@@ -131,6 +144,7 @@ if [[ $funcstack[1] == _{program} ]]; then _{program} "$@"; else compdef _{progr
 
 
 def _fish(program: str, commands: list[_Command]) -> str:
+    """Write the completion script for fish."""
     paths = " ".join(_fish_text(command.path) for command in commands[1:])
     lines = [
         f"""\

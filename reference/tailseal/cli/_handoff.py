@@ -51,6 +51,7 @@ GROUP = Group(
 
 
 def project_parser(name: str, description: str, example: str) -> Parser:
+    """Make a handoff command's parser, with the options that all of them have."""
     parser = Parser(f"tailseal handoff {name}", description, example)
     parser.add_argument(
         "--project", metavar="DIR", help="default: the project here or above, or else this folder"
@@ -60,6 +61,7 @@ def project_parser(name: str, description: str, example: str) -> Parser:
 
 
 def add_pair(parser: Parser, *, required: bool) -> None:
+    """Add the options --from and --to."""
     parser.add_argument(
         "--from", dest="source", required=required, metavar="ID", help="whose transcript"
     )
@@ -73,6 +75,7 @@ def service(args: Namespace) -> Handoff:
 
 
 def describe_link(link: LinkStatus) -> str:
+    """Say in one line which transcript an agent is linked to."""
     place = escape(link["path"] or "a transcript in this project")
     if not link["exists"]:
         place = f"waiting for {place}"
@@ -311,6 +314,7 @@ def run_status(args: Namespace) -> int:
 
 
 def _describe_pair(pair: PairStatus) -> str:
+    """Write the status of the handoff from one agent to another."""
     unseen = count(pair["unseen"], "message")
     lines = [f"{pair['from']} to {pair['to']}: {pair['state']}, {unseen} unseen"]
     if pending := pair["pending"]:

@@ -68,6 +68,7 @@ def answer(vendor: str, payload: bytes) -> int:
 
 
 def add_hook_options(parser: Parser) -> None:
+    """Add the options that the three hook commands share."""
     parser.add_argument(
         "action",
         nargs="?",
@@ -99,6 +100,7 @@ def read_payload() -> dict[str, Any]:
 
 
 def parse_payload(data: bytes) -> dict[str, Any]:
+    """Parse a hook's event. Input that is no JSON object counts as an empty event."""
     try:
         payload = json.loads(data.removeprefix(BOM))
     except (ValueError, RecursionError):
@@ -112,6 +114,7 @@ def print_answer(result: HookResult) -> None:
 
 
 def print_settings(result: SettingsResult, profile: str, args: Namespace) -> None:
+    """Print what installing or uninstalling did to a settings file, or would do."""
     name = escape(result["settings"])
     if args.dry_run:
         say(to_json(result["content"], indent=2))

@@ -82,6 +82,7 @@ def run_open(args: Namespace) -> int:
 
 
 def _open_one(path: str, args: Namespace) -> int:
+    """Open one input, which is an envelope or a piece of a longer message. Return the exit code."""
     with reading(path) as source, closing(Recording(source)) as recording:
         peeked = Peeked(recording)
         if may_be_piece(peeked.head) and not args.envelope:
@@ -107,6 +108,7 @@ def _open_one(path: str, args: Namespace) -> int:
 
 
 def _release(inputs: Inputs, found: list[Input], paths: list[str], args: Namespace) -> int:
+    """Write a whole message's data, or explain why it is not intact. Return the exit code."""
     from tailseal.damage.explaining import explain_whole
 
     try:
@@ -121,6 +123,7 @@ def _release(inputs: Inputs, found: list[Input], paths: list[str], args: Namespa
 
 
 def _explain(path: str, report: Report, recording: Recording, head: bytes) -> int:
+    """Print what happened to a damaged envelope, and return its exit code."""
     from tailseal.damage.explaining import examine, explain
 
     warn_of_verdict(input_name(path), explain(examine(report, recording.replay(report), head)))

@@ -36,6 +36,7 @@ class Recording:
         return chunk
 
     def _keep(self, copy: IO[bytes], chunk: bytes) -> None:
+        """Add a chunk to the copy, or give the copy up if it is too large to diagnose."""
         try:
             if copy.tell() + len(chunk) <= SEARCH_LIMIT and not self._declares_too_much(chunk):
                 copy.write(chunk)
@@ -45,6 +46,7 @@ class Recording:
         self.close()
 
     def _declares_too_much(self, chunk: bytes) -> bool:
+        """Say whether the input's first chunk declares a body that is too large to diagnose."""
         if self._copy is None or self._copy.tell() or len(chunk) < 4096:
             return False
         reader = Reader()

@@ -55,6 +55,7 @@ def run_repair(args: Namespace) -> int:
 
 
 def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
+    """Search for a repair and write it, or explain why there is none. Return the exit code."""
     name = input_name(args.file)
     mended = None if data is None else search(data)
     if mended is None:
@@ -72,6 +73,7 @@ def _mend(args: Namespace, report: Report, data: bytes | None) -> int:
 
 
 def _describe(name: str, mended: Repair) -> str:
+    """List the steps of a repair, and the text that it dropped."""
     lines = [f"{name}: repaired; the length and the digest match"]
     lines += [f"{number}. {step}" for number, step in enumerate(mended.steps, 1)]
     for side, text in (("before", mended.dropped_before), ("after", mended.dropped_after)):

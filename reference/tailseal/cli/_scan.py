@@ -115,6 +115,7 @@ def _advice(finding: Finding) -> str | None:
 
 
 def _as_text(finding: Finding) -> str:
+    """Describe one finding in a line."""
     notes = [f"at byte {finding.offset:,}"]
     if finding.declared_bytes is not None:
         notes.insert(0, f"{finding.declared_bytes:,} bytes declared")

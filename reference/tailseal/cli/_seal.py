@@ -68,6 +68,7 @@ def run_seal(args: Namespace) -> int:
 
 
 def _tidied(source: Source, name: str) -> Source:
+    """Clean a text up for --text, and say on standard error what changed."""
     from tailseal._support.tidy import tidy
 
     too_large = f"--text takes at most {SEARCH_LIMIT >> 20} MiB, and {name} is larger"
@@ -79,6 +80,7 @@ def _tidied(source: Source, name: str) -> Source:
 
 @contextmanager
 def _output_of(command: list[str]) -> Iterator[Source]:
+    """Run a command to its end and give its output, unless it fails."""
     import shutil
     import subprocess
 

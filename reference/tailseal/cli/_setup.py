@@ -71,12 +71,14 @@ def run_setup(args: Namespace) -> int:
 
 
 def _require_id(args: Namespace) -> None:
+    """Refuse to undo the setup of another id than the one given."""
     present = undo(args.vendor, project=args.project, dry_run=True)["id"]
     if present not in (None, args.agent):
         raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
 
 
 def _describe_setup(result: SetupResult, args: Namespace) -> Iterator[str]:
+    """Yield the lines that say what setup changed, and which steps are the user's."""
     vendor, project = result["vendor"], escape(result["project"])
     for change in result["changes"]:
         done = f"{_DONE[change['action']]} {escape(change['path'])}"

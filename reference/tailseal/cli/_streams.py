@@ -42,6 +42,7 @@ _NOT_A_STREAM = "If it is one envelope and no stream, leave out --stream."
 
 
 def open_stream(path: str, args: Namespace) -> int:
+    """Run `open --stream`."""
     try:
         with reading(path) as source, writing(args.output, [path]) as sink:
             for data in stream.unseal(source):
@@ -54,6 +55,7 @@ def open_stream(path: str, args: Namespace) -> int:
 
 
 def verify_streams(args: Namespace) -> int:
+    """Run `verify --stream`."""
     tally = Tally()
     listing = expand_folders(args.files or ["-"])
     if not args.quiet:
@@ -80,6 +82,7 @@ def verify_streams(args: Namespace) -> int:
 
 
 def _print_failure(args: Namespace, path: str, error: OSError | stream.LimitError) -> None:
+    """Report an input that could not be read."""
     reason = getattr(error, "strerror", None) or describe_error(error)
     print_notice(f"{input_name(path)}: {reason}")
     if args.json:
@@ -88,6 +91,7 @@ def _print_failure(args: Namespace, path: str, error: OSError | stream.LimitErro
 
 
 def _explain_stream(report: stream.StreamReport) -> str:
+    """Give a stream's verdict, with advice if it is not intact."""
     if report:
         return str(report)
     is_plain = report.cause == "no-frame" and report.id is None
@@ -101,6 +105,7 @@ _SEVERAL_FRAMES = "it holds several frames. Read such a file with `tailseal open
 
 
 def join_stream(args: Namespace, paths: list[str]) -> int:
+    """Run `join --stream`."""
     receiver, messages, drops_text = stream.Receiver(args.id), _Messages(), False
     if args.id is None:
         require_one_stream(messages.all_that_fit(paths))
@@ -147,7 +152,10 @@ class _Messages:
 def _arrivals(
     receiver: stream.Receiver, paths: list[str], messages: _Messages
 ) -> Iterator[tuple[str, stream.Arrival]]:
-    """A frame that there was no room to hold is offered again in its turn."""
+    """Give each file to the receiver, and yield the outcome.
+
+    A frame that there was no room to hold is offered again in its turn.
+    """
     too_early = []
     for path in paths:
         message = messages.read(path)
@@ -174,6 +182,7 @@ def _holds_several_frames(message: bytes) -> bool:
 
 
 def seal_as_stream(args: Namespace) -> int:
+    """Run `seal --stream`."""
     # The input is innermost, so that a producer's failure keeps the writer from finishing.
     with (
         writing(args.output, [] if args.exec else [args.file]) as sink,
@@ -195,6 +204,7 @@ def _refuse_own_output(source: Any, sink: BinaryIO) -> None:
 
 @contextmanager
 def _live_output_of(command: list[str]) -> Iterator[Source]:
+    """Run a command and give its output as it comes. Raise at the end if it fails."""
     interrupt_on_signals()  # So that `kill` ends the producer too.
     with running(command, bufsize=0, stdout=subprocess.PIPE) as producer:
         assert producer.stdout

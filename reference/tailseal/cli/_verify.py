@@ -96,6 +96,8 @@ def run_verify(args: Namespace) -> int:
 
 
 class _Run:
+    """One run of `verify`: it judges each input, and prints the verdicts in the order given."""
+
     def __init__(self, args: Namespace) -> None:
         self._args = args
         self.tally = Tally()
@@ -107,6 +109,7 @@ class _Run:
         self._batch = 1 if os.isatty(1) else _LINES_PER_WRITE
 
     def verify_all(self, paths: Sequence[str]) -> None:
+        """Verify files and folders. Small intact files take a fast path."""
         progress.files_in_all += len(paths)
         if self._args.staged:
             for path in paths:
@@ -140,7 +143,7 @@ class _Run:
         self._flush()
 
     def _add_all_intact(self, paths: Sequence[str], sizes: list[int]) -> None:
-        """The usual case, without the calls for each file that would take a tenth of the time."""
+        """Record a block of intact files at once, since a call for each would add a tenth to the time."""
         self.tally.counts["intact"] += len(paths)
         progress.files_done += len(paths)
         names = paths if "".join(paths).isprintable() else map(escape, paths)
@@ -148,6 +151,7 @@ class _Run:
         self._flush()
 
     def _verify_one(self, path: str, size: int) -> None:
+        """Verify one path, unless the fast path has already found its size."""
         if size != LOOK_CLOSER:
             self._add_intact(path, size, None)
         elif is_folder(path):
@@ -167,6 +171,7 @@ class _Run:
         self.verify_all(listing.files)
 
     def _verify_closely(self, path: str) -> None:
+        """Open and judge an input that the fast path could not settle."""
         from tailseal._command.streams import reading
 
         try:
@@ -182,6 +187,7 @@ class _Run:
             self._add_error(path, error)
 
     def _verify_source(self, path: str, source: BinaryIO) -> None:
+        """Judge an open input: as an envelope, or as a piece of a longer message."""
         from tailseal._support.head import Peeked, may_be_piece
         from tailseal.cli._recording import Recording
 
@@ -212,6 +218,7 @@ class _Run:
             recording.close()
 
     def _group_of_inputs(self) -> Inputs:
+        """Return the group in which pieces are judged together. A staged file gets its own."""
         from tailseal.whole.inputs import Inputs
 
         if self._inputs is None or self._args.staged:
@@ -219,6 +226,7 @@ class _Run:
         return self._inputs
 
     def _hold(self, path: str, found: Input) -> None:
+        """Keep a piece back until every input has been read, since its verdict is its whole's."""
         if self._args.staged:
             self._add_whole(path, found, [found])
         else:
@@ -235,6 +243,7 @@ class _Run:
         self._add(path, "intact", 0, text)
 
     def _add_whole(self, path: str, found: Input, together: list[Input]) -> None:
+        """Record a piece with the verdict of its whole message."""
         from tailseal.damage.explaining import diagnose_whole, explain_whole
         from tailseal.pieces import WholeReport
 
@@ -257,6 +266,7 @@ class _Run:
             self._print(_name(path) + others, explain_whole(report))
 
     def _add_damaged(self, path: str, report: Report, data: bytes | None, head: bytes) -> None:
+        """Record an envelope that is not intact, with its diagnosis."""
         text = ""
         if not self._args.quiet:
             from tailseal.damage.explaining import examine, explain
@@ -273,6 +283,7 @@ class _Run:
         self._add(path, UNREADABLE, 1, text)
 
     def _add(self, path: str, verdict: str, exit_code: int, text: str) -> None:
+        """Count and print a verdict, or queue it behind a piece that is held."""
         if self._held:
             self._held.append((path, verdict, exit_code, text))
             return
@@ -287,6 +298,7 @@ class _Run:
                 self._flush()
 
     def _flush(self) -> None:
+        """Print the verdicts that wait."""
         if self._args.json and self._waiting:
             say("\n".join(text for _, text in self._waiting))
         else:

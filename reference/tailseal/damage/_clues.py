@@ -45,6 +45,8 @@ _TIDIED = (
 
 
 class _Sign(NamedTuple):
+    """Something in a body that may show what happened to it."""
+
     pattern: bytes
     words: str
     cause: str | None
@@ -68,7 +70,10 @@ class Clues(NamedTuple):
 
 
 def find_clues(data: bytes, layout: FoundLines) -> Clues:
-    """`layout` is of `data`, or of what is left of it once its disguise is taken off."""
+    """Look in a damaged body for signs of what changed it.
+
+    `layout` is of `data`, or of what is left of it once its disguise is taken off.
+    """
     text = layout.text
     start = max(text.find(NAME), 0)
     cause, hints = None, []
@@ -95,7 +100,7 @@ def find_clues(data: bytes, layout: FoundLines) -> Clues:
 
 
 def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: FoundLines) -> bool:
-    """If the body has grown by about what the matches add, they are not likely the sender's own."""
+    """Whether the body has grown by about what these matches add, so that they are not likely the sender's own."""
     if sign.replaces is None or layout.declared is None:
         return False
     sizes = [len(match[0]) for match in islice(matches, _MOST_COUNTED)]
@@ -106,6 +111,7 @@ def _explains_the_size(sign: _Sign, matches: Iterable[re.Match[bytes]], layout: 
 
 
 def _looks_trimmed(data: bytes) -> bool:
+    """Whether the body is a little short, and no line of it ends in a space."""
     damaged = find_damaged(data)
     if not damaged or damaged.excess >= 0 or has_trailing_spaces(damaged.body):
         return False
@@ -123,7 +129,7 @@ _OPENING_BYTES = 4096
 
 
 def readable(data: bytes) -> tuple[bytes, str | None]:
-    """Return the text, and the cause of the first damage that was taken off."""
+    """Undo what a channel did to every line. Return the text, and the cause of the first damage that was undone."""
     first_cause = None
     for undo in _UNDOS:
         if _shows_in_lines(undo, data) and (undone := _first_proposal(undo, data)) != data:
@@ -132,10 +138,12 @@ def readable(data: bytes) -> tuple[bytes, str | None]:
 
 
 def _first_proposal(undo: Undo, data: bytes) -> bytes:
+    """Apply an undo, and return its first result."""
     return next(undo.propose(data), ("", data))[1]
 
 
 def _shows_in_lines(undo: Undo, data: bytes) -> bool:
+    """Whether the envelope's own lines show the damage that an undo reverses."""
     if not undo.drops_copies and find_damaged(data):
         return False  # Both lines are sound, and the body may hold anything.
     if undo.cause == "line-prefix":

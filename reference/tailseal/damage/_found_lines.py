@@ -16,6 +16,8 @@ _GAP = re.compile(rb"(?:\r?\n|\r| |\\n){0,2}")
 
 
 class FoundLines(NamedTuple):
+    """A text, and where its begin line and its end line are, if it has them."""
+
     text: bytes
     begin: re.Match[bytes] | None
     end: re.Match[bytes] | None
@@ -23,12 +25,13 @@ class FoundLines(NamedTuple):
 
     @property
     def declared(self) -> int | None:
+        """Return the length that either line declares."""
         line = self.begin or self.end
         return int(line[2]) if line else None
 
     @property
     def span(self) -> tuple[int, int]:
-        """The place of whatever stands where the body should."""
+        """Return the start and the end of whatever stands where the body should."""
         gap = _GAP.match(self.text, self.begin.end()) if self.begin else None
         start = gap.end() if gap else 0
         if not self.end:
@@ -38,6 +41,7 @@ class FoundLines(NamedTuple):
 
     @property
     def received(self) -> int:
+        """Return how many bytes stand where the body should."""
         start, stop = self.span
         return stop - start
 

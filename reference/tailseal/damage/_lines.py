@@ -88,6 +88,7 @@ ANY_TRACE = re.compile(
 
 
 def count_traces(data: bytes) -> int:
+    """Count the places where the format's name stands with its slash."""
     return data.count(TRACE) + (data.count(UTF16_TRACE) if b"\0" in data else 0)
 
 
@@ -98,6 +99,8 @@ SOUND_END = re.compile(END_PATTERN)
 
 
 class Damaged(NamedTuple):
+    """An envelope whose two lines are sound, with what now stands between and around them."""
+
     before: bytes
     body: bytes
     after: bytes
@@ -106,15 +109,19 @@ class Damaged(NamedTuple):
 
     @property
     def excess(self) -> int:
-        """How much longer the body is than it should be. Negative if it is shorter."""
+        """Return how much longer the body is than it should be. Negative if it is shorter."""
         return len(self.body) - self.length
 
     def proves(self, body: bytes) -> bool:
+        """Whether a body has the declared length and digest."""
         return len(body) == self.length and sha256(body).digest() == self.digest
 
 
 def find_damaged(text: bytes) -> Damaged | None:
-    """The first trace must be the begin line and the last its end line, or it may be a quotation."""
+    """Find the one envelope in a text whose two lines are sound.
+
+    The first trace must be the begin line and the last its end line, or it may be a quotation.
+    """
     begin = SOUND_BEGIN.match(text, max(text.find(TRACE), 0))
     end = SOUND_END.match(text, max(text.rfind(TRACE) - 1, 0))
     if not (begin and end and begin[1] == end[1] and begin.end() <= end.start()):

@@ -84,6 +84,8 @@ _SEARCHED_FOR_A_PATH = 1500
 
 
 class Marker(NamedTuple):
+    """A notice that a tool left where it cut a text."""
+
     start: int
     stop: int
     claimed_loss: int | None
@@ -118,14 +120,14 @@ def _is_geminis_cut_line(marker: re.Match[bytes]) -> bool:
 
 
 def _places_to_look(size: int) -> list[tuple[int, int]]:
-    """Tools cut a text at its start, its middle or its end, so in a long one only those are searched."""
+    """Return the ranges to search. In a long text, those are its start, middle and end, where tools cut."""
     if size <= 3 * _WINDOW:
         return [(0, size)]
     return [(start, start + _WINDOW) for start in (0, (size - _WINDOW) // 2, size - _WINDOW)]
 
 
 def marker_hints(markers: list[Marker]) -> list[str]:
-    """One hint for each channel, although some leave two markers."""
+    """Return one hint for each channel whose marker was found."""
     first_of_each = {marker.channel or marker.words: marker for marker in reversed(markers)}
     return [
         f'"{marker.words}" looks like '
@@ -143,6 +145,7 @@ def full_copy_paths(text: bytes) -> list[tuple[int, str]]:
 
 
 def _path_in(notice: re.Match[bytes]) -> str:
+    """Return the path that a notice gives."""
     path = notice[1].decode("utf-8", "replace")
     is_escaped = path[1:4] == ":\\\\"
     return path.replace("\\\\", "\\") if is_escaped else path
@@ -173,7 +176,7 @@ _LONGEST_NOTICE = 400
 
 
 def shows_cut_in_the_middle(marker: Marker, layout: FoundLines) -> bool:
-    """A marker is evidence only if enough is missing for it to be true, and not merely quoted."""
+    """Whether a marker is in the body, and enough is missing for it to be true and not merely quoted."""
     start, stop = layout.span
     missing = (layout.declared or 0) - layout.received
     lost = missing + _notice_size(marker, layout.text) + 4
@@ -194,7 +197,7 @@ def is_at_the_end(offset: int, layout: FoundLines) -> bool:
 
 
 def _is_a_tools_place(offset: int, layout: FoundLines) -> bool:
-    """A tool puts its notice outside the message, or where it has cut an end off."""
+    """Whether an offset is where a tool puts its notice: outside the message, or where an end was cut off."""
     is_after = offset >= layout.span[1] if layout.end else is_at_the_end(offset, layout)
     return is_after or _is_before_the_message(offset, layout)
 
@@ -209,6 +212,7 @@ def tools_markers(markers: list[Marker], layout: FoundLines) -> list[Marker]:
 
 
 def _is_a_tools(marker: Marker, layout: FoundLines) -> bool:
+    """Whether a marker is more likely a tool's than the sender's words."""
     if marker.words in LEADING_WORDS:
         return _is_before_the_message(marker.start, layout)
     is_in_the_middle = layout.begin and layout.end and shows_cut_in_the_middle(marker, layout)
@@ -216,7 +220,10 @@ def _is_a_tools(marker: Marker, layout: FoundLines) -> bool:
 
 
 def full_copy(layout: FoundLines, markers: list[Marker]) -> str | None:
-    """A log that the sender quotes can give a path too, so there has to be an agent's marker."""
+    """Return the path at which an agent says that it saved the whole text.
+
+    A log that the sender quotes can give a path too, so there has to be an agent's marker.
+    """
     if not any(marker.channel for marker in markers):
         return None
     paths = (path for at, path in full_copy_paths(layout.text) if _is_a_tools_place(at, layout))

@@ -97,6 +97,7 @@ class Diagnosis:
 
 
 def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
+    """Return a diagnosis that has only a report's verdict and counts."""
     received = None if report.declared_bytes is None else report.received_bytes
     return Diagnosis(report.verdict, report.declared_bytes, received, diagnosed=diagnosed)
 
@@ -110,12 +111,14 @@ def diagnose(data: Bytes) -> Diagnosis:
 
 
 def with_stream_hint(found: Diagnosis, head: Bytes) -> Diagnosis:
+    """Add a hint if the input starts with a frame of a stream."""
     piece = claimed_piece(head)
     is_frame = piece is not None and piece.kind == "frame"
     return replace(found, hints=(*found.hints, STREAM_HINT)) if is_frame else found
 
 
 def diagnose_within(data: Bytes, work: int) -> Diagnosis:
+    """As `diagnose`, with a budget of `work` for the search."""
     report = verify(data)
     if report:
         return from_report(report)
@@ -136,6 +139,7 @@ def diagnose_within(data: Bytes, work: int) -> Diagnosis:
 
 
 def _repairable(data: bytes, report: Report, mended: Repair) -> Diagnosis:
+    """Describe a message that the search has repaired."""
     declared = received = verify(mended.envelope).declared_bytes
     layout = find_lines(data)
     if layout.begin and layout.end:
@@ -149,6 +153,7 @@ def _repairable(data: bytes, report: Report, mended: Repair) -> Diagnosis:
 
 
 def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
+    """Name the cause of damage that no undo restores."""
     if report.verdict is Verdict.UNSUPPORTED:
         return Diagnosis(report.verdict)
     if report.verdict is Verdict.UNSEALED and not _has_disguised_line(data):
@@ -169,12 +174,16 @@ def diagnose_unrepairable(data: bytes, report: Report) -> Diagnosis:
 
 
 def _has_disguised_line(data: bytes) -> bool:
+    """Whether a line of an envelope shows once the text's escapes are undone."""
     may_have_one = len(data) <= _LARGEST_UNDONE and NAME in data
     return may_have_one and bool(LOOSE_LINE.search(readable(data)[0]))
 
 
 def _without_a_line(data: bytes) -> Diagnosis:
-    """A tool may have put its notice in place of the whole message."""
+    """Diagnose a text that has no line of an envelope.
+
+    A tool may have put its notice in place of the whole message.
+    """
     if not data.strip(b"\0"):
         return Diagnosis(Verdict.UNSEALED, cause="nul-fill")
     layout = FoundLines(data, None, None)
@@ -186,6 +195,7 @@ def _without_a_line(data: bytes) -> Diagnosis:
 def _from_lines(
     data: bytes, layout: FoundLines, report: Report, visible_cause: str | None
 ) -> Diagnosis:
+    """Diagnose a message by which of its lines arrived, and by what stands between them."""
     markers = tools_markers(find_markers(layout.text), layout)
     cause = cause_in_lines(layout, report, markers)
     found = Diagnosis(report.verdict, cause=cause)
@@ -216,7 +226,7 @@ def _from_lines(
 
 
 def _cause_at_the_ends(data: bytes) -> str | None:
-    """What was done to every line of a long message shows in its first and last lines."""
+    """Find what was done to every line of a long message, by looking only at its two ends."""
     tail_start = (len(data) - _END_BYTES) // 4 * 4  # Between characters, in UTF-16 and UTF-32 too.
     ends, visible_cause = readable(data[:_END_BYTES] + data[tail_start:])
     layout = find_lines(ends)
@@ -232,6 +242,7 @@ def _lead(data: bytes) -> bytes:
 def _with_tail(
     found: Diagnosis, layout: FoundLines, report: Report, markers: list[Marker]
 ) -> Diagnosis:
+    """Add what is known of a message that lost its end: its last words, and hints of who cut it."""
     notices = [marker for marker in markers if is_at_the_end(marker.start, layout)]
     start, stop = layout.span
     cuts = [notice.start for notice in notices if notice.start >= start]
@@ -259,6 +270,7 @@ _CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B)])
 
 
 def cause_in_lines(layout: FoundLines, report: Report, markers: list[Marker]) -> str | None:
+    """Return the cause that the two lines show, such as a lost end, or None if they show none."""
     if layout.resent:
         return "tail-lost"
     if _has_nul_fill(layout, report):
@@ -291,11 +303,13 @@ def _end_line_is_cut(after_length: bytes) -> bool:
 
 
 def _own_text(layout: FoundLines) -> bytes:
+    """Return the envelope without the text around it."""
     assert layout.begin and layout.end
     return layout.text[layout.begin.start() : layout.end.end() + len(DIGEST_KEY) + DIGEST_DIGITS]
 
 
 def _ends_early(layout: FoundLines, report: Report) -> bool:
+    """Whether a message stops before its end line, and did not merely have that line changed."""
     if report.verdict is Verdict.TRUNCATED:
         return True
     if not layout.begin:
@@ -306,7 +320,7 @@ def _ends_early(layout: FoundLines, report: Report) -> bool:
 
 
 def _has_nul_fill(layout: FoundLines, report: Report) -> bool:
-    """Runs of NULs, in what is otherwise text. A binary body can hold NULs of its own."""
+    """Whether the text has runs of NULs, and is otherwise text. A binary body can hold NULs of its own."""
     run = b"\0" * _SHORTEST_NUL_RUN
     if run not in layout.text or (
         report.verdict is Verdict.TRUNCATED and not layout.text.endswith(run)

@@ -59,6 +59,7 @@ def examine(report: Report, data: bytes | None, head: bytes = b"") -> Diagnosis:
 
 
 def explain(found: Diagnosis) -> str:
+    """Put a diagnosis into words: the verdict, what happened, and what to do."""
     heading = f"{found.verdict}" + (f" ({found.cause})" if found.cause else "")
     if found.declared_bytes is not None:
         heading += f": {found.declared_bytes:,} bytes declared"
@@ -93,6 +94,7 @@ def what_happened(verdict: Verdict, cause: str | None) -> str:
 
 
 def _details(found: Diagnosis) -> list[str]:
+    """Return the lines that follow the verdict."""
     if STREAM_HINT in found.hints and found.cause in (None, "surrounded") and not found.repairable:
         return [STREAM_HINT]  # A whole stream looks just so, and needs no remedy.
     if found.cause is None:
@@ -125,10 +127,12 @@ def _hints(found: Diagnosis) -> list[str]:
 
 
 def _use_copy(path: str) -> str:
+    """Return the advice to verify the copy that a tool saved."""
     return f"Do not act on this copy. The tool says that it saved the full text, so verify that: {escape(path)}"
 
 
 def _size_difference(found: Diagnosis) -> str:
+    """Return a sentence on how the body's size differs from the declared one."""
     if found.repairable or found.declared_bytes is None or found.received_bytes is None:
         return ""
     extra = found.received_bytes - found.declared_bytes

@@ -17,6 +17,8 @@ _MOST_NAMED = 1000
 
 
 class Gatherer:
+    """Finds the parts in several inputs, and joins them."""
+
     def __init__(self, store: IO[bytes], *, include_quoted: bool = False) -> None:
         self._include_quoted = include_quoted
         self._store = store
@@ -31,9 +33,11 @@ class Gatherer:
 
     @property
     def unusable(self) -> list[str]:
+        """Return a description of each input that gave no usable part."""
         return self._joiner.unusable
 
     def add(self, name: str, source: IO[bytes]) -> None:
+        """Find the parts in one input. A pipe is first copied to a temporary file."""
         if source.seekable():
             self._add_file(name, source)
             return
@@ -44,6 +48,7 @@ class Gatherer:
             self._add_file(name, copy)
 
     def _add_file(self, name: str, file: IO[bytes]) -> None:
+        """Take a file as one part, or else scan it for parts amid other text."""
         start = file.tell()
         if self._joiner.add(name, file):
             return
@@ -83,7 +88,10 @@ class Gatherer:
         return parts, damaged, found
 
     def release(self, sink: Sink) -> None:
-        """A part that may be quoted counts only towards a whole that is named by one that is not."""
+        """Write the whole message, or raise.
+
+        A part that may be quoted counts only towards a whole that is named by one that is not.
+        """
         named = self._joiner.wholes()
         left_out = []
         for name, hit, header in self._possibly_quoted:
@@ -100,6 +108,7 @@ class Gatherer:
 
 
 def _is_only_pieces(file: IO[bytes]) -> bool:
+    """Whether a file holds pieces of one message, and nothing else."""
     with Inputs(keeps_data=False) as inputs:
         found = inputs.add("", Peeked(file))
     return found.group is not None and not found.fault

@@ -73,6 +73,8 @@ _Steps = tuple[_Step, ...]
 
 
 class _Proof(NamedTuple):
+    """A restored envelope that the digest proves, and the steps that led to it."""
+
     damaged: Damaged
     steps: _Steps
 
@@ -105,6 +107,8 @@ def search(data: bytes) -> Repair | None:
 
 
 class Search:
+    """One search for the undos that restore a damaged message."""
+
     def __init__(self, data: bytes, budget: Budget) -> None:
         self._data = data
         self._budget = budget
@@ -115,6 +119,7 @@ class Search:
         self.tried_every_guess = False
 
     def run(self) -> Repair | None:
+        """Return the repair, or None if the budget finds none, or the result may be only a quotation."""
         proof = self._undo_lines()
         self.tried_every_undo = not self._budget.ran_out
         if not proof:
@@ -124,6 +129,7 @@ class Search:
         return _finish(*proof) if proof and not may_be_quoted(proof.damaged, self._data) else None
 
     def _undo_lines(self) -> _Proof | None:
+        """Try chains of undos on the whole text, breadth first, and then on each body that they bring to light."""
         queue: deque[tuple[bytes, _Steps]] = deque([(self._data, ())])
         while queue:
             text, steps = queue.popleft()
@@ -151,7 +157,10 @@ class Search:
         return None
 
     def _with_best_cause(self, whole: Damaged) -> _Proof:
-        """What stands around a whole envelope may be damage, such as a colour code, and no text."""
+        """Explain the text around a whole envelope by an undo, if one removes it.
+
+        What stands around a whole envelope may be damage, such as a colour code, and no text.
+        """
         if _has_text_around(whole):
             for step, undone in self._whole_texts(LINE_UNDOS, self._data):
                 damaged = find_damaged(undone)
@@ -160,12 +169,14 @@ class Search:
         return _Proof(whole, ())
 
     def _whole_texts(self, undos: list[Undo], text: bytes) -> Iterator[tuple[_Step, bytes]]:
+        """Yield the results of these undos that destroy no trace of an envelope."""
         traces = count_traces(text)
         for undo, step, undone in self._proposals(undos, text):
             if undo.drops_copies or count_traces(undone) >= traces:
                 yield step, undone
 
     def _undo_body(self, first: _Lead) -> _Proof | None:
+        """Try chains of undos on one body, the most promising first."""
         heap = [first]
         self._keep_for_guesses(first)
         while heap and self._budget.left > 0:
@@ -185,13 +196,16 @@ class Search:
         return None
 
     def _room_for(self, body: bytes) -> int:
+        """Return how many bodies of this size can be held at once."""
         return 2 + self._held_bytes // (len(body) + 1)
 
     def _keep_for_guesses(self, lead: _Lead) -> None:
+        """Keep a lead for the last stage, if it is among the most promising."""
         most = min(_MOST_LEADS, self._room_for(lead.damaged.body) - 1)
         self._leads = sorted([*self._leads, lead])[:most]
 
     def _guess(self) -> _Proof | None:
+        """Try each kind of guess on each kept lead."""
         for guess in GUESSES:
             for rank, lead in enumerate(self._leads):
                 if guess.after and all(step.cause != guess.after for step in lead.steps):
@@ -202,6 +216,7 @@ class Search:
         return None
 
     def _try(self, guess: Guess, damaged: Damaged) -> Damaged | None:
+        """Try the bodies of one guess, within half of the budget that is left."""
         if not self._budget.spend(len(damaged.body)):
             return None
         work = work_of(guess.cost, damaged.body)
@@ -220,6 +235,7 @@ class Search:
         return None
 
     def _proposals(self, undos: Iterable[Undo], text: bytes) -> Iterator[tuple[Undo, _Step, bytes]]:
+        """Yield each new result of these undos, while the budget lasts."""
         for undo in undos:
             if not self._budget.spend(len(text)):
                 return
@@ -235,7 +251,10 @@ class Search:
 
 
 def _is_worth_following(lead: _Lead, undone: Damaged) -> bool:
-    """Most undos of a body can be done in any order, so one order of each set is enough."""
+    """Whether to try more undos after this one.
+
+    Most undos of a body can be done in any order, so one order of each set is enough.
+    """
     if lead.body_undos and abs(undone.excess) > lead.distance:
         return False  # An undo that leads away from the declared length is tried as the first.
     # One that turns text into bytes that are no text is tried as the last.
@@ -243,12 +262,14 @@ def _is_worth_following(lead: _Lead, undone: Damaged) -> bool:
 
 
 def _has_text_around(damaged: Damaged) -> bool:
+    """Whether anything but padding stands outside the envelope."""
     return any(
         _is_dropped(side, damaged, ()) for side in (damaged.before.removeprefix(BOM), damaged.after)
     )
 
 
 def _finish(damaged: Damaged, steps: _Steps) -> Repair:
+    """Build the repair from a proved envelope, with a step for whatever was dropped around it."""
     outside = damaged.before.removeprefix(BOM), damaged.after
     before, after = (side if _is_dropped(side, damaged, steps) else b"" for side in outside)
     if before or after:
@@ -260,6 +281,7 @@ def _finish(damaged: Damaged, steps: _Steps) -> Repair:
 
 
 def _is_dropped(side: bytes, damaged: Damaged, steps: _Steps) -> bool:
+    """Whether the text on one side of the envelope is lost by the repair."""
     text = side.strip(PAD_BYTES + b"\0")
     was_moved_in = any(step.cause == "reordered" for step in steps) and text in damaged.body
     return bool(text) and not was_moved_in
@@ -279,10 +301,12 @@ SMALL_WORK = PASSES * _SMALLEST_BYTES
 
 
 def work_for_repair(size: int) -> int:
+    """Return the budget of a repair, which grows with the input's size."""
     return PASSES * min(max(size, _SMALLEST_BYTES), _LARGEST_BYTES)
 
 
 def work_of(cost: Cost, text: bytes) -> int:
+    """Return what one proposal costs on this text."""
     slow = sum(each * text.count(sign) for sign, each in cost.slow.items())
     return cost.passes * len(text) + slow
 
@@ -302,12 +326,13 @@ class Budget:
         self.left, self.ran_out = max(self.left, self._reserve), False
 
     def allows(self, work: int) -> bool:
+        """Whether work of this size may start."""
         is_allowed = self.left > 0 and not (self.is_strict and work > self.left)
         self.ran_out |= not is_allowed
         return is_allowed
 
     def spend(self, work: int, overhead: int = _STEP_OVERHEAD) -> bool:
-        """Return whether anything is left."""
+        """Charge work to the budget. Return whether anything is left."""
         self.left -= work + overhead
         self.spent += work + overhead
         return self.allows(0)
@@ -325,7 +350,7 @@ _REST_OF_A_LINE = re.compile(
 
 
 def may_be_quoted(damaged: Damaged, data: bytes) -> bool:
-    """`data` is the input as it came, before the undos that gave `frame`."""
+    """Whether a proved envelope may be only quoted by another message. `data` is the input before any undo."""
     outside = damaged.before + b"\n" + damaged.after
     for undo in LINE_UNDOS:
         if undo.shows is Shows.ANYWHERE:
@@ -337,6 +362,6 @@ def may_be_quoted(damaged: Damaged, data: bytes) -> bool:
 
 
 def _has_a_longer_message(text: bytes, damaged: Damaged) -> bool:
-    """An undo may have removed what a cut left of a line. A message is longer than what it quotes."""
+    """Whether the text has a line, outside this body, that declares a longer message, which could quote this one."""
     longer = (line for line in _REST_OF_A_LINE.finditer(text) if int(line[1]) > damaged.length)
     return any(line[0] not in damaged.body for line in islice(longer, _MOST_LINES))

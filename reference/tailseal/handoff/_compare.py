@@ -37,6 +37,8 @@ class Difference(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """The result of comparing a transcript with a mark."""
+
     state: str
     changes: list[Difference]
     problems: list[Problem]
@@ -57,7 +59,10 @@ class _Speech(NamedTuple):
 
 
 def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
-    """`transcript` is None if it does not exist."""
+    """Return what a transcript holds that a mark does not.
+
+    `transcript` is None if it does not exist.
+    """
     if transcript is None:
         return Comparison("absent", [], [], Mark(mark.vendor))
     untold_gaps = {key: gap for key, gap in transcript.gaps.items() if key not in mark.gaps}
@@ -83,12 +88,14 @@ def with_losses(found: Comparison, transcript: Transcript | None, mark: Mark) ->
 
 
 def _state(changes: list[Difference], problems: list[Problem]) -> str:
+    """Return the delta's state: incomplete, new or quiet."""
     if problems:
         return "incomplete"  # "I did not finish reading" must never pass for "nothing is new".
     return "new" if changes else "quiet"
 
 
 def _first_few(gaps: list[Problem]) -> list[Problem]:
+    """Keep the first few gaps, and count the rest in one more."""
     unnamed = len(gaps) - _MOST_GAPS_NAMED
     if unnamed <= 0:
         return gaps
@@ -96,6 +103,7 @@ def _first_few(gaps: list[Problem]) -> list[Problem]:
 
 
 def _speech_in(transcript: Transcript) -> Iterator[_Speech]:
+    """Yield the messages to hand over, without our own parts, notices of mail and hook context."""
     for message in transcript.messages.values():
         text = message.text
         if message.role == "user":
@@ -105,6 +113,7 @@ def _speech_in(transcript: Transcript) -> Iterator[_Speech]:
 
 
 def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Speech, str]]:
+    """Yield each message that the mark lacks or has otherwise, as new, revised, late or withdrawn."""
     told = _look_up(speech, mark)
     # A message is late if it comes before one that the target knows: by its place in the
     # transcript, or by the time or number that the vendor gave it.
@@ -126,7 +135,10 @@ def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Spee
 
 
 def _is_known(said: _Speech, told: Told | None) -> bool:
-    """Release 0.1 handed over the vendor's additions too, so a mark can have the digest of those."""
+    """Whether the mark has this message as it now is.
+
+    A prompt's digest can also be that of its recorded form, with the vendor's additions.
+    """
     message = said.message
     if told is None or told.withdrawn != message.withdrawn:
         return False
@@ -165,7 +177,7 @@ _LABELS = {
 
 
 def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterator[str]:
-    """Yield it in small pieces, since one message can be tens of megabytes."""
+    """Yield the problems and the changes as text for a model, in small pieces, since one message can be huge."""
     separator = ""
     for problem in problems:
         yield separator + escape(_problem(problem), multiline=True)
@@ -177,12 +189,14 @@ def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterat
 
 
 def _problem(problem: Problem) -> str:
+    """Return the line that tells a model of a problem."""
     if problem.kind == "damaged-mark":
         return f"!! {problem.text}"
     return f"!! The transcript may be incomplete: {problem.text}"
 
 
 def _heading(change: Difference) -> str:
+    """Return the line above a message."""
     label = _LABELS[change.label]
     if change.message.cut:
         label += "; the vendor cut this text"

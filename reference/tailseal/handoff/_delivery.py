@@ -84,7 +84,7 @@ class Record:
 
 
 class Delivery:
-    """Use it while holding the project's lock."""
+    """The pending delivery from one source to one target, if there is one. Use it while holding the project's lock."""
 
     def __init__(self, project: Project, source: str, target: str, notices: Notices) -> None:
         self._target = target
@@ -95,6 +95,7 @@ class Delivery:
         self.state = self._record.state if self._record else State.NONE
 
     def _load(self, notices: Notices) -> Record | None:
+        """Read the delivery's record. Add a notice, and return None, if it is damaged or missing."""
         try:
             if (stored := load(self._record_file, "delivery")) is not None:
                 return Record(**stored)
@@ -118,20 +119,23 @@ class Delivery:
         return self._record
 
     def carries(self) -> Mark:
+        """Return what the mark gains once this delivery is proved."""
         return Mark.from_stored(self.record.carries)
 
     def waiting_since(self, now: int) -> int:
-        """A time from the future was a clock's mistake, so it yields to the file's."""
+        """Return when the delivery was first prepared. If that is in the future, take the file's time."""
         if self.record.waiting_since <= now:
             return self.record.waiting_since
         return min(os.stat(self._record_file).st_mtime_ns // 1000, now)
 
     def can(self, move: Move) -> bool:
+        """Whether this move is allowed in the delivery's state."""
         return move in MOVES[self.state]
 
     # The moves.
 
     def prepare(self, record: Record, parts: Iterable[bytes]) -> None:
+        """Write a new delivery's parts and then its record, and remove the previous one's parts."""
         self.state = state_after(self.state, Move.PREPARE)
         self._record = record
         if self._parts_home.is_symlink() or not self._parts_home.is_dir():
@@ -145,6 +149,7 @@ class Delivery:
         self._remove_parts(but_for=record.id)
 
     def hook(self, session: SessionId | None, runs: int, given_at_start: int = 0) -> None:
+        """Record that a hook has run in this session, and which part is next."""
         self.state = state_after(self.state, Move.HOOK)
         self.record.hook_runs = runs
         self.record.given_at_start = given_at_start
@@ -154,12 +159,13 @@ class Delivery:
         self._save()
 
     def launch(self) -> None:
+        """Record that the target is being started with the parts."""
         self.state = state_after(self.state, Move.LAUNCH)
         self.record.launches += 1
         self._save()
 
     def prove(self) -> None:
-        """The mark gains what this delivery held, and nothing that the source has said since."""
+        """Advance the mark by what this delivery held, and remove the delivery."""
         self.state = state_after(self.state, Move.PROVE)
         delivered = self.carries()
         delivered.deliveries = {self.record.id: [*delivered.messages, *delivered.gaps]}
@@ -168,6 +174,7 @@ class Delivery:
         self._remove()
 
     def abandon(self) -> None:
+        """Remove the delivery, and leave the mark as it is."""
         self.state = state_after(self.state, Move.ABANDON)
         self._remove()
 
@@ -181,6 +188,7 @@ class Delivery:
     # The files.
 
     def folder_of(self, delivery_id: str) -> Path:
+        """Return the folder that holds a delivery's parts."""
         return self._parts_home / delivery_id
 
     def part_files(self) -> list[Path]:
@@ -193,9 +201,11 @@ class Delivery:
         return all(map(self._read_part, self.part_files()))
 
     def parts(self) -> Iterator[str]:
+        """Yield the text of each part. Raise if one is damaged."""
         return map(self._require_part, self.part_files())
 
     def part(self, number: int) -> str:
+        """Return the text of one part, counted from 1. Raise if it is damaged."""
         return self._require_part(self.part_files()[number - 1])
 
     def _require_part(self, path: Path) -> str:
@@ -215,12 +225,13 @@ class Delivery:
                     yield part
 
     def set_parts_aside(self) -> Path:
+        """Move the parts to a folder that is never cleaned up, and return that."""
         kept = self._parts_home.with_suffix(f".kept-{os.urandom(4).hex()}")
         self._parts_home.rename(kept)
         return kept
 
     def _read_part(self, path: Path) -> str | None:
-        """Return None unless it is intact and is the very part that its name says."""
+        """Return a part's text, or None unless it is intact and is the very part that its name says."""
         try:
             part = read_regular(str(path), self.record.cap).decode()
         except (FileNotFoundError, NotADirectoryError, ValueError):

@@ -92,6 +92,7 @@ class Delta:
 
 
 def _fields(found: Difference, text: str | bytes) -> dict[str, Any]:
+    """Return a change's fields, as `Change` and the JSON have them."""
     return {
         "role": found.message.role,
         "text": text,
@@ -112,11 +113,15 @@ _HEAD_BYTES = 4096
 
 
 def read_users_mark(path: Path | None, vendor: str) -> tuple[Mark, list[Problem]]:
+    """Read a mark from a file that a user named."""
     return read_mark(path, vendor, _load)
 
 
 def _load(path: Path, kind: str) -> Content | None:
-    """It can be a pipe, a device or a huge file, so it is read only as far as it says that it goes."""
+    """Read a sealed mark from a path.
+
+    It can be a pipe, a device or a huge file, so it is read only as far as it says that it goes.
+    """
     try:
         file = path.open("rb")
     except FileNotFoundError:
@@ -137,7 +142,7 @@ def _load(path: Path, kind: str) -> Content | None:
 
 
 def write_users_mark(path: Path, mark: Mark, transcript: str) -> str | None:
-    """Return the name of the copy that was kept, if the file held something other than a mark."""
+    """Write a mark to a file that a user named. If that held something else, keep a copy, and return its name."""
     if os.path.isfile(transcript) and path.exists() and path.samefile(transcript):
         raise _would_overwrite(path)
     target, copy = file_behind(str(path)), None
@@ -148,6 +153,7 @@ def write_users_mark(path: Path, mark: Mark, transcript: str) -> str | None:
 
 
 def _holds_something_else(path: Path, vendor: str) -> bool:
+    """Whether a file has content that is no mark. Raise if it is a transcript."""
     if not (path.exists() and path.stat().st_size) or _is_a_mark_of(vendor, path):
         return False
     if any(vendor_named(name).keeps_sessions_in(path) for name in VENDORS):
@@ -170,6 +176,7 @@ def _is_a_mark_of(vendor: str, path: Path) -> bool:
 
 
 def _keep_copy(path: str) -> str:
+    """Copy a file to a new name beside it, and return that name."""
     number = now()
     while os.path.lexists(copy := f"{path}.{number}.replaced"):
         number += 1

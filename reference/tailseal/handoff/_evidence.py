@@ -67,12 +67,16 @@ def look_in_transcripts(pair: Pair) -> list[Sighting]:
 
 
 def most_shown(sightings: list[Sighting]) -> Sighting:
+    """Return the sighting that has the most parts."""
     nothing = Sighting(None, set(), set())
     return max([nothing, *sightings], key=lambda seen: (len(seen.held), len(seen.answered)))
 
 
 def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionId]:
-    """A vendor can start a new session where it was asked to resume one."""
+    """Return the target's linked session, its new ones, and those in which a hook ran.
+
+    A vendor can start a new session where it was asked to resume one.
+    """
     record = pair.delivery.record
     linked = [target.session] if target.session else []
     new = set(pair.links.possible_sessions(target)).difference(record.old_files)
@@ -83,6 +87,7 @@ def _sessions_it_may_have_reached(pair: Pair, target: Link) -> Iterable[SessionI
 def _sighting(
     session: SessionId, transcript: Transcript | None, parts: list[str], record: Record
 ) -> Sighting:
+    """Find which parts a session holds, and which of them its model has answered."""
     held, answered = set(), set()
     for message in _messages_given(transcript, set(record.old_keys)):
         text = message.recorded
@@ -112,12 +117,15 @@ def _messages_given(
 
 
 def _is_in_doubt(message: TranscriptMessage, old_keys: set[str]) -> bool:
+    """Whether a message cannot be evidence: it is old, withdrawn, cut, or possibly a copy."""
     was_there_before = message.key in old_keys or message.turn in old_keys
     return was_there_before or message.withdrawn or message.doubtful or message.cut
 
 
 def _follow_target(pair: Pair, target: Link, session: SessionId) -> None:
-    """The delivery reached the target in another session than the linked one.
+    """Move the target's link to the session that the delivery reached.
+
+    The delivery reached the target in another session than the linked one.
 
     A fork copies the history, so earlier deliveries still count. Any other new session has seen
     none of them.
@@ -157,7 +165,10 @@ def accept_tokens(pending: list[Pair], words: Iterable[str]) -> list[Pair]:
 
 
 def _follow_acknowledger(pair: Pair, token: str) -> None:
-    """Tokens show that some session has the parts. The mark must be about that session."""
+    """Move the target's link to the session that quoted the tokens, if that is another.
+
+    Tokens show that some session has the parts. The mark must be about that session.
+    """
     try:
         target = pair.links.of(pair.target)
     except TailsealError:
@@ -185,6 +196,7 @@ def _follow_acknowledger(pair: Pair, token: str) -> None:
 
 
 def _prove(pair: Pair) -> None:
+    """Record the delivery as proved, and both links as used."""
     pair.links.note_use(pair.target)
     pair.links.note_use(pair.source, end_warnings=True)
     pair.delivery.prove()
@@ -207,7 +219,7 @@ _TITLE = re.compile(rb"\n%b id=(\w+) \S+ \S+ part (\d+) " % SLICE_START.encode()
 
 
 def take_back_abandoned(pair: Pair, notices: Notices) -> bool:
-    """Return whether there was any such delivery."""
+    """Make the mark forget each delivery that its target has rewound away. Return whether there was any."""
     try:
         mark, _ = pair.mark()
         transcript = pair.links.of(pair.target).read_present() if mark.deliveries else None
@@ -224,9 +236,9 @@ def take_back_abandoned(pair: Pair, notices: Notices) -> bool:
 
 
 def shows_an_abandoned_delivery(project: Project, vendor: Vendor, session_name: str | None) -> bool:
-    """A quick look for a hook, which runs at every prompt.
+    """Whether this session has rewound a proved delivery away.
 
-    It opens no link, since finding a linked session can mean listing thousands of others.
+    It is quick enough for every prompt, since it opens no link.
     """
     marks = [project.file("mark", *ids) for ids in project.pairs_with("mark")]
     if not (marks and session_name):
@@ -236,6 +248,7 @@ def shows_an_abandoned_delivery(project: Project, vendor: Vendor, session_name: 
 
 
 def _with_a_withdrawn_part(transcript: Transcript | None) -> set[str]:
+    """Return the ids of the deliveries of which a part is withdrawn, and stands nowhere else."""
     withdrawn: set[tuple[bytes, bytes]] = set()  # Each is a delivery's id and a part's number.
     standing: set[tuple[bytes, bytes]] = set()
     for message in transcript.messages.values() if transcript else ():

@@ -25,7 +25,7 @@ def read_part(
     notices: Notices,
     now: int,
 ) -> ReadResult:
-    """Hold the project's lock."""
+    """Return one part of what a target has not seen, and prepare it if need be. Hold the project's lock."""
     if number < 1:
         raise UsageError("parts are counted from 1")
     waiting = [pair.source for pair in pending_pairs(project, notices) if pair.target == target]
@@ -78,6 +78,7 @@ def _require_linked(project: Project, source: str) -> None:
 def _follow_sessions(
     project: Project, source: str, target: str, waiting: list[str], notices: Notices, now: int
 ) -> None:
+    """Move both agents' links to their newest sessions, if `setup` made those links."""
     follow(project, source, notices)
     if follow(project, target, notices):
         # That has dropped what was prepared for its old session.
@@ -87,13 +88,17 @@ def _follow_sessions(
 
 
 def _cap_for(pair: Pair, readers_cap: int | None) -> int:
-    """Parts are never made larger than those that wait, or than the target's hook could give."""
+    """Return the size for parts.
+
+    Parts are never made larger than those that wait, or than the target's hook could give.
+    """
     delivery = pair.delivery
     most = delivery.record.cap if delivery.is_pending else pair.links.of(pair.target).vendor.cap
     return min(readers_cap or most, most)
 
 
 def _prepare_for_reading(pair: Pair, cap: int, notices: Notices, now: int) -> None:
+    """Prepare the delivery in parts of at most `cap` bytes, and say if it replaced an earlier one."""
     delivery = pair.delivery
     before = delivery.record.id if delivery.is_pending else None
     tell_of_problems(pair, prepare(pair, notices, now, cap), notices)
@@ -109,7 +114,7 @@ def _prepare_for_reading(pair: Pair, cap: int, notices: Notices, now: int) -> No
 
 
 def _tell_of_sessions(pair: Pair, notices: Notices) -> None:
-    """Otherwise "nothing is new" could be about another session than the reader's."""
+    """Warn if a link may name the wrong session, since "nothing is new" would then mislead."""
     warnings = pair.warnings_about_source()
     if pair.links.of(pair.source).session is None:
         warnings.append(f"no session of {pair.source} was found in this project")

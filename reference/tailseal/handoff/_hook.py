@@ -63,6 +63,7 @@ def next_part(
 
 
 def _parts_held(pair: Pair, session: SessionId | None) -> set[int]:
+    """Return the indexes of the parts that this session's transcript already has."""
     sightings = look_in_transcripts(pair)
     return most_shown([seen for seen in sightings if session in (None, seen.session)]).held
 
@@ -70,6 +71,7 @@ def _parts_held(pair: Pair, session: SessionId | None) -> set[int]:
 def _give_part(
     delivery: Delivery, held: set[int], session: SessionId | None, occasion: Occasion
 ) -> str | None:
+    """Return the next part that the session lacks, and record that it was given."""
     record, is_start = delivery.record, occasion.event is Event.SESSION_START
     if is_start and delivery.state is State.LAUNCHED:
         return None  # The prompt that follows may be the launch's.
@@ -96,9 +98,9 @@ def _give_part(
 def _whose_session(
     links: Links, vendor: str, agent: str | None, session: SessionId | None
 ) -> Link | None:
-    """A hook runs in every session of its vendor in the project, which can include the source's.
+    """Return the link of the agent that a hook runs for, or None unless exactly one fits.
 
-    Return None unless exactly one agent fits.
+    A hook runs in every session of its vendor in the project, which can include the source's.
     """
     fitting = [link for link in links.all_readable() if link.vendor_name == vendor]
     linked_to_it = [

@@ -37,6 +37,8 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Outcome(NamedTuple):
+    """What came of a launch."""
+
     command: list[str]  # The last that was run.
     exit_code: int
     delivered: bool
@@ -44,7 +46,7 @@ class Outcome(NamedTuple):
 
 
 def choose_pair(project: Project, source: str | None, target: str | None, notices: Notices) -> Pair:
-    """Either agent can be left out, where only one pending delivery fits."""
+    """Return the pair to launch. Either agent can be left out, where only one pending delivery fits."""
     if source and target:
         return Pair(project, source, target, notices)
     fitting = [
@@ -60,7 +62,7 @@ def choose_pair(project: Project, source: str | None, target: str | None, notice
 
 
 def refuse_if_open_unseen(pair: Pair) -> None:
-    """For the vendor's own command. A "delivered" could then be false, and nothing would show it."""
+    """Raise if the target may be open in a terminal that would not see a launch. "Delivered" could then be false."""
     link = pair.links.of(pair.target)
     if link.exists and link.vendor.may_be_open_unseen(pair.project.root):
         raise TailsealError(
@@ -93,12 +95,12 @@ def begin_launch(pair: Pair, notices: Notices, now: int) -> tuple[list[str], Com
 
 
 def _arrives_whole(part: str, vendor: Vendor) -> bool:
-    """A part may have been made with --max-bytes, or by a release that escaped less."""
+    """Whether the vendor would pass a part on unchanged. A stored one can be too large, or escaped less."""
     return len(part.encode()) <= vendor.longest_prompt and vendor.escape(part) == part
 
 
 class Launch:
-    """Make it under the project's lock, and `send` without: the agent may run `ack` or the hook."""
+    """One launch of a delivery. Make it under the project's lock, and call `send` without it: the agent may run `ack`."""
 
     def __init__(self, pair: Pair, parts: list[str], notices: Notices) -> None:
         link = pair.links.of(pair.target)
@@ -112,10 +114,10 @@ class Launch:
         self._is_delivered, self._is_pending, self._is_over = False, True, False
 
     def send(self, command: Sequence[str], stdout: int | None) -> Outcome:
-        """A command of the caller's own is run once, with all the parts."""
+        """Give the target its parts, in as many rounds as it takes. A `command` of the caller's is run once, with all."""
         if command:
             exit_code = _run_command(self._project, command, self._parts, stdout)
-            self._look()
+            self._refresh_status()
             return Outcome(list(command), exit_code, self._is_delivered, self._is_pending)
         unsent = list(range(len(self._parts)))
         while True:
@@ -126,6 +128,7 @@ class Launch:
             self._session = self._shown.session
 
     def _send_round(self, unsent: list[int], stdout: int | None) -> tuple[list[str], int, set[int]]:
+        """Send as many parts as fit one prompt. Return the command, its exit code, and the parts' indexes."""
         address = self._vendor.address_of_open_session(self._session) if self._session else None
         room = LONGEST_ARGUMENT if address else self._vendor.longest_prompt
         parts = _first_that_fit([self._parts[index] for index in unsent], room)
@@ -141,17 +144,18 @@ class Launch:
             return [], 0, sent
         command = self._vendor.resume_command(self._session)
         exit_code = _run_command(self._project, command, parts, stdout)
-        self._look()
+        self._refresh_status()
         return command, exit_code, sent
 
     def _wait_for(self, sent: set[int]) -> None:
+        """Wait until the target has answered these parts, or the time is up."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not (self._is_over or self._shown.answered >= sent) and time.monotonic() < deadline:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
-            self._look()
+            self._refresh_status()
 
-    def _look(self) -> None:
-        """That it is no longer pending shows nothing: a relink or damage can end a delivery too."""
+    def _refresh_status(self) -> None:
+        """Refresh the delivery's status. Not pending does not imply delivered: a relink or damage can end it too."""
         with self._project.lock():
             pair = Pair(self._project, *self._ids, self._notices)
             delivery = pair.delivery
@@ -166,7 +170,7 @@ class Launch:
 
 
 def _was_proved_meanwhile(pair: Pair, launched: Record) -> bool:
-    """If `ack` or a hook has proved it, the mark has all that it carried."""
+    """Whether `ack` or a hook has proved the delivery, so that the mark has all that it carried."""
     carried = Mark.from_stored(launched.carries)
     mark, _ = read_mark(pair.delivery.mark_file, carried.vendor)
     return bool(carried.messages or carried.gaps) and mark.includes(carried)
@@ -194,7 +198,7 @@ def _run_command(
 
 
 def _first_that_fit(parts: list[str], room: int) -> list[str]:
-    """Take at least one. Each says where the others are, and all their tokens are needed."""
+    """Return the first parts that fit in `room` bytes, and at least one."""
     taken: list[str] = []
     for part in parts:
         room -= len(part.encode())

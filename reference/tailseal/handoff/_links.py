@@ -25,6 +25,8 @@ class LinkWarning(NamedTuple):
 
 
 class Link(NamedTuple):
+    """One agent's vendor and sessions."""
+
     agent: str
     vendor_name: str
     session: SessionId | None  # None while the agent has no session in this project.
@@ -45,6 +47,7 @@ class Link(NamedTuple):
 
     @property
     def exists(self) -> bool:
+        """Whether the linked session exists."""
         return self.session is not None and self.vendor.modified(self.session) is not None
 
     @property
@@ -52,10 +55,12 @@ class Link(NamedTuple):
         return [session for session in (*self.earlier, self.session) if session]
 
     def moved_to(self, session: SessionId | None) -> Link:
+        """Return the link with another session, and the present one among its earlier ones."""
         earlier = tuple(old for old in self.all_sessions if old != session)
         return self._replace(session=session, earlier=earlier, has_existed=session in self.earlier)
 
     def read_present(self) -> Transcript | None:
+        """Read the linked session, if there is one."""
         return self.vendor.read(self.session) if self.session else None
 
     def read_earlier(self) -> Transcript:
@@ -97,6 +102,7 @@ class Links:
         return link
 
     def stored(self, agent: str) -> Link:
+        """Return an agent's link as it is stored. Raise if it is missing or damaged."""
         path, cure = self._project.file("link", agent), f"--as {agent} --vendor VENDOR"
         try:
             stored = load(path, "link")
@@ -107,6 +113,7 @@ class Links:
         raise TailsealError(f"{agent} is not linked; run `tailseal handoff link {cure}`")
 
     def all_readable(self) -> Iterator[Link]:
+        """Yield every link that is not damaged."""
         for agent in self._project.linked_agents():
             # One damaged link must not keep another from being mended.
             with suppress(TailsealError):
@@ -129,6 +136,7 @@ class Links:
         save(self._project.file("link", link.agent), "link", stored)
 
     def note_use(self, agent: str, *, end_warnings: bool = False) -> None:
+        """Record that a link has served in a handoff. With `end_warnings`, drop its warnings too."""
         try:
             link = self.stored(agent)
         except TailsealError:
@@ -142,7 +150,7 @@ class Links:
         return list(link.vendor.sessions(self._project.root))
 
     def unclaimed(self, link: Link, sessions: Iterable[SessionId]) -> Iterator[SessionId]:
-        """Yield those that are this project's and no other agent's, newest first."""
+        """Yield the sessions that are this project's and no other agent's, newest first."""
         others = (other for other in self.all_readable() if other.agent != link.agent)
         claimed = {other.vendor.identify(held) for other in others for held in other.all_sessions}
         newest_first = sorted(
@@ -151,10 +159,11 @@ class Links:
         return (s for s in newest_first if link.vendor.belongs_to(s, self._project.root))
 
     def newest_unclaimed(self, link: Link) -> SessionId | None:
+        """Return the vendor's newest session here that is no other agent's."""
         return next(self.unclaimed(link, self.possible_sessions(link)), None)
 
     def newer_session(self, link: Link) -> SessionId | None:
-        """Return the newest that is no other agent's, if that is newer than the linked one."""
+        """Return the newest session that is no other agent's, if that is newer than the linked one."""
         if not link.session:
             return None
         linked_at = _modified(link, link.session)
@@ -162,7 +171,7 @@ class Links:
         return next((s for s in self.unclaimed(link, newer) if s != link.session), None)
 
     def left_out_warnings(self, link: Link) -> list[str]:
-        """A link that follows was aimed by nobody, so the work may be in a session that it passed."""
+        """Warn about sessions that an auto-following link skipped."""
         if not link.follows:
             return []
         others = set(self.possible_sessions(link)) - set(link.all_sessions)
@@ -175,7 +184,7 @@ class Links:
         ]
 
     def newer_session_warnings(self, link: Link) -> list[str]:
-        """Work in a newer session than the linked one would be missed."""
+        """Warn if the agent has a newer session than the linked one, since work there would be missed."""
         newest = self.newer_session(link)
         if newest is None:
             return []
@@ -186,7 +195,9 @@ class Links:
 
 
 def add_session(whole: Transcript, later: Transcript) -> None:
-    """A message with no id of its vendor's can have the same key as another in a later session.
+    """Append a later session's messages to a transcript.
+
+    A message with no id of its vendor's can have the same key as another in a later session.
 
     Where their texts differ, both are kept. At worst, that repeats one which a fork has revised.
     """
@@ -199,7 +210,7 @@ def add_session(whole: Transcript, later: Transcript) -> None:
 
 
 def source_warnings(link: Link) -> list[str]:
-    """What else someone who hands this agent's words over has to know."""
+    """Return the warnings to show when this agent's conversation is handed over."""
     warnings = [warning.text for warning in link.warnings]
     if link.session and link.earlier and not (link.has_existed or link.exists):
         warnings.append(f"{link.agent}'s session {escape(link.session)} does not exist yet")

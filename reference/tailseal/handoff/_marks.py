@@ -27,6 +27,8 @@ class Told(NamedTuple):
 
 @dataclass
 class Mark:
+    """What a target has been told of one source."""
+
     vendor: str
     messages: dict[str, Told] = field(default_factory=dict)  # By the message's key.
     gaps: set[str] = field(default_factory=set)  # The keys of those that the target has heard of.
@@ -34,6 +36,7 @@ class Mark:
     deliveries: dict[str, list[str]] = field(default_factory=dict)
 
     def advanced_by(self, delivered: Mark) -> Mark:
+        """Return this mark with another's entries added."""
         return Mark(
             self.vendor,
             self.messages | delivered.messages,
@@ -42,6 +45,7 @@ class Mark:
         )
 
     def without(self, delivery_ids: Collection[str]) -> Mark:
+        """Return this mark without what these deliveries brought."""
         lost = {key for delivery in delivery_ids for key in self.deliveries[delivery]}
         return Mark(
             self.vendor,
@@ -51,6 +55,7 @@ class Mark:
         )
 
     def includes(self, other: Mark) -> bool:
+        """Whether this mark has every entry of another."""
         return other.messages.items() <= self.messages.items() and other.gaps <= self.gaps
 
     def to_stored(self) -> Content:
@@ -61,7 +66,7 @@ class Mark:
 
     @classmethod
     def from_stored(cls, content: Content) -> Mark:
-        """Raise ValueError if it is no mark."""
+        """Build a mark from its stored form. Raise ValueError if that is no mark."""
         try:
             vendor, gaps = content["vendor"], content["notices"]
             messages = {key: Told(*told) for key, told in content["messages"].items()}
@@ -81,7 +86,10 @@ class Mark:
 def read_mark(
     path: Path | None, vendor: str, read: Callable[[Path, str], Content | None] = load
 ) -> tuple[Mark, list[Problem]]:
-    """A mark that is absent or damaged reads as empty: sending twice is better than not at all."""
+    """Read a mark, and return it with any problem.
+
+    A mark that is absent or damaged reads as empty: sending twice is better than not at all.
+    """
     try:
         content = read(path, "mark") if path else None
         if path is None or content is None:
@@ -92,6 +100,7 @@ def read_mark(
 
 
 def _mark_of(vendor: str, content: Content, path: Path) -> Mark:
+    """Build a mark from a file's content. Raise if that is damaged, or another vendor's."""
     try:
         mark = Mark.from_stored(content)
     except ValueError as cause:

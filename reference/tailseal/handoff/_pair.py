@@ -29,7 +29,7 @@ class _Reading(NamedTuple):
 
 
 class Pair:
-    """Use it while holding the project's lock, and make a new one after letting that go."""
+    """One source and one target. Use it while holding the project's lock, and make a new one after releasing that."""
 
     def __init__(self, project: Project, source: str, target: str, notices: Notices) -> None:
         if source == target:
@@ -41,6 +41,7 @@ class Pair:
         self.delivery = Delivery(project, source, target, notices)
 
     def warnings_about_source(self) -> list[str]:
+        """Return the warnings about sessions or parts of the source that are not handed over."""
         source = self.links.of(self.source)
         kept = map(kept_parts_warning, self.project.kept_parts(self.source))
         return [
@@ -73,6 +74,7 @@ class Pair:
         return found._replace(state=state, problems=problems)
 
     def mark(self) -> tuple[Mark, list[Problem]]:
+        """Read the pair's mark, and return it with any problem."""
         return read_mark(self.delivery.mark_file, self.links.stored(self.source).vendor_name)
 
     def delivery_is_only_copy(self) -> bool:
@@ -103,6 +105,7 @@ class Pair:
 
     @cached_property
     def _source(self) -> _Reading:
+        """Read all the source's sessions, once."""
         link = self.links.of(self.source)
         transcript, present = link.read_earlier(), link.read_present()
         if present:
@@ -114,6 +117,7 @@ class Pair:
 
 
 def pending_pairs(project: Project, notices: Notices) -> list[Pair]:
+    """Return each pair that has a pending delivery."""
     pairs = (Pair(project, *ids, notices) for ids in project.pairs_with("pending"))
     return [pair for pair in pairs if pair.delivery.is_pending]
 
@@ -125,6 +129,7 @@ def pending_pairs(project: Project, notices: Notices) -> list[Pair]:
 
 
 def parts_say_more(delivery: Delivery, said: list[Difference]) -> bool:
+    """Whether the parts on disk have a line of speech that these messages lack."""
     # The target's link may be gone too, so its way of escaping is not known.
     spellings: list[Callable[[str], str]] = [str, *(vendor_named(name).escape for name in VENDORS)]
     for spell in spellings:
@@ -137,6 +142,7 @@ def parts_say_more(delivery: Delivery, said: list[Difference]) -> bool:
 
 
 def kept_parts_warning(folder: Path) -> str:
+    """Return the warning about a folder of parts that were set aside."""
     source, _, target = folder.stem.partition("_")
     return escape(
         f"some of a delivery from {source} to {target} is no longer in the transcript, and is not "

@@ -59,6 +59,7 @@ class Parts:
         self.tokens = [_new_token() for _ in _pieces(text, self._room)]
 
     def sealed(self) -> Iterator[bytes]:
+        """Yield each part's envelope."""
         digest, length = sha256(), 0
         for body in self._slices():
             digest.update(body)
@@ -68,6 +69,7 @@ class Parts:
             yield seal_part(number, whole, body)
 
     def _slices(self) -> Iterator[bytes]:
+        """Yield each part's text."""
         total = len(self.tokens)
         for number, piece in enumerate(_pieces(self._text, self._room), 1):
             yield _slice(self._title, self._folder, number, total, piece, self.tokens[number - 1])
@@ -84,6 +86,7 @@ def text_of(parts: Iterable[str]) -> Iterator[str]:
 
 
 def token_of(part: str) -> str:
+    """Return the token in a part, as START-MIDDLE-END."""
     return "-".join(re.findall(r"\ntoken (?:start|middle|end): (\w+)", part))
 
 
@@ -93,11 +96,12 @@ def tokens_in(words: Iterable[str]) -> list[str]:
 
 
 def pieces_of(token: str) -> list[str]:
+    """Split a token into its three pieces."""
     return re.findall(f".{{{_TOKEN_DIGITS // 3}}}", _without_separators(token).lower())
 
 
 def token_digest(token: str) -> str:
-    """Only this is stored, so that reading our state is no way to learn a token."""
+    """Return a token's digest. Only that is stored, so that our state gives no token away."""
     return fingerprint(_without_separators(token).lower())
 
 
@@ -124,6 +128,7 @@ def _room_for_text(title: str, folder: str, cap: int) -> int:
 
 
 def _pieces(text: IO[bytes], room: int) -> Iterator[bytes]:
+    """Cut the text into pieces of at most `room` bytes, at line ends where possible."""
     size, start, lead = text.seek(0, os.SEEK_END), 0, b""
     while start < size:
         text.seek(start)
@@ -134,6 +139,7 @@ def _pieces(text: IO[bytes], room: int) -> Iterator[bytes]:
 
 
 def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token: str) -> bytes:
+    """Wrap a piece of text in a part's heading, token and instructions."""
     start, middle, end = token.split("-")
     first_half, second_half = _halves(piece)
     others = _about_the_others(folder, number, total)
@@ -153,7 +159,10 @@ def _slice(title: str, folder: str, number: int, total: int, piece: bytes, token
 
 
 def _about_the_others(folder: str, number: int, total: int) -> str:
-    """The oldest words come first, so a model that starts work after one part has stale news."""
+    """Return the sentence that says where the other parts are.
+
+    The oldest words come first, so a model that starts work after one part has stale news.
+    """
     if number < total:
         return (
             f" {count(total - number, 'more part')} to come, with the latest state. "
@@ -163,6 +172,7 @@ def _about_the_others(folder: str, number: int, total: int) -> str:
 
 
 def _halves(piece: bytes) -> tuple[bytes, bytes]:
+    """Split a piece in two, to put the middle of the token between."""
     middle = _middle(piece)
     first, second = piece[:middle], piece[middle:]
     if second and not first.endswith(b"\n"):
@@ -219,7 +229,7 @@ def intact_parts(text: bytes) -> Iterator[tuple[int, int]]:
 
 
 def without_deliveries(text: bytes) -> bytes:
-    """Keep the user's own words."""
+    """Remove our own intact parts from a prompt, and keep the user's words around them."""
     kept, position = [], 0
     for start, stop in intact_parts(text):
         kept.append(trimmed(text[position:start]))

@@ -57,7 +57,10 @@ class _Content(NamedTuple):
 def prepare(
     pair: Pair, notices: Notices, now: int, cap: int | None = None, *, new_tokens: bool = False
 ) -> Comparison:
-    """Return what is unseen. With `new_tokens`, a delivery that would be kept is made again."""
+    """Bring the pending delivery up to date, and return what is unseen.
+
+    With `new_tokens`, make it again even if it is.
+    """
     delivery = pair.delivery
     if delivery.state is State.NONE and (warning := pair.keep_parts_if_only_copy()):
         notices.add(warning)  # Their record was lost.
@@ -82,12 +85,16 @@ def prepare(
 
 
 def tell_of_problems(pair: Pair, unseen: Comparison, notices: Notices) -> None:
-    """A gap is forgotten once the target has been told of it, so the user has to hear of it first."""
+    """Add the source's problems to the notices.
+
+    A gap is forgotten once the target has been told of it, so the user has to hear of it first.
+    """
     for problem in unseen.problems:
         notices.add(f"{pair.source}: {problem.text}")
 
 
 def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -> _Content | None:
+    """Return what the delivery should hold, or None if there is nothing to tell."""
     delivery = pair.delivery
     if pair.delivery_is_only_copy():
         if delivery.parts_are_intact():
@@ -102,10 +109,12 @@ def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -
 
 
 def _lengths(unseen: Comparison) -> dict[str, int]:
+    """Return each changed message's length, by its key."""
     return {change.message.key: len(change.message.text) for change in unseen.changes}
 
 
 def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content:
+    """Return a delivery's own text, followed by what is new since."""
     record = delivery.record
     text = map(reader.escape, text_of(delivery.parts()))  # Release 0.1 escaped less.
     kept = _Content(text, record.messages, delivery.carries(), record.lengths)
@@ -123,6 +132,8 @@ def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content
 
 
 def _text(unseen: Comparison, reader: Vendor) -> Iterator[str]:
+    """Yield a delta as text, escaped for the target's vendor."""
+
     def plain() -> Iterator[str]:
         return render(unseen.changes, unseen.problems)
 
@@ -132,7 +143,7 @@ def _text(unseen: Comparison, reader: Vendor) -> Iterator[str]:
 
 
 def _write(pieces: Iterable[str], file: IO[bytes]) -> str:
-    """Return the text's digest."""
+    """Write the text to a file, and return its digest."""
     digest = sha256()
     for piece in map(str.encode, pieces):
         digest.update(piece)
@@ -142,6 +153,7 @@ def _write(pieces: Iterable[str], file: IO[bytes]) -> str:
 
 
 def _already_holds(delivery: Delivery, content: _Content, digest: str, cap: int) -> bool:
+    """Whether the pending delivery is intact, and has exactly this content."""
     return (
         delivery.is_pending
         and delivery.record.text_digest == digest
@@ -154,6 +166,7 @@ def _already_holds(delivery: Delivery, content: _Content, digest: str, cap: int)
 def _start_delivery(
     pair: Pair, target: Link, content: _Content, text: IO[bytes], digest: str, cap: int, now: int
 ) -> None:
+    """Seal the text as parts, and record them as the pending delivery."""
     delivery, delivery_id = pair.delivery, os.urandom(_ID_BYTES).hex()
     title = f"id={delivery_id} from={pair.source} to={pair.target}"
     folder = delivery.folder_of(delivery_id).relative_to(pair.project.root)
@@ -174,6 +187,7 @@ def _start_delivery(
 
 
 def _keys_and_turns_of(target: Link) -> list[str]:
+    """Return the keys of the messages and turns that the target has now, which cannot be evidence."""
     transcript = target.read_present()
     if transcript is None:
         return []
@@ -192,6 +206,7 @@ _HOW_IT_WAS_SENT = {
 
 
 def pair_status(pair: Pair, notices: Notices, now: int) -> PairStatus:
+    """Look for evidence, and return what is unseen and pending for one pair."""
     if take_back_abandoned(pair, notices):
         prepare(pair, notices, now)
     shown = most_shown(look_in_transcripts(pair))
@@ -218,6 +233,7 @@ def _pending_status(delivery: Delivery, shown: Sighting, now: int) -> PendingSta
 
 
 def _why_pending(delivery: Delivery, shown: Sighting) -> str:
+    """Return why a delivery is still pending, in words."""
     if not delivery.parts_are_intact():
         return "its parts are damaged; run `tailseal handoff prepare` again"
     if delivery.state is State.PREPARED and not shown.held:

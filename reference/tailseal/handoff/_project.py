@@ -37,6 +37,7 @@ class Project:
         require_own(self.state.parent, self.state)
 
     def create(self) -> None:
+        """Create the folder for handoff state, private and ignored by git."""
         for folder in (self.state.parent, self.state):
             folder.mkdir(0o700, exist_ok=True)
         # Parts hold whole conversations, which must not be committed by accident.
@@ -44,6 +45,7 @@ class Project:
             write_atomic(self.state.parent / ".gitignore", b"*\n", PRIVATE)
 
     def lock(self, seconds: float = _LOCK_WAIT_SECONDS) -> AbstractContextManager[None]:
+        """Return the lock on the project's handoff state. Raise if there is no such state."""
         if not self.state.is_dir():
             raise TailsealError(
                 f"no agent is linked in {escape(str(self.root))}; run `tailseal handoff link`"
@@ -51,9 +53,11 @@ class Project:
         return locked(str(self.state / "lock"), seconds)
 
     def file(self, kind: str, *agents: str) -> Path:
+        """Return the path of one agent's or one pair's file of this kind."""
         return self.state / f"{'_'.join(map(valid_id, agents))}.{kind}"
 
     def kept_parts(self, source: str = "*") -> list[Path]:
+        """Return the folders of parts that were set aside."""
         return sorted(self.state.glob(f"{source}_*.kept-*"))
 
     def linked_agents(self) -> list[str]:
@@ -65,7 +69,10 @@ class Project:
         return sorted({(source, target) for source, target in names})
 
     def _ids_in_names(self, kind: str, how_many: int) -> list[list[str]]:
-        """A name that we could not have made, such as an editor's backup, is passed over."""
+        """Return the agent ids in the names of the files of one kind.
+
+        A name that we could not have made, such as an editor's backup, is passed over.
+        """
         names = (path.stem.split("_") for path in self.state.glob(f"*.{kind}"))
         return sorted(ids for ids in names if _are_different_ids(ids, how_many))
 
@@ -94,16 +101,18 @@ class DamagedError(TailsealError):
 
 
 def encode(kind: str, content: Content) -> bytes:
+    """Return content as sealed, versioned JSON."""
     body = to_json({"kind": kind, "version": _VERSION, **content}) + "\n"
     return seal(body.encode())
 
 
 def save(path: Path, kind: str, content: Content) -> None:
+    """Write a sealed file atomically."""
     write_atomic(path, encode(kind, content), PRIVATE)
 
 
 def load(path: Path, kind: str) -> Content | None:
-    """Return None if the file is absent."""
+    """Read a sealed file, or return None if it is absent. Raise DamagedError if it is damaged."""
     try:
         return decode(read_regular(str(path), LARGEST_FILE), path, kind)
     except FileNotFoundError:
@@ -113,6 +122,7 @@ def load(path: Path, kind: str) -> Content | None:
 
 
 def decode(data: bytes, path: Path, kind: str) -> Content:
+    """Undo `encode`. Raise DamagedError if the data is damaged, or of another kind."""
     try:
         content = json.loads(unseal(data))
     except NotIntactError as error:

@@ -30,7 +30,7 @@ def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool =
     if wanted.session is None and look_now:
         wanted = wanted._replace(session=links.newest_unclaimed(wanted))
     before = _link_before(project, agent)
-    link = _after(before, wanted) if before else _after_nothing(project, wanted)
+    link = _next_link(before, wanted) if before else _first_link(project, wanted)
     has_same_vendor = before and before.vendor_name == link.vendor_name
     if not (before and has_same_vendor and before.session in (None, link.session)):
         _drop_deliveries(project, agent, notices)
@@ -54,6 +54,7 @@ def follow(project: Project, agent: str, notices: Notices) -> bool:
 
 
 def _link_before(project: Project, agent: str) -> Link | None:
+    """Return the agent's present link, or None if it is missing or damaged."""
     try:
         before = Links(project).stored(agent)
     except TailsealError:
@@ -64,7 +65,8 @@ def _link_before(project: Project, agent: str) -> Link | None:
     return before._replace(was_used=before.was_used or is_in_a_mark or is_source)
 
 
-def _after_nothing(project: Project, wanted: Link) -> Link:
+def _first_link(project: Project, wanted: Link) -> Link:
+    """Return the new link for an agent that has none, with a warning if an earlier one was lost."""
     is_known = any(wanted.agent in pair for pair in project.pairs_with("mark", "pending", "parts"))
     if not (
         is_known or project.kept_parts(wanted.agent) or project.file("link", wanted.agent).exists()
@@ -77,7 +79,8 @@ def _after_nothing(project: Project, wanted: Link) -> Link:
     return wanted._replace(warnings=(LinkWarning(warning),))
 
 
-def _after(before: Link, wanted: Link) -> Link:
+def _next_link(before: Link, wanted: Link) -> Link:
+    """Return the link that replaces `before`, with its old session kept if that is safe."""
     if before.vendor_name != wanted.vendor_name:
         return _leaving_behind(before, wanted, "it is another vendor's")
     if before.session == wanted.session:
@@ -91,6 +94,7 @@ def _after(before: Link, wanted: Link) -> Link:
 
 
 def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
+    """Return the new link, with a warning for each old session that is no longer handed over."""
     warnings = [
         LinkWarning(
             f"what {before.agent} said in {escape(session)} is not handed over from now on: {reason}",
@@ -106,6 +110,7 @@ def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
 
 
 def _may_hold_words(link: Link, session: SessionId) -> bool:
+    """Whether a session has, or may have had, any message."""
     transcript = link.vendor.read(session)
     if transcript is None:
         return link.has_existed or session in link.earlier
@@ -113,6 +118,7 @@ def _may_hold_words(link: Link, session: SessionId) -> bool:
 
 
 def _drop_deliveries(project: Project, agent: str, notices: Notices) -> None:
+    """Discard the deliveries that wait for an agent, but keep parts that are the only copy."""
     for source, target in project.pairs_with("pending", "parts"):
         if target != agent:
             continue
@@ -129,13 +135,14 @@ def _drop_deliveries(project: Project, agent: str, notices: Notices) -> None:
 
 
 def _has_lost_words(pair: Pair) -> bool:
+    """Whether a damaged delivery held messages that the source no longer has."""
     with suppress(TailsealError):
         return not pair.delivery.parts_are_intact() and pair.delivery_is_only_copy()
     return True
 
 
 def forget_marks(project: Project, agent: str) -> None:
-    """For an agent that is now in a session which has seen none of its deliveries."""
+    """Delete an agent's marks, since its new session has seen none of its deliveries."""
     for source, target in project.pairs_with("mark"):
         if target == agent:
             Links(project).note_use(source)  # The mark may have been the only sign of that.

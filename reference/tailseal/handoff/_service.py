@@ -58,7 +58,7 @@ class Handoff:
 
     @cached_property
     def _project(self) -> Project:
-        """It is found at first use, so that `answer_hook` can report a missing one to the agent."""
+        """Find the project, at first use, so that `answer_hook` can report a missing one to the agent."""
         return Project(self._folder)
 
     def link(

@@ -78,6 +78,7 @@ PENDING = (State.PREPARED, State.HOOKED, State.LAUNCHED)
 
 
 def state_after(state: State, move: Move) -> State:
+    """Return the state that a move leads to. Raise if the move is not allowed."""
     if move not in MOVES[state]:
         raise RuntimeError(f"a delivery that is {state.name} cannot {move.name}")
     return MOVES[state][move]

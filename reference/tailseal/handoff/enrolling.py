@@ -14,13 +14,14 @@ from tailseal.handoff._relink import relink
 
 
 def linked_vendor(root: Path, agent: str) -> str | None:
+    """Return the vendor that an agent is linked to, if any."""
     with suppress(TailsealError):
         return Links(Project(root)).stored(agent).vendor_name
     return None
 
 
 def enrol(root: Path, vendor: str, agent: str) -> None:
-    """A link that there is stays. A new one takes its session when that is first needed."""
+    """Create the agent's link unless it exists. A new one takes its session when that is first needed."""
     project = Project(root)
     project.create()
     with project.lock():
@@ -39,6 +40,7 @@ def withdraw(root: Path, agent: str) -> None:
 
 
 def remove_state_if_empty(root: Path) -> None:
+    """Remove the project's `.tailseal/` if it holds no link, mark or delivery."""
     state = Project(root).state
     for folder, own_file in ((state, "lock"), (state.parent, ".gitignore")):
         if folder.is_dir() and not folder.is_symlink() and set(os.listdir(folder)) <= {own_file}:
@@ -47,6 +49,7 @@ def remove_state_if_empty(root: Path) -> None:
 
 
 def warnings_about_link(root: Path, agent: str) -> list[str]:
+    """Warn if a link that was made by hand names an older session than the newest."""
     links = Links(Project(root))
     with suppress(TailsealError):
         link = links.stored(agent)

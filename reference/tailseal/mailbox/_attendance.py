@@ -38,7 +38,10 @@ def attend(
     vendor: str | None,
     tell: Callable[[str], object],
 ) -> Iterator[None]:
-    """Trouble is told, and tried again at the next heartbeat: the pool may not even exist yet."""
+    """Keep an agent reachable during a `with` block.
+
+    Trouble is told, and tried again at the next heartbeat: the pool may not even exist yet.
+    """
     attendant = _Attendant(new_context, agent, vendor, tell)
     is_over = threading.Event()
 
@@ -72,25 +75,27 @@ class _Attendant:
         self._last_trouble = ""
 
     def beat(self) -> float:
-        """Return the seconds until the next one."""
+        """Refresh the agent's row. Return the seconds until the next heartbeat."""
         pause = _HEARTBEAT
-        with self._telling("cannot be kept reachable"):
+        with self._reporting_trouble("cannot be kept reachable"):
             context, agent = self._new_context(), self._agent
             pause = max(min(pause, stale_after(context) // _BEATS_MISSED), SECOND // 10)
             # The list comes first, so that another who is just leaving keeps the row.
-            self._list(context, is_present=True)
+            self._update_list(context, is_present=True)
             refresh(context, agent, self._vendor, lambda: require_no_other_holder(context, agent))
         return pause / SECOND
 
     def leave(self) -> None:
-        with self._telling("may still seem reachable"):
+        """Take this process off the list, and remove the agent's row if nothing else needs it."""
+        with self._reporting_trouble("may still seem reachable"):
             context = self._new_context()
-            self._list(context, is_present=False)
+            self._update_list(context, is_present=False)
             if self._row_can_go(context):
                 remove_row(context, self._agent, context.now(), lambda: self._row_can_go(context))
 
     @contextmanager
-    def _telling(self, consequence: str) -> Iterator[None]:
+    def _reporting_trouble(self, consequence: str) -> Iterator[None]:
+        """Turn an error into a notice, unless it is the same as the last."""
         try:
             yield
             self._last_trouble = ""
@@ -99,7 +104,9 @@ class _Attendant:
                 self._tell(f"{self._agent} {consequence}: {trouble}")
             self._last_trouble = trouble
 
-    def _list(self, context: Context, *, is_present: bool) -> None:
+    def _update_list(self, context: Context, *, is_present: bool) -> None:
+        """Put this process on the agent's list of attendants, or take it off."""
+
         def updated() -> Edit:
             listed = self._others(context)
             if is_present:
@@ -109,7 +116,7 @@ class _Attendant:
         context.store.update(Key(Kind.ATTENDANTS, self._agent), updated)
 
     def _others(self, context: Context) -> dict[str, str]:
-        """A list that cannot be read is made anew by the next heartbeats."""
+        """Return the other attendants that are still alive. A list that cannot be read is empty."""
         with suppress(TailsealError, ValueError, AttributeError):
             record = context.read_json(Key(Kind.ATTENDANTS, self._agent)) or {}
             return {
@@ -121,6 +128,7 @@ class _Attendant:
         return {}
 
     def _row_can_go(self, context: Context) -> bool:
+        """Whether nothing else needs the agent's row: no attendant, supervisor, awaited reply or other tool."""
         try:
             row = read_row(context, self._agent)
         except ValueError:

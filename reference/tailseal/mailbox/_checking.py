@@ -42,6 +42,7 @@ def check(
     wait: float,
     show: Callable[[CheckResult], object] | None,
 ) -> CheckResult:
+    """Claim the mail that fits the budget, waiting for some if asked to, and show it."""
     deadline, quarantined = time.monotonic() + wait, 0
     stuck: set[str] = set()
     while True:
@@ -82,7 +83,10 @@ def check(
 
 
 def _count_overdue(context: Context, agent: str, shown: list[Message]) -> int | None:
-    """The mail is claimed by now, so trouble with the ledger must not keep it from its reader."""
+    """Count the overdue replies, or return None if the ledger cannot be read.
+
+    The mail is claimed by now, so trouble with the ledger must not keep it from its reader.
+    """
     try:
         return _obligations.count_overdue(context, agent, shown)
     except (TailsealError, OSError) as error:
@@ -93,6 +97,7 @@ def _count_overdue(context: Context, agent: str, shown: list[Message]) -> int | 
 
 
 def _settle(context: Context, agent: str, shown: list[Message]) -> None:
+    """Remove the obligations that these messages answer. Trouble becomes a notice."""
     try:
         _obligations.settle(context, agent, shown)
     except (TailsealError, OSError) as error:
@@ -100,6 +105,7 @@ def _settle(context: Context, agent: str, shown: list[Message]) -> None:
 
 
 def _give_advice(context: Context, agent: str, budget: int) -> None:
+    """Add a notice if the budget is unsafe, or the agent is not reachable."""
     if not 0 < budget <= _SAFE_BUDGET:
         context.notices.add(
             "with this budget, a tool may cut the middle of the output, and a receipt cannot show that"
@@ -143,7 +149,7 @@ class CheckOptions:
 
 
 class InboxReading:
-    """Use it during the reader's turn. `stuck` holds the files that could not be quarantined."""
+    """One reader's pass over its inbox, within its turn. `stuck` holds the files that could not be quarantined."""
 
     def __init__(
         self, context: Context, agent: str, inbox: Inbox, options: CheckOptions, stuck: set[str]
@@ -166,6 +172,7 @@ class InboxReading:
             self._quarantine(stray)
 
     def _load_progress(self) -> Iterator[tuple[str, Progress]]:
+        """Yield the progress through each long message, and drop that of messages which are gone."""
         for name in map(parse_name, self._context.store.names(Kind.PROGRESS, self._agent)):
             if name and self._inbox.revision(name, claimed=True):
                 yield name.file, _receipts.load_progress(self._context, self._agent, name)
@@ -173,7 +180,7 @@ class InboxReading:
                 _receipts.forget_progress(self._context, self._agent, [name])
 
     def candidates(self) -> Iterator[Candidate]:
-        """Read each message only when it is asked for."""
+        """Yield the messages in the order in which to offer them, reading each only when it is asked for."""
         for name, claimed in self._in_order():
             try:
                 candidate = self._read(name, claimed)
@@ -220,7 +227,10 @@ class InboxReading:
         return bool(revision and 0 < self._options.budget < revision.size)
 
     def _read(self, name: Name, claimed: bool) -> Candidate | None:
-        """Return None if it has gone. Raise ValueError, with the cause, if it cannot be mail."""
+        """Read and judge one message.
+
+        Return None if it has gone. Raise ValueError, with the cause, if it cannot be mail.
+        """
         progress = self._progress.get(name.file) if claimed else None
         redelivered = claimed and (progress is None or progress.shown)
         sent = sent_at(self._inbox, name, self._now, claimed=claimed)
@@ -249,7 +259,10 @@ class InboxReading:
         return Candidate(name, digest, self._heading(name, mail, sent, redelivered), text, progress)
 
     def _read_next_page(self, name: Name, progress: Progress) -> tuple[Mail, Text] | None:
-        """With other options, the pages have to be counted again, which takes the whole text."""
+        """Read only the next page of a long message, if its outline allows that.
+
+        With other options, the pages have to be counted again, which takes the whole text.
+        """
         outline, budget = progress.outline, self._options.budget
         is_counted = outline and outline["options"] == str(self._options) and progress.sizing
         if (
@@ -263,6 +276,7 @@ class InboxReading:
         return None
 
     def _heading(self, name: Name, mail: Mail, sent: int, redelivered: bool) -> Message:
+        """Return all that is shown of a message but its text."""
         age = age_seconds(sent, self._now)
         heading: Message = {
             "ref": name.reference(self._agent),
@@ -286,6 +300,7 @@ class InboxReading:
         return heading
 
     def _quarantine(self, stray: Stray) -> None:
+        """Move aside a file that is no mail, and add a notice."""
         if stray.file in self._stuck:
             return
         problem = f"{escape(stray.file)}: {stray.cause}"
@@ -321,9 +336,11 @@ class InboxReading:
         return receipt
 
     def newly_claimed(self, batch: Batch) -> list[Name]:
+        """Return the batch's messages that were unread until now."""
         return [name for name in batch.names if name.file in self._unread_offered]
 
     def _save_progress(self, name: Name, progress: Progress) -> None:
+        """Record that a page was shown. Trouble becomes a notice."""
         if outliner := self._outliners.get(name.file):
             progress.outline = outliner()
         try:
@@ -357,6 +374,7 @@ def wait_for_mail(
 
 
 def _holds_mail(inbox: Inbox, ignoring: Collection[str]) -> bool:
+    """Whether the inbox has any file other than these."""
     listing = inbox.listing()
     files = [name.file for name in chain(listing.unread, listing.claimed)]
     files += [stray.file for stray in listing.strays]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """It lasts for one operation. No rule reads the environment or the system's clock itself."""
+    """What one operation works with. No rule reads the environment or the system's clock itself."""
 
     def __init__(
         self, store: Store, now: Callable[[], int], token: str | None, notices: Notices
@@ -30,7 +30,7 @@ class Context:
         self.notices = notices
 
     def read_json(self, key: Key) -> dict[str, Any] | None:
-        """Return None if the record is absent or empty."""
+        """Read a record as a JSON object. Return None if it is absent or empty."""
         try:
             data = self.store.read(key)
             value = json.loads(data) if data and data.strip() else None
@@ -48,10 +48,12 @@ class Context:
         self.store.update(key, lambda: Edit(None))
 
     def damaged(self, key: Key, cause: object) -> TailsealError:
+        """Return the error for a record that cannot be read."""
         return damaged(self.store.describe(key), cause)
 
 
 def as_json(value: Mapping[str, object]) -> bytes:
+    """Encode a record."""
     return to_json(value, indent=2).encode() + b"\n"
 
 

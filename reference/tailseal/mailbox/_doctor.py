@@ -30,6 +30,7 @@ def examine(context: Context) -> list[Finding]:
 
 
 def _examine_agent(context: Context, status: AgentStatus) -> Iterator[Finding]:
+    """Yield what is wrong with one agent's row, mail and times."""
     agent = status["id"]
     for error in status["errors"]:
         yield finding("unreadable", agent, error)
@@ -55,6 +56,7 @@ def _examine_agent(context: Context, status: AgentStatus) -> Iterator[Finding]:
 
 
 def _times_from_the_future(context: Context, agent: str, row: Row | None) -> Iterator[str]:
+    """Yield a sentence for each of an agent's records that is dated in the future."""
     listing = context.store.inbox(agent).listing()
     stamps = [name.time for name in (*listing.unread, *listing.claimed) if name.time]
     last_seen, last_mail = row and row.last_seen, max(stamps, default=None)

@@ -36,6 +36,7 @@ class NotAllowedError(PermissionError):
 
 
 def not_known(reference: str, to: str) -> str:
+    """Return the sentence for a send whose outcome is unknown."""
     return (
         f"it is not known whether {reference} was delivered. "
         f"Ask {to} before you send it again, or it may come twice"

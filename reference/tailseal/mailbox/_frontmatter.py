@@ -12,7 +12,7 @@ _GO_ESCAPE = r"\\(?:[abfnrtv\\%s]|x[0-9a-fA-F]{2}|[0-3][0-7]{2}|u[0-9a-fA-F]{4}|
 
 
 class Document:
-    """`fields` is None if there is no frontmatter. A list's own value in it is empty."""
+    """A file's frontmatter and body. `fields` is None if there is no frontmatter; a list's own value in it is empty."""
 
     __slots__ = ("body", "fields", "lists")
 
@@ -25,7 +25,7 @@ class Document:
 
 
 def parse(data: bytes) -> Document:
-    """Raise ValueError, with the cause, if the frontmatter is bad."""
+    """Split a file into its frontmatter and body. Raise ValueError, with the cause, if the frontmatter is bad."""
     first, at = _line(data, 0)
     if first.strip(_SPACE) != "---":
         return Document(None, {}, data)
@@ -48,11 +48,13 @@ def parse(data: bytes) -> Document:
 
 
 def _line(data: bytes, start: int) -> tuple[str, int]:
+    """Return the line that starts at an offset, and where the next starts."""
     stop = data.find(b"\n", start) + 1 or len(data)
     return data[start:stop].decode("utf-8", "surrogateescape"), stop
 
 
 def _field(line: str, earlier: dict[str, str]) -> tuple[str, str]:
+    """Split a line into its key and value. Raise ValueError if it is malformed, or repeats a key."""
     key, colon, value = line.partition(":")
     key = key.strip(_SPACE)
     if line[0] in " \t":
@@ -65,6 +67,7 @@ def _field(line: str, earlier: dict[str, str]) -> tuple[str, str]:
 
 
 def _value(text: str) -> str:
+    """Unquote a value, as agentchute does."""
     if text in ("null", "~"):
         return ""
     if len(text) < 2 or text[0] != text[-1] or text[0] not in "\"'`":
@@ -79,6 +82,7 @@ def _value(text: str) -> str:
 
 
 def _go_literal(inside: str, quote: str) -> str:
+    """Decode the inside of a Go string literal. Raise ValueError if it is none."""
     pieces = re.split(f"({_GO_ESCAPE % quote})", inside)
     plain = "".join(pieces[::2])
     if "\\" in plain or quote in plain or (quote == "'" and len(plain) + len(pieces) // 2 > 1):
@@ -98,6 +102,7 @@ def _go_literal(inside: str, quote: str) -> str:
 
 
 def render(fields: dict[str, str | list[str]]) -> bytes:
+    """Return these fields as frontmatter. Empty ones are left out."""
     lines = ["---"]
     for key, value in fields.items():
         if isinstance(value, list):
@@ -108,6 +113,7 @@ def render(fields: dict[str, str | list[str]]) -> bytes:
 
 
 def _quoted(value: str) -> str:
+    """Quote a value, unless it is plain enough not to need that."""
     if value != "null" and re.fullmatch(r"[A-Za-z0-9/][A-Za-z0-9/._-]*", value):
         return value
     return '"' + "".join(map(_quoted_character, value)) + '"'

@@ -21,12 +21,13 @@ from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import LeaseError
-from tailseal.mailbox._results import FenceResult
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind, Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from tailseal.mailbox._results import FenceResult
 
     Lease = dict[str, Any]  # It stays as it was read, since another tool's can have more fields.
 
@@ -34,12 +35,13 @@ _LIVE_FOR = 10 * SECOND
 
 
 def is_served(context: Context, agent: str) -> bool:
+    """Whether a supervisor holds a live lease for the agent."""
     lease = _read(context, agent)
     return lease is not None and _is_live(context, agent, lease)
 
 
 def may_be_served(context: Context, agent: str) -> bool:
-    """A lease that cannot be read may be a live one."""
+    """As `is_served`, but a lease that cannot be read counts as live."""
     try:
         return is_served(context, agent)
     except TailsealError:
@@ -47,19 +49,20 @@ def may_be_served(context: Context, agent: str) -> bool:
 
 
 def require_not_fenced(context: Context, agent: str) -> None:
-    """A caller with no token is under no supervisor, so it cannot be fenced."""
+    """Raise LeaseError if the caller's token is no longer the lease's. A caller with no token passes."""
     if context.token:
         _own_lease(context, agent)
 
 
 def require_no_other_holder(context: Context, agent: str) -> None:
+    """Raise LeaseError if another supervisor holds a live lease for the agent."""
     lease = _read(context, agent)
     if lease and _is_live(context, agent, lease) and lease.get("serve_token") != context.token:
         raise _held_by_another(agent, lease)
 
 
 def take(context: Context, agent: str) -> str:
-    """Return the new lease's token."""
+    """Take the agent's lease, and return its new token. Raise LeaseError if another holds it."""
     token = os.urandom(16).hex()
 
     def new_lease_if_free() -> Edit:
@@ -87,6 +90,8 @@ def take(context: Context, agent: str) -> str:
 
 
 def renew(context: Context, agent: str) -> None:
+    """Renew our lease. Raise LeaseError if it is no longer ours."""
+
     def renewed() -> Edit:
         lease = _own_lease(context, agent)
         return Edit(as_json({**lease, "last_seen": format_time(context.now(), "microseconds")}))
@@ -95,6 +100,8 @@ def renew(context: Context, agent: str) -> None:
 
 
 def release(context: Context, agent: str) -> None:
+    """Remove the lease, if it is still ours."""
+
     def remove_if_ours() -> Edit:
         _own_lease(context, agent)
         return Edit(None)
@@ -115,6 +122,7 @@ def _read(context: Context, agent: str) -> Lease | None:
 
 
 def _own_lease(context: Context, agent: str) -> Lease:
+    """Return the lease. Raise LeaseError unless it has the caller's token."""
     lease = _read(context, agent)
     if lease is None or lease.get("serve_token") != context.token:
         raise LeaseError(
@@ -125,6 +133,7 @@ def _own_lease(context: Context, agent: str) -> Lease:
 
 
 def _is_live(context: Context, agent: str, lease: Lease) -> bool:
+    """Whether a lease was renewed within the last ten seconds."""
     renewed, now = parse_time(lease["last_seen"]), context.now()
     if not is_future(renewed, now):
         return now - renewed < _LIVE_FOR
@@ -136,7 +145,7 @@ def _is_live(context: Context, agent: str, lease: Lease) -> bool:
 
 
 def _still_held_for(context: Context, lease: Lease) -> int:
-    """A holder whose process is seen to have ended cannot be cut off."""
+    """Return how much longer a lease is held for a holder that may only be cut off from the server."""
     here = os.uname().nodename, _boot(), _pid_namespace()
     is_seen = all(here) and here == tuple(map(lease.get, ("host", "boot_ref", "pid_namespace")))
     age = context.now() - parse_time(lease["last_seen"])
@@ -146,6 +155,7 @@ def _still_held_for(context: Context, lease: Lease) -> int:
 
 
 def renewed_at(context: Context, agent: str) -> int | None:
+    """Return when the agent's lease was last renewed, if it has one."""
     lease = _read(context, agent)
     return parse_time(lease["last_seen"]) if lease else None
 
@@ -159,11 +169,15 @@ def _held_by_another(agent: str, lease: Lease) -> LeaseError:
 
 
 def _holder(lease: Lease) -> str:
+    """Name the process that holds a lease."""
     return escape(f"process {lease.get('pid')} on {lease.get('host')}")
 
 
 def _holder_is_alive(lease: Lease) -> bool:
-    """A process id means something only on its own host, and until that host is restarted."""
+    """Whether the holder's process is running on this host.
+
+    A process id means something only on its own host, and until that host is restarted.
+    """
     if not _is_on_this_host(lease):
         return False
     if lease.get("boot_ref") and _boot() not in ("", lease["boot_ref"]):
@@ -181,7 +195,7 @@ def _holder_is_alive(lease: Lease) -> bool:
 
 
 def _is_zombie(pid: int) -> bool:
-    """A process that has ended keeps its id until its parent collects it."""
+    """Whether a process has ended, but keeps its id until its parent collects it."""
     with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
         return file.read().rpartition(b") ")[2].startswith(b"Z")
     return False
@@ -195,7 +209,7 @@ def _boot() -> str:
 
 
 def _pid_namespace() -> str:
-    """Containers can share a host's name and boot, and yet number their processes apart."""
+    """Return the id of our process namespace. Containers can share a host's name, and yet number processes apart."""
     with suppress(OSError):
         return os.readlink("/proc/self/ns/pid")
     return ""
@@ -208,6 +222,7 @@ def _pid_namespace() -> str:
 
 
 def fence(context: Context, wait: float) -> FenceResult:
+    """End every lease, and report the supervisors that still run after `wait` seconds."""
     store = context.store
     fenced = [agent for agent in store.agents_with(Kind.LEASE) if _end_lease(store, agent)]
     rows_before, leases_before = _sample_rows(store), store.agents_with(Kind.LEASE)
@@ -218,12 +233,13 @@ def fence(context: Context, wait: float) -> FenceResult:
 
 
 def _end_lease(store: Store, agent: str) -> bool:
+    """Remove an agent's lease. Return whether there was one."""
     key = Key(Kind.LEASE, agent)
     return store.update(key, lambda: Edit(None) if store.revision(key) else None)
 
 
 def _sample_rows(store: Store) -> dict[str, object]:
-    """A revision shows a rewritten row even if its format is one that we cannot read."""
+    """Return each row's revision. That shows a rewrite even in a format that we cannot read."""
     revisions = {
         agent: store.revision(Key(Kind.ROW, agent)) for agent in store.agents_with(Kind.ROW)
     }

@@ -35,6 +35,7 @@ _FINAL_END_LINE = (
 
 
 def compose(name: Name, recipient: str, text: bytes, in_reply_to: str, *, ask: bool) -> bytes:
+    """Return a message's file: frontmatter, and then the sealed header and text."""
     fields: dict[str, str | list[str]] = {
         "tailseal": "1",
         "from": name.sender,
@@ -49,6 +50,7 @@ def compose(name: Name, recipient: str, text: bytes, in_reply_to: str, *, ask: b
 
 
 def _header(name: Name, recipient: str, in_reply_to: str, *, ask: bool) -> bytes:
+    """Return the header that goes inside the seal, which repeats the frontmatter."""
     header = (
         f"TAILSEAL-MAIL/1\nfrom: {name.sender}\nto: {recipient}\nref: {name.reference(recipient)}\n"
     )
@@ -72,7 +74,7 @@ class Mail:
 
 
 def judge(data: bytes, name: Name, recipient: str) -> Mail:
-    """Raise ValueError, with the cause, if the frontmatter is bad."""
+    """Give a message's file its verdict. Raise ValueError, with the cause, if the frontmatter is bad."""
     if b"---".startswith(data):
         return Mail("truncated", "tail-lost")
     document = _frontmatter.parse(data)
@@ -107,7 +109,7 @@ def judge(data: bytes, name: Name, recipient: str) -> Mail:
 
 
 def doubt_about(text: bytes) -> str | None:
-    """Sealing vouches for the text as it is, so the sender should hear if it is already amiss."""
+    """Return a warning for the sender if the text is already amiss, since sealing vouches for it as it is."""
     if encoding := wide_encoding(text):
         return f"the text is {encoding.upper()}, and will be shown as bytes; save it as UTF-8"
     if _looks_sealed(text) and not (report := verify(text)) and report.verdict is Verdict.TRUNCATED:
@@ -126,6 +128,7 @@ def _looks_sealed(body: bytes) -> bool:
 
 
 def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | None) -> Mail:
+    """Return a judged message whose text can be shown."""
     mail = Mail(verdict)
     mail.text, mail.warning = text, warning
     mail.ask = fields.get("reply_required", "").lower() == "true"
@@ -134,6 +137,7 @@ def _readable(verdict: str, text: bytes, fields: dict[str, str], warning: str | 
 
 
 def _damaged(body: bytes, report: Report) -> Mail:
+    """Return a judged message whose text is withheld, with the cause of its damage."""
     from tailseal.damage.diagnosis import STOPPED_EARLY, diagnose_within
 
     found = diagnose_within(body, _WORK_FOR_A_CAUSE)

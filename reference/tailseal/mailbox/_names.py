@@ -23,20 +23,24 @@ _LONGEST_REFERENCE = 599  # Each of its two ids has to fit in a file's name.
 
 
 def is_reference(text: str) -> bool:
+    """Whether a text has the form of a message's reference."""
     return len(text) <= _LONGEST_REFERENCE and re.fullmatch(_REFERENCE, text) is not None
 
 
 def to_stamp(moment: int) -> str:
+    """Format a time as a name's stamp."""
     return re.sub("[-:.]", "", format_time(moment, "microseconds"))
 
 
 def from_stamp(stamp: str) -> int:
-    """Raise ValueError if it is no real time."""
+    """Parse a name's stamp. Raise ValueError if it is no real time."""
     date = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}"
     return from_iso(f"{date}T{stamp[9:11]}:{stamp[11:13]}:{stamp[13:15]}.{stamp[15:21]}")
 
 
 class Name:
+    """A message's file name, taken apart."""
+
     __slots__ = ("file", "identity", "sender", "time")
 
     def __init__(self, file: str, sender: str, identity: str, time: int | None) -> None:
@@ -46,10 +50,11 @@ class Name:
         self.time = time  # That of its stamp. An old name has none.
 
     def reference(self, recipient: str) -> str:
+        """Return the message's reference, which names it within the whole pool."""
         return f"to-{recipient}_from-{self.sender}_{self.identity}"
 
     def order(self) -> tuple[bool, str]:
-        """Sorting by this keeps each sender's order: old names by number, then new ones by stamp."""
+        """Return a sort key that keeps each sender's order: old names by number, then new ones by stamp."""
         return self.time is not None, self.file
 
 
@@ -60,6 +65,7 @@ def new_name(sender: str, moment: int, random_digits: str) -> Name:
 
 
 def parse_name(file: str) -> Name | None:
+    """Take a file name apart, or return None if it is no message's."""
     if found := _NAME.fullmatch(file):
         stamp, sender, random_digits = found.groups()
         try:

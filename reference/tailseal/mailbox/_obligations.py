@@ -29,10 +29,12 @@ _LARGEST_LEDGER = 4 << 20
 
 
 def owed_to(context: Context, asker: str) -> list[Obligation]:
+    """Return the replies that an agent is waiting for."""
     return [obligation for _, obligation in _read(context, asker)]
 
 
 def last_ask_at(context: Context, asker: str) -> int | None:
+    """Return when the agent last asked for a reply that is still owed."""
     times = []
     for entry, _ in _read(context, asker):
         with suppress(ValueError):
@@ -41,6 +43,7 @@ def last_ask_at(context: Context, asker: str) -> int | None:
 
 
 def record(context: Context, ask: Name, asked: str, due: int) -> None:
+    """Add an obligation to the asker's ledger."""
     stamp, _, suffix = ask.identity.partition("_r")
     entry = {
         "to": asked,
@@ -83,7 +86,9 @@ def settle(context: Context, asker: str, shown: Iterable[Message]) -> None:
 
 
 def _answers(shown: Iterable[Message]) -> set[tuple[str, str]]:
-    """A reply counts only from the agent that was asked, and only once all of it has been shown.
+    """Return the ask and the sender of each reply among these messages.
+
+    A reply counts only from the agent that was asked, and only once all of it has been shown.
 
     Damaged mail has no `in_reply_to`, so it settles nothing.
     """
@@ -105,6 +110,7 @@ def clear(context: Context, asker: str, reference: str | None) -> list[str]:
 
 
 def _remove(context: Context, asker: str, is_chosen: Callable[[Obligation], bool]) -> list[str]:
+    """Remove the chosen obligations from the ledger, and return their references."""
     removed: list[str] = []
 
     def without_chosen() -> Edit | None:
@@ -118,6 +124,7 @@ def _remove(context: Context, asker: str, is_chosen: Callable[[Obligation], bool
 
 
 def _read(context: Context, asker: str) -> list[tuple[Entry, Obligation]]:
+    """Return each entry of the asker's ledger, as stored and as parsed."""
     key, now = Key(Kind.LEDGER, asker), context.now()
     ledger = context.read_json(key)
     if ledger is None:
@@ -139,6 +146,7 @@ def _read(context: Context, asker: str) -> list[tuple[Entry, Obligation]]:
 
 
 def _obligation(entry: Entry, now: int) -> Obligation:
+    """Parse one entry of a ledger."""
     if entry.get("seq"):  # The ask had an old name.
         identity = f"seq-{entry['seq']:020d}"
     else:

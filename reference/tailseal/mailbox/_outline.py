@@ -29,7 +29,10 @@ _DIGITS = 16  # Of each block's digest.
 
 
 def make_outline(message: bytes, mail: Mail, text: Text, tag: object, options: str) -> Outline:
-    """`options` names all that the cutting of its pages depends on."""
+    """Record what a long message was judged to be, and the digests of its blocks.
+
+    `options` names all that the cutting of its pages depends on.
+    """
     return {
         "tag": str(tag),
         "options": options,
@@ -45,6 +48,7 @@ def make_outline(message: bytes, mail: Mail, text: Text, tag: object, options: s
 
 
 def is_untouched(inbox: Inbox, name: Name, outline: Outline | None) -> bool:
+    """Whether the store says that a message has not changed since its outline was made."""
     revision = inbox.revision(name, claimed=True) if outline else None
     return bool(outline and revision and str(revision.tag) == outline["tag"])
 
@@ -68,5 +72,6 @@ def read_by_outline(
 
 
 def _digests(text: bytes) -> str:
+    """Return the short digests of a text's blocks, joined."""
     blocks = (text[start : start + _BLOCK] for start in range(0, len(text), _BLOCK))
     return "".join(sha256(block).hexdigest()[:_DIGITS] for block in blocks)

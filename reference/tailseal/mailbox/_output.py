@@ -1,6 +1,6 @@
-"""The two ways to print what `check` found: as JSON, and as text.
+"""The two formats in which `check` prints mail: JSON and text.
 
-The budget limits what is printed, so a layout can also say exactly what one message will take.
+The budget limits what is printed, so each can say exactly what one message will take.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ class OutputFormat(ABC):
 
     @abstractmethod
     def render(self, result: CheckResult) -> str:
-        """Notices are left out: they are not part of the budget, and belong on standard error."""
+        """Return what `check` prints. Notices are left out, since they go to standard error."""
 
 
 class JsonFormat(OutputFormat):
@@ -67,6 +67,7 @@ def format_named(name: str) -> OutputFormat:
 
 
 def _counts(result: CheckResult) -> list[str]:
+    """Return the lines about mail that waits, was quarantined or is overdue."""
     lines = []
     if waiting := result["waiting"]:
         lines.append(f"{count(waiting, 'more message')} waiting; check again after ack.")
@@ -78,6 +79,7 @@ def _counts(result: CheckResult) -> list[str]:
 
 
 def _message(message: Message) -> str:
+    """Return one message as text: its heading and its body."""
     facts = [message["verdict"], f"sent {describe_seconds(message['age_seconds'])} ago"]
     if "page" in message:
         facts.append(f"page {message['page']} of {message['pages']}")
@@ -96,6 +98,7 @@ def _message(message: Message) -> str:
 
 
 def _body(message: Message) -> str:
+    """Return a message's body with a bar before each line, or the reason why it is withheld."""
     if "body_base64" in message:
         from base64 import b64decode
 

@@ -51,6 +51,8 @@ _MOST_PASSED_OVER = 8
 
 
 class Fit(enum.Enum):
+    """What became of a message that was offered to a batch."""
+
     SHOWN = enum.auto()
     NO_ROOM = enum.auto()
     WAITS_FOR_PAGES = enum.auto()  # It needs pages, and this batch has a page of another message.
@@ -104,7 +106,7 @@ class Batch:
 
 
 def fill(candidates: Iterable[Candidate], layout: OutputFormat, budget: int) -> Batch:
-    """Take candidates in their order, and ask for no more once one does not fit. 0 is no limit."""
+    """Fill a batch with candidates, in their order, until one does not fit. A budget of 0 is no limit."""
     filler = _Filler(layout, budget)
     passed_over = 0
     for candidate in candidates:
@@ -118,6 +120,8 @@ def fill(candidates: Iterable[Candidate], layout: OutputFormat, budget: int) -> 
 
 
 class _Filler:
+    """Fills one batch, and counts the room that is left."""
+
     def __init__(self, layout: OutputFormat, budget: int) -> None:
         self.batch = Batch()
         self._layout = layout
@@ -129,6 +133,7 @@ class _Filler:
         self._left = self._capacity
 
     def offer(self, candidate: Candidate) -> Fit:
+        """Add a message to the batch, whole or as a page, if there is room."""
         # Once its first page is acknowledged, a message goes on in pages, whatever the budget.
         if candidate.progress and candidate.progress.offset:
             return self._offer_page(candidate)
@@ -141,6 +146,7 @@ class _Filler:
         return fit
 
     def _offer_page(self, candidate: Candidate) -> Fit:
+        """Add a long message's next page to the batch, if there is room."""
         if self.batch.page:
             return Fit.WAITS_FOR_PAGES
 
@@ -171,6 +177,7 @@ class _Filler:
         return fit
 
     def _room_for_text(self, empty_page: Message) -> int:
+        """Return how many printed bytes a page's text can take."""
         room = self._capacity - self._largest_size(empty_page)
         if room < _SMALLEST_PAGE:
             raise self._too_small(needed=self._budget + _SMALLEST_PAGE - room)
@@ -183,6 +190,7 @@ class _Filler:
         return self._layout.size(later) + _EXTRA_IF_FLAGS_ARE_FALSE
 
     def _show(self, name: Name, message: Message) -> Fit:
+        """Add a message or a page to the batch if it fits in what is left."""
         if self._budget:
             size = self._layout.size(message)
             if size > self._left:
@@ -193,6 +201,7 @@ class _Filler:
         return Fit.SHOWN
 
     def _too_small(self, needed: int) -> TailsealError:
+        """Return the error for a budget that is too small."""
         return TailsealError(
             f"a budget of {self._budget} bytes is too small to show mail; "
             f"give --max-bytes {needed} or more"
@@ -219,6 +228,7 @@ def page_ends(
 
 
 def _frame_size(layout: OutputFormat) -> int:
+    """Return the most bytes that a result takes without its messages."""
     printed = layout.render(
         {
             "messages": [],
@@ -233,6 +243,7 @@ def _frame_size(layout: OutputFormat) -> int:
 
 
 def _with_body(candidate: Candidate, text: bytes) -> Message:
+    """Return a candidate as it is shown with this text, in base64 if it is binary."""
     heading = candidate.heading
     if candidate.text is None:
         return heading

@@ -32,6 +32,8 @@ _MOST_AHEAD = 6 * MINUTE  # Mail goes on flowing when a clock is set back by a f
 
 
 class Row:
+    """An agent's row, parsed."""
+
     def __init__(self, data: bytes) -> None:
         """Raise ValueError, with the cause, if it is no row."""
         document = _frontmatter.parse(data)
@@ -48,7 +50,7 @@ class Row:
 
 
 def read_row(context: Context, agent: str) -> Row | None:
-    """Raise ValueError, with the cause, if the row is there but unreadable."""
+    """Return an agent's row, or None if it has none. Raise ValueError, with the cause, if it is unreadable."""
     data = context.store.read(Key(Kind.ROW, agent))
     return None if data is None else Row(data)
 
@@ -95,7 +97,10 @@ def refresh(context: Context, agent: str, vendor: str | None, require: Callable[
 def remove_row(
     context: Context, agent: str, last_seen: int, can_still_go: Callable[[], bool]
 ) -> bool:
-    """Return whether it was removed. `can_still_go` is asked last, since it may have been refreshed."""
+    """Remove an agent's row, unless `can_still_go` says at the last moment that it was refreshed.
+
+    Return whether it was removed.
+    """
     # So that a later sender can still be told how long the agent has been away.
     context.write_json(Key(Kind.SWEPT, agent), {"last_seen": format_time(last_seen)})
     return context.store.update(
@@ -104,6 +109,7 @@ def remove_row(
 
 
 def _render(context: Context, agent: str, vendor: str | None, old: Row | None, now: int) -> bytes:
+    """Return a row's bytes, keeping what another tool wrote in the old one."""
     fields: dict[str, str | list[str]] = {
         "agent_id": agent,
         "v": ROW_VERSION,
@@ -127,6 +133,7 @@ _LONGEST_DURATION = 40  # In characters.
 
 
 def stale_after(context: Context) -> int:
+    """Return how long after an agent was last seen it becomes stale."""
     try:
         setup = context.read_json(_KEY) or {}
     except TailsealError:
@@ -135,6 +142,7 @@ def stale_after(context: Context) -> int:
 
 
 def trouble_with_setup(context: Context) -> str | None:
+    """Return a sentence if the pool's settings cannot be read."""
     try:
         context.read_json(_KEY)
     except TailsealError as error:
@@ -152,12 +160,13 @@ def set_stale_after(context: Context, duration: str) -> None:
 
 
 def require_duration(text: str) -> None:
+    """Raise UsageError unless the text is a duration."""
     if not _parse_duration(text):
         raise UsageError(f"'{escape(text)}' is not a duration such as 90s, 30m or 2h")
 
 
 def parse_age(text: str) -> int:
-    """An age is never stored for other tools to read, so it can also be in days, or be zero."""
+    """Parse an age: a duration, a number of days, or zero."""
     if found := re.fullmatch("([0-9]{1,6})d|0[smh]", text):
         return int(found[1] or 0) * 24 * HOUR
     if age := _parse_duration(text):

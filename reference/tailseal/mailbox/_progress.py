@@ -37,7 +37,7 @@ class Page:
 
 
 class Progress:
-    """These names are the stored format."""
+    """How far one long message has been read. The attributes' names are the stored format."""
 
     def __init__(self, digest: str = "") -> None:
         self.digest = digest  # Of the message. If that changes, reading starts again.
@@ -50,12 +50,12 @@ class Progress:
         self.outline: dict[str, Any] | None = None  # See `_outline.py`.
 
     def to_stored(self) -> dict[str, Any]:
-        """A wrong offset would skip text in silence, so the record has a checksum."""
+        """Return the record to store, with a checksum, since a wrong offset would skip text in silence."""
         return {**vars(self), "check": _checksum(vars(self))}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Progress:
-        """A record that is damaged only means starting again at the first page."""
+        """Read a stored record. One that is damaged means starting again at the first page."""
         progress, fields = cls(), {name: value for name, value in stored.items() if name != "check"}
         if "check" not in stored:  # Release 0.1 wrote neither that nor an outline.
             fields["outline"] = None
@@ -84,9 +84,11 @@ class Progress:
         return page.digest == self.digest and page.start <= self.offset < page.stop
 
     def after_showing(self, sizing: str, total: int) -> Progress:
+        """Return the progress once the next page has been shown."""
         return self._with(shown=True, sizing=sizing, total=total)
 
     def after_acknowledging(self, page: Page, now: int) -> Progress:
+        """Return the progress once this page has been acknowledged."""
         # A receipt from a check with another budget leaves the total wrong, so it is counted again.
         was_counted = (page.start, page.sizing) == (self.offset, self.sizing)
         sizing = self.sizing if was_counted else ""
@@ -95,6 +97,7 @@ class Progress:
         )
 
     def _with(self, **changes: object) -> Progress:
+        """Return a copy with these fields changed."""
         changed = Progress()
         vars(changed).update(vars(self), **changes)
         return changed

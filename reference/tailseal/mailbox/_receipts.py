@@ -65,6 +65,7 @@ def receipt_digits(receipt: str | None) -> str:
 
 
 def look_up(context: Context, agent: str, digits: str) -> ReceiptContents:
+    """Return what a receipt stands for. Raise ReceiptError if it is unknown."""
     shown = _read(context, _key(agent, digits))
     if shown is None:
         raise ReceiptError(
@@ -85,12 +86,13 @@ def known_to_be_shown(context: Context, agent: str) -> set[str]:
 
 
 def _key(agent: str, digits: str) -> Key:
+    """Return the key of a receipt's record."""
     # By its digest, so that listing the store does not give away a half that the reader never saw.
     return Key(Kind.RECEIPT, agent, sha256(digits.encode()).hexdigest()[:32])
 
 
 def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
-    """This is done for many at once, so that most checks need not look at their ages."""
+    """Remove all but the newest receipts, once there are twice as many as are kept."""
     if context.store.count_roughly(Kind.RECEIPT, agent) <= 2 * _KEPT:
         return
     names = context.store.names(Kind.RECEIPT, agent)
@@ -111,6 +113,7 @@ def _forget_old_receipts(context: Context, agent: str, newest: str) -> None:
 
 
 def _read(context: Context, key: Key) -> ReceiptContents | None:
+    """Return what the receipt under a key stands for, if it exists."""
     stored = context.read_json(key)
     if stored is None:
         return None
@@ -137,6 +140,7 @@ def _page_from_stored(stored: dict[str, Any]) -> Page:
 
 
 def _name(file: str) -> Name:
+    """Parse a message's name in a receipt. Raise ValueError if it is none."""
     if name := parse_name(file):
         return name
     raise ValueError("it lists a name that is not a message's")
@@ -161,6 +165,7 @@ def forget_progress(context: Context, agent: str, names: list[Name]) -> None:
 
 
 def ack(context: Context, agent: str, receipt: str) -> AckResult:
+    """Archive the messages that a receipt stands for, or move past its page."""
     digits, inbox = _receipts.receipt_digits(receipt), context.store.inbox(agent)
     finished: list[Name] = []
     unfinished: list[Name] = []
@@ -185,7 +190,7 @@ def ack(context: Context, agent: str, receipt: str) -> AckResult:
 
 
 def _has_changed(inbox: Inbox, name: Name, digest: str) -> bool:
-    """A message that has changed since it was shown holds something that nobody has seen."""
+    """Whether a message has changed since it was shown, and so holds something that nobody has seen."""
     try:
         message = inbox.read(name, claimed=True)
     except ValueError:

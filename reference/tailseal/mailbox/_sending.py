@@ -59,6 +59,7 @@ def send(
     reply_to: str | None,
     reply_by: float | None,
 ) -> SendResult:
+    """Seal a text and deliver it to one recipient. If that fails, the text stays in the sender's spool."""
     _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
 
@@ -103,7 +104,10 @@ def send_to_each(
     reply_to: str | None,
     reply_by: float | None,
 ) -> Iterator[SendOutcome]:
-    """Each recipient gets a message of its own, so one failure does not stop the rest."""
+    """Send a text to each recipient, and yield each outcome.
+
+    Each recipient gets a message of its own, so one failure does not stop the rest.
+    """
     _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
     for to in recipients:
@@ -117,6 +121,7 @@ def send_to_each(
 
 
 def _check_options(ask: bool, reply_to: str | None, reply_by: float | None) -> None:
+    """Raise UsageError if the options for asking or replying are wrong."""
     if reply_by is not None:
         valid_seconds("reply_by", reply_by)
         if not ask:
@@ -130,6 +135,7 @@ def _check_options(ask: bool, reply_to: str | None, reply_by: float | None) -> N
 
 
 def _text_of(body: Bytes | Source) -> bytes:
+    """Return a body as bytes, reading it if it is a file."""
     if hasattr(body, "read"):
         return read_limited(body, LARGEST_MESSAGE, _TOO_LARGE)
     return bytes(as_view(body))
@@ -138,6 +144,7 @@ def _text_of(body: Bytes | Source) -> bytes:
 def _deliver(
     context: Context, sender: str, to: str, message_named: Callable[[Name], bytes]
 ) -> Name:
+    """Put a message in a reachable agent's inbox under a new name, and return that name."""
     if not context.store.revision(Key(Kind.ROW, sender)):
         raise TailsealError(
             f"{sender} is not registered, so no reply could reach it; "
@@ -164,6 +171,7 @@ def _deliver(
 
 
 def _require_reachable(context: Context, agent: str) -> None:
+    """Raise UnreachableError, with the reason, unless the agent is reachable."""
     try:
         state, last_seen = presence(context, agent)
     except ValueError as error:
@@ -185,7 +193,7 @@ def _require_reachable(context: Context, agent: str) -> None:
 
 
 def _who_is_reachable(context: Context) -> str:
-    """An id that nobody has had is likely mistyped, or a vendor's name."""
+    """Return a sentence that lists the reachable agents, for a sender who may have mistyped an id."""
     reachable = []
     with context.store.reading_ahead(Kind.SETUP, Kind.ROW):
         for agent in context.store.agents_with(Kind.ROW):
@@ -198,7 +206,7 @@ def _who_is_reachable(context: Context) -> str:
 
 
 def _issue_stamp(context: Context, sender: str) -> int:
-    """Raise the floor before the message is written, so that a crash cannot repeat a stamp."""
+    """Return the time for a new message's stamp. The floor is raised first, so that a crash cannot repeat one."""
     moment = 0
 
     def raised_floor() -> Edit:
@@ -214,6 +222,7 @@ def _issue_stamp(context: Context, sender: str) -> int:
 
 
 def read_floor(context: Context, sender: str) -> int | None:
+    """Return the last stamp that a sender issued, if any."""
     key = Key(Kind.FLOOR, sender)
     floor = context.read_json(key)
     if floor is None:
@@ -262,6 +271,7 @@ class SpooledText:
         return f"The body is kept, to send again, in {escape(path)}"
 
     def _new_file(self) -> str:
+        """Write the text to a new file in the spool, and return its path."""
         folder, now = self._store.spool_folder(self._sender), clock.now()
         with scratch_file(os.path.join(folder, ""), PRIVATE) as (scratch, file):
             file.write(self._text)

@@ -79,6 +79,7 @@ class Mailbox:
 
     @cached_property
     def _store(self) -> Store:
+        """Open the pool's store, at first use."""
         pool = self._given_pool
         if isinstance(pool, Store):
             return pool
@@ -86,6 +87,7 @@ class Mailbox:
 
     @property
     def _agent(self) -> str:
+        """Return the caller's id. Raise if there is none, or it is not valid."""
         if self._given_agent is None:
             raise UsageError(f"say who you are with --as ID, or set {AGENT_VARIABLE}")
         return valid_id(self._given_agent)
@@ -365,6 +367,7 @@ class Mailbox:
 
 
 def _project() -> StrPath:
+    """Return the project whose settings get mail's hooks."""
     from tailseal.agents.project import find_project
 
     return find_project(default=folder_that_names_the_pool())

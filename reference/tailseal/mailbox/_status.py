@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def status(context: Context) -> StatusResult:
-    """Agents that have gone are listed too, since nobody else is looking at their mail."""
+    """Describe the pool and each agent in it, also those that have gone, since nobody else looks at their mail."""
     store = context.store
     with store.reading_ahead(Kind.SETUP, Kind.ROW, Kind.SWEPT, Kind.LEASE, Kind.LEDGER):
         agents = sorted({*store.agents_with(Kind.ROW), *store.agents_with_inbox()})
@@ -30,7 +30,10 @@ def status(context: Context) -> StatusResult:
 
 
 def agent_status(context: Context, agent: str) -> AgentStatus:
-    """Each part is read on its own, so that one which cannot be read hides no other."""
+    """Describe one agent.
+
+    Each part is read on its own, so that one which cannot be read hides no other.
+    """
     found: AgentStatus = {
         "id": agent,
         "state": "unreadable",

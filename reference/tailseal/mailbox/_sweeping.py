@@ -17,7 +17,7 @@ _MOST_IN_PASSING = 5
 
 
 def sweep(context: Context) -> list[str]:
-    """Return the agents whose rows were removed."""
+    """Remove every stale row, and return the agents whose rows those were."""
     with context.store.reading_ahead(Kind.SETUP, Kind.ROW):
         agents = context.store.agents_with(Kind.ROW)
         swept = [agent for agent in agents if _sweep_row(context, agent)]
@@ -26,6 +26,7 @@ def sweep(context: Context) -> list[str]:
 
 
 def prune_archive(context: Context, older_than: str) -> int:
+    """Delete the mail that was archived at least that long ago, and return how much that was."""
     age = parse_age(older_than)
     return context.store.prune_archive(archived_by=context.now() - age)
 
@@ -46,6 +47,7 @@ def sweep_in_passing(context: Context) -> list[str]:
 
 
 def _sweep_row(context: Context, agent: str) -> bool:
+    """Remove an agent's row if it is stale. Return whether it was removed."""
     last_seen = _last_seen_if_expired(context, agent)
     if last_seen is None:
         return False
@@ -55,6 +57,7 @@ def _sweep_row(context: Context, agent: str) -> bool:
 
 
 def _last_seen_if_expired(context: Context, agent: str) -> int | None:
+    """Return when an agent was last seen, if its row is stale and it is not served."""
     last_seen = _last_seen(context, agent)
     if last_seen is None:
         return None
@@ -66,7 +69,10 @@ def _last_seen_if_expired(context: Context, agent: str) -> int | None:
 
 
 def _last_seen(context: Context, agent: str) -> int | None:
-    """A row that cannot be read counts as seen when it was written."""
+    """Return when an agent was last seen.
+
+    A row that cannot be read counts as seen when it was written.
+    """
     try:
         row = read_row(context, agent)
         return row.last_seen if row else None

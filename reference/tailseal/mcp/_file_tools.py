@@ -18,6 +18,8 @@ FileInProject = Annotated[
 
 
 class FileTools:
+    """The tools that seal, verify and open messages. A model reads their docstrings."""
+
     def __init__(self, files: ProjectFiles, limit: ResultLimit) -> None:
         self._files = files
         self._limit = limit

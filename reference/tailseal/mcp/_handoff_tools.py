@@ -11,6 +11,8 @@ from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, 
 
 
 class HandoffTools:
+    """The tools for handoffs. A model reads their docstrings."""
+
     def __init__(self, handoff: Handoff, agent: str, limit: ResultLimit) -> None:
         self._handoff = handoff
         self._agent = agent
@@ -63,6 +65,7 @@ class HandoffTools:
 
 
 def _nothing(result: ReadResult) -> str:
+    """Tell the model that there is no handoff to read."""
     if result["from"]:
         return (
             f"There is nothing to hand over from {result['from']} that has not been acknowledged. "
@@ -72,6 +75,7 @@ def _nothing(result: ReadResult) -> str:
 
 
 def _next_step(result: ReadResult) -> str:
+    """Tell the model which tool to call after this part."""
     if result["part"] < result["parts"]:
         return (
             f'Next, call handoff_read with source="{result["from"]}" and part={result["part"] + 1}.'

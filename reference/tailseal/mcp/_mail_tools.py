@@ -20,6 +20,8 @@ _ABOUT_MAIL = (
 
 
 class MailTools:
+    """The tools for mail. A model reads their docstrings."""
+
     def __init__(self, mailbox: Mailbox, agent: str, limit: ResultLimit) -> None:
         self._mailbox = mailbox
         self._agent = agent

@@ -16,7 +16,7 @@ _ROOM_FOR_NOTICES = 600
 
 
 def notice_lines(notices: list[str]) -> list[str]:
-    """They get only so much room, so that they can never push out a receipt or a token."""
+    """Write notices as lines, cut short so that they can never push out a receipt or a token."""
     text = "\n".join(f"Notice: {escape(notice)}" for notice in dict.fromkeys(notices))
     if len(data := text.encode()) > _ROOM_FOR_NOTICES:
         text = data[:_ROOM_FOR_NOTICES].decode("utf-8", "ignore") + " [more notices left out]"

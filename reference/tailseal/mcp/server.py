@@ -62,6 +62,7 @@ class _StrictServer(MCPServer):
     """A server that refuses an argument which its tool does not have. The SDK would drop it."""
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Call a tool, unless it is given an argument that it does not have."""
         for tool in await self.list_tools():
             known = tool.input_schema.get("properties", {})
             if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
@@ -73,6 +74,7 @@ class _StrictServer(MCPServer):
 
 
 def _server_of(groups: list[object], agent: str | None, limit: ResultLimit) -> MCPServer:
+    """Build the server, with a tool for each public method of each group."""
     about = "Sealed messages, mail and handoffs between agents."
     identity = f" Your id is {agent}." if agent else ""
     instructions = f"{about}{identity}\n{STANDING_INSTRUCTION}"
@@ -94,7 +96,10 @@ def _server_of(groups: list[object], agent: str | None, limit: ResultLimit) -> M
 
 
 def _answering(tool: Callable[..., str], limit: ResultLimit) -> Callable[..., CallToolResult]:
-    """A result is text alone. A structured copy would give a model the receipt without the mail."""
+    """Wrap a tool, so that its text or its error fits the client's limit.
+
+    A result is text alone. A structured copy would give a model the receipt without the mail.
+    """
 
     @functools.wraps(tool)
     def answer(**arguments: Any) -> CallToolResult:
@@ -111,7 +116,10 @@ def _answering(tool: Callable[..., str], limit: ResultLimit) -> Callable[..., Ca
 
 @contextmanager
 def _listening_for_signals() -> Iterator[Endings]:
-    """Clients send several in a row, and a later one must not cut our leaving short."""
+    """Queue the signals that end the server.
+
+    Clients send several in a row, and a later one must not cut our leaving short.
+    """
     endings: Endings = SimpleQueue()  # Unlike an Event, it is safe in a signal's handler.
     numbers = signal.SIGINT, *ending_signals()
     for number in numbers:
@@ -124,7 +132,10 @@ def _listening_for_signals() -> Iterator[Endings]:
 
 
 def _run_until_ended(server: MCPServer, endings: Endings) -> None:
-    """The SDK cannot be interrupted while it waits for input, so it has a thread of its own."""
+    """Serve until the client leaves or a signal comes.
+
+    The SDK cannot be interrupted while it waits for input, so it has a thread of its own.
+    """
 
     def run() -> None:
         try:
@@ -140,7 +151,10 @@ def _run_until_ended(server: MCPServer, endings: Endings) -> None:
 
 
 def _first_of(endings: Endings) -> Exception | None:
-    """A signal can reach another thread, and its handler then runs only once this one wakes."""
+    """Wait for the first ending, in short waits.
+
+    A signal can reach another thread, and its handler then runs only once this one wakes.
+    """
     while True:
         with suppress(Empty):
             return endings.get(timeout=_SECONDS_BETWEEN_LOOKS)

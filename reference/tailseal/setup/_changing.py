@@ -50,7 +50,7 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    address, advice, pool_is_new = choose(root, vendor, pool, dry_run=dry_run)
+    address, advice, pool_is_new = _choose_pool(root, vendor, pool, dry_run=dry_run)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):
         if path != path.encode("utf-8", "replace").decode():
@@ -69,7 +69,7 @@ def set_up(
             enrolling.withdraw(root, before.identity.agent)
         enrolling.enrol(root, vendor, agent)
         if pool_is_new:
-            make(root)
+            _make_pool(root)
         files.save()
     return result
 
@@ -89,13 +89,13 @@ def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) 
         if server:
             enrolling.withdraw(files.project, server.identity.agent)
         if server and not any(_plan.identities(files.project)):
-            remove_if_made_and_unused(files.project)
+            _remove_pool_if_ours_and_unused(files.project)
             enrolling.remove_state_if_empty(files.project)
     return result
 
 
 def _require_free(project: Path, vendor: str, agent: str) -> None:
-    """Two programs with one id would take each other's mail."""
+    """Raise if another vendor has this id here. Two programs with one id would take each other's mail."""
     holders = {other.vendor for other in _plan.identities(project) if other.agent == agent}
     if others := holders - {vendor}:
         raise TailsealError(f"{agent} is already the id of {others.pop()} here; choose another")
@@ -108,7 +108,10 @@ def _require_free(project: Path, vendor: str, agent: str) -> None:
 
 
 def _hidden_instructions(project: Path, written: str) -> Iterator[str]:
-    """Agents share the names of these files, and each reads only the first of its own that exists."""
+    """Warn of each agent for which the file that we write would hide the user's own instructions.
+
+    Agents share the names of these files, and each reads only the first of its own that exists.
+    """
     for other in VENDORS_WITH_SETUP:
         wiring = wiring_of(other)
         try:
@@ -123,6 +126,7 @@ def _hidden_instructions(project: Path, written: str) -> Iterator[str]:
 
 
 def _result(files: ProjectSettings, vendor: str, identity: Identity | None) -> SetupResult:
+    """Describe the changes that are about to be saved."""
     return {
         "project": str(files.project),
         "vendor": vendor,
@@ -135,6 +139,7 @@ def _result(files: ProjectSettings, vendor: str, identity: Identity | None) -> S
 
 
 def _change(file: TextFile, project: Path) -> FileChange:
+    """Describe one file's change. Raise if it is read-only, or leads out of the project."""
     if not Path(os.path.realpath(file.path)).is_relative_to(project):
         raise file.refusal(f"it leads out of the project, to {escape(os.path.realpath(file.path))}")
     file.require_writable()
@@ -153,12 +158,15 @@ _MADE_BY_SETUP = ".tailseal/pool-made-by-setup"
 
 
 class Choice(NamedTuple):
+    """The pool that an agent will use."""
+
     address: str
     advice: str | None  # What the user has to do before hooks can reach it.
     is_new: bool
 
 
-def choose(project: Path, vendor: str, given: StrPath | None, *, dry_run: bool) -> Choice:
+def _choose_pool(project: Path, vendor: str, given: StrPath | None, *, dry_run: bool) -> Choice:
+    """Choose the pool: the one given, another agent's, one here or above, or else a new one."""
     address = given or _pool_in_use(project, vendor) or address_from(str(project)) or project
     try:
         return Choice(*describe_pool(address, remember=not dry_run), is_new=False)
@@ -180,13 +188,14 @@ def _pool_in_use(project: Path, vendor: str) -> ProjectAddress | None:
     return None
 
 
-def make(project: Path) -> None:
+def _make_pool(project: Path) -> None:
+    """Create a pool in the project, and note that `setup` made it."""
     if address_from(str(project)) is None:
         (project / _MADE_BY_SETUP).touch()
     Pool.create(project)
 
 
-def remove_if_made_and_unused(project: Path) -> None:
+def _remove_pool_if_ours_and_unused(project: Path) -> None:
     if (project / _MADE_BY_SETUP).exists():
         remove_unused_pool(str(project))
         (project / _MADE_BY_SETUP).unlink()

@@ -67,6 +67,7 @@ def _is_used(project: Path, vendor: str) -> bool:
 
 
 def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
+    """Yield all that keeps one vendor's set-up in the project from working."""
     files, wiring, hooks = ProjectSettings(project), wiring_of(vendor), vendor_named(vendor).hooks
     try:
         server = _plan.installed_server(files, vendor)
@@ -93,6 +94,7 @@ def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
 
 
 def _remedy(project: Path, vendor: str, agent: str) -> str:
+    """Return the advice to run `setup` again."""
     words = ["tailseal", "setup", "--vendor", vendor, "--as", agent]
     if project != Path.cwd():
         words += ["--project", str(project)]
@@ -100,6 +102,8 @@ def _remedy(project: Path, vendor: str, agent: str) -> str:
 
 
 def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Obstacle]:
+    """Yield an obstacle if a setting keeps our hooks from always answering."""
+
     def is_hurried(one: Installed) -> bool:
         timeout = one.hook.get("timeout")
         return isinstance(timeout, (int, float)) and timeout < hooks.timeout_units_per_second
@@ -117,6 +121,7 @@ def _examine_hooks(hooks: Hooks, installed: list[Installed]) -> Iterator[Obstacl
 def _examine_server(
     project: Path, server: Server, has_this_python: bool, remedy: str
 ) -> Iterator[Obstacle]:
+    """Check that the settings, the pool and the link are as `setup` would leave them."""
     identity = server.identity
     if not is_project(identity.project, project):
         yield Obstacle("moved-project", f"it was set up in {identity.project}: {remedy}")
@@ -142,6 +147,7 @@ def _examine_server(
 
 
 def _includes(value: object, usual: object) -> bool:
+    """Whether a setting still has all that `setup` put in it."""
     if isinstance(usual, dict):
         return all(value_at(value, key) == item for key, item in usual.items())
     if isinstance(usual, list):
@@ -150,6 +156,7 @@ def _includes(value: object, usual: object) -> bool:
 
 
 def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
+    """Yield what the mailbox's own doctor finds about the pool and this agent."""
     try:
         findings = Mailbox(ProjectAddress(identity.pool)).doctor()["findings"]
     except (TailsealError, OSError) as error:
@@ -167,13 +174,19 @@ _PATIENCE = 30  # In seconds.
 
 
 def is_this_python(python: str) -> bool:
-    """A virtual environment has one Python under several names, and shares its file with others."""
+    """Whether a path means the Python that is running.
+
+    A virtual environment has one Python under several names, and shares its file with others.
+    """
     ours, theirs = Path(sys.executable), Path(python)
     return ours.parent.resolve() == theirs.parent.resolve() and ours.resolve() == theirs.resolve()
 
 
 def trouble_with_python(python: str, remedy: str) -> Iterator[Obstacle]:
-    """No other Python is run. The settings may be a stranger's, and could name any program."""
+    """Check that the Python in the settings exists and has Tailseal.
+
+    No other Python is run. The settings may be a stranger's, and could name any program.
+    """
     if not (os.path.isfile(python) and os.access(python, os.X_OK)):
         yield Obstacle("moved-python", f"its settings name {python}, which is gone: {remedy}")
     elif is_this_python(python):
@@ -192,6 +205,7 @@ def trouble_with_python(python: str, remedy: str) -> Iterator[Obstacle]:
 
 
 def trouble_with_agent(wiring: Wiring) -> Iterator[Obstacle]:
+    """Warn if the agent is not installed, or is not the version that was tested."""
     name, tested = wiring.program, wiring.tested_version
     program = shutil.which(name)
     answer = program and _answer_of([program, "--version"], dict(os.environ))
@@ -214,6 +228,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def _answer_of(command: list[str], environment: dict[str, str]) -> str | None:
+    """Run a command, and return what it printed, or None if it failed."""
     try:
         done = subprocess.run(
             command,

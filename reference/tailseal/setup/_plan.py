@@ -19,7 +19,7 @@ from tailseal.agents.installer import set_parts
 from tailseal.agents.project import find_project_to_set_up
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION
-from tailseal.agents.vendor import read_note
+from tailseal.agents.vendor import read_small_file
 from tailseal.agents.wiring import Entry
 from tailseal.envelope import TailsealError
 from tailseal.mailbox.provisioning import variables_for_server
@@ -37,15 +37,19 @@ class Identity(NamedTuple):
 
     @property
     def options(self) -> list[str]:
+        """Return the server's options for this identity."""
         return [word for pair in zip(_FLAGS, self, strict=True) for word in pair]
 
 
 class Server(NamedTuple):
+    """Our MCP server, as a vendor's settings have it."""
+
     python: str
     identity: Identity
 
 
 def settings_of(project: StrPath | None) -> ProjectSettings:
+    """Return the settings files of the project to set up."""
     require_python_311()
     return ProjectSettings(find_project_to_set_up(project))
 
@@ -81,6 +85,7 @@ def starting_keys(vendor: str, pool: str) -> Entry:
 
 
 def remove(files: ProjectSettings, vendor: str) -> None:
+    """Take out the server, the hooks and the instruction."""
     wiring_of(vendor).set_server(files, None)
     if hooks := vendor_named(vendor).hooks:
         set_parts(vendor, files.json(hooks.settings_file), dict.fromkeys(EVENTS_OF_PART))
@@ -88,7 +93,7 @@ def remove(files: ProjectSettings, vendor: str) -> None:
 
 
 def _set_instruction(files: ProjectSettings, vendor: str, wanted_in: str | None) -> None:
-    """The agent may have read another of its files when it was last set up."""
+    """Put the instruction in the file `wanted_in`, if any, and take it out of the vendor's other files."""
     wanted = files.text(wanted_in) if wanted_in else None
     for name in wiring_of(vendor).instruction_files(files.project):
         if has_instruction(files.project / name) and files.text(name) is not wanted:
@@ -98,7 +103,7 @@ def _set_instruction(files: ProjectSettings, vendor: str, wanted_in: str | None)
 
 
 def installed_server(files: ProjectSettings, vendor: str) -> Server | None:
-    """Raise if the name of our server is taken by one that `setup` did not write."""
+    """Return our server's entry, if there is one. Raise if its name is taken by one that `setup` did not write."""
     wiring = wiring_of(vendor)
     entry = wiring.server(files)
     if entry is None:
@@ -117,7 +122,7 @@ def installed_server(files: ProjectSettings, vendor: str) -> Server | None:
 
 
 def identities(project: Path) -> Iterator[Identity]:
-    """Yield each that is saved in the project. One vendor's broken file must not stop another."""
+    """Yield the identity of each agent that is set up in the project, skipping broken files."""
     for vendor in VENDORS_WITH_SETUP:
         with suppress(TailsealError, OSError):
             if server := installed_server(ProjectSettings(project), vendor):
@@ -135,11 +140,12 @@ _LAST_LINE = re.compile(rf"(?m)^{_END}(?:\r?\n)?")
 
 
 def has_instruction(path: Path) -> bool:
-    """It reads any encoding loosely, since a file that has no block need not be one that we can edit."""
-    return _START in read_note(path).replace("\0", "")
+    """Whether a file has our block, in any encoding."""
+    return _START in read_small_file(path).replace("\0", "")
 
 
 def set_instruction(file: TextFile, vendor: str, *, is_wanted: bool) -> None:
+    """Add a vendor to our block in a file, or take it off. The block goes with its last vendor."""
     firsts, lasts = list(_FIRST_LINE.finditer(file.text)), list(_LAST_LINE.finditer(file.text))
     if not (firsts or lasts):
         if is_wanted:
@@ -162,6 +168,7 @@ def set_instruction(file: TextFile, vendor: str, *, is_wanted: bool) -> None:
 
 
 def _block(vendors: set[str]) -> str:
+    """Return the block of instructions for these vendors."""
     return (
         f"{_START} {' '.join(sorted(vendors))} -->\n"
         "<!-- Setup rewrites this block, so put words of your own outside it. -->\n"

@@ -71,12 +71,13 @@ class Envelopes:
             self.damaged.read_on(view)
 
     def unfinished(self) -> Report | None:
-        """If the input ended here, the report on the envelope that it would end in."""
+        """Return the report on the envelope that the input would end in, if it ended here."""
         if self._partial_bom:
             return Report(Verdict.TRUNCATED, None, 0, None)
         return self._current.report if self._current else None
 
     def _skip_bom(self, view: memoryview) -> memoryview:
+        """Drop a byte order mark at the start, also one that arrives in pieces."""
         start = self._partial_bom
         head = start + view[: len(BOM) - len(start)]
         if head != BOM and BOM.startswith(head):
@@ -88,6 +89,7 @@ class Envelopes:
         return memoryview(start + view) if start else view
 
     def _in_place(self, view: memoryview) -> tuple[memoryview, int] | None:
+        """Verify an envelope that lies whole in this piece, without a copy. Return its body and size."""
         if self._current or not (begin := _BEGIN.match(view)):
             return None
         length = int(begin[1])
@@ -99,6 +101,7 @@ class Envelopes:
         return (body, size) if is_usual else None
 
     def _gather(self, view: memoryview) -> tuple[Gathered | None, int]:
+        """Add a piece to the unfinished envelope. Return its body once it is intact, and the bytes taken."""
         current = self._current = self._current or OneEnvelope()
         if current.arrived >= self._limit:
             raise too_large(self._limit)
@@ -160,7 +163,9 @@ class Decoder:
 
 
 def then_raise(unread: deque[bytes], error: TailsealError | None) -> Iterator[bytes]:
-    """A `feed` does its work at once and returns this, so input counts even if nobody iterates.
+    """Yield what is unread, and then raise the error, if there is one.
+
+    A `feed` does its work at once and returns this, so input counts even if nobody iterates.
 
     What a caller leaves unread comes first from its next `feed`.
     """

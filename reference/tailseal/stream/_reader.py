@@ -76,6 +76,7 @@ class Reader:
         raise StreamError(report)
 
     def _read(self, data: Bytes | str) -> None:
+        """Take in a piece, keep the data that it proves, and raise StreamError at certain damage."""
         for body in self._envelopes.feed(data):
             if proved := self._sequence.take(body, envelope_size(len(body))):
                 self._unread.append(bytes(proved))
@@ -85,6 +86,7 @@ class Reader:
             self._error = self._not_intact(damaged.report)
 
     def _not_intact(self, report: Report) -> StreamError:
+        """Make the error for an envelope that is cut or damaged."""
         if report.verdict is not Verdict.TRUNCATED:
             verdict = Verdict.ALTERED if self._sequence.id else report.verdict
             why = self._envelopes.visible_cause or report
@@ -94,6 +96,7 @@ class Reader:
         return self._stopped(Verdict.TRUNCATED, "cut", f"the envelope is cut off ({report})")
 
     def _stopped(self, verdict: Verdict, cause: str, problem: str) -> StreamError:
+        """Make the error that says where the stream stopped, and why."""
         placed = f"at byte {self._envelopes.offset:,}, {problem}"
         report = self._sequence.report()
         return StreamError(report._replace(verdict=verdict, cause=cause, problem=placed))

@@ -80,6 +80,7 @@ class LimitError(TailsealError):
 
 
 def checked_limit(limit: int) -> int:
+    """Return a memory limit that a caller gave, or raise UsageError."""
     if not isinstance(limit, int) or limit < 1:
         raise UsageError(f"limit is a whole number of bytes above 0, not {limit!r}")
     return limit

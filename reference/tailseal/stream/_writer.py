@@ -31,6 +31,7 @@ Chunks = Source | Iterable[Chunk] | Chunk  # A binary file or a socket, an itera
 
 
 def as_they_come(source: Any) -> Iterable[Chunk]:
+    """Return a source's chunks, each as soon as it arrives. The source is data, a socket, a file or an iterable."""
     if isinstance(source, Chunk):
         return [source]
     if hasattr(source, "__aiter__") and not hasattr(source, "__iter__"):
@@ -158,6 +159,7 @@ class Writer(WriterBase):
         self._turn = threading.RLock()
 
     def write(self, data: Chunk) -> None:
+        """Send the data now, in one frame or more."""
         with self._turn:
             for frame in self._open_framer().add(data):
                 self._send(frame)
@@ -206,6 +208,7 @@ def _is_socket(sink: object) -> bool:
 
 
 def _write_and_flush(file: Any, frame: bytes) -> None:
+    """Write a frame and flush it, waiting if the file is non-blocking."""
     write_all(file, frame)
     while hasattr(file, "flush"):
         try:
@@ -216,7 +219,10 @@ def _write_and_flush(file: Any, frame: bytes) -> None:
 
 
 def _refuse_awaitable(result: object) -> None:
-    """A coroutine that nobody awaits sends nothing, and the writer would not know."""
+    """Raise TypeError if a sink turned out to be asynchronous.
+
+    A coroutine that nobody awaits sends nothing, and the writer would not know.
+    """
     if isinstance(result, Coroutine):
         result.close()  # Or Python would warn of it as well.
     if hasattr(result, "__await__"):

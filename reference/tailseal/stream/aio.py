@@ -53,7 +53,7 @@ class Writer(WriterBase):
         self._turn = asyncio.Lock()
 
     def write(self, data: Chunk) -> Coroutine[Any, Any, None]:
-        """Await this. The data counts from the call on, so that no last frame can overtake it."""
+        """Send the data; await the result. The data counts from the call on, so that no last frame can overtake it."""
         self._unsent += self._open_framer().add(data)
         return self._send_all()
 
@@ -62,6 +62,7 @@ class Writer(WriterBase):
         await self._send_all()
 
     async def finish(self) -> None:
+        """Send the last frame, which says that the stream is whole."""
         # The last frame is never left in the queue, where a later call could send it after a failure.
         last = self._last_frame()
         await self._send_all()
@@ -73,6 +74,7 @@ class Writer(WriterBase):
                 await self._send(self._unsent.popleft())
 
     async def _send(self, frame: bytes) -> None:
+        """Give one frame to the sink, and await whatever it returns."""
         if isawaitable(sending := getattr(self._sink, "write", self._sink)(frame)):
             await sending
         elif hasattr(self._sink, "drain"):
@@ -90,6 +92,7 @@ class Writer(WriterBase):
 
 
 async def seal(pieces: Chunks) -> AsyncIterator[bytes]:
+    """Yield the frames of a new stream that carries the pieces."""
     framer = Framer()
     async for chunk in _as_they_come(pieces):
         for frame in framer.add(chunk):
@@ -103,6 +106,7 @@ async def seal_text(pieces: Chunks) -> AsyncIterator[str]:
 
 
 async def unseal(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncIterator[bytes]:
+    """Yield a stream's data as each frame is proved. Raise StreamError unless it ends intact."""
     reader = Reader(limit=limit)
     async for data in _fed(source, reader):
         yield data
@@ -110,6 +114,7 @@ async def unseal(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncIterator
 
 
 async def unseal_text(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncIterator[str]:
+    """Yield a stream's data as text, as `unseal` does with bytes."""
     decoder = TextDecoder()
     async for data in unseal(source, limit=limit):
         yield decoder.decode(data)
@@ -117,6 +122,7 @@ async def unseal_text(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncIte
 
 
 async def verify(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> StreamReport:
+    """Read a stream to its end, and return its report."""
     reader = Reader(limit=limit)
     try:
         async for _ in _fed(source, reader):
@@ -127,6 +133,7 @@ async def verify(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> StreamReport:
 
 
 async def envelopes(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncIterator[bytes]:
+    """Yield the bodies of plain envelopes that follow each other."""
     decoder = Decoder(limit=limit)
     async for body in _fed(source, decoder):
         yield body
@@ -134,12 +141,14 @@ async def envelopes(source: Chunks, *, limit: int = DEFAULT_LIMIT) -> AsyncItera
 
 
 async def _fed(source: Chunks, taker: Reader | Decoder) -> AsyncIterator[bytes]:
+    """Feed each chunk of the source to a reader, and yield what it gives back."""
     async for chunk in _as_they_come(source):
         for result in taker.feed(chunk):
             yield result
 
 
 async def _as_they_come(source: Any) -> AsyncIterator[Chunk]:
+    """Yield an asynchronous source's chunks, each as soon as it arrives."""
     if isinstance(source, io.IOBase) or hasattr(source, "sendall"):
         raise TypeError("reading this source would block the event loop: use tailseal.stream")
     # `read` goes first, since iterating a StreamReader waits for whole lines.

@@ -13,6 +13,8 @@ _WORTH_A_VIEW = 4096
 
 
 class Gathered:
+    """The bytes of one envelope, collected from several pieces with few copies."""
+
     def __init__(self) -> None:
         self._pieces: list[memoryview | bytearray] = []
 
@@ -36,6 +38,7 @@ class Gathered:
         return b"".join(self._views(start, stop))
 
     def _views(self, start: int, stop: int) -> Iterator[memoryview]:
+        """Yield views of the bytes from `start` to `stop`."""
         offset = 0
         for piece in self._pieces:
             if start < offset + len(piece) and offset < stop:
@@ -44,6 +47,8 @@ class Gathered:
 
 
 class Sequence:
+    """Puts one stream's frames in order, and knows which are missing."""
+
     def __init__(self, stream_id: bytes | None, limit: int) -> None:
         self._id = stream_id
         self._limit = checked_limit(limit)
@@ -102,6 +107,7 @@ class Sequence:
         return data
 
     def report(self) -> StreamReport:
+        """Return the stream's verdict, as it would be if no more frames came."""
         missing = self._held_numbers.gaps(self._released + 1, self._last)
         counts = self.id, self._released, self._released_bytes, missing
         if self._conflict:
@@ -109,6 +115,7 @@ class Sequence:
         return StreamReport(Verdict.TRUNCATED if missing else Verdict.INTACT, *counts)
 
     def _conflict_of(self, number: int, *, is_last: bool) -> str | None:
+        """Say how a frame's number contradicts the frames so far, if it does."""
         if self._last and number > self._last:
             return f"frame {number} is numbered above the last frame, {self._last}"
         if is_last and number < self._highest:
@@ -116,6 +123,7 @@ class Sequence:
         return None
 
     def _hold(self, number: int, data: bytes | memoryview, size: int) -> None:
+        """Keep a frame that came early, or raise LimitError."""
         if self._held_bytes + size > self._limit:
             raise LimitError(
                 f"frame {self._released + 1} is missing, and the frames that wait for it "
@@ -126,6 +134,7 @@ class Sequence:
         self._held_bytes += size
 
     def _take_out_following(self) -> list[bytes]:
+        """Release the held frames that now follow on without a gap."""
         following = []
         for number in self._held_numbers.take_out(self._released + 1):
             self._released = number

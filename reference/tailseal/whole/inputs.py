@@ -52,7 +52,7 @@ class Input:
 
     @property
     def report(self) -> Report:
-        """The verdict of the whole message, unless this input is itself damaged."""
+        """Return the verdict of the whole message, unless this input is itself damaged."""
         if self.group is None:
             return self.envelope
         whole = self.group.report()
@@ -115,6 +115,7 @@ class Inputs:
     def _add_pieces(
         self, name: str, source: Peeked, piece: Piece, store: IO[bytes] | None
     ) -> Input:
+        """Read an input that starts with a part or a frame, and add each piece to its group."""
         group = self._groups.group_of(start_of_body(source.head))
         assert group, "its head has a piece's header"
         reader, taken = _BodyReader(source, store), 0
@@ -224,6 +225,7 @@ class _BodyReader:
         return _Body(bytes(body[:KEPT_BYTES]), self._keep(body), length, self.offset), size
 
     def _more_of_envelope(self, view: memoryview) -> tuple[_Body | None, int]:
+        """Take the next bytes of an envelope that spans chunks. Return its body once that is proved."""
         if not self._current:
             self._current, self._head, self._stored_at = OneEnvelope(), b"", self._keep(view[:0])
         taken = self._current.take(view)
@@ -235,6 +237,7 @@ class _BodyReader:
         return _Body(start_of_body(self._head), start, report.received_bytes, self.offset), taken
 
     def _keep(self, data: memoryview) -> int:
+        """Append data to the store, if there is one, and return where it starts."""
         if not self._store:
             return 0
         start = self._store.seek(0, 2)

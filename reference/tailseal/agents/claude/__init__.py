@@ -27,7 +27,7 @@ from tailseal.agents.shown import (
     text_in,
 )
 from tailseal.agents.tools import ResultLimit
-from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_note
+from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_small_file
 
 USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
 _LONGEST_FOLDER_NAME = 200
@@ -51,7 +51,7 @@ class ClaudeHooks(Hooks):
         project = Path(str(payload.get("cwd")))
         names = self.settings_file, *self.other_settings_files
         files = home() / "settings.json", *(project / name for name in names)
-        return any(_BYPASS in read_note(file) for file in files)
+        return any(_BYPASS in read_small_file(file) for file in files)
 
 
 class Claude(JsonLinesVendor):
@@ -81,7 +81,7 @@ class Claude(JsonLinesVendor):
         return (path for path in paths if not path.name.startswith("agent-"))  # A subagent's.
 
     def belongs_to(self, session: SessionId, project: Path) -> bool:
-        """Different projects can share a folder, as /a/b and /a-b do, so the rows decide."""
+        """Whether the session's rows name this project. Two can share a folder, as /a/b and /a-b do."""
         folders = (record["cwd"] for record in first_records(Path(session)) if "cwd" in record)
         folder = next(folders, None)
         return folder is None or is_project(folder, project)
@@ -102,6 +102,7 @@ class Claude(JsonLinesVendor):
 
 
 def home() -> Path:
+    """Return the folder of Claude Code's own files."""
     return home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
@@ -125,14 +126,15 @@ _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 def _shown_of_result(payload: Payload) -> Shown:
+    """Work out what the model gets of a tool's result."""
     tool, response = str(payload.get("tool_name")), payload.get("tool_response")
     fields = object_at(payload, "tool_response")
     if "error" in payload and response is None:
-        return _within(text_in(payload["error"]), _LONGEST_RESULT)
+        return _shown_with_limit(text_in(payload["error"]), _LONGEST_RESULT)
     if tool in _WRITING_TOOLS:
         return Shown("")
     if "stdout" in fields:
-        return _of_command(fields)
+        return _shown_of_command(fields)
     if tool == "Read" and "file" in fields:
         file = object_at(fields, "file")
         is_excerpt = file.get("numLines") != file.get("totalLines")
@@ -141,30 +143,35 @@ def _shown_of_result(payload: Payload) -> Shown:
         [*map(text_in, map(fields.get, ("content", "result", "output")))]
     )
     if tool.startswith("mcp__") and _may_pass_token_limit(text):
-        return _within(text, 0)
+        return _shown_with_limit(text, 0)
     if tool.startswith("mcp__") or not fields:
-        return _within(text, _LONGEST_RESULT)
+        return _shown_with_limit(text, _LONGEST_RESULT)
     if tool in ("Agent", "Task"):
-        return _within(text, _LONGEST_REPORT - 2 * text.count("\n"))
+        return _shown_with_limit(text, _LONGEST_REPORT - 2 * text.count("\n"))
     return Shown(text, doubt=UNKNOWN_TOOL)
 
 
 def _may_pass_token_limit(text: str) -> bool:
-    """We cannot count tokens. This takes one for two characters of ASCII, and one for any other byte."""
+    """Whether an MCP result may be over the token limit.
+
+    It counts a token for two ASCII characters, and one for any other byte.
+    """
     setting = os.environ.get("MAX_MCP_OUTPUT_TOKENS", "")
     plain = len(text.encode("ascii", "ignore"))
     tokens = plain // 2 + len(encoded(text)) - plain
     return tokens > (int(setting) if re.fullmatch("[0-9]{1,9}", setting) else _MOST_MCP_TOKENS)
 
 
-def _of_command(fields: Payload) -> Shown:
+def _shown_of_command(fields: Payload) -> Shown:
+    """Work out what the model gets of a shell command's output."""
     text = text_in([fields.get("stdout"), fields.get("stderr")])
     if path := text_in(fields.get("persistedOutputPath")):
         return Shown(_preview(text), uncut=text, full_copy=path)
-    return _within(text, _LONGEST_RESULT)
+    return _shown_with_limit(text, _LONGEST_RESULT)
 
 
-def _within(text: str, surely_whole: int) -> Shown:
+def _shown_with_limit(text: str, surely_whole: int) -> Shown:
+    """Work out what the model gets of a text that is surely whole up to that length."""
     length = javascript_length(text)
     if length > _LONGEST_RESULT:
         return Shown(_preview(text), uncut=text)
@@ -172,7 +179,7 @@ def _within(text: str, surely_whole: int) -> Shown:
 
 
 def _preview(text: str) -> str:
-    """It ends with a whole line, unless that would leave less than half."""
+    """Return the start of a long result, as the model gets it: whole lines, unless that leaves under half."""
     start = javascript_slice(text, 0, _PREVIEW_CHARACTERS)
     lines = start.rpartition("\n")[0]
     is_cut = len(start) < len(text)
@@ -189,9 +196,10 @@ _PATIENCE_SECONDS = 10
 
 
 def _socket_of(session_name: str, home: Path) -> str | None:
+    """Return the socket on which a running copy takes messages for this session, if one does."""
     for path in home.glob("sessions/*.json"):
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            running = json.loads(read_note(path))
+            running = json.loads(read_small_file(path))
             if running["sessionId"] == session_name and running["kind"] == "interactive":
                 # A copy that was killed leaves its description behind, but no longer listens.
                 _connect(running["messagingSocketPath"]).close()

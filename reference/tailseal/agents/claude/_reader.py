@@ -35,6 +35,8 @@ _DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 class _HeldBack(NamedTuple):
+    """A row that is speech only if the next row shows it."""
+
     record: Record
     role: str
     text: bytes
@@ -84,6 +86,7 @@ class Reader(RecordReader):
             self._empty_the_tree()
 
     def _take_row(self, row: str, record: Record) -> None:
+        """Add a row to the tree, and note where a new tree starts."""
         parent = _id_in(record, "parentUuid") or None
         self._tree.add_row(row, parent)
         self._last_row = row
@@ -93,11 +96,13 @@ class Reader(RecordReader):
             self._new_prompt_at = None
 
     def _empty_the_tree(self) -> None:
+        """Record a rewind to before the first prompt, which withdraws all of the current tree."""
         stop = self._new_prompt_at or len(self.transcript.messages)
         self._emptied.append(range(self._tree_starts_at, stop))
         self._tree_starts_at = stop
 
     def _take_user(self, record: Record) -> None:
+        """Read a row of type `user`: a prompt, a tool's result, or another program's message."""
         content = record["message"]["content"]
         if _speech.origin_of(record) == "peer":
             self._say_context(record, text_of_blocks(content))
@@ -121,6 +126,7 @@ class Reader(RecordReader):
             self._held_back = _HeldBack(record, "user", command)
 
     def _take_result(self, record: Record, result: Record) -> None:
+        """Read what the user typed or approved in a tool's dialog, if anything."""
         call = as_id(result.get("tool_use_id"))
         tool = self._dialogs.pop(call, None)
         text = _speech.said_in_dialog(record, result, tool)
@@ -132,6 +138,7 @@ class Reader(RecordReader):
             self._say_plan(record, call, details["plan"])  # As approved: the user can edit it.
 
     def _take_assistant(self, record: Record) -> None:
+        """Read a row of the model's: its text, and any call that asks the user."""
         reply, row = record["message"], _id_in(record)
         if _is_made_up(record):
             return
@@ -151,6 +158,7 @@ class Reader(RecordReader):
                 self._say_plan(record, as_id(call.get("id")), call["input"].get("plan") or "")
 
     def _take_attachment(self, record: Record, attachment: Record) -> None:
+        """Read hook context, or a prompt that was queued during a turn."""
         kind = attachment.get("type")
         if kind == "hook_additional_context":
             content = attachment.get("content", "")
@@ -167,6 +175,7 @@ class Reader(RecordReader):
                 self._place(record, self._say_typed(record, text))
 
     def _settle_what_was_held_back(self, next_record: Record) -> None:
+        """Decide by the next row whether the held-back row was speech, and add it if so."""
         held, self._held_back = self._held_back, None
         if not held:
             return
@@ -184,6 +193,7 @@ class Reader(RecordReader):
     def _say(
         self, record: Record, role: str, text: bytes, part: str = ""
     ) -> TranscriptMessage | None:
+        """Add a row's text to the transcript, under a key that survives a fork."""
         if not text:
             return None
         # A fork copies its parent's rows under new ids, and notes the old ones.
@@ -196,17 +206,20 @@ class Reader(RecordReader):
         return message
 
     def _say_typed(self, record: Record, text: bytes) -> TranscriptMessage | None:
+        """Add what the user typed, in place of any copy that the queue gave."""
         if message := self._say(record, "user", text):
             message.alias = self._queue.replace(text) or message.alias
             message.was_typed_as(_speech.without_paste_tags(text))
         return message
 
     def _say_context(self, record: Record, text: bytes) -> None:
+        """Add text that a hook or another program gave the model."""
         context, row = self._say(record, "context", text), _id_in(record)
         if context and row:
             self._tree.add_aside(row, context)
 
     def _say_plan(self, record: Record, call: str, text: object) -> None:
+        """Add the plan that a call showed, or revise it."""
         if shown := self._plans.get(call):
             self.transcript.say(shown.key, "plan", as_utf8(text))
         elif plan := self._say(record, "plan", as_utf8(text), part="/plan"):
@@ -214,21 +227,28 @@ class Reader(RecordReader):
             self._place_beside_calls(plan)
 
     def _place(self, record: Record, message: TranscriptMessage | None) -> None:
+        """Put a message in the tree, at its own row."""
         if message and (row := _id_in(record)):
             self._tree.add_message(row, message)
 
     def _place_queued(self) -> None:
+        """Put the prompts that came from the queue in the tree, at the latest row."""
         while self._unplaced:
             self._place_beside_calls(self._unplaced.pop())
 
     def _place_beside_calls(self, message: TranscriptMessage | None) -> None:
-        """Calls that run side by side each have a branch, and the work goes on from only one."""
+        """Put a message in the tree at the latest row, so that it stands if any of the reply's calls does.
+
+        Calls that run side by side each have a branch, and the work goes on from only one.
+        """
         if message:
             siblings = self._calls_of_reply if len(self._calls_of_reply) > 1 else []
             self._tree.add_aside(self._last_row, message, siblings)
 
     def _note_reply(self, reply_id: str, row: str, message: TranscriptMessage | None) -> None:
-        """A tool's result names its call as its parent, though more of the reply can follow that:
+        """Record a row of the model's reply, and keep that reply's rows on one branch.
+
+        A tool's result names its call as its parent, though more of the reply can follow that:
 
             1 tool call                                  2 "I will also check the docs"
             ├─ 2 "I will also check the docs"    becomes └─ 1 tool call
@@ -260,6 +280,7 @@ class Reader(RecordReader):
 
 
 def _is_made_up(record: Record) -> bool:
+    """Whether the program wrote this row, and not the user or the model."""
     is_flagged = any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))
     return is_flagged or _speech.origin_of(record) in _MADE_UP_ORIGINS
 

@@ -58,27 +58,30 @@ def typed(content: object, *, is_humans: bool = False) -> bytes:
 
 
 def is_hook_notice(record: Record, text: bytes) -> bool:
-    """Older versions write what a hook said as if the user had."""
+    """Whether a prompt is really a hook's output, which older versions record as the user's."""
     return bool(_HOOK_NOTICE.match(text)) and not is_humans(record)
 
 
 def is_humans(record: Record) -> bool:
+    """Whether the record says that a person typed it."""
     return origin_of(record) == "human"
 
 
 def origin_of(record: Record) -> object:
-    """Newer versions say who a prompt is from: "human", "peer" for another program, and others."""
+    """Return who a prompt is from, if the record says: "human", "peer" for another program, or another word."""
     origin = record.get("origin")
     return origin.get("kind") if isinstance(origin, dict) else None
 
 
 def without_paste_tags(text: bytes) -> bytes:
+    """Remove the tags that the program puts around pasted text."""
     if b"</pasted_content id=" not in text:
         return text
     return b"".join(_between(_PASTE_TAG, text))
 
 
 def _between(pattern: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
+    """Yield the text between a pattern's matches."""
     position = 0
     for found in pattern.finditer(text):
         yield text[position : found.start()]
@@ -87,6 +90,7 @@ def _between(pattern: re.Pattern[bytes], text: bytes) -> Iterator[bytes]:
 
 
 def _typed_in_block(text: bytes) -> bytes:
+    """Return what the user typed in one block of text, without the program's leading elements."""
     elements, start = leading_elements(text, _MADE_UP_TAG)
     if _output_goes_on(text, start, elements):
         return b""
@@ -98,7 +102,7 @@ def _typed_in_block(text: bytes) -> bytes:
 
 
 def _output_goes_on(text: bytes, start: int, elements: dict[bytes, bytes]) -> bool:
-    """A command's output can hold its own closing tag. The real one then follows, with no opening."""
+    """Whether the text after `start` is still a command's output, which can hold its own closing tag."""
     outputs = [name for name in elements if name.endswith((b"-stdout", b"-stderr"))]
     return text.endswith((b"-stdout>", b"-stderr>")) and any(
         text.count(b"</%b>" % name, start) > text.count(b"<%b>" % name, start) for name in outputs
@@ -106,6 +110,7 @@ def _output_goes_on(text: bytes, start: int, elements: dict[bytes, bytes]) -> bo
 
 
 def _command_with_arguments(elements: dict[bytes, bytes]) -> bytes:
+    """Return a slash command as it was typed, or nothing if it has no arguments."""
     arguments = trimmed(elements.get(b"command-args", b""))
     if not arguments:
         return b""
@@ -138,6 +143,7 @@ def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
 
 
 def _refusal(text: bytes, feedback: object) -> bytes:
+    """Return what the user typed to refuse a tool call."""
     if feedback and isinstance(feedback, str):
         return as_utf8(feedback)
     start = _REFUSAL.match(text)
@@ -145,6 +151,8 @@ def _refusal(text: bytes, feedback: object) -> bytes:
 
 
 def _answers(details: Record) -> bytes:
+    """Return the user's answers to the agent's questions, with any notes."""
+
     def with_notes(question: str, answer: Any) -> list[Any]:
         notes = ((details.get("annotations") or {}).get(question) or {}).get("notes")
         return [*(answer if isinstance(answer, list) else [answer]), notes]
@@ -171,6 +179,8 @@ _NOT_FOR_THE_MODEL = re.compile(rb'/[\w:-]+$|\{"task_id":')
 
 
 class Queue:
+    """The prompts that wait for the model."""
+
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._waiting: list[bytes] = []
@@ -197,6 +207,7 @@ class Queue:
         return None
 
     def _leave(self, text: bytes | None) -> bytes:
+        """Take a prompt off the queue, by default the first, and return its text."""
         if text is None:
             return self._waiting.pop(0) if self._waiting else b""
         if text in self._waiting:
@@ -204,6 +215,7 @@ class Queue:
         return text
 
     def _say(self, text: bytes, time: object) -> TranscriptMessage | None:
+        """Add a prompt that was given to the model in mid-turn, unless a row has it already."""
         if text in self._attached:
             self._attached.remove(text)
             return None
@@ -227,11 +239,15 @@ class Queue:
         return ""
 
     def note_prompt(self) -> None:
-        """A prompt that did not come through the queue shows that it was lost, as by a restart."""
+        """Empty the queue if a prompt has bypassed it.
+
+        A prompt that did not come through the queue shows that it was lost, as by a restart.
+        """
         if not self._has_started_a_turn:
             self._waiting.clear()
 
     def note_reply(self) -> None:
+        """Forget what happened before the model's latest reply."""
         self._has_started_a_turn = False
         self._removed.clear()
         self._attached.clear()

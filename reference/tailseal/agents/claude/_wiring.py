@@ -12,7 +12,7 @@ from tailseal.agents.installer import installed_hooks
 from tailseal.agents.project import folders_up_to_repository
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.vendor import read_small_json, value_at
 from tailseal.agents.wiring import (
     Entry,
     Obstacle,
@@ -58,7 +58,7 @@ class ClaudeWiring(Wiring):
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
         project = files.project
         state_file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-        projects = value_at(read_json_note(state_file), "projects")
+        projects = value_at(read_small_json(state_file), "projects")
         states = [nearest_rule(projects, [folder]) for folder in folders_up_to_repository(project)]
         if not any(value_at(state, "hasTrustDialogAccepted") for state in states):
             yield Obstacle(
@@ -68,7 +68,7 @@ class ClaudeWiring(Wiring):
             )
         names = *ClaudeHooks.other_settings_files, ClaudeHooks.settings_file
         paths = [*(project / name for name in names), home() / "settings.json"]
-        settings = {path: read_json_note(path) for path in paths}  # The strongest is first.
+        settings = {path: read_small_json(path) for path in paths}  # The strongest is first.
         yield from unreadable(settings)
         yield from _switches(settings)
         if self.server(files):
@@ -82,6 +82,7 @@ class ClaudeWiring(Wiring):
 
 
 def _switches(settings: dict[Path, object]) -> Iterator[Obstacle]:
+    """Yield an obstacle if the strongest setting disables all hooks."""
     for path, content in settings.items():
         if (is_disabled := value_at(content, "disableAllHooks")) is not None:
             if is_disabled:
@@ -90,7 +91,7 @@ def _switches(settings: dict[Path, object]) -> Iterator[Obstacle]:
 
 
 def _denials(settings: dict[Path, object]) -> Iterator[Obstacle]:
-    """A rule that denies or asks wins over any that allows."""
+    """Yield an obstacle for the deny or ask rules that cover our tools. Those win over any allow rule."""
     for path, content in settings.items():
         permissions = value_at(content, "permissions")
         rules = [*listed(value_at(permissions, "deny")), *listed(value_at(permissions, "ask"))]
@@ -100,6 +101,7 @@ def _denials(settings: dict[Path, object]) -> Iterator[Obstacle]:
 
 
 def _approval(settings: dict[Path, object]) -> Iterator[Obstacle]:
+    """Yield an obstacle if our server is disabled, or not yet approved."""
     is_approved = False
     for path, content in settings.items():
         for key in ("disabledMcpjsonServers", "disabledMcpServers"):

@@ -91,7 +91,7 @@ class Codex(JsonLinesVendor):
         return super().read(str(newest_file(Path(session))))
 
     def read_as_named(self, name: str) -> Transcript | None:
-        """A hook names the file that is being written, so there is no newer one to look for."""
+        """Read exactly the file that a hook named. It is being written, so there is no newer one."""
         return super().read(os.path.realpath(name))
 
     def belongs_to(self, session: SessionId, project: Path) -> bool:
@@ -117,11 +117,15 @@ class Codex(JsonLinesVendor):
         return _PLUGIN.sub("&#64;", _SKILL.sub("&#36;", text))
 
     def keys_to_submit(self, line: bytes) -> bytes:
-        """Codex takes quick typing for a paste, in which CR does not submit."""
+        """Return the line as a paste, and then Enter.
+
+        Codex takes quick typing for a paste, in which CR does not submit.
+        """
         return _START_PASTE + line + _END_PASTE + _ENTER_KEY
 
 
 def home() -> Path:
+    """Return the folder of Codex's own files."""
     return home_folder("CODEX_HOME", ".codex")
 
 
@@ -139,6 +143,7 @@ _CONDITION = "your script printed all of that result, and it has no notice of tr
 
 
 def _shown_of_result(payload: Payload) -> Shown:
+    """Work out what the model gets of a tool's result."""
     fields = object_at(payload, "tool_response")
     text = text_in(fields.get("content") or fields.get("output") or payload.get("tool_response"))
     data, half = encoded(text), _LONGEST_OUTPUT // 2
@@ -160,7 +165,7 @@ _PATIENCE_SECONDS = 60
 
 
 def _is_open(thread: str, home: Path) -> bool:
-    """Whoever writes a thread holds a lock on it."""
+    """Whether a running Codex has the thread open, as its lock on it shows."""
     try:
         descriptor, _ = open_regular(str(home / "thread-writer-locks" / f"{thread}.lock"))
     except (OSError, ValueError):
@@ -175,6 +180,7 @@ def _is_open(thread: str, home: Path) -> bool:
 
 
 def _queue_message(thread: str, text: str, program: Sequence[str]) -> None:
+    """Give text to an open thread, through `codex queue`."""
     command = [*program, "queue", "--thread", thread, "--message", text]
     try:
         done = subprocess.run(

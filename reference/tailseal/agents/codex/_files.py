@@ -21,6 +21,7 @@ _MILLISECONDS_IN_A_DAY = 86_400_000
 
 
 def thread_of(path: Path) -> str:
+    """Return the id of the thread that a file belongs to."""
     header = first_record(path).get("payload")
     if isinstance(header, dict):
         return str(header.get("id"))
@@ -42,6 +43,7 @@ def newest_file(path: Path) -> Path:
 
 
 def earlier_files(path: Path) -> list[Path]:
+    """Return the files that the thread had before this one, oldest first."""
     if not place_in_thread(path.name)[1]:
         return []
     return _files_of_thread(path, is_later=False)[::-1]
@@ -82,6 +84,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def _unpacked(path: Path) -> Path:
+    """Return the path without its `.zst`."""
     return path.with_name(path.name.removesuffix(".zst"))
 
 
@@ -104,7 +107,10 @@ def find_base(path: Path, thread: str) -> Path | None:
 
 
 def _likely_days(file_id: str) -> list[str]:
-    """An id starts with its time in milliseconds. Folders go by local time, which can be a day off."""
+    """Return the day folders in which a file with this id is likely to be.
+
+    An id starts with its time in milliseconds. Folders go by local time, which can be a day off.
+    """
     if not re.fullmatch(_ID, file_id) or file_id[14] != "7":  # Only version 7 holds a time.
         return []
     days_since_1970 = int(file_id[:13].replace("-", ""), 16) // _MILLISECONDS_IN_A_DAY

@@ -76,6 +76,7 @@ class Reader(RecordReader):
             self._take_event(record, payload)
 
     def _take_item(self, record: Record, item: Record) -> None:
+        """Read a `response_item`: a tool call, the answer to a question, or hook context."""
         self._model_answered |= item.get("role") == "assistant"
         call = as_id(item.get("call_id"))
         if item.get("type") in _CALLS:
@@ -89,10 +90,12 @@ class Reader(RecordReader):
             self._say_within_turn(record, name, "context", context)
 
     def _note_reply(self) -> None:
+        """Record that the model replied without words, in a way that a rollback can withdraw."""
         if (stand_in := self.transcript.note_reply()) and self._standing_turns:
             self._standing_turns[-1].append(stand_in)
 
     def _say_within_turn(self, record: Record, name: str, role: str, text: bytes) -> None:
+        """Add an answer or hook context to the current turn."""
         key = f"{self._turn}/{name}"
         is_new = key not in self.transcript.messages
         message = self.transcript.say(key, role, text, record.get("timestamp"))
@@ -106,6 +109,7 @@ class Reader(RecordReader):
         self._standing_turns[-1].append(message)
 
     def _take_event(self, record: Record, event: Record) -> None:
+        """Read an `event_msg`: speech, the start or end of a turn, or a rollback."""
         kind, turn = event["type"], as_id(event.get("turn_id")) or self._turn
         if kind == "task_started" and as_id(event.get("turn_id")):
             self._turn = turn
@@ -128,6 +132,7 @@ class Reader(RecordReader):
             self._say(record, turn, as_id(item.get("id")), role, as_paragraphs(texts))
 
     def _roll_back(self, turns: int) -> None:
+        """Withdraw the last so many turns."""
         for _ in range(min(turns, len(self._standing_turns))):
             for message in self._standing_turns.pop():
                 message.withdrawn = True
@@ -135,6 +140,7 @@ class Reader(RecordReader):
     def _say(
         self, record: Record, turn: str, item: str | None, role: str, text: str | bytes
     ) -> TranscriptMessage | None:
+        """Add a message to the transcript, and to its turn."""
         key_by_text = self._key_by_text(turn, item, role, as_utf8(text))
         key = f"{turn}/{item}" if item else key_by_text
         if role != "user":
@@ -155,7 +161,10 @@ class Reader(RecordReader):
         return message
 
     def _key_by_text(self, turn: str, item: str | None, role: str, text: bytes) -> str:
-        """The second "ok" of a turn is another message than the first, unless its id is the same."""
+        """Make a key from a message's text, and from how often its turn has had that text.
+
+        The second "ok" of a turn is another message than the first, unless its id is the same.
+        """
         words = fingerprint(turn, role, trimmed(text))
         times_said = self._times_said_by_turn.setdefault(turn, Counter())
         is_repeated_item = f"{turn}/{item}" in self.transcript.messages and times_said[words]
@@ -185,7 +194,10 @@ class Reader(RecordReader):
             self._withdraw_other_files(path)
 
     def _withdraw_other_files(self, path: Path) -> None:
-        """A second revert to the same place leaves the file of the first with nothing after it."""
+        """Add, as withdrawn, the messages of the thread's other files that this one does not continue.
+
+        A second revert to the same place leaves the file of the first with nothing after it.
+        """
         whole = Transcript()
         for other in _files.earlier_files(path):
             reader = Reader(_LONGEST_CHAIN_OF_BASES)  # It is read without its own bases.
@@ -240,12 +252,14 @@ _REQUEST_HEADING = b"\n## My request for Codex:"
 
 
 def typed(prompt: bytes) -> bytes:
+    """Return what the user typed, without the context that an editor's extension put before it."""
     if prompt.startswith(_EDITORS_HEADINGS) and (at := prompt.find(_REQUEST_HEADING)) >= 0:
         return prompt[at + len(_REQUEST_HEADING) :]
     return prompt
 
 
 def hook_context(item: Record) -> bytes:
+    """Return the text that a hook added, if the item is that."""
     about = item.get("internal_chat_message_metadata_passthrough") or {}
     kinds = about.get("content_item_kinds") or ()
     if item.get("role") != "developer" or "hooks.additional_context" not in kinds:
@@ -254,6 +268,7 @@ def hook_context(item: Record) -> bytes:
 
 
 def answers(call: Record, result: Record) -> bytes:
+    """Return the user's answers to the questions of a call."""
     output = result.get("output")
     if not (isinstance(output, str) and as_utf8(output).startswith(b"{")):
         return b""  # The user dismissed it, or the tool was not on offer.

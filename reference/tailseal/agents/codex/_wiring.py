@@ -74,6 +74,7 @@ class CodexWiring(Wiring):
             yield from self._limits_on_server(files)
 
     def _limits_on_server(self, files: ProjectSettings) -> Iterator[Obstacle]:
+        """Yield the settings that switch our server off, hold its tools back, or cut the instruction."""
         project = files.project
         is_on, path = _setting(project, "mcp_servers", SERVER, "enabled")
         if is_on is False:
@@ -102,13 +103,14 @@ def _setting(project: Path, *keys: str) -> tuple[object, Path]:
 
 
 def _is_trusted(project: Path, user: object) -> bool:
-    """Trust in a folder above counts only if that is the top of the project's repository."""
+    """Whether the user's settings trust the project, or the top of its repository."""
     top = folders_up_to_repository(project)[-1]
     folders = [project, top] if (top / ".git").exists() else [project]
     return value_at(nearest_rule(value_at(user, "projects"), folders), "trust_level") == "trusted"
 
 
 def _trust_in_hooks(files: ProjectSettings, user: object) -> Iterator[Obstacle]:
+    """Yield an obstacle if the user has not trusted our hooks, or has disabled one."""
     file, untrusted, disabled = files.json(CodexHooks.settings_file), 0, 0
     for one in installed_hooks(file):
         event = re.sub("(?<=.)(?=[A-Z])", "_", one.event_name).lower()
@@ -128,7 +130,7 @@ def _trust_in_hooks(files: ProjectSettings, user: object) -> Iterator[Obstacle]:
 
 
 def _hash_of(event: str, one: Installed) -> str:
-    """What Codex notes when the user trusts a hook. We only ever compare it."""
+    """Return the hash that Codex records when the user trusts a hook. We only ever compare it."""
     described = {"event_name": event, "hooks": [{"async": False} | one.hook]}
     text = json.dumps(described, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{sha256(text.encode('utf-8', 'backslashreplace')).hexdigest()}"
@@ -177,6 +179,7 @@ def set_server_in(file: TextFile, entry: Entry | None) -> None:
 
 
 def _edit(file: TextFile, entry: Entry | None, *, is_new: bool) -> None:
+    """Add, update or remove our table in the file's text."""
     import tomlkit
 
     if is_new:
@@ -217,6 +220,7 @@ def _trailing_lines(table: Any) -> str:
 
 
 def _all_but_ours(content: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings without our server."""
     servers = content.get(_SERVERS, {})
     if isinstance(servers, dict):
         servers = {name: server for name, server in servers.items() if name != SERVER}

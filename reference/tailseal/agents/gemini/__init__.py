@@ -27,8 +27,8 @@ from tailseal.agents.vendor import (
     SessionId,
     home_folder,
     is_project,
-    read_json_note,
-    read_note,
+    read_small_file,
+    read_small_json,
     value_at,
 )
 
@@ -38,15 +38,18 @@ PROJECT_SETTINGS = ".gemini/settings.json"
 
 
 def home() -> Path:
+    """Return the folder of Gemini CLI's own files."""
     return home_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def user_setting(*keys: str) -> object:
-    return value_at(read_json_note(home() / "settings.json"), *keys)
+    """Return a value from the user's settings."""
+    return value_at(read_small_json(home() / "settings.json"), *keys)
 
 
 def setting(project: Path, *keys: str) -> object:
-    value = value_at(read_json_note(project / PROJECT_SETTINGS), *keys)
+    """Return a value from the project's settings, or else from the user's."""
+    value = value_at(read_small_json(project / PROJECT_SETTINGS), *keys)
     return user_setting(*keys) if value is None else value
 
 
@@ -68,7 +71,7 @@ class GeminiHooks(Hooks):
         return _shown_of_result(payload)
 
     def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
-        """Where context would be lost, the result is replaced by one that starts with the warning."""
+        """Return the answer that warns of a result. Where context would be lost, it replaces the result."""
         if not loses_context(payload):
             return self.add_context(event, text)
         result = self.shown_of_result(payload).text
@@ -104,32 +107,35 @@ class Gemini(JsonLinesVendor):
         return ["gemini", "-r", str(name)]
 
     def _can_be_resumed(self, session: SessionId) -> bool:
-        """It refuses to if nothing in the session stands, as when the only turn met an error."""
+        """Whether any message of the session stands. Gemini CLI refuses to resume it otherwise."""
         transcript = self.read(session)
         messages = transcript.messages.values() if transcript else ()
         return any(not message.withdrawn for message in messages)
 
     def may_be_open_unseen(self, project: Path) -> bool:
-        """An open session appends to the same file, so the two conversations read as one."""
+        """Whether Gemini CLI is running in the project.
+
+        An open session appends to the same file, so the two conversations read as one.
+        """
         from tailseal.agents.commands import Command, commands_open_in
 
         commands = (Command(words, None) for words in commands_open_in(project))
         return any(command.vendor == "gemini" for command in commands)
 
     def escape(self, text: str) -> str:
-        """It escapes the brackets in a hook's output, and attaches a file for an @ in a prompt."""
+        """Replace angle brackets, which it escapes in a hook's output, and @, for which it attaches a file."""
         return text.replace("<", "&lt;").replace(">", "&gt;").replace("@", "&#64;")
 
 
 def _folders_of(project: Path, store: Path) -> set[str]:
-    """A project's folder is named in two places, and either can be missing."""
+    """Return the names of a project's session folders. They are listed in two places, and either can be missing."""
     folders = {
         marker.parent.name
         for marker in store.glob("tmp/*/.project_root")
-        if is_project(read_note(marker), project)
+        if is_project(read_small_file(marker), project)
     }
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        listed = json.loads(read_note(store / "projects.json"))["projects"]
+        listed = json.loads(read_small_file(store / "projects.json"))["projects"]
         folders |= {folder for path, folder in listed.items() if is_project(path, project)}
     return folders
 
@@ -155,6 +161,7 @@ _ADDED = LONGEST_VERDICT + 500
 
 
 def _shown_of_result(payload: Payload) -> Shown:
+    """Work out what the model gets of a tool's result."""
     text = _result_text(payload)
     if payload.get("tool_name") in ("write_file", "replace"):
         return Shown("")  # They echo some lines of what the model has just written.
@@ -193,6 +200,7 @@ def _is_error(payload: Payload) -> bool:
 
 
 def _command_limit(payload: Payload) -> int | None:
+    """Return how many characters of a shell command's output are kept, or None if there is no such limit."""
     if payload.get("tool_name") != "run_shell_command":
         return None
     limit = setting(Path(text_in(payload.get("cwd"))), "tools", "truncateToolOutputThreshold")
@@ -202,6 +210,7 @@ def _command_limit(payload: Payload) -> int | None:
 
 
 def _without_middle(text: str, limit: int) -> str:
+    """Cut the middle out of a text, as Gemini CLI does."""
     length, head = javascript_length(text), limit // 5
     tail = max(limit - head - _ADDED, 0)  # The hook's words push out the start of the tail.
     marker = f"\n\n... [{length - head - tail:,} characters omitted] ...\n\n"

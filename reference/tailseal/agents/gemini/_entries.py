@@ -23,7 +23,7 @@ Words = tuple[str, bytes]  # A role and a text. An entry that says nothing has a
 
 
 def is_summary(words: Words) -> bool:
-    """A user who only asks about the tag does not close it."""
+    """Whether this is the summary that compaction writes. A user who only asks about its tag does not close it."""
     role, text = words
     return role == "user" and (b"</state_snapshot>" in text or b"<state_snapshot/>" in text)
 
@@ -49,6 +49,7 @@ def originals_of(copies: Sequence[Words], originals: Sequence[Words]) -> list[ra
 
 
 def _run_that_ends_at(stop: int, copy: Words, originals: Sequence[Words]) -> range:
+    """Return the places of the originals, ending at `stop`, whose texts together make up the copy."""
     role, text = copy
     end = len(text)
     for place in reversed(range(stop)):
@@ -77,9 +78,11 @@ class Entries:
         self._last_prompt: TranscriptMessage | None = None
 
     def speech_among(self, messages: Iterable[TranscriptMessage]) -> list[TranscriptMessage]:
+        """Return those of the messages that are an entry's speech, and not its context or answers."""
         return [message for message in messages if message.key in self._words]
 
     def words_of(self, messages: Sequence[TranscriptMessage]) -> Words:
+        """Return the role and the text that a copy of these messages would have."""
         speech = self.speech_among(messages)
         if len(speech) == 1:
             return self._words[speech[0].key]
@@ -87,6 +90,7 @@ class Entries:
         return worded[0][0] if worded else "", b"".join(text for _, text in worded)
 
     def was_said(self, words: Words) -> bool:
+        """Whether some message has this role and text."""
         return self._times_said[words] > 0
 
     def take(self, key: str, record: Record) -> list[TranscriptMessage]:
@@ -98,6 +102,7 @@ class Entries:
         return [message for message in said if message]
 
     def unsay(self, messages: Iterable[TranscriptMessage]) -> None:
+        """Remove messages from the transcript, since they turned out to be copies or made up."""
         for message in messages:
             message.doubtful = True
             self._transcript.messages.pop(message.key, None)
@@ -105,6 +110,7 @@ class Entries:
                 self._times_said[words] -= 1
 
     def _take_prompt(self, key: str, record: Record) -> list[TranscriptMessage | None]:
+        """Add or revise a prompt, and its hook context."""
         prompt = _speech.read_prompt(record["content"])
         speech, recorded = self._transcript.messages.get(key), cleaned(prompt.recorded)
         # A patch or a snapshot can repeat an entry without repeating what was typed.
@@ -122,7 +128,7 @@ class Entries:
         return [speech, context]
 
     def _typed(self, record: Record, prompt: _speech.Prompt, words: bytes) -> bytes:
-        """`displayContent` has what was typed, where the model was given something else."""
+        """Return what the user typed. `displayContent` has that, where the model was given something else."""
         shown = cleaned(_speech.read_prompt(record.get("displayContent")).typed)
         if not shown or shown == words:
             return words
@@ -136,6 +142,7 @@ class Entries:
         return shown
 
     def _take_reply(self, key: str, record: Record) -> list[TranscriptMessage | None]:
+        """Add or revise a reply, and the user's answers to its questions."""
         is_new, time = key not in self._transcript.messages, record.get("timestamp")
         reply = self._transcript.say(key, "assistant", _speech.reply_in(record["content"]), time)
         if reply:
@@ -150,6 +157,7 @@ class Entries:
         return said
 
     def _note_words(self, message: TranscriptMessage, text: bytes) -> None:
+        """Record a message's text, to match later copies against."""
         if earlier := self._words.get(message.key):
             self._times_said[earlier] -= 1
         self._words[message.key] = message.role, text
@@ -157,11 +165,12 @@ class Entries:
 
 
 def is_rewritten_reply(record: Record) -> bool:
-    """A reply that has just come is written as a string. Only the history has it as parts."""
+    """Whether a reply was written again from the history. That has it as parts, while a new one is a string."""
     return record["type"] == "gemini" and not isinstance(record["content"], str)
 
 
 def words_in(record: Record) -> Words:
+    """Return a record's role and text."""
     role = ROLES.get(record["type"])
     if role == "user":
         return role, cleaned(_speech.read_prompt(record["content"]).typed)

@@ -59,11 +59,12 @@ class Reader(RecordReader):
         self.recognised |= bool(record.keys() & {"projectHash", "$set"})
 
     def _id_of(self, record: Record) -> str:
-        """Records with no id are different messages, and not revisions of one."""
+        """Return an entry's id. One that has none gets a new key, so that it revises no other."""
         entry_id = as_id(record["id"])
         return entry_id or self.transcript.key_by_text(record["type"], record.get("content"))
 
     def _take_entry(self, entry_id: str, record: Record) -> None:
+        """Add an entry to the history, or revise it. Compaction's summary is dropped."""
         if is_rewritten_reply(record) and words_in(record) == _AFTER_SUMMARY:
             # Compaction writes its summary as the user's words, and then this canned reply.
             if self._history:
@@ -76,6 +77,7 @@ class Reader(RecordReader):
         self._add_to_history(hash(entry_id), messages, is_silent_reply=is_silent_reply)
 
     def _messages_of(self, entry_id: str, record: Record) -> list[TranscriptMessage]:
+        """Add or revise an entry's messages, and return them."""
         earlier = self._said.get(hash(entry_id), [])
         speech = self._entries.speech_among(earlier)
         is_merged = len(speech) > 1  # Its text is no revision of any one of those messages.
@@ -94,6 +96,7 @@ class Reader(RecordReader):
     def _add_to_history(
         self, entry: Entry, messages: list[TranscriptMessage], *, is_silent_reply: bool = False
     ) -> None:
+        """Append an entry unless it is there, and record its messages."""
         if entry not in self._said and entry not in self._silent_replies:
             self._history.append(entry)
             if is_silent_reply:
@@ -104,7 +107,7 @@ class Reader(RecordReader):
             self._said[entry] = messages
 
     def _rewind_to(self, target: Entry) -> None:
-        """As in Gemini CLI, an id that is not in the history drops all of it."""
+        """Withdraw an entry and all after it. As in Gemini CLI, an unknown id drops the whole history."""
         while self._history:
             entry = self._history.pop()
             self._silent_replies.discard(entry)
@@ -114,7 +117,10 @@ class Reader(RecordReader):
                 break
 
     def _revise(self, entry_id: str, record: Record) -> list[TranscriptMessage]:
-        """What the program adds or changes is handed over, but does not show what the model got."""
+        """Take the program's own change to an entry, and return its messages.
+
+        What the program adds or changes is handed over, but does not show what the model got.
+        """
         known = self.transcript.messages
         before = {known[key]: known[key].recorded for key in _keys_of(entry_id) if key in known}
         before |= {message: message.recorded for message in self._said.get(hash(entry_id), ())}
@@ -124,6 +130,7 @@ class Reader(RecordReader):
         return messages
 
     def _take_patch(self, patch: Record) -> None:
+        """Apply a `$patch`: revise, remove and reorder entries."""
         for update in [patch, *(patch.get("updates") or ())]:
             if "id" in update and update.get("content") is not None:
                 self._take_update(as_id(update["id"]), update)
@@ -138,6 +145,7 @@ class Reader(RecordReader):
                 self._said[entry] = self._said.pop(entry)
 
     def _take_update(self, entry_id: str, update: Record) -> None:
+        """Revise one entry that a patch names."""
         entry = hash(entry_id)
         role, _ = self._entries.words_of(self._said.get(entry, ()))
         is_reply = role == "assistant" or entry in self._silent_replies
@@ -146,18 +154,25 @@ class Reader(RecordReader):
             self._said[entry] = messages
 
     def _withdraw_end(self, removed: set[Entry]) -> None:
-        """Dropping old history withdraws nothing. Dropping its end does, as after a refused turn."""
+        """Withdraw the removed entries at the history's end, as after a refused turn.
+
+        Dropping old ones withdraws nothing.
+        """
         while self._said and next(reversed(self._said)) in removed:
             for message in self._said.popitem()[1]:
                 message.withdrawn = True
 
     def _forget(self, removed: Iterable[Entry]) -> None:
+        """Drop removed entries. Their messages no longer show what the model has."""
         for entry in removed:
             for message in self._said.pop(entry, ()):
                 message.doubtful = True
 
     def _merge_replay(self, removed: set[Entry]) -> bool:
-        """If what outlasts `removed` was a replay, give its entries the original messages."""
+        """If the entries that outlast `removed` are a replay, give them the original messages.
+
+        Return whether they are.
+        """
         has_summary, self._has_new_summary = self._has_new_summary, False
         if not (has_summary or (self._said and next(iter(self._said)) in removed)):
             return False
@@ -189,6 +204,7 @@ class Reader(RecordReader):
         return first.role == "assistant" and first.doubtful
 
     def _take_snapshot(self, records: Iterable[Record]) -> None:
+        """Replace the whole history, and match old words under new ids to their messages."""
         ids = [self._id_of(record) for record in records]
         self._merge_replay(self._said.keys() - map(hash, ids))
         unmatched: dict[Words, list[list[TranscriptMessage]]] = {}
@@ -216,6 +232,7 @@ class Reader(RecordReader):
 
 
 def _keys_of(entry_id: str) -> tuple[str, str]:
+    """Return the keys of an entry's speech and of its context."""
     return entry_id, f"{entry_id}/context"
 
 

@@ -51,15 +51,18 @@ def text_of(content: Any) -> bytes:
 
 
 def reply_in(content: Any) -> bytes:
+    """Return a reply's text, or nothing if it is one of the program's placeholders."""
     text = text_of(content)
     return b"" if text in _PLACEHOLDERS else text
 
 
 def parts_of(content: Any) -> Iterable[Any]:
+    """Return a record's content as a list of parts."""
     return [content] if isinstance(content, (str, dict)) else content or ()
 
 
 def read_prompt(content: Any) -> Prompt:
+    """Split a user's record into what was typed, what was recorded, and what hooks added."""
     recorded, typed = bytearray(), bytearray()
     context: list[bytes] = []
     has_files = is_in_files = False
@@ -86,6 +89,7 @@ def read_prompt(content: Any) -> Prompt:
 
 
 def _typed_in_part(piece: bytes) -> bytes:
+    """Return what the user typed in one part, or nothing if the program wrote it."""
     if steering := _STEERING.match(piece):  # Typed while the agent was at work.
         element = piece[steering.end() : piece.rfind(b"</user_input>")]
         return unwrapped(element, b"user_input")
@@ -93,7 +97,10 @@ def _typed_in_part(piece: bytes) -> bytes:
 
 
 def _take_out_context(piece: bytes, context: list[bytes]) -> bytes:
-    """Context stands at either end of a part. In the middle, the user is writing about it."""
+    """Move hook context from either end of a part to `context`, and return the rest.
+
+    In the middle, it is the user's own words.
+    """
     start = after_space(piece, 0)
     if piece.startswith(_OPEN_CONTEXT, start):
         start += len(_OPEN_CONTEXT)

@@ -10,7 +10,7 @@ from tailseal.agents.gemini import PROJECT_SETTINGS, home, setting, user_setting
 from tailseal.agents.installer import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.vendor import read_small_json, value_at
 from tailseal.agents.wiring import (
     Entry,
     Obstacle,
@@ -32,7 +32,7 @@ class GeminiWiring(Wiring):
     servers_file = PROJECT_SETTINGS
 
     def starting_keys(self, variables: Sequence[str]) -> Entry:
-        """Its "trust" only lets this server's tools run unasked. The folder's trust is the user's."""
+        """Return the keys of a new entry. Its "trust" only lets this server's tools run unasked."""
         return {
             "env": {name: f"${{{name}:-}}" for name in variables},
             "includeTools": list(TOOLS),
@@ -43,7 +43,7 @@ class GeminiWiring(Wiring):
         return [*_named_instructions(project), _USUAL_INSTRUCTIONS]
 
     def instruction_file(self, project: Path) -> str:
-        """It reads all that its settings name, and the usual one only if they name none."""
+        """Return the first file that its settings name, or else the usual one."""
         return next(iter(_named_instructions(project)), _USUAL_INSTRUCTIONS)
 
     def obstacles(self, files: ProjectSettings) -> Iterator[Obstacle]:
@@ -60,7 +60,7 @@ class GeminiWiring(Wiring):
         if commands & _in_either_list(project, "hooksConfig", "disabled"):
             yield switched_off("a hook", "hooksConfig.disabled", _EITHER_FILE)
         own = home() / "settings.json"
-        yield from unreadable({own: read_json_note(own)})
+        yield from unreadable({own: read_small_json(own)})
         if server := self.server(files):
             yield from held_back(
                 listed(server.get("excludeTools")), "excludeTools", PROJECT_SETTINGS
@@ -72,32 +72,36 @@ class GeminiWiring(Wiring):
 
 
 def _named_instructions(project: Path) -> list[str]:
+    """Return the instruction files that the settings name."""
     names = setting(project, "context", "fileName")
     return listed([names] if isinstance(names, str) else names)
 
 
 def _limits_on_server(project: Path) -> Iterator[Obstacle]:
+    """Yield the settings that switch our server off."""
     allowed = listed(setting(project, "mcp", "allowed"))
     if allowed and SERVER not in allowed:
         yield switched_off("the server", "mcp.allowed", _EITHER_FILE)
     if SERVER in _in_either_list(project, "mcp", "excluded"):
         yield switched_off("the server", "mcp.excluded", _EITHER_FILE)
     switches = home() / "mcp-server-enablement.json"
-    if value_at(read_json_note(switches), SERVER, "enabled") is False:
+    if value_at(read_small_json(switches), SERVER, "enabled") is False:
         yield switched_off("the server", '"enabled": false', switches)
 
 
 def _in_either_list(project: Path, *keys: str) -> set[str]:
+    """Return the items of a list in the project's settings, and of the same list in the user's."""
     return {*listed(setting(project, *keys)), *listed(user_setting(*keys))}
 
 
 def _is_trusted(project: Path) -> bool:
+    """Whether Gemini CLI trusts the project's folder."""
     if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return True
     if user_setting("security", "folderTrust", "enabled") is False:
         return True
     path = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home() / "trustedFolders.json"
-    stored = read_json_note(Path(path))
+    stored = read_small_json(Path(path))
     rules = {
         os.path.dirname(name) if level == "TRUST_PARENT" else name: level
         for name, level in (stored.items() if isinstance(stored, dict) else ())

@@ -25,7 +25,7 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 class OpenCode(Vendor):
-    """It has plugins, but no hooks. Its methods import SQLite when they need it."""
+    """OpenCode. We install no hook in it. Its methods import SQLite when they need it."""
 
     result_limit = ResultLimit(24_000, 1900)  # It cuts at 51,200 bytes or 2,000 lines.
     other_names = ("opencode-ai",)
@@ -59,7 +59,7 @@ class OpenCode(Vendor):
         return all(has_part_with(*_split(session), word) for word in words)
 
     def resume_command(self, session: SessionId | None) -> list[str]:
-        """The prompt goes on standard input. As an argument it would be put in quotes."""
+        """Return `opencode run`. The prompt goes on standard input, since an argument would be put in quotes."""
         if session is None:
             return ["opencode", "run"]
         return ["opencode", "run", "-s", _split(session)[1]]
@@ -73,6 +73,7 @@ class OpenCode(Vendor):
 
 
 def _usual_file() -> str:
+    """Return the path of OpenCode's default database."""
     folder = home_folder("XDG_DATA_HOME", ".local/share") / "opencode"
     return os.path.realpath(folder / (os.environ.get("OPENCODE_DB") or "opencode.db"))
 

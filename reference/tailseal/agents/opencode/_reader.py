@@ -54,6 +54,7 @@ class _Row:
     is_deleted: bool = False
 
     def take_part(self, part_id: str, part: Record) -> None:
+        """Keep a part's text, or what the user typed into its dialog."""
         if part["type"] == "text" and not (part.get("synthetic") or part.get("ignored")):
             self.texts[part_id] = trimmed(as_utf8(part["text"]))
         elif part["type"] == "tool" and (typed := _typed_in_dialog(part)):
@@ -61,6 +62,7 @@ class _Row:
 
 
 def read_session(file: str, session: str) -> Transcript | None:
+    """Read one session from a database. Return None if either does not exist."""
     transcript = Transcript()
     try:
         with snapshot_of(file) as database:
@@ -88,6 +90,7 @@ class _Reader:
         self._rows: dict[str, _Row] = {}
 
     def read(self, revert: bytes | None) -> None:
+        """Read all the session's rows into the transcript, and mark those that a revert withdrew."""
         for row_id, time, data in self._database.execute(_MESSAGES, [self._session]):
             with self._gap_if_broken(row_id):
                 self._take_message(row_id.decode(), time, _parse(data))
@@ -110,6 +113,7 @@ class _Reader:
         self._transcript.mark_answered()
 
     def _take_message(self, row_id: str, time: int, about: Record) -> None:
+        """Record a message's role and time."""
         if about["role"] not in ("user", "assistant"):
             raise ValueError("its role is not one that is known")
         row = self._rows.setdefault(row_id, _Row(row_id))
@@ -117,6 +121,7 @@ class _Reader:
         row.about = {name: about.get(name) for name in ("role", "summary", "finish", "error")}
 
     def _recover_deleted(self) -> None:
+        """Restore, from the event log, the messages that a revert deleted."""
         deleted = set()
         for number, data in self._events("message.removed.%"):
             with self._gap_if_broken(number):
@@ -137,12 +142,16 @@ class _Reader:
                     self._rows[part["messageID"]].take_part(part["id"], part)
 
     def _events(self, kind: str) -> Iterator[tuple[int, bytes]]:
+        """Yield the number and the data of each of the session's events of one type."""
         has_log = self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'event'")
         if has_log.fetchone():
             yield from self._database.execute(_EVENTS, [self._session, kind])
 
     def _say(self, row: _Row, withdrawn_from: str | None) -> None:
-        """`withdrawn_from` is the id of the first part that does not stand. Ids rise with time."""
+        """Add a row's messages to the transcript.
+
+        `withdrawn_from` is the id of the first part that does not stand. Ids rise with time.
+        """
 
         def stands(part_id: str) -> bool:
             return withdrawn_from is None or part_id < withdrawn_from
@@ -168,6 +177,7 @@ class _Reader:
 
     @contextmanager
     def _gap_if_broken(self, name: object) -> Iterator[None]:
+        """Turn an error in reading one row into a gap in the transcript."""
         try:
             yield
         except SHAPE_ERRORS:
@@ -184,6 +194,7 @@ def _parse(data: bytes) -> Record:
 
 
 def _typed_in_dialog(call: Record) -> bytes:
+    """Return the user's answers to a tool's questions, or what they typed to refuse it."""
     state = call.get("state") or {}
     if call.get("tool") == "question" and state.get("status") == "completed":
         questions = (asked["question"] for asked in state["input"]["questions"])
@@ -204,7 +215,7 @@ _LAST_MESSAGE = "(SELECT max(time_created) FROM message WHERE session_id = sessi
 
 @contextmanager
 def snapshot_of(file: str) -> Iterator[sqlite3.Connection]:
-    """All that is read through it is of one moment, whatever OpenCode writes meanwhile."""
+    """Open the database read-only, in a transaction, so that all that is read is of one moment."""
     if not stat.S_ISREG(os.stat(file).st_mode):  # Opening a named pipe would wait for ever.
         raise OSError(0, "it is not a regular file", file)
     with closing(sqlite3.connect(f"{Path(file).as_uri()}?mode=ro", uri=True)) as database:
@@ -214,7 +225,7 @@ def snapshot_of(file: str) -> Iterator[sqlite3.Connection]:
 
 
 def sessions_newest_first(file: str) -> list[tuple[str, str]]:
-    """Return each session's id and folder. One that has a parent is a subagent's."""
+    """Return each session's id and folder, except those of subagents."""
     query = (
         f"SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY {_LAST_MESSAGE} DESC"
     )
@@ -227,20 +238,21 @@ def sessions_newest_first(file: str) -> list[tuple[str, str]]:
 
 
 def last_message_time(file: str, session: str) -> int | None:
-    """Return it in nanoseconds, or None if there is no such session."""
+    """Return the time of a session's last message in nanoseconds, or None if there is no such session."""
     for (time,) in _rows(file, f"SELECT {_LAST_MESSAGE} FROM session WHERE id = ?", session):
         return time * _NANOSECONDS_IN_A_MILLISECOND if isinstance(time, int) else 0
     return None
 
 
 def has_part_with(file: str, session: str, word: str) -> bool:
+    """Whether any part of a session contains a word."""
     query = """SELECT 1 FROM message JOIN part ON message_id = message.id
         WHERE message.session_id = ? AND instr(part.data, ?) LIMIT 1"""
     return bool(_rows(file, query, session, word))
 
 
 def _rows(file: str, query: str, *values: str) -> list[Any]:
-    """A file that cannot be read has none. Reading a session from it says why."""
+    """Run a query. A file that cannot be read has no rows; reading a session from it says why."""
     try:
         with snapshot_of(file) as database:
             return database.execute(query, values).fetchall()

@@ -9,7 +9,7 @@ from pathlib import Path
 from tailseal.agents.claude import USUAL_INSTRUCTIONS
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import home_folder, read_json_note, value_at
+from tailseal.agents.vendor import home_folder, read_small_json, value_at
 from tailseal.agents.wiring import Entry, Obstacle, Wiring, held_back, switched_off, unreadable
 
 
@@ -31,7 +31,7 @@ class OpenCodeWiring(Wiring):
         paths = [
             folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc")
         ]
-        settings = {path: read_json_note(path, trailing_commas=True) for path in paths}
+        settings = {path: read_small_json(path, trailing_commas=True) for path in paths}
         yield from unreadable(settings)
         for path in reversed(paths):  # The strongest is last.
             is_on = value_at(settings[path], self.servers_key, SERVER, "enabled")
@@ -45,7 +45,7 @@ class OpenCodeWiring(Wiring):
 
 
 def _file_that_refuses(tool: str, settings: dict[Path, object]) -> str | None:
-    """The last rule that matches decides."""
+    """Return the settings file whose rule refuses a tool, if one does. The last rule that matches decides."""
     refusing = None
     for path, content in settings.items():
         for key in ("tools", "permission"):

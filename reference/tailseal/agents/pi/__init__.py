@@ -56,12 +56,14 @@ class Reader(RecordReader):
             self._tree.add_reply(row)
 
     def _take_header(self, header: Record) -> None:
+        """Read the session's id and version."""
         self.recognised = True
         self._header_id = str(header.get("id"))
         if header.get("version", 1) > _NEWEST_VERSION:
             self.transcript.problems.append(_TOO_NEW)
 
     def _say(self, record: Record) -> TranscriptMessage | None:
+        """Add a user's or the assistant's entry to the transcript."""
         role, time = record["message"]["role"], record.get("timestamp")
         if role not in ("user", "assistant"):
             return None
@@ -78,11 +80,12 @@ class Reader(RecordReader):
 
 
 def _is_reply(message: Record) -> bool:
-    """A request that failed is recorded as a reply too."""
+    """Whether an entry is a real reply. A request that failed is recorded as one too."""
     return message["role"] == "assistant" and message.get("stopReason") not in ("error", "aborted")
 
 
 def _typed(prompt: bytes) -> bytes:
+    """Return a prompt as it was typed, before the program expanded its skill or files."""
     if (skill := _SKILL.match(prompt)) and (end := prompt.find(b"\n</skill>")) >= 0:
         return b"/skill:%b %b" % (skill[1], trimmed(prompt, end + len(b"\n</skill>")))
     named, position = [], 0
@@ -118,6 +121,7 @@ class Pi(JsonLinesVendor):
 
 
 def home() -> Path:
+    """Return the folder of Pi's own files."""
     return home_folder("PI_CODING_AGENT_DIR", ".pi/agent")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tailseal.agents.claude import USUAL_INSTRUCTIONS
 from tailseal.agents.pi import home
 from tailseal.agents.settings_file import ProjectSettings
-from tailseal.agents.vendor import read_json_note, value_at
+from tailseal.agents.vendor import read_small_json, value_at
 from tailseal.agents.wiring import Entry, Obstacle, Wiring, nearest_rule, switched_off
 
 
@@ -33,10 +33,11 @@ class PiWiring(Wiring):
 
 
 def _is_trusted(project: Path) -> bool:
-    decision = nearest_rule(read_json_note(home() / "trust.json"), [project, *project.parents])
+    """Whether Pi trusts the project's folder."""
+    decision = nearest_rule(read_small_json(home() / "trust.json"), [project, *project.parents])
     if decision is not None:
         return decision is True
-    return value_at(read_json_note(home() / "settings.json"), "defaultProjectTrust") == "always"
+    return value_at(read_small_json(home() / "settings.json"), "defaultProjectTrust") == "always"
 
 
 WIRING = PiWiring()

@@ -37,6 +37,7 @@ GROUP = Group(
 
 
 def parser_with_mail_options(name: str, description: str, example: str) -> Parser:
+    """Make a mail command's parser, with the options that all of them have."""
     parser = Parser(f"tailseal mail {name}", description, example)
     parser.add_argument(
         "--pool",

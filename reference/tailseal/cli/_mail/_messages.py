@@ -89,6 +89,7 @@ def run_send(args: Namespace) -> int:
 
 
 def _print_outcome(outcome: SendOutcome, as_json: bool) -> None:
+    """Print what became of the message to one of several recipients."""
     to = outcome["to"]
     line = f"{to}: {outcome['ref'] or 'failed with exit code ' + str(outcome['exit_code'])}"
     if remark := outcome["error"] or outcome["warning"]:

@@ -64,6 +64,8 @@ Place = TypeVar("Place")
 
 
 class Edit(NamedTuple):
+    """The replacement of one range of bytes."""
+
     start: int
     stop: int
     new: bytes
@@ -74,6 +76,7 @@ class Edit(NamedTuple):
 
 
 def edited(body: bytes, edits: Iterable[Edit]) -> bytes:
+    """Apply edits to a body."""
     view, done = memoryview(body), 0
     pieces: list[bytes | memoryview] = []
     for start, stop, new in sorted(edits):
@@ -130,10 +133,7 @@ def sub_in_lines(pattern: bytes, replacement: bytes, data: bytes) -> bytes:
 def replace_each(
     pattern: bytes, replace: Callable[[bytes], bytes], data: bytes, longest: int = 40
 ) -> bytes:
-    """Like re.sub, but with a cached `replace` it runs no Python code for most matches.
-
-    No match may be longer than `longest`.
-    """
+    """Replace each match, as re.sub does, but fast if `replace` is cached. No match may be longer than `longest`."""
     slices, start = [], 0
     while start < len(data):
         # Slices bound the memory of the split.

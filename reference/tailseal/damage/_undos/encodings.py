@@ -41,6 +41,7 @@ _CODE_POINTS = {
 
 
 def wide_characters(data: bytes) -> Proposals:
+    """Decode UTF-16 or UTF-32."""
     if LENGTH_KEY in data:
         return  # Decoding would garble what is left of a plain envelope around the wide one.
     if wide_encoding(data) == "utf-32":
@@ -56,12 +57,16 @@ def wide_characters(data: bytes) -> Proposals:
 
 @cache
 def _code_page(name: str) -> Any:
-    """Windows maps the bytes that a code page leaves undefined to the same code points."""
+    """Return the table that encodes text in a code page.
+
+    Windows maps the bytes that a code page leaves undefined to the same code points.
+    """
     characters = (bytes([byte]).decode(name, "ignore") or chr(byte) for byte in range(256))
     return codecs.charmap_build("".join(characters))
 
 
 def mojibake(body: bytes) -> Proposals:
+    """Undo the reading of UTF-8 in another code page, or convert from one."""
     if body.isascii():
         return
     try:
@@ -77,6 +82,7 @@ def mojibake(body: bytes) -> Proposals:
 
 
 def normal_forms(body: bytes) -> Proposals:
+    """Normalise to NFC, and to NFD."""
     if body.isascii():
         return
     with suppress(ValueError):
@@ -86,7 +92,10 @@ def normal_forms(body: bytes) -> Proposals:
 
 
 def lost_characters(damaged: Damaged) -> Bodies:
-    """A stream that is decoded piece by piece gets U+FFFD for each character that a cut divides."""
+    """Guess the characters that became U+FFFD.
+
+    A stream that is decoded piece by piece gets U+FFFD for each character that a cut divides.
+    """
     body = damaged.body
     if REPLACEMENT not in body:
         return
@@ -102,7 +111,7 @@ def lost_characters(damaged: Damaged) -> Bodies:
 
 
 def _likely_characters(body: bytes) -> list[bytes]:
-    """A lost character is most likely one that the text also has elsewhere."""
+    """Return the characters to try: first those that the text has elsewhere, and then common ones."""
     sample = body[:_SAMPLE_BYTES] + body[_SAMPLE_BYTES:][-_SAMPLE_BYTES:]
     seen = Counter(sample.translate(None, bytes(range(128))).decode("utf-8", "ignore"))
     del seen["\ufffd"]
@@ -111,6 +120,7 @@ def _likely_characters(body: bytes) -> list[bytes]:
 
 
 def _fillings(likely: list[bytes], gaps: int, lost_bytes: int) -> Iterator[tuple[bytes, ...]]:
+    """Yield combinations of characters for the gaps, the likeliest first."""
     if gaps == 1:
         yield from ((character,) for character in likely if len(character) == lost_bytes)
         yield from ((chr(code).encode(),) for code in chain(*_CODE_POINTS[lost_bytes]))
@@ -130,6 +140,7 @@ _MOST_MIXED = 30
 
 
 def terminal_codes(data: bytes) -> Proposals:
+    """Remove terminal control codes."""
     if b"\x1b" in data:
         yield "removed terminal codes", replace_each(TERMINAL_CODE, _nothing, data, _LONGEST_CODE)
 
@@ -139,6 +150,7 @@ def _nothing(_: bytes) -> bytes:
 
 
 def invisible_characters(data: bytes) -> Proposals:
+    """Remove all invisible characters, or all of one kind."""
     if not (kinds := kinds_in(INVISIBLE, data)):
         return
     yield "removed invisible characters", replace_each(INVISIBLE, _nothing, data)
@@ -148,7 +160,7 @@ def invisible_characters(data: bytes) -> Proposals:
 
 
 def some_insertions(damaged: Damaged) -> Bodies:
-    """The body has codes or invisible characters of the same kind as those that were added."""
+    """Guess which terminal codes or invisible characters were added, and which are the body's own."""
     if damaged.excess <= 0:
         return
     found = islice(re.finditer(b"%b|%b" % (TERMINAL_CODE, INVISIBLE), damaged.body), _MOST_MIXED)

@@ -34,6 +34,7 @@ _MARKDOWN_ESCAPE = rb"\\[!-/:-@\[-`{-~]"
 
 
 def percent(data: bytes) -> Proposals:
+    """Decode percent escapes."""
     if not _PERCENT_IN_BEGIN.match(data, max(data.find(NAME), 0)):
         return
     if b"1+" in data[data.find(NAME) :][:20]:
@@ -44,17 +45,18 @@ def percent(data: bytes) -> Proposals:
 
 @lru_cache(maxsize=1024)
 def percent_byte(escape: bytes) -> bytes:
+    """Decode one percent escape."""
     return bytes([int(escape[1:], 16)])
 
 
 def spelled_line_ends(data: bytes) -> Proposals:
-    """Only the line ends were escaped: as a backslash and n, as <br>, as syslog's #012, and so on."""
+    """Restore line ends that were written as a backslash and n, as <br>, as syslog's #012, or the like."""
     if twice := _TWICE_AFTER_BEGIN.match(data, max(data.find(NAME), 0)):
         yield f"turned {excerpt(twice[1])} into LF", data.replace(twice[1], b"\n")
 
 
 def own_backslash_n(damaged: Damaged) -> Bodies:
-    """If only line ends were escaped, a backslash and n of the body's own looked like one of them."""
+    """Guess which line ends were really a backslash and n of the body's own."""
     body = damaged.body
     if not 0 < -damaged.excess <= _MOST_OWN_ESCAPES or b"\\n" in body:
         return
@@ -72,6 +74,7 @@ def _signs_of_a_string(line: re.Match[bytes]) -> tuple[bool, bool]:
 
 
 def escaped_punctuation(body: bytes) -> Proposals:
+    """Undo doubled quotes, and Markdown's backslashes."""
     for escaped, quote in _QUOTED_QUOTES.items():
         if escaped in body:
             yield f"turned {escaped.decode()} into {quote.decode()}", body.replace(escaped, quote)
@@ -81,11 +84,13 @@ def escaped_punctuation(body: bytes) -> Proposals:
 
 
 def quoted_printable(data: bytes) -> Proposals:
+    """Decode quoted-printable."""
     if QUOTED_PRINTABLE_BEGIN in data:
         yield "decoded quoted-printable", binascii.a2b_qp(data)
 
 
 def entities(data: bytes) -> Proposals:
+    """Decode HTML and XML entities."""
     if re.search(ENTITY, data):
         yield "decoded entities", replace_each(ENTITY, entity_text, data)
         if b"&#" in data:
@@ -98,6 +103,7 @@ def entities(data: bytes) -> Proposals:
 
 @lru_cache(maxsize=4096)
 def entity_text(entity: bytes) -> bytes:
+    """Decode one entity, or return it as it is if it is unknown."""
     from html.entities import html5
 
     name = entity[1:].decode()
@@ -110,6 +116,7 @@ def entity_text(entity: bytes) -> bytes:
 
 
 def mail_escapes(body: bytes) -> Proposals:
+    """Undo mbox's `>From ` and SMTP's doubled dots."""
     lines = b"\n" + body
     if b">From " in lines:
         yield "removed '>' before 'From '", lines.replace(b"\n>From ", b"\nFrom ")[1:]
@@ -119,7 +126,7 @@ def mail_escapes(body: bytes) -> Proposals:
 
 
 def some_from_lines(damaged: Damaged) -> Bodies:
-    """mbox writes 'From ' as '>From ' and leaves '>From ' alone, so try which was which."""
+    """Guess which `>From ` lines mbox made, and which were the body's own."""
     if damaged.excess <= 0:
         return
     lines = islice(re.finditer(rb"\n>From ", b"\n" + damaged.body), MOST_PLACES)

@@ -24,6 +24,7 @@ _LONGEST_PREFIX = 200
 
 
 def carriage_returns(data: bytes) -> Proposals:
+    """Turn CRLF or CR into LF, if the begin line ends so."""
     if begin := re.search(LOOSE_BEGIN + rb"(\r+\n|\r)", data):
         if begin[1] == b"\r":
             yield "turned CR into LF", data.replace(b"\r", b"\n")
@@ -32,6 +33,7 @@ def carriage_returns(data: bytes) -> Proposals:
 
 
 def lost_carriage_returns(body: bytes) -> Proposals:
+    """Give the body alone another kind of line end."""
     if b"\r\n" in body:
         yield "turned CRLF into LF", body.replace(b"\r\n", b"\n")
     elif b"\n" in body:
@@ -41,6 +43,7 @@ def lost_carriage_returns(body: bytes) -> Proposals:
 
 
 def line_prefix(data: bytes) -> Proposals:
+    """Remove a prefix, such as a number or a quote mark, from every line."""
     # The end line shows the prefix best: the begin line often follows a bullet or a prompt.
     at = data.rfind(VERSION_WORD + END_KIND + b" ")
     at = at if at >= 0 else data.find(VERSION_WORD + BEGIN_KIND + b" ")
@@ -99,6 +102,7 @@ def empty_lines(data: bytes) -> Proposals:
 
 
 def empty_lines_in_body(damaged: Damaged) -> Bodies:
+    """Guess where the body had empty lines."""
     body, missing = damaged.body, -damaged.excess
     if missing <= 0 or b"\n\n" in body or body.count(b"\n") > MOST_PLACES:
         return
@@ -145,6 +149,7 @@ def _score(before: bytes, after: bytes, is_in_code: bool) -> float:
 
 
 def _score_in_code(before: bytes, after: bytes) -> float:
+    """As `_score`, between two lines of code."""
     if before.endswith((b":", b"{", b"(", b"[", b",")) or after.lstrip().startswith(
         (b"}", b")", b"]")
     ):

@@ -17,14 +17,20 @@ _END_LINE = re.compile(END_PATTERN.removeprefix(b"\n") + b"\n?")
 
 
 def rotation(data: bytes) -> Proposals:
-    """Two pieces changed places, and nothing else came. The cut may even be in the end line."""
+    """Move the text before the begin line to the end.
+
+    Two pieces changed places, and nothing else came. The cut may even be in the end line.
+    """
     begin = SOUND_BEGIN.search(data)
     if begin and len(data) == envelope_size(int(begin[1])) + 1:
         yield STEP, data[begin.start() :] + data[: begin.start()]
 
 
 def end_before_begin(data: bytes) -> Proposals:
-    """The last piece came before the first:  TAIL, end line, BETWEEN, begin line, HEAD."""
+    """Reorder a message whose end line came before its begin line.
+
+    The last piece came before the first:  TAIL, end line, BETWEEN, begin line, HEAD.
+    """
     if not (lines := _own_lines(data)) or lines[0].start() < lines[1].end():
         return
     begin, end = lines
@@ -45,7 +51,7 @@ def end_before_begin(data: bytes) -> Proposals:
 
 
 def _own_lines(data: bytes) -> tuple[re.Match[bytes], re.Match[bytes]] | None:
-    """The message is longer than any that it quotes, so its lines are those with the greatest length."""
+    """Return the message's own two lines. It is longer than any that it quotes, so they declare the greatest length."""
     begins = islice(SOUND_BEGIN.finditer(data), MOST_PLACES)
     ends = islice(_END_LINE.finditer(data), MOST_PLACES)
     begin, end = (max(found, key=_length, default=None) for found in (begins, ends))
@@ -57,7 +63,7 @@ def _length(line: re.Match[bytes]) -> int:
 
 
 def _head_lengths(head: bytes, tail: bytes, wanted: int) -> Iterator[int]:
-    """Other text follows the head or comes before the tail. Yield how long the head may be."""
+    """Yield each length that the head may have, where other text follows it or comes before the tail."""
     most, least = min(wanted, len(head)), max(wanted - len(tail), 0)
     yield from (most, least)
     for line_end in islice(re.compile(b"\n").finditer(head, least, most), MOST_PLACES):
@@ -67,7 +73,7 @@ def _head_lengths(head: bytes, tail: bytes, wanted: int) -> Iterator[int]:
 
 
 def piece_outside(damaged: Damaged) -> Bodies:
-    """A piece from the middle came before the begin line, or after the end line."""
+    """Guess where a piece belongs that came before the begin line, or after the end line."""
     body, missing = damaged.body, -damaged.excess
     outside = (damaged.before[-missing:], damaged.after.removeprefix(b"\n")[:missing])
     pieces = [piece for piece in outside if len(piece) == missing and piece.strip()]
@@ -83,7 +89,7 @@ def piece_outside(damaged: Damaged) -> Bodies:
 
 
 def swapped_neighbours(damaged: Damaged) -> Bodies:
-    """Two runs of lines from the middle changed places, which leaves the length as it was."""
+    """Guess which two runs of lines in the body changed places."""
     if damaged.excess:
         return
     body, starts = damaged.body, _line_starts(damaged.body)
@@ -97,11 +103,13 @@ def _line_starts(body: bytes) -> list[int]:
 
 
 def _cuts_by_count_of_lines(starts: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Yield the bounds of two neighbouring runs that have equally many lines."""
     for lines in range(1, len(starts) // 2 + 1):
         yield from zip(starts, starts[lines:], starts[2 * lines :], strict=False)
 
 
 def _cuts_by_line(starts: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Yield the bounds of any two neighbouring runs of lines, the shortest first."""
     for lines in range(2, len(starts)):
         for first in range(len(starts) - lines):
             for middle in range(first + 1, first + lines):
@@ -129,7 +137,7 @@ def _readings(data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def each_twice(data: bytes) -> Proposals:
-    """The first chunk stands twice, and so shows their size."""
+    """Remove the second copy of each chunk. The first chunk stands twice, and so shows their size."""
     begin, short = SOUND_BEGIN.match(data), _SHORT_CHUNK_TWICE.match(data)
     opening = begin[0] if begin else short and short[1]
     if not opening or data.find(opening, 1) < 0:
@@ -143,12 +151,13 @@ def each_twice(data: bytes) -> Proposals:
 
 
 def _once(pair: str) -> str:
+    """Return half of a text that is the same twice over, or else all of it."""
     first = pair[: len(pair) // 2]
     return first if first * 2 == pair else pair
 
 
 def all_reversed(data: bytes) -> Proposals:
-    """The first chunk came last, and so shows their size."""
+    """Reverse the order of the chunks. The first chunk came last, and so shows their size."""
     begin = SOUND_BEGIN.search(data, max(data.rfind(BEGIN_WORDS), 0))
     if not (begin and _has_every_byte(data, int(begin[1]))):
         return
@@ -159,7 +168,7 @@ def all_reversed(data: bytes) -> Proposals:
 
 
 def swap_in_the_end_line(data: bytes) -> Proposals:
-    """Two of the last chunks changed places, and took the end line apart."""
+    """Swap back two of the last chunks, whose exchange took the end line apart."""
     begin = SOUND_BEGIN.match(data)
     if not (begin and _has_every_byte(data, int(begin[1]))):
         return
@@ -178,11 +187,12 @@ def swap_in_the_end_line(data: bytes) -> Proposals:
 
 
 def _has_every_byte(data: bytes, length: int) -> bool:
+    """Whether the text is exactly as long as an envelope with a body of this length."""
     return len(data) == envelope_size(length) + 1
 
 
 def one_moved(damaged: Damaged) -> Bodies:
-    """One chunk inside the body came a few places early or late."""
+    """Guess which chunk in the body came a few places early or late."""
     if damaged.excess:
         return
     lead = len(BEGIN_FORMAT % (b"%d" % damaged.length))
@@ -196,6 +206,7 @@ def one_moved(damaged: Damaged) -> Bodies:
 
 
 def _moves(first: int, size: int, length: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the bounds of each exchange that moves one chunk by a few places."""
     for chunks in range(2, _MOST_PLACES_MOVED + 2):
         for start in range(first, length - chunks * size + 1, size):
             stop = start + chunks * size

@@ -34,6 +34,7 @@ class _Log(NamedTuple):
 
 
 def json_records(data: bytes) -> Proposals:
+    """Join the values of one key across JSON records."""
     if not _ANY_FIELD.search(data):
         return
     log = _Log(data, blank_hidden_quotes(data))
@@ -48,6 +49,7 @@ def json_records(data: bytes) -> Proposals:
 
 
 def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
+    """Yield the keys whose values, joined, hold the format's name."""
     values: defaultdict[bytes, bytearray] = defaultdict(bytearray)
     repeated = set()
     for field in re.finditer(_FIELD % _KEY, text):
@@ -60,11 +62,12 @@ def _keys_with_a_trace(text: bytes) -> Iterator[bytes]:
 
 
 def _shape(line: bytes, field: re.Pattern[bytes]) -> bytes:
-    """What the records of one source have in common, although their times differ."""
+    """Return a record without its value and its digits: what the records of one source have in common."""
     return field.sub(b"", line).translate(None, b"0123456789").strip()
 
 
 def _first_shape(text: bytes, field: re.Pattern[bytes]) -> bytes:
+    """Return the shape of the first record that holds the format's name."""
     at = max(text.find(NAME), 0)
     lines = io.BytesIO(text)
     lines.seek(text.rfind(b"\n", 0, at) + 1)

@@ -36,7 +36,7 @@ _BEGIN_WORDS = re.compile(BEGIN_WORDS + rb"([0-9]{1,15})\s")
 
 
 def restarts(data: bytes) -> Proposals:
-    """The message starts more than once, and each start is the longest one or a beginning of it."""
+    """Keep one copy of a message that starts more than once, if each other start is a beginning of it."""
     begin = _BEGIN_WORDS.search(data)
     if not begin or not 1 < data.count(begin[0]) <= _MOST_COPIES:
         return
@@ -56,7 +56,7 @@ def restarts(data: bytes) -> Proposals:
 
 
 def start_again_later(data: bytes) -> Proposals:
-    """The first piece came once more, between two later ones."""
+    """Remove a second copy of the first piece, from between two later ones."""
     damaged = find_damaged(data)
     if damaged and damaged.excess > 0:
         start = len(damaged.before)
@@ -66,7 +66,7 @@ def start_again_later(data: bytes) -> Proposals:
 
 
 def doubled_lines(data: bytes) -> Proposals:
-    """As when a logger has two handlers."""
+    """Remove the second copy of each line, as a logger with two handlers writes."""
     start = data.rfind(b"\n", 0, max(data.find(NAME), 0)) + 1
     if not re.match(rb"([^\n]{20,300}\n)\1", data[start : start + 602]):
         return
@@ -81,7 +81,7 @@ def doubled_lines(data: bytes) -> Proposals:
 
 
 def repeat_across_a_line(data: bytes) -> Proposals:
-    """A repeat that takes in some of the begin line or the end line leaves no frame to guess from."""
+    """Remove a repeat that takes in some of the begin line or the end line."""
     begin = _BEGIN_WORDS.search(data)
     if not begin:
         return
@@ -91,6 +91,7 @@ def repeat_across_a_line(data: bytes) -> Proposals:
 
 
 def piece_after_the_end(data: bytes) -> Proposals:
+    """Remove a piece of the message that came again after its end line."""
     begin = SOUND_BEGIN.match(data, max(data.find(NAME), 0))
     at = data.find(b"\n" + END_WORDS + begin[1] + b" ") if begin else -1
     if at >= 0 and (end := SOUND_END.match(data, at)):
@@ -100,12 +101,13 @@ def piece_after_the_end(data: bytes) -> Proposals:
 
 
 def in_the_body(damaged: Damaged) -> Bodies:
+    """Guess which piece of the body came twice."""
     if damaged.excess > 0:
         yield from in_turn([_without_adjacent_repeats(damaged), _without_a_distant_repeat(damaged)])
 
 
 def _without_adjacent_repeats(damaged: Damaged) -> Bodies:
-    """One piece came twice in a row, or several of one size did."""
+    """Yield the body without a piece that came twice in a row, or without several of one size."""
     for count in range(1, _MOST_REPEATS + 1):
         size, rest = divmod(damaged.excess, count)
         if rest or (count > 1 and size < _SHORTEST_PIECE):
@@ -137,7 +139,7 @@ def _adjacent_repeats(text: bytes, size: int) -> Iterator[int]:
 
 
 def _without_a_distant_repeat(damaged: Damaged) -> Bodies:
-    """A piece came again later. It must hold one of the blocks of half its size, so look for those."""
+    """Yield the body without a piece that came again later. Blocks of half its size are searched for."""
     body, size = damaged.body, damaged.excess
     half = size // 2
     for at in range(half, len(body) - half + 1, half) if size >= 2 * _SHORTEST_PIECE else ():

@@ -27,12 +27,14 @@ _NO_BREAK_SPACE = "\u00a0".encode()
 
 
 def trailing_spaces(data: bytes) -> Proposals:
+    """Remove spaces that were added at line ends."""
     if spaces := re.search(LOOSE_BEGIN + rb"([ \t]+)\n", data):
         yield "removed spaces added to each line", data.replace(spaces[1] + b"\n", b"\n")
         yield "removed all trailing spaces", sub_in_lines(rb"(?<![ \t])[ \t]+(?=\n)", b"", data)
 
 
 def other_spaces(data: bytes) -> Proposals:
+    """Turn no-break and other Unicode spaces back into plain ones."""
     if not (kinds := kinds_in(OTHER_SPACE, data)):
         return
     for kind in kinds:
@@ -42,7 +44,7 @@ def other_spaces(data: bytes) -> Proposals:
 
 
 def own_no_break_spaces(damaged: Damaged) -> Bodies:
-    """Some spaces were no-break spaces from the start. Those mostly stand beside a number or a sign."""
+    """Guess which spaces were no-break spaces in the body. Those mostly stand beside a number or a sign."""
     if damaged.excess >= 0 or _NO_BREAK_SPACE in damaged.body:
         return
     body = damaged.body
@@ -53,6 +55,7 @@ def own_no_break_spaces(damaged: Damaged) -> Bodies:
 
 
 def tabs(damaged: Damaged) -> Bodies:
+    """Guess that tabs became spaces, or spaces became tabs."""
     body = damaged.body
     if damaged.excess < 0 and b"\t" in body:
         # A tab can only have replaced more than one space, which keeps the results short.
@@ -88,6 +91,7 @@ def has_trailing_spaces(body: bytes) -> bool:
 
 
 def trimmed_line_ends(damaged: Damaged) -> Bodies:
+    """Guess which lines of the body had trailing spaces."""
     body, missing = damaged.body, -damaged.excess
     if not 0 < missing <= _MOST_TRIMMED_BYTES or has_trailing_spaces(body):
         return
@@ -119,7 +123,7 @@ def _with_single_spaces(body: bytes, ends: list[int], count: int) -> Bodies:
 
 
 def _with_indented_blank_lines(body: bytes, ends: list[int]) -> bytes:
-    """Editors leave a blank line as deeply indented as the line after it."""
+    """Indent each blank line as deeply as the line after it, as editors leave it."""
     blank_ends = (at for at in ends if at and body[at - 1 : at + 1] == b"\n\n")
     indents = ((at, _INDENT.match(body, at + 1)) for at in blank_ends)
     return edited(body, [Edit(at, at, indent[0]) for at, indent in indents if indent])

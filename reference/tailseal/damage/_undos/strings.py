@@ -67,6 +67,7 @@ _FOLDED_BLOCK_HEADER = re.compile(rb">[-+1-9]{0,2}\n +\Z")
 
 
 def json_string(data: bytes) -> Proposals:
+    """Decode the JSON string that holds the message."""
     if not (begin := ESCAPED_BEGIN.search(data)):
         return
     before, rest = data[: begin.start()], data[begin.start() :]
@@ -76,6 +77,7 @@ def json_string(data: bytes) -> Proposals:
 
 
 def backslash_escapes(data: bytes) -> Proposals:
+    """Decode the string literal, of a language such as Python or a shell, that holds the message."""
     if not _BACKSLASH_IN_BEGIN.match(data, max(data.find(NAME), 0)):
         return
     before, inside, after = _around_message(data)
@@ -91,6 +93,7 @@ def backslash_escapes(data: bytes) -> Proposals:
 
 @lru_cache(maxsize=4096)
 def meaning_in_text(token: bytes) -> bytes:
+    """Return the UTF-8 bytes that one backslash escape stands for."""
     if b"\n" in token:
         return b" " if token.isspace() else b""
     kind, digits = chr(token[1]), token[2:].strip(b"{}")
@@ -115,6 +118,7 @@ def _meaning_in_bytes(token: bytes) -> bytes:
 
 
 def folded_yaml(data: bytes) -> Proposals:
+    """Restore the line ends that YAML folded into spaces."""
     if not (begin := _FOLDED_BEGIN.match(data, max(data.find(NAME), 0))):
         return
     before, inside, after = _around_message(data)
@@ -129,7 +133,9 @@ def folded_yaml(data: bytes) -> Proposals:
 
 
 def _unfolded(text: bytes, block_indent: int | None) -> bytes:
-    """Between two lines of text, one line end is a space, and of several the first is dropped.
+    """Undo YAML's folding.
+
+    Between two lines of text, one line end is a space, and of several the first is dropped.
 
     In a block, the line ends beside a line that is indented further stay as they are.
     """
@@ -156,7 +162,10 @@ def _around_message(data: bytes) -> tuple[bytes, bytes, bytes]:
 
 
 def _unquoted(before: bytes, inside: bytes, after: bytes) -> bytes:
-    """The literal's own quotes are no text around the message."""
+    """Join the three pieces, without the literal's quotes.
+
+    The literal's own quotes are no text around the message.
+    """
     is_quote = after.strip() in (b'"', b"'", b"`")
     if is_quote and before.strip().lstrip(b"b$") == after.strip():
         return inside

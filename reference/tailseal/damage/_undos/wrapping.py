@@ -49,6 +49,7 @@ _WRAPPED_END = re.compile(
 
 
 def wrapped_end_line(data: bytes) -> Proposals:
+    """Join an end line that was wrapped over several lines."""
     end = _WRAPPED_END.match(data, max(data.rfind(NAME), 0))
     if end and b"\n" in end[0]:
         length, digest = (b"".join(digits.split()) for digits in end.groups())
@@ -57,6 +58,8 @@ def wrapped_end_line(data: bytes) -> Proposals:
 
 
 class _Break(NamedTuple):
+    """A line end that wrapping may have made, and what it may have replaced, likeliest first."""
+
     offset: int
     meanings: tuple[bytes, ...]
     is_doubtful: bool = False
@@ -66,6 +69,7 @@ Measure = Callable[[bytes], int]
 
 
 def unwrapped(damaged: Damaged) -> Bodies:
+    """Guess which line ends in the body were made by wrapping."""
     if damaged.body.count(b"\n") > MOST_PLACES:
         return
     lines = damaged.body.split(b"\n")
@@ -100,6 +104,7 @@ def _breaks_at_a_column(lines: list[bytes], measure: Measure) -> Iterator[_Break
 
 
 def _breaks_between_words(lines: list[bytes], measure: Measure) -> Iterator[_Break]:
+    """Find the line ends after which the next word would not have fitted."""
     # A line of one long word, such as an address, may have been left too wide.
     width = max((measure(line) for line in lines if b" " in line.strip()), default=0)
     for offset, line, following in _with_offsets(lines) if width >= _NARROWEST else ():
@@ -111,6 +116,7 @@ def _breaks_between_words(lines: list[bytes], measure: Measure) -> Iterator[_Bre
 
 
 def _read_break(offset: int, line: bytes, following: bytes, *, is_word_cut: bool) -> _Break:
+    """Decide what one line end may have been before wrapping."""
     is_after_hyphen = line.endswith(b"-") and line[-2:-1].isalnum()
     joints = (b"", b" ") if is_word_cut or is_after_hyphen or line.endswith(b" ") else (b" ", b"  ")
     if _LIST_ITEM.match(following):
@@ -120,6 +126,7 @@ def _read_break(offset: int, line: bytes, following: bytes, *, is_word_cut: bool
 
 
 def _tries(damaged: Damaged, breaks: list[_Break]) -> Bodies:
+    """Yield the likeliest body, and then bodies that differ from it at a few breaks."""
     # Departures are edits of the likeliest text, so that a try costs the same however many breaks.
     likeliest = edited(damaged.body, [Edit(at, at + 1, meanings[0]) for at, meanings, _ in breaks])
     yield likeliest

@@ -42,7 +42,7 @@ class Finding:
 
     @property
     def missing(self) -> tuple[Range, ...] | None:
-        """The numbers of the parts or frames to ask for, if the message came in pieces."""
+        """Return the numbers of the parts or frames to ask for, if the message came in pieces."""
         return None if self.whole is None else self.whole.missing
 
     def to_dict(self) -> dict[str, object]:
@@ -174,16 +174,19 @@ class Scan:
                     message.doubted.discard(piece_in_body(opening))
 
     def _opening_of(self, hit: Hit) -> bytes:
+        """Return the first bytes of a hit's body, if that was kept."""
         if self._envelopes or hit.body_at < 0:
             return b""
         self._store.seek(hit.body_at)
         return self._store.read(min(hit.declared or 0, KEPT_BYTES))
 
     def _message_of(self, opening: bytes) -> _Message | None:
+        """Return the message that a body is a piece of, or None if it is no piece."""
         group = self._groups.group_of(opening)
         return self._messages.setdefault(group, _Message(group)) if group else None
 
     def _of_envelope(self, hit: Hit, number: int, this: _Input) -> Finding:
+        """Return the finding for a plain envelope, and extract its body if that was asked for."""
         path = None
         if hit.digest and self._is_wanted(hit):
             path = self._path_for(number, hit.digest, this.facts)
@@ -192,6 +195,7 @@ class Scan:
         return _finding(hit, path, None)
 
     def _of_whole(self, first: Hit, number: int, message: _Message) -> Finding:
+        """Return the finding for a message in pieces, and extract it if that was asked for."""
         whole, path = message.group.report(), None
         hit = first._replace(verdict=whole.verdict.value, declared=whole.declared_bytes, cause=None)
         hit = hit._replace(quoted=bool(message.doubted), repaired=False)
@@ -204,6 +208,7 @@ class Scan:
         return _finding(hit, path, whole)
 
     def _is_wanted(self, hit: Hit) -> bool:
+        """Whether the options ask for this hit to be extracted."""
         return (
             self._extract is not None
             and (self._include_quoted or not hit.quoted)
@@ -211,6 +216,7 @@ class Scan:
         )
 
     def _path_for(self, number: int, digest: str, facts: list[os.stat_result]) -> str:
+        """Return the path to extract a message to, and create its folder."""
         assert self._extract is not None
         make_output_folder(self._extract, facts)
         return os.path.join(self._extract, f"{number:04}-{digest[:12]}.body")

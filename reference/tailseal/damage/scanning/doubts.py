@@ -45,7 +45,10 @@ def with_doubts(hits: Iterable[Hit]) -> Iterator[Hit]:
 
 
 def _fits(hit: Hit, room: int) -> bool:
-    """A damaged copy can be shorter than its envelope was, so only its body's length counts."""
+    """Whether a hit is short enough to be quoted in a body of `room` bytes.
+
+    A damaged copy can be shorter than its envelope was, so only its body's length counts.
+    """
     declared = hit.declared or 0
     return room == UNKNOWN or room > (
         envelope_size(declared) - 1 if hit.verdict == "intact" else declared

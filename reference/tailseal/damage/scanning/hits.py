@@ -10,6 +10,8 @@ UNKNOWN = 10**15  # More than any length.
 
 
 class Hit(NamedTuple):
+    """One envelope, or one stray line of an envelope, that a scan has found."""
+
     offset: int
     line: int
     verdict: str
@@ -70,7 +72,7 @@ _MOST_UNPAIRED = 50_000
 
 
 class Unpaired:
-    """Two lines are taken for a pair if they declare the same length."""
+    """The begin lines and end lines that lack a partner. Two are taken for a pair if they declare the same length."""
 
     def __init__(self) -> None:
         self._begins: dict[int, list[int]] = {}  # The offsets of those of each length.
@@ -83,6 +85,7 @@ class Unpaired:
         return self._count > 0
 
     def open(self, begin: Hit) -> None:
+        """Record a begin line whose end line is awaited."""
         if self._count > _MOST_UNPAIRED:
             self._begins, self._count = {}, 0  # At worst, an end line is reported as stray.
         self._begins.setdefault(begin.declared or 0, []).append(begin.offset)
@@ -90,6 +93,7 @@ class Unpaired:
         self.last_opened = begin.offset
 
     def is_open(self, begin: Hit) -> bool:
+        """Whether this is the latest begin line of its length that is still unpaired."""
         return self._begins.get(begin.declared or 0, [])[-1:] == [begin.offset]
 
     def close(self, end: Hit) -> int | None:
@@ -102,6 +106,7 @@ class Unpaired:
         return offsets.pop()
 
     def add_stray_end(self, end: Hit) -> None:
+        """Remember an end line that has no begin line."""
         if len(self._stray_ends) > _MOST_UNPAIRED:
             self._stray_ends.clear()
         self._stray_ends[end.declared or 0] = end.offset

@@ -46,6 +46,8 @@ _ANY_SIGN = re.compile(b"|".join(map(re.escape, _SIGNS)))
 
 
 class _Value(NamedTuple):
+    """One JSON string value, and where it is in the input."""
+
     offset: int
     line: int
     raw: bytes
@@ -72,6 +74,7 @@ def with_records_joined(read: Read, hits: Iterable[Hit], scan: Scan) -> Iterable
 
 
 def _keys_that_divide_a_line(read: Read) -> list[bytes]:
+    """Find the JSON keys whose values, from one record to the next, share a begin or end line."""
     found: list[bytes] = []
     unfinished: dict[
         bytes, bytes
@@ -94,6 +97,7 @@ def _keys_that_divide_a_line(read: Read) -> list[bytes]:
 
 
 def _keys_with_a_sign(blanked: bytes) -> Iterator[bytes]:
+    """Yield the keys whose values hold part of a begin or end line."""
     at = 0
     while sign := _ANY_SIGN.search(blanked, at):
         opening = blanked.rfind(b'"', max(at - 1, 0), sign.start() + 1)
@@ -145,6 +149,7 @@ def _values(read: Read, key: bytes) -> Iterator[_Value]:
 
 
 def _joined(values: Iterator[_Value]) -> Iterator[bytes]:
+    """Join the values' text into chunks."""
     text = bytearray()
     for value in values:
         text += value.text

@@ -46,13 +46,18 @@ class Bodies:
 
 
 class Judge:
+    """Verifies the envelopes on one tape."""
+
     def __init__(self, tape: Tape, bodies: Bodies) -> None:
         self._tape = tape
         self._bodies = bodies
         self._hashed_in_vain = 0
 
     def judge(self, hit: Hit, text: bytes) -> tuple[Hit, int]:
-        """`text` is its first bytes. Also return where it ends, or where its body should."""
+        """Give the envelope at a hit its verdict.
+
+        Also return where it ends, or where its body should. `text` is its first bytes.
+        """
         begin = BEGIN_FORMAT % (b"%d" % (hit.declared or 0))
         body_at = hit.offset + len(begin)
         body_stop = body_at + (hit.declared or 0)
@@ -61,6 +66,7 @@ class Judge:
         return hit._replace(verdict="truncated") if is_cut_begin(text) else hit, body_stop
 
     def _judge_with_sound_begin(self, hit: Hit, body_at: int, body_stop: int) -> tuple[Hit, int]:
+        """Verify an envelope whose begin line is exact, and keep its body if it is intact."""
         # Looking for the end line before hashing keeps false begin lines cheap.
         words = END_FORMAT % (b"%d" % (body_stop - body_at), b"")
         end = self._tape.read(body_stop, len(words) + DIGEST_DIGITS)
@@ -78,10 +84,12 @@ class Judge:
         return hit._replace(last_offset=body_stop + 1), stop
 
     def _span(self, start: int, stop: int) -> Iterator[bytes]:
+        """Yield a range of the tape, in chunks."""
         for at in range(start, stop, CHUNK_BYTES):
             yield self._tape.read(at, min(CHUNK_BYTES, stop - at))
 
     def _limit_rehashing(self, hashed: int, reached: int) -> None:
+        """Raise once overlapping damaged envelopes have made us hash far more than the input holds."""
         self._hashed_in_vain += hashed
         if self._hashed_in_vain > _MOST_REHASHING * (reached + CHUNK_BYTES):
             raise TailsealError(
@@ -127,7 +135,10 @@ class Clipper:
         self._clipped = 0
 
     def clip(self, first: int, last: int, *, reach: int = 0) -> bytes | None:
-        """`first` and `last` are the offsets of its two lines. Its body may lie `reach` beyond them."""
+        """Return a message's text, or None if it is too long.
+
+        `first` and `last` are the offsets of its two lines. Its body may lie `reach` beyond them.
+        """
         # Messages can lie inside each other, and each must not cost all of its length again.
         is_too_much = self._clipped > _MOST_OVERLAP * (last + LONGEST_MESSAGE)
         if is_too_much or last - first + reach > LONGEST_MESSAGE:
@@ -138,6 +149,7 @@ class Clipper:
         return text
 
     def _before(self, offset: int, reach: int) -> bytes:
+        """Read the text before a message, back to the start of a line."""
         for size in (
             min(reach + LONGEST_DISGUISE, LOOK_BACK),
             LOOK_BACK,
@@ -154,6 +166,7 @@ class Clipper:
         return text[start:]
 
     def _after(self, offset: int, reach: int) -> bytes:
+        """Read the text at a message's end, up to a few lines on or the next message."""
         text = self._tape.read(offset, reach + _LONGEST_END_LINE)
         other = ANY_NAME.search(text)
         # A narrow screen wraps the end line into several.

@@ -39,6 +39,8 @@ _DISGUISES: tuple[tuple[str, bytes, Callable[[bytes], bytes]], ...] = (
 
 
 class Line(NamedTuple):
+    """What a begin line or an end line says."""
+
     version: bytes
     kind: bytes
     digits: bytes

@@ -53,6 +53,8 @@ _DEEPEST_JSON = 4
 
 
 class Scanner:
+    """Finds and judges the envelopes on one tape."""
+
     def __init__(self, tape: Tape, bodies: Bodies, depth: int) -> None:
         self._tape = tape
         self._bodies = bodies
@@ -68,6 +70,7 @@ class Scanner:
         self.has_seen_a_quote = False
 
     def run(self) -> Iterator[Hit]:
+        """Scan the whole tape, and yield the hits in order."""
         with spool() as file:
             self._hits = HitList(file)
             size = self._examine_all()
@@ -80,6 +83,7 @@ class Scanner:
                 yield _with_end_line(hit, end) if end else hit
 
     def _examine_all(self) -> int:
+        """Examine each place where the format's name stands. Return the tape's size."""
         start, line = 0, 1
         while window := self._tape.read(start, _WINDOW + _LOOK_AHEAD):
             counted = 0
@@ -98,6 +102,7 @@ class Scanner:
         return start + len(window)
 
     def _examine(self, text: bytes, hit: Hit) -> None:
+        """Decide what starts at one such place: a JSON string, a line, a disguised line or a cut one."""
         found = ANY_LINE.match(text)
         if ESCAPED_BEGIN.match(text) or DEEPLY_ESCAPED_BEGIN.match(text):
             self._examine_string(hit._replace(declared=_length(found and found[3])))
@@ -111,6 +116,7 @@ class Scanner:
             self._examine_cut_line(text, hit)
 
     def _examine_cut_line(self, text: bytes, hit: Hit) -> None:
+        """Record a line that was cut before its length."""
         starts_a_line = self._before(hit, 1) in (b"", b"\n")
         kind = cut_line_kind(text, starts_a_line=starts_a_line)
         if starts_a_line and (name := ONLY_THE_NAME.match(text)):
@@ -123,6 +129,7 @@ class Scanner:
             self._add_stray_end(hit, UNKNOWN)
 
     def _examine_line(self, text: bytes, hit: Hit, line: Line) -> None:
+        """Judge the envelope that a begin line starts, or pair an end line with its begin line."""
         hit = hit._replace(declared=_length(line.digits))
         if line.kind == END_KIND:
             if self._unjudged and self._before(hit, 2) == b"\\n":
@@ -144,6 +151,7 @@ class Scanner:
                 self._unpaired.open(hit)
 
     def _examine_string(self, place: Hit) -> None:
+        """Scan the JSON string that a begin line is in, with a scanner of its own."""
         if self._depth == _DEEPEST_JSON:
             # It may well be intact. All that can be said is that this scan cannot judge it.
             self._unjudged += 1
@@ -169,18 +177,22 @@ class Scanner:
             self._try_to_mend(hit.offset, last, self._clipper.clip(hit.offset, last))
 
     def _before(self, hit: Hit, size: int) -> bytes:
+        """Return the bytes just before a hit."""
         return self._tape.read(max(hit.offset - size, 0), min(hit.offset, size))
 
     def _add_begin(self, hit: Hit) -> None:
+        """Record a begin line whose message is not proved."""
         self._hits.append(hit._replace(room=_room(hit), reaches_on=True))
 
     def _add_stray_end(self, hit: Hit, room: int) -> None:
+        """Record an end line that has no begin line."""
         in_json = self._before(hit, 2) == b"\\n"
         self._hits.append(
             hit._replace(cause="head-lost", in_json=in_json, room=room, reaches_back=True)
         )
 
     def _try_to_close(self, end: Hit) -> bool:
+        """Pair an end line with an open begin line, and try to repair the two. Return whether there was one."""
         if (begin := self._unpaired.close(end)) is None:
             return False
         if not self._try_to_mend(begin, end.offset, self._clipper.clip(begin, end.offset)):
@@ -188,7 +200,10 @@ class Scanner:
         return True
 
     def _try_to_reorder(self, begin: Hit) -> bool:
-        """An end line that came earlier may be its own. Return whether the digest proves that."""
+        """Try to repair a begin line together with an end line that came earlier.
+
+        Return whether the digest proves that.
+        """
         end = self._unpaired.take_stray_end(begin)
         reach = begin.declared or 0
         if end is None or end < self._last_proved or begin.offset - end + reach > LOOK_BACK // 2:
@@ -197,20 +212,21 @@ class Scanner:
         return self._try_to_mend(end, begin.offset, text)
 
     def _try_to_mend(self, first: int, last: int, text: bytes | None) -> bool:
+        """Try to repair a text, and record the result. Return whether the digest proves it."""
         if not (text and (mended := mend(text))):
             return False
         self._replace_hits(Hit(first, 0, "altered", last_offset=last), mended)
         return True
 
     def _try_as_one_message(self, text: bytes) -> None:
-        """Where no line could be read, or its partner found, `repair` may still see a message."""
+        """Try to repair the whole input as one message, where no line could be read or paired."""
         if mended := mend_whole_input(text):
             offset = name.start() if (name := ANY_NAME.search(text)) else 0
             line = text.count(b"\n", 0, offset) + 1
             self._replace_hits(Hit(offset, line, "altered", last_offset=len(text)), mended)
 
     def _replace_hits(self, place: Hit, mended: Repair) -> None:
-        """One hit stands for the repaired message. Of those inside it, only the intact ones stay."""
+        """Replace the hits of a repaired message by one. Of those inside it, only the intact ones stay."""
         first, *others = self._hits.pop_since(place.offset) or [place]
         if first.digest:
             first, others = place, [first, *others]
@@ -236,8 +252,10 @@ def _with_end_line(begin: Hit, end: int) -> Hit:
 
 
 def _room(hit: Hit) -> int:
+    """Return how many bytes a hit's body can hold."""
     return UNKNOWN if hit.declared is None else hit.declared
 
 
 def _length(digits: bytes | None) -> int | None:
+    """Parse a declared length, or return None if it has too many digits."""
     return int(digits) if digits and len(digits) <= LONGEST_LENGTH else None

@@ -25,6 +25,8 @@ from tailseal.envelope import (
 
 
 class Tape(Protocol):
+    """Input that can be read at any offset, whether it is a file or a pipe."""
+
     def read(self, offset: int, size: int) -> bytes:
         """Return `size` bytes, or fewer only at the end of the input."""
 
@@ -33,6 +35,8 @@ class Tape(Protocol):
 
 
 class FileTape:
+    """A tape over a file that can seek."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._start = file.tell()
@@ -96,6 +100,7 @@ class JsonString:
         return self._raw_marks[-1]
 
     def chunks(self) -> Iterator[bytes]:
+        """Yield the decoded text, up to the closing quote."""
         size, decoded, closed = 1024, 0, False
         while not closed:
             raw = self._tape.read(self.stop, size)
@@ -105,6 +110,7 @@ class JsonString:
             yield chunk
 
     def _decode(self, raw: bytes, decoded: int, *, last: bool) -> tuple[bytes, bool]:
+        """Decode one piece, and say whether the string ends in it."""
         # A token near the end of a piece may be cut, so it waits for the next piece.
         safe = len(raw) if last else len(raw) - LONGEST_ESCAPE
         text, done = bytearray(), 0
@@ -177,6 +183,7 @@ class Text:
             offset += len(chunk)
 
     def _unpacked(self) -> Iterator[bytes]:
+        """Yield the decompressed bytes of a gzip file. If it is damaged, stop there and set `error`."""
         import gzip
         import zlib
 

@@ -59,6 +59,7 @@ def credential_variables(address: str) -> Sequence[str]:
 
 
 def pinning_accounts(given: str | None, agents: Iterable[str]) -> str:
+    """Return a NATS server's accounts that let each user act only as one agent."""
     from tailseal.mailbox._stores.nats.accounts import accounts
     from tailseal.mailbox._stores.nats.address import parse_address
 
@@ -69,6 +70,7 @@ def pinning_accounts(given: str | None, agents: Iterable[str]) -> str:
 
 
 def _nats_store(address: StrPath) -> NatsStore:
+    """Open a pool on NATS. Its code is imported only now."""
     from tailseal.mailbox._stores.nats.address import parse_address
     from tailseal.mailbox._stores.nats.store import NatsStore
 

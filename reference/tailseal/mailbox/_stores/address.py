@@ -37,7 +37,7 @@ class ProjectAddress(os.PathLike[str]):
     """
 
     def __init__(self, address: StrPath | None) -> None:
-        """With None, it stands for the pool that is found at first use."""
+        """Wrap an address. None stands for the pool that is found at first use."""
         self._address = address
 
     def __fspath__(self) -> str:
@@ -54,7 +54,10 @@ def is_given(address: StrPath | None) -> bool:
 
 
 def is_url(address: str) -> bool:
-    """Even one that is mistyped counts, since as a path it would be printed, password and all."""
+    """Whether an address is meant as a server's.
+
+    Even one that is mistyped counts, since as a path it would be printed, password and all.
+    """
     looks_like_one = ":" in address and any(re.search(sign, address) for sign in _LIKE_A_URL)
     return looks_like_one and not os.path.isdir(address)
 
@@ -65,6 +68,7 @@ def whole_address(given: str) -> str:
 
 
 def find_address() -> StrPath:
+    """Return the address of the pool that this folder uses. Raise if there is none."""
     if address := address_from(os.curdir):
         return address
     raise TailsealError(
@@ -95,6 +99,7 @@ def address_for_new_pool(given: StrPath | None) -> StrPath:
 
 
 def _stated_address(folder: str) -> StrPath | None:
+    """Return the address that the environment or a pointer file gives, if either does."""
     if address := os.environ.get(ADDRESS_VARIABLE):
         return address
     pointer = _pointer_above(folder)
@@ -102,6 +107,7 @@ def _stated_address(folder: str) -> StrPath | None:
 
 
 def _pointer_above(folder: str) -> str | None:
+    """Return the path of the nearest pointer file, here or above."""
     project = _nearest_folder_with(POOL_POINTER, folder)
     return project and os.path.join(project, POOL_POINTER)
 
@@ -113,6 +119,7 @@ def folder_that_names_the_pool() -> str:
 
 
 def _nearest_folder_with(name: str, start: str = os.curdir) -> str | None:
+    """Return the nearest folder, from `start` upwards, that has an entry of this name."""
     folder = os.path.abspath(start)
     while not os.path.exists(os.path.join(folder, name)):
         if os.path.dirname(folder) == folder:
@@ -122,6 +129,7 @@ def _nearest_folder_with(name: str, start: str = os.curdir) -> str | None:
 
 
 def _read_pointer(path: str) -> ProjectAddress:
+    """Return the address in a pointer file."""
     require_own(path)
     try:
         data = read_regular(path, _LARGEST_POINTER)

@@ -67,7 +67,9 @@ class Kind(enum.Enum):
 
 
 class Key:
-    """Its agent and its name hold only letters, digits and `._-`. A name has up to 255 bytes.
+    """Names one record.
+
+    Its agent and its name hold only letters, digits and `._-`. A name has up to 255 bytes.
 
     Records are a few hundred bytes, except that a ledger can have 4 MiB, and a receipt has about
     130 bytes for each message that it lists.
@@ -92,7 +94,7 @@ class Edit:
 
 
 class Revision:
-    """`tag` differs after every write, even of the same value."""
+    """One version of a record or a message. `tag` differs after every write, even of the same value."""
 
     def __init__(self, tag: object, written_at: int, size: int) -> None:
         self.tag = tag
@@ -215,7 +217,7 @@ class Inbox(ABC):
 
 
 class Store(ABC):
-    """Times are microseconds since 1970."""
+    """Where a pool keeps its records and inboxes. Times are microseconds since 1970."""
 
     address: str  # What a user gives as --pool, without any credential.
     folder: str | None = None  # The pool's own, if it is on this machine.
@@ -287,7 +289,9 @@ class Store(ABC):
         """Raise unless the pool is there, if opening the store has not shown that."""
 
     def reading_ahead(self, *kinds: Kind) -> AbstractContextManager[None]:
-        """All records of these kinds are about to be read, so they can be fetched at once.
+        """Fetch records in advance, where that saves round trips.
+
+        All records of these kinds are about to be read, so they can be fetched at once.
 
         Within the block they may be as they were at its start, except to an `update`.
         """

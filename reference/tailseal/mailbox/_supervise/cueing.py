@@ -39,7 +39,7 @@ _SECONDS_BEFORE_ENTER = 0.3  # Agents take keys that come together for a paste, 
 
 
 class Cuer:
-    """`read_turns` asks the store what the agent's hooks have reported."""
+    """Tells one agent that mail waits, by the safest route. `read_turns` returns what its hooks have reported."""
 
     def __init__(
         self,
@@ -63,12 +63,14 @@ class Cuer:
         self._reported_before_cue: float | None = None
         self._typed_at: float | None = None  # Set while a cue waits for its Enter.
         self._sent_at = 0.0  # To its inlet.
-        self._has_inlet_failed = self._has_advised = False
+        self._has_sending_failed = self._has_advised = False
 
     def note_cue(self, waiting: set[str]) -> None:
+        """Record that the agent has just been told of these messages."""
         self._cued, self._cued_at = waiting, time.monotonic()
 
     def cue_if_due(self, waiting: set[str]) -> None:
+        """Tell the agent of the mail that waits, unless it was told lately."""
         moment = time.monotonic()
         if self._typed_at is not None:
             self._press_enter(self._typed_at, moment)
@@ -87,6 +89,7 @@ class Cuer:
                 self._cue_other_command(waiting, moment)
 
     def _cue_other_command(self, waiting: set[str], moment: float) -> None:
+        """Cue a program that is no known agent: ring the bell, or type if `--cue type` allows it."""
         if not self._may_type_blind:
             self._refuse_keys(waiting)
         elif self._terminal.keyboard.is_line_begun:
@@ -102,11 +105,12 @@ class Cuer:
             self.note_cue(waiting)
 
     def _cue_agent_with_hooks(self, turns: Turns, waiting: set[str], moment: float) -> None:
+        """Cue an agent whose hooks report: at its session's address, by keys if it is idle, or by the bell."""
         turn = turns.on_screen(self._terminal.keyboard.last_slash_command)
         reported_at = turns.sessions[-1].reported_at
         if reported_at == self._reported_before_cue:
             self._ring(waiting)  # It has not taken up the last cue, and more would only pile up.
-        elif address := self._inlet(turn, moment):
+        elif address := self._address_for_cue(turn, moment):
             self._reported_before_cue, self._sent_at = reported_at, moment
             self.note_cue(waiting)
             threading.Thread(target=self._send, args=(turn.vendor, address), daemon=True).start()
@@ -123,10 +127,14 @@ class Cuer:
             screen.watch()
             self._terminal.type(START_PASTE + line + END_PASTE if screen.takes_pastes else line)
 
-    def _inlet(self, turn: Turn, moment: float) -> str | None:
-        """A turn at work is told as it ends. But no hook runs after an interrupt or an error."""
+    def _address_for_cue(self, turn: Turn, moment: float) -> str | None:
+        """Return the address of the open session, if a cue should go there now.
+
+        A busy turn is told as it ends; but no hook runs after an interrupt, so one that has gone
+        silent is cued.
+        """
         is_at_work = turn.is_busy and moment - self._terminal.last_output < _PATIENCE_SECONDS
-        if is_at_work or self._has_inlet_failed or self._command.holds_messages:
+        if is_at_work or self._has_sending_failed or self._command.holds_messages:
             return None
         return (
             vendor_named(turn.vendor).address_of_open_session(turn.transcript)
@@ -135,16 +143,17 @@ class Cuer:
         )
 
     def _send(self, vendor: str, address: str) -> None:
-        """It can take seconds, so it has a thread of its own."""
+        """Send the cue to an open session. It runs in a thread, since it can take seconds."""
         program = self._command.program if vendor == self._command.vendor else ()
         try:
             vendor_named(vendor).send_to_open_session(address, CUE, program)
         except (TailsealError, OSError) as error:
             self._notices.add(f"the agent could not be told of its mail: {describe_error(error)}")
-            self._has_inlet_failed = True
+            self._has_sending_failed = True
             self._cued, self._reported_before_cue, self._sent_at = set(), None, 0
 
     def _is_proved_idle(self, turn: Turn) -> bool:
+        """Whether the turn has ended, and the user has typed nothing that could have opened a dialog."""
         keyboard = self._terminal.keyboard
         return (
             keyboard.last_key < turn.ended_at
@@ -155,6 +164,7 @@ class Cuer:
         )
 
     def _press_enter(self, typed_at: float, moment: float) -> None:
+        """Submit a pasted cue once the agent shows it, or ring the bell if it does not."""
         screen, waited = self._terminal.screen, moment - typed_at
         is_in_input_box = not screen.takes_pastes or screen.has_shown(CUE.encode())
         if waited < (_SECONDS_BEFORE_ENTER if is_in_input_box else _SECONDS_FOR_ECHO):
@@ -167,6 +177,7 @@ class Cuer:
             self._ring(self._cued)
 
     def _is_quiet(self, moment: float) -> bool:
+        """Whether neither the user nor the agent has been active for a moment."""
         if moment - self._terminal.keyboard.last_key < _QUIET_SECONDS:
             return False
         # Some agents never stop printing, since they draw a clock or a spinner.
@@ -174,11 +185,13 @@ class Cuer:
         return agent_is_quiet or moment - self._due_since > _PATIENCE_SECONDS
 
     def _ring(self, waiting: set[str]) -> None:
+        """Ring the terminal's bell, once for each new message."""
         if not waiting <= self._rung:
             self._rung = waiting
             self._terminal.show(b"\a")
 
     def _refuse_keys(self, waiting: set[str]) -> None:
+        """Ring the bell, and say once why nothing is typed into this program."""
         self._ring(waiting)
         if not self._has_advised:
             self._has_advised = True
@@ -189,6 +202,7 @@ class Cuer:
             )
 
     def _advise(self, vendor: str) -> None:
+        """Say once why a known agent gets no keys, and what to install."""
         if self._has_advised:
             return
         self._has_advised = True

@@ -43,6 +43,7 @@ _LONGEST_PARSED = 1 << 16
 
 
 def why_guarded(context: Context, agent: str) -> str | None:
+    """Return why the guard is on for this agent, or None if it is off."""
     try:
         return _SHOWN_MAIL if is_latched(context, agent) else None
     except OSError as error:
@@ -50,12 +51,14 @@ def why_guarded(context: Context, agent: str) -> str | None:
 
 
 def reason_to_deny(payload: Payload, why: str = _SHOWN_MAIL) -> str | None:
+    """Return the reason to deny a tool call, or None if it is allowed."""
     if kind := _harm_in_call(payload):
         return f"{why}: {kind}."
     return None
 
 
 def _harm_in_call(payload: Payload) -> str | None:
+    """Return the kind of risky action that a tool call takes, if any."""
     call = payload.get("tool_input")
     if not isinstance(call, dict):
         return None
@@ -75,6 +78,7 @@ def _harm_in_call(payload: Payload) -> str | None:
 
 
 def _harm_in_command(command: str) -> str | None:
+    """Return the kind of risky action that one shell command takes, if any."""
     if _HARMLESS.match(command) and not _RUNS_ANOTHER_COMMAND.search(command):
         _, _, redirected_to = command.partition(">")
         return _HOOK_SETTINGS if _names_settings(redirected_to) else None
@@ -87,7 +91,7 @@ def _harm_in_command(command: str) -> str | None:
 
 
 def _names_settings(text: str) -> bool:
-    """Also as .claude//settings.json or .claude/x/../Settings.json, which can be the same file."""
+    """Whether a text names a file of hook settings, also as .claude//settings.json or .claude/x/../Settings.json."""
     words = [posixpath.normpath(word) for word in text.lower().split() if "/" in word]
     return any(
         name in word
@@ -98,7 +102,7 @@ def _names_settings(text: str) -> bool:
 
 
 def _command_line(call: dict[str, Any]) -> str:
-    """Vendors give it under different keys, and as one string or as a list of words."""
+    """Return a tool call's shell command. Vendors give it under different keys, as a string or as a list."""
     words = []
     for key in ("command", "cmd", "args"):
         value = call.get(key)
@@ -110,6 +114,7 @@ def _command_line(call: dict[str, Any]) -> str:
 
 
 def _without_quoted_texts(line: str) -> str:
+    """Remove the here-documents that hold a message's or a patch's text."""
     return _QUOTED_BODY.sub(r"\1", line[:_LONGEST_PARSED])
 
 

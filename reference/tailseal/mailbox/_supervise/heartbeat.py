@@ -32,11 +32,12 @@ _LAST_CHANCE_SECONDS = 3
 
 
 def refresh_row(context: Context, agent: str, vendor: str | None) -> None:
+    """Refresh the agent's row, unless our lease has been ended."""
     refresh(context, agent, vendor, require=lambda: _leases.require_not_fenced(context, agent))
 
 
 class Heartbeat:
-    """`renewed_at` is by `running_seconds`, and no later than the lease was taken."""
+    """The threads that renew a lease. `renewed_at` is by `running_seconds`, and no later than the lease was taken."""
 
     def __init__(
         self, context: Context, agent: str, renewed_at: float, stop_agent: Callable[[], None]
@@ -69,6 +70,7 @@ class Heartbeat:
         return running_seconds() - self._renewed_at
 
     def _beat_until_ended(self) -> None:
+        """Renew the lease and refresh the row every two seconds, and sweep now and then."""
         next_sweep, trouble = time.monotonic(), Trouble(self._context.notices)
         while True:
             began = running_seconds()
@@ -90,6 +92,7 @@ class Heartbeat:
                 return
 
     def _keep_time(self, limit: float) -> None:
+        """Stop the agent if the lease has not been renewed for `limit` seconds."""
         # Short waits, since a wait does not count the time for which the machine sleeps.
         while not self._ended.wait(0.25):
             if self._seconds_since_renewal() > limit:
@@ -104,6 +107,7 @@ class Heartbeat:
                     )
 
     def _lose(self, error: LeaseError) -> None:
+        """Record that the lease is lost, and stop the agent."""
         self.loss = self.loss or error
         self._ended.set()
         self._stop_agent()

@@ -28,7 +28,10 @@ EVENTS = (Event.SESSION_START, Event.PROMPT, Event.TURN_END)
 def answer(
     context: Context, agent: str, vendor: str, event: Event, payload: Payload, pool: str | None
 ) -> Answer | None:
-    """`pool` is what the agent has to give as --pool, if anything."""
+    """Record a hook's event, and return the answer that tells of waiting mail.
+
+    `pool` is what the agent has to give as --pool, if anything.
+    """
     hooks = hooks_of(vendor)
     if event is not Event.TURN_END:
         note_event(context, agent, vendor, event, payload)
@@ -44,16 +47,19 @@ def answer(
 
 
 def as_context(hooks: Hooks, event: Event, text: str | None) -> Answer | None:
+    """Return the answer that gives the model this text, if the event allows one."""
     if text and event in hooks.events_with_context:
         return hooks.add_context(event, text)
     return None
 
 
 def describe_trouble(error: TailsealError | OSError) -> str:
+    """Return what the agent is told if its mailbox cannot be read."""
     return f"Your mailbox could not be read, so mail may be waiting: {describe_error(error)}"
 
 
 def _news(context: Context, agent: str, pool: str | None) -> str | None:
+    """Return the notice that mail waits, or None if none does."""
     status = agent_status(context, agent)
     if status["unread"] is None or status["claimed"] is None:
         raise TailsealError(status["errors"][0])

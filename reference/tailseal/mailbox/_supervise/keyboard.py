@@ -24,6 +24,8 @@ START_PASTE, END_PASTE = b"\x1b[200~", b"\x1b[201~"
 
 
 class Keyboard:
+    """Follows what the user types, to know whether the agent's input line is empty."""
+
     def __init__(self, *, is_terminal: bool) -> None:
         self._is_terminal = is_terminal
         self.last_key = 0.0  # Each of these three is a monotonic time.
@@ -39,6 +41,7 @@ class Keyboard:
         return self._characters > 0 or self._has_unknown_edits
 
     def take(self, data: bytes, moment: float) -> None:
+        """Update the state of the line from the keys that were typed."""
         if self._is_pasting:
             data = START_PASTE + data
         for key in _KEY.findall(data):
@@ -57,6 +60,7 @@ class Keyboard:
             self._previous = key
 
     def _empties_the_line(self, key: bytes) -> bool:
+        """Say whether a key surely sends or clears the whole line."""
         # From a pipe, LF is Enter. From a terminal it is Ctrl-J, which can start a second line.
         if _ENTER.fullmatch(key) or (key == b"\n" and not self._is_terminal):
             return self._previous != b"\\"
@@ -64,6 +68,7 @@ class Keyboard:
         return key == _CTRL_C or (key == _CTRL_U and not self._has_unknown_edits)
 
     def _edit(self, key: bytes, moment: float) -> None:
+        """Count the effect of a key that changes the line."""
         if not _ARROW.fullmatch(key):
             self.last_text = moment
         if key in _BACKSPACES:

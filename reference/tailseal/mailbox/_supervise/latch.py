@@ -15,6 +15,7 @@ from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 
 def set_latch(context: Context, agent: str) -> None:
+    """Record that a served agent has been shown mail."""
     if not context.token:
         return
     latch = {"v": 1, "session": context.token, "set_at": format_time(context.now())}
@@ -24,6 +25,7 @@ def set_latch(context: Context, agent: str) -> None:
 
 
 def is_latched(context: Context, agent: str) -> bool:
+    """Whether the agent has been shown mail in this turn, under this lease."""
     if not context.token:
         return False
     try:
@@ -38,6 +40,8 @@ def is_latched(context: Context, agent: str) -> bool:
 
 
 def clear_latch(context: Context, agent: str) -> None:
+    """Remove the latch, if this lease set it."""
+
     def remove_if_ours() -> Edit | None:
         return Edit(None) if is_latched(context, agent) else None
 

@@ -40,7 +40,7 @@ _REST_FOR_EACH_SECOND = 4
 
 
 def serve(context: Context, agent: str, words: Sequence[str], vendor: str | None, cue: str) -> int:
-    """Return the agent's exit code."""
+    """Take the agent's lease, run its command until that ends, and return its exit code."""
     fill_closed_streams()
     # As Ctrl-C does, these then stop the agent and release the lease on the way out.
     with handling(ending_signals(), signal.default_int_handler):
@@ -62,7 +62,10 @@ def serve(context: Context, agent: str, words: Sequence[str], vendor: str | None
 
 
 def _release(context: Context, agent: str) -> None:
-    """A server's trouble must not hide how the agent ended. The lease there runs out by itself."""
+    """Release the lease.
+
+    A server's trouble must not hide how the agent ended. The lease there runs out by itself.
+    """
     try:
         _leases.release(context, agent)
     except OSError:
@@ -102,6 +105,7 @@ class _Supervisor:
                 self._cuer.note_cue(self._waiting)
 
     def run(self) -> int:
+        """Relay the terminal until the agent exits, and return its exit code. Raise if the lease was lost."""
         try:
             self._heartbeat.start()
             threading.Thread(target=self._follow_inbox, daemon=True).start()
@@ -117,6 +121,7 @@ class _Supervisor:
         return exit_code
 
     def _follow_inbox(self) -> None:
+        """Keep the list of waiting mail up to date, until the agent ends."""
         trouble = Trouble(self._context.notices)
         while not self._ended.is_set():
             try:
@@ -131,6 +136,7 @@ class _Supervisor:
                 self._ended.wait(BEAT_SECONDS)
 
     def _note_what_waits(self) -> None:
+        """Read the list of waiting mail again, and then rest in proportion to the time that took."""
         began = time.monotonic()
         self._waiting = _waiting_for(self._context, self._agent)
         # A long inbox that keeps changing must not keep a processor busy.
@@ -143,5 +149,6 @@ class _Supervisor:
 
 
 def _waiting_for(context: Context, agent: str) -> set[str]:
+    """Return the names of the agent's unread and unacknowledged messages."""
     listing = context.store.inbox(agent).listing()
     return {name.file for name in (*listing.unread, *listing.claimed)}

@@ -35,6 +35,8 @@ _DEFAULT_SIZE = struct.pack("HHHH", 24, 80, 0, 0)  # For when there is no termin
 
 
 class Terminal:
+    """Runs a command in a pseudo-terminal, and passes keys and output between it and the user."""
+
     def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         self._watchdog = Watchdog()
         self._our_side, child_side = os.openpty()
@@ -71,6 +73,7 @@ class Terminal:
         self._unsent_keys += keys
 
     def show(self, output: bytes) -> None:
+        """Write the agent's output to the user's terminal."""
         try:
             with open(_STDOUT, "wb", buffering=0, closefd=False) as screen:
                 write_all(screen, output)
@@ -113,6 +116,7 @@ class Terminal:
             os.close(self._our_side)
 
     def _pump(self) -> None:
+        """Wait a moment for keys or output, and pass on what is ready."""
         sources, sinks = [], []
         if self._has_input and len(self._unsent_keys) < _MOST_UNSENT_KEYS:
             sources.append(_STDIN)
@@ -142,6 +146,7 @@ class Terminal:
         return bool(output)
 
     def _take_input(self) -> None:
+        """Pass the user's keys on to the agent."""
         try:
             keys = os.read(_STDIN, 4096)
         except OSError:
@@ -153,6 +158,7 @@ class Terminal:
         self.keyboard.take(keys, time.monotonic())
 
     def _resize(self) -> None:
+        """Give the agent's terminal the size of the user's."""
         size = _DEFAULT_SIZE
         with suppress(OSError):
             size = fcntl.ioctl(_STDIN, termios.TIOCGWINSZ, size)
@@ -197,6 +203,8 @@ _MOST_WATCHED = 1 << 20
 
 
 class Screen:
+    """Follows the agent's output: whether it accepts pastes, and whether it has shown one."""
+
     def __init__(self) -> None:
         self.takes_pastes = (
             False  # It has asked the terminal to mark where a paste starts and ends.
@@ -215,5 +223,8 @@ class Screen:
         self._watched = b""
 
     def has_shown(self, words: bytes) -> bool:
-        """Since `watch`. Only letters count, since spaces and line ends can be drawn in any way."""
+        """Say whether the words have appeared since `watch`.
+
+        Only letters count, since spaces and line ends can be drawn in any way.
+        """
         return _NOT_LETTERS.sub(b"", words) in _NOT_LETTERS.sub(b"", self._watched or b"")

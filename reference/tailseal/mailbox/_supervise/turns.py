@@ -55,12 +55,15 @@ class Turn:
 
 @dataclass
 class Turns:
+    """The latest turn of each of an agent's sessions."""
+
     token: str
     sessions: list[Turn] = field(default_factory=list)  # The one that reported last is last.
     has_any_ended: bool = False  # Hooks from an earlier release may lack that event.
     v: int = 1
 
     def on_screen(self, last_slash_command: float) -> Turn:
+        """Return the turn of the session that the user's terminal shows."""
         latest = self.sessions[-1]
         for turn in self.sessions:
             was_left = turn.reported_at < last_slash_command < latest.began_at
@@ -70,7 +73,7 @@ class Turns:
 
 
 def read_turns(context: Context, agent: str) -> Turns | None:
-    """A record that cannot be read proves nothing, and so is as good as none."""
+    """Read the turn record, or return None if it is absent, unreadable or another lease's."""
     with suppress(TailsealError, OSError, TypeError, ValueError):
         stored = context.read_json(Key(Kind.TURN, agent)) or {}
         sessions = [Turn(**turn) for turn in stored.pop("sessions", ())]
@@ -81,7 +84,7 @@ def read_turns(context: Context, agent: str) -> Turns | None:
 
 
 def note_event(context: Context, agent: str, vendor: str, event: Event, payload: Payload) -> None:
-    """Give TURN_END only for a turn that is allowed to end."""
+    """Update the turn record for a hook's event. Give TURN_END only for a turn that is allowed to end."""
     token, name = context.token, str(payload.get("session_id"))[:100]
     if not token:
         return
@@ -103,6 +106,7 @@ def note_event(context: Context, agent: str, vendor: str, event: Event, payload:
 
 
 def _advance(turn: Turn, event: Event, payload: Payload) -> None:
+    """Apply one event to a session's turn."""
     hooks, moment = hooks_of(turn.vendor), time.monotonic()
     turn.reported_at = moment
     turn.transcript = None if hooks.holds_messages(payload) else hooks.session_named(payload)

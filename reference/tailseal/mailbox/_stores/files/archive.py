@@ -16,12 +16,15 @@ _ARCHIVED = re.compile(rf"(\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\dZ)_to-({ID})_(.+)", r
 
 
 class Archived(NamedTuple):
+    """One file in the archive, as its name describes it."""
+
     entry: str  # Its whole name in the folder.
     when: str  # These sort as the times do.
     file: str  # The name that it had in the inbox.
 
 
 def archive_by_agent(tree: Tree) -> defaultdict[str, list[Archived]]:
+    """List the archived messages of each recipient."""
     archive = defaultdict(list)
     for found in filter(None, map(_ARCHIVED.fullmatch, tree.entries("archive"))):
         archive[found[2]].append(Archived(found[0], found[1], found[3]))
@@ -29,7 +32,10 @@ def archive_by_agent(tree: Tree) -> defaultdict[str, list[Archived]]:
 
 
 def prune(tree: Tree, archived_by: int) -> int:
-    """Whatever is not named as archived mail is somebody else's, and stays."""
+    """Delete the mail archived by that time, and return the count.
+
+    Whatever is not named as archived mail is somebody else's, and stays.
+    """
     folder, latest, pruned = tree.folder("archive"), time_in_name(archived_by), 0
     for agent, archived in archive_by_agent(tree).items():
         old = [message for message in archived if message.when <= latest]

@@ -45,7 +45,10 @@ class Contents:
     """A name that starts with a dot is not meant to be seen."""
 
     def __init__(self, path: str, between_listings: Callable[[int], None] | None = None) -> None:
-        """`between_listings` is told about how many entries there are."""
+        """List a folder twice, to leave out mail that is just arriving.
+
+        `between_listings` is told about how many entries there are.
+        """
         self.messages: list[Name] = []
         self.just_arriving = 0
         self.misnamed: list[str] = []
@@ -64,6 +67,7 @@ class Contents:
             self._leave_out_latest(first_listing)
 
     def _sort_entries(self, path: str) -> None:
+        """Sort the folder's entries into messages, misnamed files and irregular ones."""
         with os.scandir(path) as entries:
             for entry in entries:
                 if entry.name.startswith("."):
@@ -76,6 +80,11 @@ class Contents:
                     self.misnamed.append(entry.name)
 
     def _leave_out_latest(self, first_listing: set[str]) -> None:
+        """Leave out each sender's messages after its last in the first listing.
+
+        A listing can miss a file that arrives during it, and so show a later message without an
+        earlier one.
+        """
         confirmed_senders: set[str] = set()
         kept = []
         for name in reversed(self.messages):
@@ -156,6 +165,7 @@ class Backlog(Collection[Name]):
             )
 
     def _read_line(self) -> None:
+        """Read the next line of names from the saved listing."""
         descriptor, _ = open_regular(f"{self._stem}.list", follow_link=False)
         with open(descriptor, "rb") as file:
             file.seek(self._next_line)
@@ -177,6 +187,7 @@ class Backlog(Collection[Name]):
         self.save_place(_new_tag(self._folder))
 
     def save_place(self, tag: list[int]) -> None:
+        """Save how far the listing has been read."""
         place = {
             "id": self._id,
             "tag": tag,
@@ -211,6 +222,7 @@ def list_and_save(folder: str, stem: str, now: int) -> Contents:
 
 
 def _save(folder: str, stem: str, contents: Contents, tag: list[int]) -> None:
+    """Save a folder's listing, so that later checks need not list it again."""
     list_id, lines = os.urandom(8).hex(), bytearray()
     for start in range(0, len(contents.messages), _NAMES_IN_A_LINE):
         names = " ".join(name.file for name in contents.messages[start : start + _NAMES_IN_A_LINE])
@@ -243,6 +255,7 @@ def taking_out(names: Sequence[Name], folder: str, stem: str) -> Iterator[None]:
 
 
 def forget(stem: str) -> None:
+    """Delete a saved listing."""
     for ending in ("place", "list"):
         with suppress(OSError):
             os.unlink(f"{stem}.{ending}")
@@ -254,7 +267,9 @@ def _tag(folder: str) -> list[int]:
 
 
 def _new_tag(folder: str) -> list[int]:
-    """File times are coarse, so a delivery right after this could leave them as they are.
+    """Return a tag of the folder that any later change will alter.
+
+    File times are coarse, so a delivery right after this could leave them as they are.
 
     Setting the folder's time back a little makes sure that any change moves it.
     """
@@ -264,11 +279,15 @@ def _new_tag(folder: str) -> list[int]:
 
 
 def _with_checksum(text: str, place: str) -> bytes:
-    """The checksum covers where the line belongs, so that a line in another place fails too."""
+    """Make a line of text with its checksum.
+
+    The checksum covers where the line belongs, so that a line in another place fails too.
+    """
     return b"%08x %b\n" % (zlib.crc32(f"{place} {text}".encode()), text.encode())
 
 
 def _checked(line: bytes, place: str) -> str:
+    """Return a line's text, or raise ValueError if its checksum is wrong."""
     text = line.partition(b" ")[2].removesuffix(b"\n").decode()
     if line != _with_checksum(text, place):
         raise ValueError("the saved listing is damaged")
@@ -276,7 +295,7 @@ def _checked(line: bytes, place: str) -> str:
 
 
 def _write(path: str, data: bytes) -> None:
-    """It is not synced, since losing it costs only time."""
+    """Replace a file whole. It is not synced, since losing it costs only time."""
     with scratch_file(path, PRIVATE) as (scratch, file):
         file.write(data)
         file.flush()

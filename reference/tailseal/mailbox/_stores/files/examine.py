@@ -27,6 +27,7 @@ _SHARED_ID = (
 def examine(
     tree: Tree, agents: Sequence[str], shown_to: Callable[[str], set[str]], now: int
 ) -> Iterator[Finding]:
+    """Yield what is wrong with a pool in a folder."""
     archive = archive_by_agent(tree)
     for agent in agents:
         contents = FileInbox(tree, agent).unread_contents()
@@ -59,6 +60,7 @@ def examine(
 def _another_tool_consumes(
     tree: Tree, agent: str, archived: list[Archived], shown_to: Callable[[str], set[str]]
 ) -> bool:
+    """Say whether mail that we did not archive has reached this agent's archive."""
     log = FileInbox(tree, agent).commit_log()
     if not log:
         return False  # We have never acted under this id, so it is the other tool's alone.
@@ -71,6 +73,7 @@ def _another_tool_consumes(
 
 
 def _agentchute_serves(tree: Tree, agent: str) -> bool:
+    """Say whether agentchute's own supervisor runs this agent."""
     path = tree.file("state", agent, "runner.json")
     try:
         runner = json.loads(read_file(path, _LARGEST_RUNNER_FILE).strip() or b"{}")

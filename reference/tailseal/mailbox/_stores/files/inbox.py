@@ -38,7 +38,10 @@ _SET_BY_A_SENDER = 1
 
 
 class FileInbox(Inbox):
-    """Make one for each operation. It checks its folders for links only once."""
+    """One agent's inbox, as a folder.
+
+    Make one for each operation. It checks its folders for links only once.
+    """
 
     def __init__(self, tree: Tree, agent: str) -> None:
         self._tree = tree
@@ -75,6 +78,7 @@ class FileInbox(Inbox):
         return is_delivered
 
     def _publish(self, file: str, message: bytes) -> bool:
+        """Write a message into the inbox. Return False if its name is taken."""
         folder = self._tree.folder("inbox", self._agent, create=True)
         unread, claimed = os.path.join(folder, file), os.path.join(folder, ".claimed", file)
         if os.path.lexists(claimed):
@@ -96,6 +100,7 @@ class FileInbox(Inbox):
         return self._existing(Contents(self._unread))
 
     def _existing(self, contents: Contents) -> Contents:
+        """Return a listing, or raise FileNotFoundError if the inbox does not exist."""
         if not contents.exists:
             problem = "there is no inbox; run `tailseal mail register`"
             raise FileNotFoundError(errno.ENOENT, problem, self._unread)
@@ -114,7 +119,10 @@ class FileInbox(Inbox):
         return is_system_clock or revision.written_at % SECOND == _SET_BY_A_SENDER
 
     def reader_turn(self) -> AbstractContextManager[None]:
-        """This is not the agent's lock, so that a long batch holds up no sender."""
+        """Take the readers' lock.
+
+        This is not the agent's lock, so that a long batch holds up no sender.
+        """
         return locked(self._own_file("read.lock"), _READER_LOCK_SECONDS)
 
     def queue(self, now: int) -> Listing:
@@ -161,7 +169,10 @@ class FileInbox(Inbox):
         return os.path.isfile(self._path(name.file, claimed=False))
 
     def _finish_claim(self, name: Name) -> bool:
-        """agentchute claims by a link and then an unlink, and can die between the two."""
+        """Remove the unread copy of a claimed message, if the two are the same.
+
+        agentchute claims by a link and then an unlink, and can die between the two.
+        """
         with suppress(ValueError, OSError):
             if self.read(name, claimed=False) == self.read(name, claimed=True):
                 os.unlink(self._path(name.file, claimed=False))
@@ -235,6 +246,7 @@ class FileInbox(Inbox):
         return present
 
     def _log_commits(self, names: Sequence[Name], now: int) -> None:
+        """Add messages to the log of what we archived."""
         path = self._begin_commit_log(now)
         try:
             descriptor, _ = open_regular(path, os.O_WRONLY | os.O_APPEND, follow_link=False)
@@ -259,7 +271,10 @@ class FileInbox(Inbox):
                 write_atomic(self._own_file("committed.log"), kept.encode(), PRIVATE)
 
     def quarantine(self, stray: Stray, now: int) -> str | None:
-        """This alone is not synced: if a crash undoes it, the next reader does it again."""
+        """Move a stray to the quarantine folder.
+
+        This alone is not synced: if a crash undoes it, the next reader does it again.
+        """
         folder = self._tree.folder("malformed", create=True)
         names = list(filter(None, [parse_name(stray.file)]))
         try:
@@ -280,7 +295,9 @@ class FileInbox(Inbox):
         return []
 
     def _begin_commit_log(self, now: int) -> str:
-        """The log has a line for when it began, and one for each message that we archived.
+        """Create the commit log if there is none, and return its path.
+
+        The log has a line for when it began, and one for each message that we archived.
 
         Whatever else reaches the archive since shows `doctor` that another tool reads this inbox.
         """
@@ -295,6 +312,7 @@ class FileInbox(Inbox):
 
 
 def _strays(misnamed_unread: list[str], irregular_claimed: list[str]) -> list[Stray]:
+    """Describe the entries that cannot be messages."""
     strays = [Stray(file, "its name is not a message's", claimed=False) for file in misnamed_unread]
     # One of these would be in the way when the message of that name is claimed.
     cause = "it is no regular file, and takes a message's name"

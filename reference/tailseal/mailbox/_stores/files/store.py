@@ -43,6 +43,8 @@ _READERS_OWN = (Kind.RECEIPT, Kind.PROGRESS)
 
 
 class FileStore(Store):
+    """A pool in a folder, in agentchute's layout."""
+
     def __init__(self, root: str, loop: str) -> None:
         self.address = self.folder = root
         self._tree = Tree(loop)
@@ -66,6 +68,7 @@ class FileStore(Store):
         return edit is not None
 
     def _apply(self, key: Key, edit: Edit) -> None:
+        """Write, remove or quarantine a record's file."""
         path = self._path(key, create_folders=edit.value is not None)
         if edit.quarantine_old_at is not None:
             quarantine = self._tree.folder("malformed", create=True)

@@ -25,6 +25,8 @@ _LONGEST_FILE_NAME = 255
 
 
 class Tree:
+    """Finds the paths in a pool's folder, and takes its locks."""
+
     def __init__(self, loop: str) -> None:
         self.loop = loop
 
@@ -64,7 +66,10 @@ class Tree:
     def agent_lock(
         self, agent: str, wait: float = _AGENT_LOCK_SECONDS
     ) -> AbstractContextManager[None]:
-        """Never take a second one meanwhile: two agents could each wait for the other's."""
+        """Lock one agent's records.
+
+        Never take a second one meanwhile: two agents could each wait for the other's.
+        """
         return locked(self.file("state", agent, ".lock", create_folders=True), wait)
 
 
@@ -73,6 +78,7 @@ def read_file(path: str, limit: int) -> bytes:
 
 
 def revision_of(path: str) -> Revision | None:
+    """Return a file's revision, or None if it does not exist."""
     try:
         facts = os.lstat(path)
     except FileNotFoundError:
@@ -108,6 +114,7 @@ _STARTING_FOLDERS = ("agents", "inbox", "archive", "malformed")
 
 
 def find_loop(root: str, *, ask_environment: bool) -> str:
+    """Return the folder that holds a pool's data, which agentchute calls its loop."""
     loop = (ask_environment and os.environ.get(LOOP_VARIABLE)) or _LOOP
     require_own_pool(root, loop)
     has_marker = os.path.isfile(os.path.join(root, POOL_MARKER))
@@ -125,6 +132,7 @@ def require_own_pool(root: str, loop: str = _LOOP) -> None:
 
 
 def create_pool(root: str) -> None:
+    """Make a pool's folders and starting files, keeping any that exist."""
     require_own_pool(root)
     os.makedirs(os.path.join(root, _LOOP), 0o700, exist_ok=True)
     for name, text in _STARTING_FILES.items():
@@ -136,6 +144,7 @@ def create_pool(root: str) -> None:
 
 
 def remove_unused_pool(root: str) -> None:
+    """Remove a pool that holds no file but those that it started with."""
     loop = os.path.join(root, _LOOP)
     if not os.path.isdir(loop) or any(files for _, _, files in os.walk(loop)):
         return

@@ -20,6 +20,7 @@ _API = "$JS.API"
 
 
 def accounts(pool: str, agents: Iterable[str]) -> str:
+    """Write the server configuration that gives each agent a user of its own."""
     names, account, agents = Layout(pool), f"pool_{pool}", list(agents)
     lines = [
         f"# The users of the pool {pool}. nats-server takes each password from its environment.",
@@ -45,6 +46,7 @@ def _password_variable(agent: str) -> str:
 
 
 def _password_checks(pool: str, variables: list[str]) -> Iterator[str]:
+    """Yield configuration that stops the server from starting with an empty or repeated password."""
     yield "  # No client can log in here. If the server reports one of these lines, that password is"
     yield "  # empty, or is the same as another password or a user's name."
     yield f"  password_checks_{pool} {{"
@@ -56,6 +58,7 @@ def _password_checks(pool: str, variables: list[str]) -> Iterator[str]:
 
 
 def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[str]:
+    """Yield one agent's account, which can send only as that agent and read only its inbox."""
     index, chunks = names.index, names.chunks
     mail, records = layout.entry_places(layout.ANY, agent), layout.record_place(agent, ">")
     writes = [stream.subject(places) for stream in (index, chunks) for places in (mail, records)]

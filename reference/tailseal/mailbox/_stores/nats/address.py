@@ -31,6 +31,8 @@ _FORM = "write nats://HOST:PORT/NAME or tls://HOST:PORT/NAME, with commas betwee
 
 @dataclass(frozen=True)
 class Address:
+    """A pool's servers, its name and the login that its address gave."""
+
     scheme: str
     servers: tuple[str, ...]  # Each is HOST:PORT.
     pool: str
@@ -64,6 +66,7 @@ class Address:
 
 
 def parse_address(text: str, *, is_named: bool = False) -> Address:
+    """Parse `nats://HOST:PORT/NAME`. `is_named` says that the user gave it, not a project's file."""
     scheme, _, rest = text.partition("://")
     # NATS's own tools repeat the scheme, and perhaps the login, before each server.
     urls = [url.rpartition("@") for url in rest.split(f",{scheme}://")]
@@ -86,6 +89,7 @@ def parse_address(text: str, *, is_named: bool = False) -> Address:
 
 
 def _server(text: str) -> str:
+    """Check one server of an address, and return it as HOST:PORT."""
     found = _SERVER.fullmatch(text)
     port = int(found[2] or _DEFAULT_PORT) if found else 0
     if not (found and 0 < port < 1 << 16):
@@ -94,6 +98,7 @@ def _server(text: str) -> str:
 
 
 def _login(text: str) -> dict[str, str]:
+    """Parse an address's USER:PASSWORD or TOKEN."""
     user, colon, password = text.partition(":")
     if colon:
         return {USER: unquote(user), PASSWORD: unquote(password)}
@@ -131,6 +136,7 @@ def require_named(address: Address) -> None:
 
 
 def _unnamed_servers(address: Address) -> list[str]:
+    """List the address's servers that the user has never named, and so get no credential."""
     try:
         with open(os.path.expanduser(_FILE), encoding="utf-8-sig", errors="replace") as file:
             named = set(file.read().lower().split())

@@ -27,6 +27,8 @@ _MOST_BYTES_AT_ONCE = 2 * CHUNK
 
 
 class Pointer(NamedTuple):
+    """Says where the chunks of one value are, and how large the value is."""
+
     place: str
     size: int
     numbers: list[int]
@@ -51,12 +53,14 @@ def read_pointer(stored: Stored) -> Pointer:
 
 
 class Chunks:
+    """Stores and reads values in chunks that fit a server's limit on one message."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
         self.stream = StreamClient(server, server.layout.chunks)
 
     def write(self, place: str, data: bytes, *, replace: bool) -> Pointer | None:
-        """Without `replace`, return None if the place is taken."""
+        """Store data, and return its pointer. Without `replace`, return None if the place is taken."""
         numbers: list[int] = []
         for at, start in enumerate(range(0, len(data), CHUNK)):
             try:
@@ -87,6 +91,7 @@ class Chunks:
         return [chunk for batch in batches for chunk in self._read_batch(batch, largest)]
 
     def _read_batch(self, wanted: Sequence[tuple[str, int]], largest: int) -> list[Stored | None]:
+        """Fetch several chunks at once, asking again where a replica lags."""
         found: dict[str, Stored | None] = {}
 
         def attempt() -> None:
@@ -108,7 +113,10 @@ class Chunks:
         return [found[place] for place, _ in wanted]
 
     def _is_absent(self, place: str, number: int) -> bool:
-        """A leader that has been replaced can still answer, but not with the newest numbers."""
+        """Confirm that a chunk is really gone.
+
+        A leader that has been replaced can still answer, but not with the newest numbers.
+        """
         in_use, newest = self.stream.places_in_use(place)
         if not in_use and newest < number:
             # Or the pointer is wrong. Only the true leader can take a write, so one settles that.

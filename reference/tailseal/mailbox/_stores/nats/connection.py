@@ -41,7 +41,10 @@ for _logger in ("asyncio", "nats.aio.client"):
 
 
 class Connection:
-    """Any thread can use it. `close` has to be called to end its own."""
+    """A blocking interface to nats-py, whose event loop runs on a thread.
+
+    Any thread can use it. `close` has to be called to end its own.
+    """
 
     def __init__(self, address: Address) -> None:
         self.pid = os.getpid()
@@ -78,6 +81,7 @@ class Connection:
             self._loop.call_soon_threadsafe(self._loop.stop)
 
     def _call(self, job: Coroutine[Any, Any, _T]) -> _T:
+        """Run a coroutine on the connection's thread, and wait for its result."""
         future = asyncio.run_coroutine_threadsafe(job, self._loop)
         try:
             return future.result()
@@ -85,6 +89,7 @@ class Connection:
             future.cancel()  # If the caller was interrupted.
 
     def _run_loop(self) -> None:
+        """Run the event loop until `close`, and then shut it down."""
         # A signal that came to this thread would not wake the main one.
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         pinging = self._loop.create_task(self._link.ping_while_waiting())
@@ -109,6 +114,7 @@ class _Exchange:
         self._end: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
 
     def hear(self, number: int, reply: Reply) -> None:
+        """Record a reply, and end the exchange once every request is answered."""
         if number not in self._unanswered:
             return  # Two servers have answered.
         self._heard += 1
@@ -123,7 +129,10 @@ class _Exchange:
             self._end.set_result(error)
 
     async def wait(self, seconds: float, client: PoolClient, is_first: Callable[[], bool]) -> None:
-        """On a slow link, a reply can take long to come in, or be behind another thread's."""
+        """Wait for the replies, or raise Silence once nothing has come for `seconds`.
+
+        On a slow link, a reply can take long to come in, or be behind another thread's.
+        """
         while not self._end.done():
             before, was_first = (self._heard, client.bytes_of_unfinished_message()), is_first()
             await asyncio.wait([self._end], timeout=seconds)
@@ -148,6 +157,7 @@ class _Link:
         self._subscribed: set[str] = set()
 
     async def ask(self, requests: Sequence[Request], seconds: float) -> list[list[Reply]]:
+        """Send requests together, and return each one's replies."""
         client, number = await self.connected(), str(next(self._numbers))
         if (size := max(len(r.data) for r in requests) + _ROOM_FOR_HEADERS) > client.max_payload:
             raise OSError(
@@ -167,6 +177,7 @@ class _Link:
         return exchange.replies
 
     async def add_sleeper(self, event: threading.Event, subjects: Sequence[str]) -> None:
+        """Have the event set whenever a message comes on one of the subjects."""
         await self.connected()
         self._sleepers[event] = subjects
         await self._subscribe_for_sleepers()
@@ -175,7 +186,10 @@ class _Link:
         self._sleepers.pop(event, None)
 
     async def ping_while_waiting(self) -> None:
-        """One who only waits would otherwise never learn that its server hangs."""
+        """Ping an idle connection, and drop it if there is no answer.
+
+        One who only waits would otherwise never learn that its server hangs.
+        """
         while True:
             await asyncio.sleep(_PING_SECONDS)
             if (client := self._client) and self._sleepers and not self._exchanges:
@@ -186,6 +200,7 @@ class _Link:
                         await self.drop()
 
     async def drop(self) -> None:
+        """Close the connection, wake all who wait on it, and prefer another server next time."""
         client, self._client = self._client, None
         if client is None:
             return
@@ -198,6 +213,7 @@ class _Link:
         await hang_up(client)
 
     async def connected(self) -> PoolClient:
+        """Return the client, connecting first if need be."""
         async with self._dialling:
             if self._client and not self._client.is_connected:
                 await self.drop()
@@ -215,11 +231,12 @@ class _Link:
             return client
 
     def _learn_servers(self, client: PoolClient) -> None:
-        """A server names the others of its cluster."""
+        """Add the other servers of the cluster, as this one names them."""
         named = (server.netloc for server in client.discovered_servers)
         self._servers += [server for server in named if server not in self._servers]
 
     async def _subscribe_for_sleepers(self) -> None:
+        """Subscribe to every subject that someone waits on."""
         for subject in {subject for subjects in self._sleepers.values() for subject in subjects}:
             if self._client and subject not in self._subscribed:
                 self._subscribed.add(subject)
@@ -227,11 +244,13 @@ class _Link:
                     await self._client.subscribe(subject, cb=self._on_wake_up)
 
     async def _on_reply(self, message: Msg) -> None:
+        """Pass a reply to the exchange that asked for it."""
         with suppress(KeyError, ValueError):  # It is late, or is not ours.
             _, number, at = message.subject.rsplit(".", 2)
             self._exchanges[number].hear(int(at), Reply(message.data, message.headers or {}))
 
     async def _on_wake_up(self, message: Msg) -> None:
+        """Wake those who wait on this message's subject."""
         for event, subjects in self._sleepers.items():
             if any(message.subject.startswith(subject.removesuffix(">")) for subject in subjects):
                 event.set()
@@ -241,7 +260,10 @@ class _Link:
             await self.drop()
 
     async def _on_error(self, error: Exception) -> None:
-        """A server never answers a request that it refuses. It only says so, in these words."""
+        """End the exchanges that a permission error is about.
+
+        A server never answers a request that it refuses. It only says so, in these words.
+        """
         _, is_refusal, refused = str(error).lower().partition("permissions violation for ")
         if not is_refusal:
             return

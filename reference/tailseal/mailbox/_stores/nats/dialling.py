@@ -34,13 +34,19 @@ _OLDEST_SERVER = 2, 12  # Earlier ones lack reads in batches, or count wrongly w
 
 
 class PoolClient(Client):
-    """This alone reaches into nats-py, for two things that it has no public way to do."""
+    """nats-py's client, extended.
+
+    This alone reaches into nats-py, for two things that it has no public way to do.
+    """
 
     def bytes_of_unfinished_message(self) -> int:
         return len(self._ps.buf)
 
     async def _process_headers(self, headers: bytes | None) -> dict[str, str]:
-        """The library's own ends the connection at some bytes, so one message could block an inbox."""
+        """Parse a message's headers.
+
+        The library's own ends the connection at some bytes, so one message could block an inbox.
+        """
         return read_headers(headers or b"")
 
 
@@ -79,7 +85,10 @@ async def dial(
 
 
 async def hang_up(client: Client) -> None:
-    """Closing waits for the server to take what is unsent, which one that hangs never does."""
+    """Close a client, without waiting long.
+
+    Closing waits for the server to take what is unsent, which one that hangs never does.
+    """
     closing = asyncio.ensure_future(client.close())
     await asyncio.wait([closing], timeout=_HEAD_START_SECONDS)
 
@@ -90,6 +99,7 @@ async def _connect(
     options: dict[str, Any],
     on_error: Callable[[Exception], Awaitable[None]],
 ) -> PoolClient:
+    """Connect to one server, and fail at its first error."""
     client = PoolClient()
     first_error: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
@@ -143,6 +153,7 @@ def _is_ip_address(server: str) -> bool:
 
 
 def _login_options(address: Address) -> dict[str, Any]:
+    """Turn the credentials into nats-py's options."""
     given = address.credentials()
     options: dict[str, Any] = {}
     if names.USER in given and names.PASSWORD in given:
@@ -164,7 +175,10 @@ def _login_options(address: Address) -> dict[str, Any]:
 
 
 def _find_in_file(given: dict[str, str], variable: str, pattern: str) -> str:
-    """The variable's value is not shown, since it may be the secret itself, set by mistake."""
+    """Read a credential from the file that a variable names.
+
+    The variable's value is not shown, since it may be the secret itself, set by mistake.
+    """
     try:
         with open(given[variable], encoding="latin-1") as file:
             text = file.read(1 << 16)
@@ -176,6 +190,7 @@ def _find_in_file(given: dict[str, str], variable: str, pattern: str) -> str:
 
 
 def _tls_context(given: dict[str, str]) -> ssl.SSLContext:
+    """Make the TLS settings from the certificate variables."""
     variables = names.CA
     try:
         context = ssl.create_default_context(cafile=given.get(names.CA))
@@ -189,6 +204,7 @@ def _tls_context(given: dict[str, str]) -> ssl.SSLContext:
 
 
 def _failure(address: Address, causes: dict[str, BaseException]) -> OSError:
+    """Make the error that says why no server could be reached."""
     if any("authorization violation" in str(error).lower() for error in causes.values()):
         was_given = address.has_credential
         return NotAllowedError(
@@ -203,6 +219,7 @@ def _failure(address: Address, causes: dict[str, BaseException]) -> OSError:
 
 
 def _cause(error: BaseException) -> str:
+    """Say in a few words why one connection failed."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({escape(error.verify_message)}); see {names.CA}"
     if isinstance(error, ssl.SSLError):

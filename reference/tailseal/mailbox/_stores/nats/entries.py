@@ -20,6 +20,8 @@ from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE
 
 
 class Entry:
+    """One message's entry in the index stream."""
+
     __slots__ = ("file", "name", "stored")
 
     def __init__(self, stored: Stored, agent: str) -> None:
@@ -54,6 +56,7 @@ class Entries(Collection[Name]):
             pass
 
     def fetch_more(self) -> bool:
+        """Fetch the next window of entries. Return False if there is none."""
         window = next(self._windows, None)
         entries = [Entry(stored, self._agent) for stored in window or ()]
         self.misnamed += [entry for entry in entries if not entry.name]
@@ -64,6 +67,7 @@ class Entries(Collection[Name]):
         return window is not None
 
     def _fetch(self, listed: list[int], after: int | None) -> Iterator[list[Stored]]:
+        """Yield windows of the listed entries, and then of all after the number `after`."""
         places, state_place = layout.inbox_places(self._agent), layout.state_place(self._agent)
         at, size = 0, FIRST_WINDOW
         # Each scan begins at a listed entry, so what is between is skipped. The state is later than
@@ -116,7 +120,10 @@ _MOST_BYTES_AHEAD = 2 << 20
 
 
 class Bodies:
-    """Its methods raise ValueError, with the cause, for an entry that cannot be mail."""
+    """Reads the bytes of messages from their chunks.
+
+    Its methods raise ValueError, with the cause, for an entry that cannot be mail.
+    """
 
     def __init__(self, chunks: Chunks) -> None:
         self._chunks = chunks
@@ -131,6 +138,7 @@ class Bodies:
         return _join(pointer.numbers, self._read_ahead.pop(pointer.place))
 
     def read_range(self, entry: Entry, start: int, stop: int) -> bytes:
+        """Read part of a message, fetching only the chunks that hold it."""
         first = start // CHUNK
         wanted = _pointer_of(entry).chunks()[first : -(-stop // CHUNK)]
         data = _join([number for _, number in wanted], self._chunks.read(wanted))
@@ -155,6 +163,7 @@ class Bodies:
 
 
 def _pointer_of(entry: Entry) -> Pointer:
+    """Return an entry's pointer, or raise ValueError if the message is too large."""
     pointer = read_pointer(entry.stored)
     if pointer.size > LARGEST_MESSAGE:
         raise ValueError(f"it has more than {LARGEST_MESSAGE:,} bytes")
@@ -162,6 +171,7 @@ def _pointer_of(entry: Entry) -> Pointer:
 
 
 def _join(numbers: Sequence[int], chunks: Sequence[Stored | None]) -> bytes:
+    """Join chunks, or raise ValueError if one is missing or has been replaced."""
     pieces = []
     for number, chunk in zip(numbers, chunks, strict=True):
         if chunk is None or chunk.sequence != number or len(chunk.data) > CHUNK:

@@ -36,6 +36,7 @@ _SILENT_NANOSECONDS = 10 * 10**9
 
 
 def examine(server: Server, agents: Sequence[str], quarantined: int) -> Iterator[Finding]:
+    """Yield what is wrong with a pool on NATS."""
     for agent in agents:
         if strays := NatsInbox(server, agent).listing().strays:
             what = f"{count(len(strays), 'message')} that cannot be mail"
@@ -57,6 +58,7 @@ def examine(server: Server, agents: Sequence[str], quarantined: int) -> Iterator
 
 
 def _nearly_full_limits(server: Server, streams: Sequence[Stream]) -> Iterator[str]:
+    """Describe each storage limit of the account that is nearly reached."""
     # A credential that is pinned cannot ask about the pool's account.
     with suppress(NotAllowedError):
         account = server.call("INFO")
@@ -72,7 +74,10 @@ def _nearly_full_limits(server: Server, streams: Sequence[Stream]) -> Iterator[s
 def _examine_writes(
     server: Server, streams: Sequence[Stream], agents: Sequence[str], *, is_known_nearly_full: bool
 ) -> Iterator[Finding]:
-    """Only a write shows a full disk, the server's own limit, or a store that has stopped."""
+    """Try a write to each stream.
+
+    Only a write shows a full disk, the server's own limit, or a store that has stopped.
+    """
     remedy = "Free some room on the server, or raise its limit; if its disk was full, restart it"
     try:
         for stream in streams:
@@ -106,6 +111,7 @@ def _write_marker(server: Server, stream: Stream, agents: Sequence[str], size: i
 
 
 def _trouble(server: Server, stream: Stream, info: dict[str, Any]) -> Iterator[str]:
+    """Describe what is wrong with one stream's settings or state."""
     wanted, settings = server.layout.settings(stream), info["config"]
     for name in _VITAL:
         if (settings.get(name) or None) != (wanted.get(name) or None):
@@ -121,6 +127,7 @@ def _trouble(server: Server, stream: Stream, info: dict[str, Any]) -> Iterator[s
 
 
 def _nearly_full(used: int, limit: int) -> str | None:
+    """Describe a limit that is nearly reached, or return None."""
     if limit <= 0 or used < _NEARLY_FULL * limit:
         return None
     return (

@@ -30,7 +30,7 @@ _SLOWEST_SEND_SECONDS = 600  # Chunks with no entry are swept after an hour.
 
 
 class NatsInbox(Inbox):
-    """Make one for each operation."""
+    """One agent's inbox on NATS. Make one for each operation."""
 
     def __init__(self, server: Server, agent: str) -> None:
         self._server, self._agent = server, agent
@@ -85,6 +85,7 @@ class NatsInbox(Inbox):
         return self._views[claimed]
 
     def _strays(self) -> list[Stray]:
+        """List the entries seen so far whose subjects are not a message's."""
         return [
             Stray(entry.file, "its subject is not a message's", claimed=claimed)
             for claimed, view in self._views.items()
@@ -92,6 +93,7 @@ class NatsInbox(Inbox):
         ]
 
     def _entry(self, file: str, claimed: bool) -> Entry | None:
+        """Find a message's entry by its name."""
         view = self._view(claimed)
         at = view.position(file)
         return None if at is None else view.in_order[at]
@@ -153,7 +155,10 @@ class NatsInbox(Inbox):
         self._state.end_turn(leaving=self._caught_up(self._state.value))
 
     def _caught_up(self, state: State) -> State:
-        """Spare later readers the search through what holds no mail for them."""
+        """Return the state, advanced past entries that are gone.
+
+        Spare later readers the search through what holds no mail for them.
+        """
         gone = {number for view in self._views.values() for number in view.gone}
         state = replace(state, unread=state.unread - gone, claimed=state.claimed - gone)
         if False not in self._views:
@@ -167,6 +172,7 @@ class NatsInbox(Inbox):
         return (entry.stored.sequence for entry in (*unread.in_order, *unread.misnamed))
 
     def _without_unread(self, state: State, numbers: set[int]) -> State:
+        """Return the state in which these entries are no longer unread."""
         through = max([state.through, *numbers])
         passed_over = {n for n in self._numbers_seen() if state.through < n <= through}
         return replace(state, through=through, unread=(state.unread | passed_over) - numbers)
@@ -209,7 +215,10 @@ class NatsInbox(Inbox):
         return archived
 
     def quarantine(self, stray: Stray, now: int) -> str | None:
-        """It stays where it is. Its record keeps it from being pruned."""
+        """Record a stray as quarantined.
+
+        It stays where it is. Its record keeps it from being pruned.
+        """
         misnamed = (each for each in self._view(stray.claimed).misnamed if each.file == stray.file)
         entry = next(misnamed, None) or self._entry(stray.file, stray.claimed)
         if entry is None:

@@ -24,6 +24,8 @@ ARCHIVED, QUARANTINED, MARKER = "archived", "quarantined", "marker"
 
 
 class Stream:
+    """One JetStream stream of a pool: its name, and the start of its subjects."""
+
     def __init__(self, pool: str, part: str) -> None:
         self.name = f"tailseal_{pool}_{part}"
         self.prefix = f"tailseal.{pool}.{part}."
@@ -33,6 +35,8 @@ class Stream:
 
 
 class Layout:
+    """The names of one pool's streams and subjects."""
+
     def __init__(self, pool: str) -> None:
         self.index = Stream(pool, "index")
         self.chunks = Stream(pool, "chunks")
@@ -69,7 +73,10 @@ class Layout:
 
 
 def record_place(agent: str, kind: str, name: str = "") -> str:
-    """A dot would divide the name, so it is written as a tilde, which no name has."""
+    """Return the place of a record: its subject, without the stream's prefix.
+
+    A dot would divide the name, so it is written as a tilde, which no name has.
+    """
     place = f"{agent or _POOLS_OWN}.record.{kind}"
     return f"{place}.{name.replace('.', '~')}" if name else place
 
@@ -79,7 +86,10 @@ def is_record(place: str) -> bool:
 
 
 def has_wildcard(place: str) -> bool:
-    """A server can store such a subject, and would take it for a filter if it were purged."""
+    """Say whether a place has a wildcard in it.
+
+    A server can store such a subject, and would take it for a filter if it were purged.
+    """
     return not {ANY, ">"}.isdisjoint(place.split("."))
 
 

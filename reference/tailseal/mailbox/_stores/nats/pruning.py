@@ -25,13 +25,18 @@ Numbered = tuple[str, int]  # A message's place and number.
 
 
 class Pruner:
+    """Deletes archived mail, and chunks that no message uses."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
         self._index = StreamClient(server, server.layout.index)
         self._chunks = Chunks(server)
 
     def prune(self, agents: Iterable[str], archived_by: int) -> int:
-        """One agent's damaged record stops the pruning of its own mail alone."""
+        """Delete the mail archived by that time, and return the count.
+
+        One agent's damaged record stops the pruning of its own mail alone.
+        """
         pruned, troubles = 0, {}
         for agent in agents:
             try:
@@ -46,6 +51,7 @@ class Pruner:
         return pruned
 
     def _prune_inbox(self, agent: str, archived_by: int) -> int:
+        """Delete one agent's old archived mail, and return the count."""
         entry_places = layout.entry_places(agent)
         log_places = layout.record_place(agent, layout.ARCHIVED, layout.ANY)
         # These come first: a chunk that is not among them has a higher number than all that are.
@@ -67,7 +73,10 @@ class Pruner:
         return len(old)
 
     def _done_with(self, agent: str, entries: Iterable[Stored]) -> list[Stored]:
-        """The state is read before the records of quarantine, since it is written after them."""
+        """Return the entries that are neither unread, claimed nor quarantined.
+
+        The state is read before the records of quarantine, since it is written after them.
+        """
         stored = self._index.last(layout.state_place(agent))
         if stored is None:
             return []
@@ -79,6 +88,7 @@ class Pruner:
         return [e for e in entries if not state.is_unread(e.sequence) and e.sequence not in kept]
 
     def _read(self, read: Callable[[Stored], _T], stored: Stored) -> _T:
+        """Parse a record, and name it in the error if it is damaged."""
         try:
             return read(stored)
         except ValueError as cause:
@@ -87,6 +97,7 @@ class Pruner:
     def _delete_chunks(
         self, places: str, staying: set[str], entries: Iterable[Stored], doomed: dict[str, int]
     ) -> None:
+        """Delete the chunks of pruned messages, sparing those of sends in progress."""
         numbers = {place: number for place, number in _chunks_of(entries) if place in staying}
         # Those that no entry names belong to sends that are going on.
         loose = self._chunks.read([(place, 0) for place in staying - numbers.keys()])
@@ -94,7 +105,10 @@ class Pruner:
         _delete(self._chunks.stream, places, [*doomed.items(), *numbers.items()], set(doomed))
 
     def remove_abandoned_chunks(self, now: int) -> None:
-        """No send takes an hour. A credential that is pinned leaves this to the operator."""
+        """Delete chunks that no entry points to after an hour.
+
+        No send takes an hour. A credential that is pinned leaves this to the operator.
+        """
         with suppress(NotAllowedError):
             in_use, _ = self._chunks.stream.places_in_use(">")
             pointers, _ = self._index.places_in_use(">")
@@ -113,12 +127,14 @@ def _numbered(messages: Iterable[Stored]) -> list[Numbered]:
 
 
 def _chunks_of(entries: Iterable[Stored]) -> Iterator[Numbered]:
+    """Yield the place and number of each chunk that the entries point to."""
     for entry in entries:
         with suppress(ValueError):
             yield from read_pointer(entry).chunks()
 
 
 def _delete(stream: StreamClient, places: str, all_there: list[Numbered], doomed: set[str]) -> None:
+    """Delete the doomed messages, with one purge where that harms no other."""
     going = [(place, number) for place, number in all_there if place in doomed]
     if not going:
         return

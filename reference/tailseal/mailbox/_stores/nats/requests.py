@@ -31,7 +31,10 @@ class Silence(Exception):
 
 
 def read_headers(block: bytes) -> dict[str, str]:
-    """A sender can store any bytes there. The server adds its own after them, so the last one counts."""
+    """Parse a message's block of headers.
+
+    A sender can store any bytes there. The server adds its own after them, so the last one counts.
+    """
     text = block.decode("latin-1")
     headers = dict(_HEADER.findall(text))
     if status := _STATUS.match(text):

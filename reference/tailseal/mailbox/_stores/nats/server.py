@@ -59,7 +59,10 @@ class Refusal(OSError):
 
 
 class Server:
-    """It connects at first use. Any thread can use it."""
+    """Makes JetStream requests for one pool, and repeats those that get no answer.
+
+    It connects at first use. Any thread can use it.
+    """
 
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -108,6 +111,7 @@ class Server:
         return self._connected().waking(subjects)
 
     def _connected(self) -> Connection:
+        """Return this process's connection, making it if need be."""
         with self._lock:
             if self._connection is None or self._connection.pid != os.getpid():
                 if lack := nats_unavailable_reason():
@@ -129,6 +133,7 @@ class Server:
         return self.persist(lambda: self._call_once(operation, data, largest))
 
     def _call_once(self, operation: str, data: bytes, largest: int) -> dict[str, Any]:
+        """Make one JetStream request, and return its answer."""
         ((reply,),) = self.ask([Request(self.api_subject(operation), data)], largest)
         try:
             if self._has_answered or reply.status != NO_RESPONDERS:
@@ -150,6 +155,7 @@ class Server:
         )
 
     def read_answer(self, reply: Reply) -> dict[str, Any]:
+        """Parse JetStream's answer, and raise if it is an error."""
         if reply.status:
             raise NotNow("no leader" if reply.status == NO_RESPONDERS else escape(reply.status))
         answer = None
@@ -185,6 +191,7 @@ class Server:
         return servers + int((running_seconds() - ours) * SECOND)
 
     def _index_info(self) -> dict[str, Any]:
+        """Fetch the index stream's description, and check that it is a pool of our version."""
         try:
             info = self.call(f"STREAM.INFO.{self.layout.index.name}")
         except Refusal as refusal:

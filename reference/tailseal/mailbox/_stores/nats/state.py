@@ -38,6 +38,8 @@ _SECONDS_BETWEEN_TRIES = 0.02
 
 @dataclass(frozen=True)
 class State:
+    """Which of an inbox's entries are unread or claimed, and whose turn it is to read."""
+
     through: int = 0
     unread: frozenset[int] = frozenset()
     claimed: frozenset[int] = frozenset()
@@ -47,6 +49,7 @@ class State:
         return number > self.through or number in self.unread
 
     def to_stored(self) -> bytes:
+        """Encode the state as JSON."""
         lists = {"unread": sorted(self.unread), "claimed": sorted(self.claimed)}
         fields = {"v": 1, "through": self.through, **lists, "reader": self.reader}
         return json.dumps(fields, separators=(",", ":")).encode()
@@ -82,13 +85,17 @@ class StateRecord:
         self.value, self.number = State(), 0  # Number 0 means that there is no inbox.
 
     def create(self) -> None:
+        """Write the inbox's state, if it has none."""
         stored = self._index.last(self._place)
         if stored is None or stored.is_removal:
             state = self._from_logs().to_stored()
             self._index.write(self._place, state, expecting=stored.sequence if stored else 0)
 
     def _from_logs(self) -> State:
-        """A state that was damaged has been removed. What was acknowledged must not come again."""
+        """Rebuild the state from the logs of archived and quarantined mail.
+
+        A state that was damaged has been removed. What was acknowledged must not come again.
+        """
         done: set[int] = set()
         for kind in (layout.ARCHIVED, layout.QUARANTINED):
             for stored in self._index.all_at(
@@ -106,6 +113,7 @@ class StateRecord:
         return stored is not None and not stored.is_removal
 
     def require(self) -> None:
+        """Raise FileNotFoundError if the inbox does not exist."""
         if not self.number:
             problem = "there is no inbox; run `tailseal mail register`"
             raise FileNotFoundError(
@@ -113,6 +121,7 @@ class StateRecord:
             )
 
     def take_turn(self) -> None:
+        """Wait until no other reader has the turn, and take it."""
         deadline = time.monotonic() + _SECONDS_FOR_A_TURN
         while written_at := self.load():
             is_free = not self.value.reader or abs(self._server.now() - written_at) > _TURN
@@ -135,18 +144,23 @@ class StateRecord:
         return stored.written_at
 
     def _write(self, state: State) -> bool:
+        """Write the state, unless another reader has changed it. Return whether it was written."""
         number = self._index.write(self._place, state.to_stored(), expecting=self.number)
         if number:
             self.value, self.number = state, number
         return bool(number)
 
     def change(self, change: Callable[[State], State]) -> None:
-        """If another reader has taken the turn meanwhile, take it back, and work from what it left."""
+        """Apply a change to the state.
+
+        If another reader has taken the turn meanwhile, take it back, and work from what it left.
+        """
         while not self._write(change(self.value)):
             self.take_turn()
             self.require()
 
     def end_turn(self, leaving: State) -> None:
+        """Write the final state and give up the turn, if it is still ours."""
         with suppress(OSError):  # It then ends by itself.
             if self.value.reader == self._reader:
                 self._write(replace(leaving, reader=None))
@@ -156,6 +170,8 @@ class StateRecord:
 
 
 class Log(NamedTuple):
+    """A record of the entries that were archived or quarantined at one time."""
+
     at: int
     entries: list[int]  # Their numbers.
 

@@ -44,6 +44,8 @@ class _Known(threading.local):
 
 
 class NatsStore(Store):
+    """A pool on a NATS server."""
+
     lease_is_held_for = 30 * SECOND  # Time for two elections, and then to stop an agent.
 
     def __init__(self, address: Address) -> None:
@@ -86,6 +88,7 @@ class NatsStore(Store):
         raise TimeoutError(f"other processes keep changing {self.describe(key)}")
 
     def _apply(self, key: Key, old: Stored | None, edit: Edit) -> bool:
+        """Write or remove a record, unless it has changed since `old`. Return whether that was done."""
         place, value = _place(key), edit.value
         if value is None and (old is None or old.is_removal):
             return True
@@ -102,6 +105,7 @@ class NatsStore(Store):
         return True
 
     def _quarantine(self, key: Key, old: Stored, moment: int) -> None:
+        """Keep a copy of a damaged record."""
         cause = f"it was no {key.kind.name.lower()}"
         text = old.data.decode(errors="backslashreplace")
         place = layout.record_place(key.agent, layout.QUARANTINED, str(old.sequence))
@@ -112,6 +116,7 @@ class NatsStore(Store):
         return Revision(stored.sequence, stored.written_at, len(stored.data)) if stored else None
 
     def _stored(self, key: Key) -> Stored | None:
+        """Return a record, from what was read ahead or else from the server."""
         place, known = _place(key), self._known
         if place in known.records or key.kind in known.whole_kinds:
             stored = known.records.get(place)
@@ -131,6 +136,7 @@ class NatsStore(Store):
     def _knowing(
         self, records: dict[str, Stored | None], whole_kinds: Sequence[Kind] = ()
     ) -> Iterator[None]:
+        """Answer reads of these records from memory, within the block."""
         known = self._known
         before = known.records, known.whole_kinds
         known.records, known.whole_kinds = records, whole_kinds
@@ -218,6 +224,7 @@ _NOT_A_CLUSTER, _NO_PEERS = 10074, 10005  # JetStream's error codes.
 
 
 def create_streams(server: Server) -> None:
+    """Create a pool's two streams, where they are missing."""
     _wait_for_start(server)
     # The index comes last, since it is what makes this a pool.
     for stream in (server.layout.chunks, server.layout.index):
@@ -230,7 +237,10 @@ def create_streams(server: Server) -> None:
 
 
 def _wait_for_start(server: Server) -> None:
-    """A script may have started the server only a moment ago."""
+    """Wait briefly for the server to accept connections.
+
+    A script may have started the server only a moment ago.
+    """
     deadline = time.monotonic() + _SECONDS_TO_START
     while True:
         try:
@@ -243,7 +253,10 @@ def _wait_for_start(server: Server) -> None:
 
 
 def _create(server: Server, stream: Stream) -> None:
-    """A cluster never gets fewer replicas in silence, even while one of its servers is away."""
+    """Create one stream, with replicas on a cluster.
+
+    A cluster never gets fewer replicas in silence, even while one of its servers is away.
+    """
     operation, settings = f"STREAM.CREATE.{stream.name}", server.layout.settings(stream)
     try:
         server.call(operation, settings | {"num_replicas": _REPLICAS})

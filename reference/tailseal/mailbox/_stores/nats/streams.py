@@ -34,6 +34,8 @@ _NO_MESSAGE, _WRONG_SEQUENCE = 10037, 10071  # JetStream's error codes.
 
 
 class Stored(NamedTuple):
+    """One message as a stream holds it."""
+
     place: str
     sequence: int
     time: str  # By the server's clock.
@@ -46,7 +48,7 @@ class Stored(NamedTuple):
 
     @property
     def is_removal(self) -> bool:
-        """Such a message takes the place of what is removed, and soon expires."""
+        """Whether this marks a removed record. Such a message takes the record's place, and soon expires."""
         return _REMOVED in self.headers
 
 
@@ -62,6 +64,8 @@ class UnknownOutcome(ConnectionError):
 
 
 class StreamClient:
+    """Reads and writes the messages of one stream."""
+
     def __init__(self, server: Server, stream: Stream) -> None:
         self._server = server
         self._stream = stream
@@ -85,6 +89,7 @@ class StreamClient:
         self._write(place, bytes(size), dict(_REMOVAL), insist=False)
 
     def _write(self, place: str, data: bytes, headers: dict[str, str], insist: bool) -> int | None:
+        """Write a message once, even if it has to be sent again. Return its number, or None if refused."""
         self._server.require_pool()
         # The id is random, since one that could be guessed could be used up by another member.
         headers[_WRITE_ID] = os.urandom(12).hex()
@@ -121,7 +126,10 @@ class StreamClient:
             raise
 
     def _find_write(self, place: str, write_id: str, insist: bool) -> int | None:
-        """What is in the way can be our own earlier try, which a server need not know by its id."""
+        """Return the number of our own write, if it is what is stored there.
+
+        What is in the way can be our own earlier try, which a server need not know by its id.
+        """
         if self._stream is not self._server.layout.index:
             return None
         stored = self.last(place)
@@ -133,6 +141,7 @@ class StreamClient:
         return self._from_leader({"last_by_subj": self._stream.subject(places)})
 
     def _from_leader(self, query: dict[str, Any]) -> Stored | None:
+        """Fetch one message from the stream's leader."""
         self._server.require_pool()
         try:
             message = self._server.call(f"STREAM.MSG.GET.{self._stream.name}", query)["message"]
@@ -182,12 +191,13 @@ class StreamClient:
         return {place: stored for place, stored in latest.items() if not stored.is_removal}
 
     def count_roughly(self, places: str) -> int:
-        """It counts removals too, and can lag."""
+        """Count the messages at these places. It counts removals too, and can lag."""
         self._server.require_pool()
         messages, more = self._server.persist(lambda: self._window(places, 1, size=1))
         return len(messages) + more
 
     def _window(self, places: str, start: int, size: int) -> Window:
+        """Fetch up to `size` messages, from the number `start` on."""
         query = {
             "seq": start,
             "next_by_subj": self._stream.subject(places),
@@ -220,6 +230,7 @@ class StreamClient:
         return [None if reply.status else self._as_stored(reply) for (reply,) in answers]
 
     def _as_stored(self, reply: Reply) -> Stored:
+        """Turn a server's reply into the message that it holds."""
         headers = reply.headers
         place = headers["Nats-Subject"].removeprefix(self._stream.prefix)
         sequence, moment = int(headers["Nats-Sequence"]), headers["Nats-Time-Stamp"]
