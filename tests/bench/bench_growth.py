@@ -168,4 +168,4 @@ def bench_memory():
     )
     large, small = read(16_000_000), read(1_600_000)
     work = f"`handoff delta`, one message of 48 MB, in {mebibytes(*large)}"
-    compare(work, "4.8 MB", command(*large), command(*small), "15, in 324 MiB", 3)
+    compare(work, "4.8 MB", command(*large), command(*small), "15", 3)

@@ -1,4 +1,4 @@
-"""What a release stored opens, whole. Never regenerate tests/data/release-0.1 or after-0.1."""
+"""What a release stored opens, whole. Never regenerate the samples in tests/data/."""
 
 import json
 import re
@@ -169,3 +169,21 @@ def test_what_setup_wrote_is_known_and_can_be_undone():
     mailbox.Pool.create("project")  # Git keeps no empty folders.
     assert [undo(vendor, project="project")["id"] for vendor in ("claude", "codex")] == ["a", "b"]
     assert list(Path("project").iterdir()) == []
+
+
+def test_a_warning_that_names_its_session_ends_when_that_is_linked_again():
+    shutil.copytree(DATA / "release-0.2/warned", "warned")
+    handoff = Handoff("warned")
+    handoff.link("pi", "warned/b.jsonl", agent="b")
+    assert [text for text in handoff.prepare("a", "b")["warnings"] if "first.jsonl" in text]
+    handoff.link("claude", "warned/first.jsonl", agent="a")
+    assert not [text for text in handoff.prepare("a", "b")["warnings"] if "first.jsonl" in text]
+
+
+@pytest.mark.parametrize("vendor, agent", [("claude", "a"), ("codex", "b")])
+def test_settings_with_one_hook_for_each_event(vendor, agent):
+    shutil.copytree(DATA / "release-0.2/set-up", "project")
+    for words in (["mail", "hooks", "--as", agent], ["handoff", "hook", "--as", agent], ["hook"]):
+        done = cli(*words, "uninstall", "--vendor", vendor, "--json", cwd="project")
+        assert json.loads(ok(done))["changed"]
+    assert "-m tailseal" not in "".join(map(Path.read_text, Path(f"project/.{vendor}").glob("*")))

@@ -5,7 +5,7 @@ interpret: the path of a file, say, or a key in a database. The profiles store i
 and do nothing else with them.
 
 A session is *open* while a program has it on a screen. Resuming it then fails, or writes a branch
-that the open program never reads. Some vendors give an open session an *inlet*: an address at which
+that the open program never reads. Some vendors give an open session an *endpoint*: an address at which
 it takes a message without any key being pressed.
 """
 
@@ -57,7 +57,7 @@ class Vendor(ABC):
     ordinary_options: Mapping[str, int] = {}
     # An option without which its commands can run in another session's environment.
     own_environment_option = ""
-    # With one of these in its command, what is sent to its inlet waits for the user's approval.
+    # With one of these in its command, what is sent to its endpoint waits for the user's approval.
     holding_words: Sequence[str] = ()
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 A vendor limits a prompt's size, so a long delivery goes in *rounds*, each of as many parts as fit.
 The next round starts only once the transcript shows the last one. A session that is open is not
-resumed, but given each round at its *inlet*: a socket or a command by which it takes messages.
+resumed, but given each round at its *endpoint*: a socket or a command by which it takes messages.
 """
 
 from __future__ import annotations

@@ -349,3 +349,16 @@ def test_geminis_instruction_moves_to_the_file_that_its_settings_name(write):
 def test_another_agents_broken_settings_do_not_stop_it(write, broken):
     write(broken, "model =")
     assert set_up("claude", "a")["id"] == "a"
+
+
+def test_toml_tables_that_are_apart_are_merged_with_and_come_back(write):
+    tomllib = pytest.importorskip("tomllib")
+    mine = (
+        '[mcp_servers.a]\ncommand = "a"\n\n[features]\nx = true\n\n[mcp_servers.b]\ncommand = "b"\n'
+    )
+    write(".codex/config.toml", mine)
+    set_up("codex", "bob")
+    merged = tomllib.loads(Path(".codex/config.toml").read_text())
+    assert (set(merged["mcp_servers"]), merged["features"]) == ({"a", "b", "tailseal"}, {"x": True})
+    undo("codex")
+    assert Path(".codex/config.toml").read_text() == mine

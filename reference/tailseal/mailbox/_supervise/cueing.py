@@ -3,7 +3,7 @@
 A key that is typed into a dialog answers it, and could approve a command that nobody has seen. The
 screen cannot be trusted to show whether one is open. So a known agent gets the first of these:
 
-    its inlet       a socket or a command by which it takes messages; that needs no keys
+    its endpoint    a socket or a command by which it takes messages; that needs no keys
     keys            only if its own hooks have shown that its turn ended, and nothing happened since
     the bell        otherwise; its hooks still tell it at its next prompt, and at the end of a turn
 
@@ -62,7 +62,7 @@ class Cuer:
         self._cued_at = self._due_since = self._next_try = time.monotonic()
         self._reported_before_cue: float | None = None
         self._typed_at: float | None = None  # Set while a cue waits for its Enter.
-        self._sent_at = 0.0  # To its inlet.
+        self._sent_at = 0.0  # To its endpoint.
         self._has_sending_failed = self._has_advised = False
 
     def note_cue(self, waiting: set[str]) -> None:
