@@ -175,9 +175,10 @@ def test_a_warning_that_names_its_session_ends_when_that_is_linked_again():
     shutil.copytree(DATA / "release-0.2/warned", "warned")
     handoff = Handoff("warned")
     handoff.link("pi", "warned/b.jsonl", agent="b")
-    assert [text for text in handoff.prepare("a", "b")["warnings"] if "first.jsonl" in text]
+    warning = "what a said in /project/first.jsonl is not handed over"
+    assert warning in str(handoff.prepare("a", "b")["warnings"])
     handoff.link("claude", "warned/first.jsonl", agent="a")
-    assert not [text for text in handoff.prepare("a", "b")["warnings"] if "first.jsonl" in text]
+    assert warning not in str(handoff.prepare("a", "b")["warnings"])
 
 
 @pytest.mark.parametrize("vendor, agent", [("claude", "a"), ("codex", "b")])

@@ -57,7 +57,16 @@ class Link(NamedTuple):
     def moved_to(self, session: SessionId | None) -> Link:
         """Return the link with another session, and the present one among its earlier ones."""
         earlier = tuple(old for old in self.all_sessions if old != session)
-        return self._replace(session=session, earlier=earlier, has_existed=session in self.earlier)
+        return self._replace(
+            session=session,
+            earlier=earlier,
+            has_existed=session in self.earlier,
+            warnings=self.warnings_once_linked_to(session),
+        )
+
+    def warnings_once_linked_to(self, session: SessionId | None) -> tuple[LinkWarning, ...]:
+        """Return the warnings, without any that says this session is left behind."""
+        return tuple(old for old in self.warnings if not old.session or old.session != session)
 
     def read_present(self) -> Transcript | None:
         """Read the linked session, if there is one."""

@@ -103,9 +103,7 @@ def _leaving_behind(before: Link, wanted: Link, reason: str) -> Link:
         for session in before.all_sessions
         if session != wanted.session and _may_hold_words(before, session)
     ]
-    still_true = [
-        old for old in before.warnings if not old.session or old.session != wanted.session
-    ]
+    still_true = before.warnings_once_linked_to(wanted.session)
     return wanted._replace(warnings=tuple(dict.fromkeys([*still_true, *warnings])))
 
 
