@@ -118,7 +118,7 @@ def _vendors_in_script(words: Sequence[str]) -> list[str | None]:
 
 
 def _is_too_old_for(program: list[str], option: str) -> bool:
-    """Whether the program's `--help` lacks an option. Such a version has no need of it, and would refuse it."""
+    """Whether the program's `--help` lacks an option. If the help cannot be read, assume that it has it."""
     try:
         done = subprocess.run(
             [*program, "--help"],

@@ -7,6 +7,9 @@ Hooks are nested like this:
 
 Ours are recognised by their command alone (`hook_command.py`), so the file needs no marker. Adding or
 removing one part rewrites the command of each event that it serves, and keeps the other parts.
+
+What the user sets on a hook, such as a timeout, stays with the parts that it was set on. So only hooks
+with the same settings are merged, and a new part never joins a hook that the user has changed.
 """
 
 from __future__ import annotations
@@ -22,10 +25,11 @@ from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, HookCommand, PartOptions, parse_command
 from tailseal.agents.hooks import SettingsResult
-from tailseal.agents.project import find_project
+from tailseal.agents.project import find_project, is_above_here
 from tailseal.agents.settings_file import JsonFile
 
 _TIMEOUT_SECONDS = 30
+_MATCH_ALL = (None, "", "*", ".*")
 
 
 class Installed(NamedTuple):
@@ -41,8 +45,17 @@ class Installed(NamedTuple):
     @property
     def is_hampered(self) -> bool:
         """Whether the user has kept it from always running, or its answer from being awaited."""
-        is_limited = self.matcher not in (None, "", "*", ".*") or self.hook.get("if")
+        is_limited = self.matcher not in _MATCH_ALL or self.hook.get("if")
         return bool(is_limited or self.hook.get("async"))
+
+    def users_settings(self, usual_timeout: int) -> dict[str, Any]:
+        """Return what the user has set on this hook or its group."""
+        settings = {
+            key: value for key, value in self.hook.items() if key not in ("type", "command")
+        }
+        if settings.get("timeout") == usual_timeout:
+            del settings["timeout"]
+        return settings if self.matcher in _MATCH_ALL else settings | {"matcher": self.matcher}
 
 
 def install(
@@ -56,6 +69,12 @@ def install(
 ) -> SettingsResult:
     """Add one part to the hooks in the file `settings`, by default the vendor's in the project."""
     file = _settings_file(vendor, settings, project)
+    owner = _other_owner(file, part, options.agent)
+    if owner and not settings and is_above_here(folder := find_project(project)):
+        raise UsageError(
+            f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
+            "or to give this folder its own, name the file with --settings"
+        )
     set_parts(vendor, file, {part: options})
     return _saved(file, hooks_of(vendor).step_after_install, dry_run=dry_run)
 
@@ -72,10 +91,8 @@ def uninstall(
     """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent."""
     file = _settings_file(vendor, settings, project)
     before = {one.hook["command"] for one in installed_hooks(file)}
-    for one in installed_hooks(file):
-        owner = one.command.parts.get(part, PartOptions()).agent
-        if only_of and owner and owner != only_of:
-            raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
+    if only_of and (owner := _other_owner(file, part, only_of)):
+        raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
     set_parts(vendor, file, {part: None})
     has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
     next_step = hooks_of(vendor).step_after_install if has_new_command else None
@@ -92,27 +109,48 @@ def set_parts(
 ) -> None:
     """Add these parts with their options, or remove those given as None. Nothing is saved.
 
-    An event that changes is left with one hook. With `merges`, so is one that has the right parts
-    already, but in several hooks.
+    The hooks of an event that changes are merged. With `merges`, so are those of one that has the
+    right parts already.
     """
     hooks = hooks_of(vendor)
     events = {name: event for event, name in hooks.event_names.items()}
+    timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
     for name in dict.fromkeys([*events, *_groups_by_event(file)]):
-        found = [one for one in installed_hooks(file) if one.event_name == name]
-        old = {part: options for one in found for part, options in one.command.parts.items()}
-        kept = {part: options for part, options in old.items() if part not in changes}
-        added = {
+        wanted = {
             part: options
             for part, options in changes.items()
             if options is not None and events.get(name) in EVENTS_OF_PART[part]
         }
-        is_sound = not merges and all(one.hook.get("type") == "command" for one in found)
-        if kept | added == old and (is_sound or not added):
-            continue
-        runner = HookCommand(python, vendor, {}) if added else found[0].command
-        command = runner._replace(parts=kept | added)
-        timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
-        _set_command(file.content, name, found, command, timeout)
+        for found, names in _sets_to_merge(file, name, set(wanted), timeout):
+            old = _parts_of(found)
+            kept = {part: options for part, options in old.items() if part not in changes}
+            added = {part: wanted[part] for part in names}
+            is_sound = not merges and all(one.hook.get("type") == "command" for one in found)
+            if kept | added != old or (added and not is_sound):
+                runner = HookCommand(python, vendor, {}) if added else found[0].command
+                _set_command(
+                    file.content, name, found, runner._replace(parts=kept | added), timeout
+                )
+
+
+def _sets_to_merge(
+    file: JsonFile, event: str, wanted: set[str], timeout: int
+) -> Iterator[tuple[list[Installed], set[str]]]:
+    """Yield each set of an event's hooks that have the same settings, and the wanted parts that it gets.
+
+    The file is read again for each, since changing one set can move the others.
+    """
+    at_first = _hooks_of_event(file, event)
+    new = wanted - _parts_of(at_first).keys()
+    always_run = _parts_of([one for one in at_first if not one.is_hampered]).keys()
+    for users in [{}, *filter(None, (one.users_settings(timeout) for one in at_first))]:
+        found = [
+            one for one in _hooks_of_event(file, event) if one.users_settings(timeout) == users
+        ]
+        names = wanted & _parts_of(found).keys()
+        if found and found[0].is_hampered:
+            names -= always_run  # A limited copy of such a part would only answer twice.
+        yield found, names if users else names | new
 
 
 def installed_hooks(file: JsonFile) -> Iterator[Installed]:
@@ -123,6 +161,20 @@ def installed_hooks(file: JsonFile) -> Iterator[Installed]:
             for number, hook in enumerate(hooks if isinstance(hooks, list) else []):
                 if isinstance(hook, dict) and (command := parse_command(str(hook.get("command")))):
                     yield Installed(name, group_number, number, hook, command, group.get("matcher"))
+
+
+def _hooks_of_event(file: JsonFile, name: str) -> list[Installed]:
+    return [one for one in installed_hooks(file) if one.event_name == name]
+
+
+def _parts_of(found: list[Installed]) -> dict[str, PartOptions]:
+    return {part: options for one in found for part, options in one.command.parts.items()}
+
+
+def _other_owner(file: JsonFile, part: str, agent: str | None) -> str | None:
+    """Return the id that a part acts for in this file, if that is not `agent`."""
+    owners = (one.command.parts.get(part, PartOptions()).agent for one in installed_hooks(file))
+    return next((owner for owner in owners if owner and owner != agent), None)
 
 
 def _settings_file(vendor: str, settings: StrPath | None, project: StrPath | None) -> JsonFile:
@@ -146,9 +198,9 @@ def _saved(file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsR
 def _set_command(
     settings: dict[str, Any], event: str, found: list[Installed], command: HookCommand, timeout: int
 ) -> None:
-    """Make `command` our only hook for an event. If it has no parts, leave none."""
+    """Replace the hooks `found` with one that runs `command`, or with none if it has no parts."""
     # A vendor can tie the user's trust in each hook to its place, so one that is there is reused.
-    kept = min(found, key=lambda one: one.is_hampered, default=None) if command.parts else None
+    kept = found[0] if found and command.parts else None
     for one in reversed(found):
         if one is not kept:
             _remove(settings, one)

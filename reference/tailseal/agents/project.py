@@ -17,9 +17,11 @@ from tailseal.envelope import TailsealError
 def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) -> Path:
     """Return the folder `given`, or else the nearest project here or above, or else `default`.
 
-    A project has handoff state, or an agent's settings that run Tailseal. In a git repository, a
-    pool or a pointer to one counts too; elsewhere, several projects may lie below a shared pool.
-    The search stops at the top of the repository, and below the user's home folder.
+    A project has handoff state, a pool or a pointer to one, or an agent's settings that run Tailseal.
+    The search stops at the top of a git repository, and does not go up into the user's home folder.
+
+    Outside a repository, unrelated projects may lie below one pool or one settings file. So there a
+    folder above needs handoff state, or both of the others, and the search stops at the first pool.
     """
     if given:
         project = Path(given).resolve(strict=True)
@@ -29,13 +31,23 @@ def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) 
     here, home = Path.cwd().resolve(), Path(os.path.expanduser("~")).resolve()
     folders = folders_up_to_repository(here)
     is_in_repository = os.path.exists(folders[-1] / ".git")
-    signs = [HANDOFF_STATE, POOL_MARKER, POOL_POINTER] if is_in_repository else [HANDOFF_STATE]
     for folder in folders:
         if folder == home and folder != here:
             break
-        if any(os.path.exists(folder / sign) for sign in signs) or _has_our_settings(folder):
+        has_pool = any(os.path.exists(folder / name) for name in (POOL_MARKER, POOL_POINTER))
+        is_enough = any if is_in_repository or folder == here else all
+        if os.path.exists(folder / HANDOFF_STATE) or is_enough(
+            [has_pool, _has_our_settings(folder)]
+        ):
             return folder
+        if has_pool:
+            break
     return Path(default).resolve()
+
+
+def is_above_here(project: Path) -> bool:
+    """Whether the current folder is a subfolder of the project."""
+    return project in Path.cwd().resolve().parents
 
 
 def find_project_to_set_up(given: StrPath | None) -> Path:

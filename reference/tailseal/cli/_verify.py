@@ -226,7 +226,7 @@ class _Run:
         return self._inputs
 
     def _hold(self, path: str, found: Input) -> None:
-        """Keep a piece back until every input has been read, since its verdict is its whole's."""
+        """Keep a piece until its whole can be judged, after the last input. A staged one is judged alone, now."""
         if self._args.staged:
             self._add_whole(path, found, [found])
         else:

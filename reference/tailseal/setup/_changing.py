@@ -15,6 +15,7 @@ from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
+from tailseal.agents.project import is_above_here
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.envelope import TailsealError
 from tailseal.handoff import enrolling
@@ -50,6 +51,11 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
+    if before and before.identity.agent != agent and not project and is_above_here(root):
+        raise UsageError(
+            f"{vendor} is {before.identity.agent} in {escape(str(root))}; to rename it, run this there, "
+            "or to make this folder a project of its own, give --project ."
+        )
     address, advice, pool_is_new = _choose_pool(root, vendor, pool, dry_run=dry_run)
     identity = Identity(vendor, agent, str(root), address)
     for path in (sys.executable, str(root), address):

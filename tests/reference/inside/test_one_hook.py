@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mcp_client import needs_mcp
-from support import DATA, cli, git, ok, run
+from support import DATA, cli, git, ok, one_line_error, run
 from tailseal import seal
 from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hooks import Event
@@ -131,3 +131,58 @@ def test_settings_with_a_hook_for_each_part_work_on_and_are_merged_by_setup(proj
     assert kinds <= {"untrusted-folder", "unapproved-server", "agent-version"}
     set_up("claude", "a")
     assert commands() == merged
+
+
+def test_a_nested_pool_gets_hooks_of_its_own():
+    Pool.create(".")
+    change("install", "mail")
+    before = commands()
+    Pool.create("inner")
+    ok(cli("mail", "hooks", "install", "--vendor", "claude", "--as", "c", cwd="inner"))
+    assert commands() == before
+    assert "--as c" in Path("inner/.claude/settings.json").read_text()
+
+
+@pytest.mark.parametrize("share", [lambda: change("install", "verify"), lambda: Pool.create(".")])
+def test_outside_git_a_shared_hook_or_pool_does_not_join_two_projects(share):
+    share()
+    for name in "pq":
+        Path(name).mkdir()
+    ok(cli("handoff", "link", "--vendor", "claude", "s.jsonl", cwd="p"))
+    assert list(Path().rglob(".tailseal")) == [Path("p/.tailseal")]
+    assert b"s.jsonl" not in cli("handoff", "status", cwd="q").stdout
+
+
+@needs_mcp
+@pytest.mark.parametrize(
+    "words", [["setup"], ["mail", "hooks", "install"], ["handoff", "hook", "install"]]
+)
+def test_from_a_subfolder_another_id_is_not_replaced(words):
+    git("init", "-q", cwd=".")
+    set_up("claude", "alice")
+    before = commands()
+    Path("sub").mkdir()
+    one_line_error(cli(*words, "--vendor", "claude", "--as", "b", cwd="sub"), "alice", code=2)
+    ok(cli(*words, "--vendor", "claude", "--as", "alice", cwd="sub"))
+    assert commands() == before
+    ok(cli(*words, "--vendor", "claude", "--as", "b"))
+    assert commands() != before
+
+
+@pytest.mark.parametrize("setting", [{"async": True}, {"timeout": 120}])
+def test_what_the_user_set_on_a_hook_is_neither_lost_nor_spread(setting):
+    change("install", "verify")
+    file = Path(".claude/settings.json")
+    settings = json.loads(file.read_text())
+    (mine,) = settings["hooks"]["UserPromptSubmit"]
+    mine["hooks"][0].update(setting)
+    file.write_text(json.dumps(settings))
+    Pool.create(".")
+    for part in INSTALLERS:
+        change("install", part)
+    first, second = json.loads(file.read_text())["hooks"]["UserPromptSubmit"]
+    (added,) = second["hooks"]
+    assert (first, "--parts mail,handoff " in added.pop("command")) == (mine, True)
+    assert added == {"type": "command", "timeout": 30}
+    change("uninstall", "verify")
+    assert len(commands()["UserPromptSubmit"]) == 1

@@ -36,7 +36,7 @@ def place_in_thread(name: str) -> tuple[str, str]:
 
 
 def newest_file(path: Path) -> Path:
-    """Return the file in which the thread goes on, under its name when it is not packed."""
+    """Return the path of a Codex thread's newest file, without any suffix for compression."""
     if not _NAME.fullmatch(path.name):
         return path
     return _unpacked([*_files_of_thread(path, is_later=True), path][0])
