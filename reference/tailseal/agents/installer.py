@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tailseal._support.errors import UsageError
@@ -40,12 +40,12 @@ class Installed(NamedTuple):
     number: int
     hook: dict[str, Any]
     command: HookCommand
-    matcher: object  # Of its group. It limits the hook to some tools or occasions.
+    group: dict[str, Any]  # Its "matcher" limits the hook to some tools or occasions.
 
     @property
     def is_hampered(self) -> bool:
         """Whether the user has kept it from always running, or its answer from being awaited."""
-        is_limited = self.matcher not in _MATCH_ALL or self.hook.get("if")
+        is_limited = self.group.get("matcher") not in _MATCH_ALL or self.hook.get("if")
         return bool(is_limited or self.hook.get("async"))
 
     def users_settings(self, usual_timeout: int) -> dict[str, Any]:
@@ -55,7 +55,11 @@ class Installed(NamedTuple):
         }
         if settings.get("timeout") == usual_timeout:
             del settings["timeout"]
-        return settings if self.matcher in _MATCH_ALL else settings | {"matcher": self.matcher}
+        return settings | {
+            f"group's {key}": value
+            for key, value in self.group.items()
+            if key != "hooks" and not (key == "matcher" and value in _MATCH_ALL)
+        }
 
 
 def install(
@@ -66,11 +70,16 @@ def install(
     *,
     dry_run: bool,
     project: StrPath | None = None,
+    default_project: StrPath = os.curdir,
 ) -> SettingsResult:
-    """Add one part to the hooks in the file `settings`, by default the vendor's in the project."""
-    file = _settings_file(vendor, settings, project)
-    owner = _other_owner(file, part, options.agent)
-    if owner and not settings and is_above_here(folder := find_project(project)):
+    """Add one part to the hooks in the file `settings`, by default the vendor's in the project.
+
+    If the project was found above the current folder, refuse to replace another id's part there.
+    """
+    folder = find_project(project, default=default_project)
+    file = _settings_file(vendor, settings, folder)
+    owner = other_owner(file, [part], options.agent)
+    if owner and not (settings or project) and is_above_here(folder):
         raise UsageError(
             f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
             "or to give this folder its own, name the file with --settings"
@@ -91,7 +100,7 @@ def uninstall(
     """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent."""
     file = _settings_file(vendor, settings, project)
     before = {one.hook["command"] for one in installed_hooks(file)}
-    if only_of and (owner := _other_owner(file, part, only_of)):
+    if only_of and (owner := other_owner(file, [part], only_of)):
         raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
     set_parts(vendor, file, {part: None})
     has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
@@ -160,7 +169,7 @@ def installed_hooks(file: JsonFile) -> Iterator[Installed]:
             hooks = group.get("hooks") if isinstance(group, dict) else None
             for number, hook in enumerate(hooks if isinstance(hooks, list) else []):
                 if isinstance(hook, dict) and (command := parse_command(str(hook.get("command")))):
-                    yield Installed(name, group_number, number, hook, command, group.get("matcher"))
+                    yield Installed(name, group_number, number, hook, command, group)
 
 
 def _hooks_of_event(file: JsonFile, name: str) -> list[Installed]:
@@ -171,9 +180,10 @@ def _parts_of(found: list[Installed]) -> dict[str, PartOptions]:
     return {part: options for one in found for part, options in one.command.parts.items()}
 
 
-def _other_owner(file: JsonFile, part: str, agent: str | None) -> str | None:
-    """Return the id that a part acts for in this file, if that is not `agent`."""
-    owners = (one.command.parts.get(part, PartOptions()).agent for one in installed_hooks(file))
+def other_owner(file: JsonFile, parts: Collection[str], agent: str | None) -> str | None:
+    """Return an id other than `agent` that one of these parts acts for in the file, if there is one."""
+    found = (item for one in installed_hooks(file) for item in one.command.parts.items())
+    owners = (options.agent for part, options in found if part in parts)
     return next((owner for owner in owners if owner and owner != agent), None)
 
 

@@ -54,9 +54,7 @@ def run_setup(args: Namespace) -> int:
     if args.undo:
         if args.pool is not None:
             args.usage_error("--undo takes out what is there, so it has no use for --pool")
-        if args.agent is not None:
-            _require_id(args)
-        result = undo(args.vendor, project=args.project, dry_run=args.dry_run)
+        result = undo(args.vendor, agent=args.agent, project=args.project, dry_run=args.dry_run)
     elif args.agent is None:
         raise UsageError("give the agent an id with --as ID")
     else:
@@ -68,13 +66,6 @@ def run_setup(args: Namespace) -> int:
     else:
         say("\n".join(_describe_setup(result, args)))
     return 0
-
-
-def _require_id(args: Namespace) -> None:
-    """Refuse to undo the setup of another id than the one given."""
-    present = undo(args.vendor, project=args.project, dry_run=True)["id"]
-    if present not in (None, args.agent):
-        raise UsageError(f"{args.vendor} is {present} here, so nothing was undone")
 
 
 def _describe_setup(result: SetupResult, args: Namespace) -> Iterator[str]:

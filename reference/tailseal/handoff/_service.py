@@ -229,7 +229,7 @@ class Handoff:
 
         root = self._project.root
         options = PartOptions(valid_id(agent) if agent else None, str(root))
-        return install(vendor, "handoff", options, settings, dry_run=dry_run, project=root)
+        return install(vendor, "handoff", options, settings, dry_run=dry_run, project=self._folder)
 
     def uninstall_hook(
         self,

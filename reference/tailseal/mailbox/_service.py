@@ -299,7 +299,14 @@ class Mailbox:
 
         address = self._store.address
         options = PartOptions(self._agent, address) if self._given_agent else PartOptions()
-        result = install(vendor, "mail", options, settings, dry_run=dry_run, project=_project())
+        result = install(
+            vendor,
+            "mail",
+            options,
+            settings,
+            dry_run=dry_run,
+            default_project=folder_that_names_the_pool(),
+        )
         if not dry_run:
             self._store.remember_server()
         if self._given_agent and (advice := self._store.advice_for_hooks()):

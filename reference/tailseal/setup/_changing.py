@@ -15,6 +15,8 @@ from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
+from tailseal.agents.hook_command import EVENTS_OF_PART
+from tailseal.agents.installer import other_owner
 from tailseal.agents.project import is_above_here
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.envelope import TailsealError
@@ -51,9 +53,9 @@ def set_up(
             "an agent's settings in your home folder count for all projects; go to one, or give --project DIR"
         )
     _require_free(root, vendor, valid_id(agent))
-    if before and before.identity.agent != agent and not project and is_above_here(root):
+    if not project and is_above_here(root) and (other := _other_id(files, vendor, agent)):
         raise UsageError(
-            f"{vendor} is {before.identity.agent} in {escape(str(root))}; to rename it, run this there, "
+            f"{vendor} is {escape(other)} in {escape(str(root))}; to rename it, run this there, "
             "or to make this folder a project of its own, give --project ."
         )
     address, advice, pool_is_new = _choose_pool(root, vendor, pool, dry_run=dry_run)
@@ -80,9 +82,16 @@ def set_up(
     return result
 
 
-def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) -> SetupResult:
-    """Take out all that `set_up` adds. Mail and handoff state stay, if there is any."""
+def undo(
+    vendor: str, *, agent: str | None = None, project: StrPath | None = None, dry_run: bool = False
+) -> SetupResult:
+    """Take out all that `set_up` adds. Mail and handoff state stay, if there is any.
+
+    With `agent`, refuse if the settings act for another id.
+    """
     files = _plan.settings_of(project)
+    if agent is not None and (other := _other_id(files, vendor, agent)):
+        raise UsageError(f"{vendor} is {escape(other)} here, so nothing was undone")
     server = _plan.installed_server(files, vendor)
     _plan.remove(files, vendor)
     result = _result(files, vendor, server.identity if server else None)
@@ -98,6 +107,14 @@ def undo(vendor: str, *, project: StrPath | None = None, dry_run: bool = False) 
             _remove_pool_if_ours_and_unused(files.project)
             enrolling.remove_state_if_empty(files.project)
     return result
+
+
+def _other_id(files: ProjectSettings, vendor: str, agent: str) -> str | None:
+    """Return an id other than `agent` that the vendor's server or hooks act for, if there is one."""
+    server, hooks = _plan.installed_server(files, vendor), vendor_named(vendor).hooks
+    if server and server.identity.agent != agent:
+        return server.identity.agent
+    return other_owner(files.json(hooks.settings_file), EVENTS_OF_PART, agent) if hooks else None
 
 
 def _require_free(project: Path, vendor: str, agent: str) -> None:

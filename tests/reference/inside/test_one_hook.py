@@ -169,13 +169,38 @@ def test_from_a_subfolder_another_id_is_not_replaced(words):
     assert commands() != before
 
 
-@pytest.mark.parametrize("setting", [{"async": True}, {"timeout": 120}])
-def test_what_the_user_set_on_a_hook_is_neither_lost_nor_spread(setting):
+@needs_mcp
+@pytest.mark.parametrize("part", ["mail", "handoff"])
+@pytest.mark.parametrize("options", [[], ["--undo"]])
+def test_setup_respects_the_id_of_hooks_that_were_installed_alone(part, options):
+    git("init", "-q", cwd=".")
+    Pool.create(".")
+    change("install", part)
+    before = commands()
+    Path("sub").mkdir()
+    done = cli("setup", "--vendor", "claude", "--as", "eve", *options, cwd="sub")
+    one_line_error(done, "claude is b ", code=2)
+    assert commands() == before
+
+
+def test_a_project_that_is_named_gets_the_new_id():
+    change("install", "handoff")
+    Path("sub").mkdir()
+    words = ["handoff", "hook", "install", "--vendor", "claude", "--as", "eve", "--project", ".."]
+    ok(cli(*words, cwd="sub"))
+    assert "--handoff-as eve" in commands()["UserPromptSubmit"][0]
+
+
+@pytest.mark.parametrize(
+    "of_hook, of_group", [({"async": True}, {}), ({"timeout": 120}, {}), ({}, {"sequential": True})]
+)
+def test_what_the_user_set_on_a_hook_is_neither_lost_nor_spread(of_hook, of_group):
     change("install", "verify")
     file = Path(".claude/settings.json")
     settings = json.loads(file.read_text())
     (mine,) = settings["hooks"]["UserPromptSubmit"]
-    mine["hooks"][0].update(setting)
+    mine["hooks"][0].update(of_hook)
+    mine.update(of_group)
     file.write_text(json.dumps(settings))
     Pool.create(".")
     for part in INSTALLERS:
