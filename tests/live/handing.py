@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from tailseal import verify
+from tailseal.envelope import verify
 from tailseal_conformance._recipes.transcripts import claude, jsonl
 
 _PART = re.compile(r"(?s)TAILSEAL/1 BEGIN.*?TAILSEAL/1 END[^\n]*?=[0-9a-f]{64}")

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal import seal, verify
+from tailseal.envelope import seal, verify
 
 INTACT, TRUNCATED, ALTERED = 0, 20, 21
 

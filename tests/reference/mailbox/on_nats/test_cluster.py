@@ -197,7 +197,18 @@ def test_serve_and_a_waiting_reader_ride_out_a_failover(cluster):
     only_the_leader = leader.address()  # They learn of the others from it.
     agent = "sh", "-c", "touch started; read cue; exit 7"
     with (
-        start("mail", "serve", "--pool", only_the_leader, "--as", "carol", "--", *agent) as served,
+        start(
+            "mail",
+            "serve",
+            "--pool",
+            only_the_leader,
+            "--as",
+            "carol",
+            "--cue",
+            "type",
+            "--",
+            *agent,
+        ) as served,
         start("mail", "check", "--pool", only_the_leader, "--as", "bob", "--wait", "90") as reader,
     ):
         eventually(
