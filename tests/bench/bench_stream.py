@@ -6,8 +6,7 @@ import time
 from bench_envelope import OPENSSL, PORTS
 from measure import GIB, TAILSEAL, command, compare, mebibytes, row, skipped
 
-import tailseal
-from tailseal import stream
+from tailseal import envelope, stream
 
 
 def discarding(*words):
@@ -48,10 +47,10 @@ def bench_receiver():
 
     def theirs():
         for frame in frames:
-            tailseal.verify(frame)
+            envelope.verify(frame)
 
     work = "`Receiver.receive()`, a frame of 5 bytes"
-    compare(work, "`tailseal.verify()`", ours, theirs, "3", 15, len(frames))
+    compare(work, "`envelope.verify()`", ours, theirs, "3", 15, len(frames))
 
 
 def bench_latency():
@@ -62,7 +61,7 @@ def bench_latency():
             time.sleep(0.005)
             start = time.perf_counter()
             writer.stdin.write(b"word ")
-            assert tailseal.verify(writer.stdout.read(4096))
+            assert envelope.verify(writer.stdout.read(4096))
             return time.perf_counter() - start
 
         delay()  # The first one waits for Python to start.
