@@ -17,6 +17,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailseal._support.errors import UsageError
@@ -95,10 +96,11 @@ def uninstall(
     *,
     dry_run: bool,
     project: StrPath | None = None,
+    default_project: StrPath = os.curdir,
     only_of: str | None = None,
 ) -> SettingsResult:
     """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent."""
-    file = _settings_file(vendor, settings, project)
+    file = _settings_file(vendor, settings, find_project(project, default=default_project))
     before = {one.hook["command"] for one in installed_hooks(file)}
     if only_of and (owner := other_owner(file, [part], only_of)):
         raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
@@ -187,9 +189,9 @@ def other_owner(file: JsonFile, parts: Collection[str], agent: str | None) -> st
     return next((owner for owner in owners if owner and owner != agent), None)
 
 
-def _settings_file(vendor: str, settings: StrPath | None, project: StrPath | None) -> JsonFile:
+def _settings_file(vendor: str, settings: StrPath | None, project: Path) -> JsonFile:
     usual_name = hooks_of(vendor).settings_file
-    return JsonFile(os.fspath(settings or find_project(project) / usual_name))
+    return JsonFile(os.fspath(settings or project / usual_name))
 
 
 def _saved(file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsResult:

@@ -321,7 +321,12 @@ class Mailbox:
 
         agent = self._given_agent
         return uninstall(
-            vendor, "mail", settings, dry_run=dry_run, project=_project(), only_of=agent
+            vendor,
+            "mail",
+            settings,
+            dry_run=dry_run,
+            default_project=folder_that_names_the_pool(),
+            only_of=agent,
         )
 
     def answer_hook(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
@@ -371,10 +376,3 @@ class Mailbox:
                 note_event(context, agent, vendor, Event.TOOL_CALL, payload)
         reason = reason_to_deny(payload, why) if why else None
         return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}
-
-
-def _project() -> StrPath:
-    """Return the project whose settings get mail's hooks."""
-    from tailseal.agents.project import find_project
-
-    return find_project(default=folder_that_names_the_pool())
