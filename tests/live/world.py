@@ -162,8 +162,11 @@ class Pane:
         return _PROBE in self.screen or self.press(_PROBE)
 
     def paste(self, text):
+        """Paste, and wait until it is drawn. A key that a busy agent reads with a paste joins it."""
+        before = self._words
         self._tmux("set-buffer", text, ";", "paste-buffer", "-p")
-        time.sleep(_BETWEEN_KEYS)
+        self.wait_until(lambda: self._words != before)
+        self.wait_until_still()
 
     def submit(self, text):
         self.type(text)
