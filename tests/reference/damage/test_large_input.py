@@ -1,5 +1,6 @@
 """However large and awkward a damaged message is, looking for its cause takes little, and says so."""
 
+import io
 import json
 import random
 import re
@@ -12,6 +13,7 @@ from tailseal import mailbox, seal
 from tailseal.damage import diagnose, repair
 from tailseal.damage._undos import base
 from tailseal.damage._undos.strings import ESCAPE, unescape
+from tailseal.damage.scanning.hits import Hit, HitList
 
 # Some of these seal a damaged envelope on purpose.
 pytestmark = pytest.mark.filterwarnings("ignore::tailseal.FragmentWarning")
@@ -99,3 +101,16 @@ def test_working_in_slices_changes_no_result(monkeypatch):
         assert (
             base.sub_in_lines(rb"\n> ", b"\n", data) == (b"\n" + data).replace(b"\n> ", b"\n")[1:]
         )
+
+
+def test_hits_that_wait_in_a_file_behave_as_a_list():
+    rng, hits, plain = random.Random(1), HitList(io.BytesIO()), []
+    for offset in range(20_000):
+        plain.append(Hit(offset, 1, "altered"))
+        hits.append(plain[-1])
+        if rng.random() < 0.002:
+            since = offset - rng.choice([0, 3, 255, 256, 700])
+            assert hits.pop_since(since) == [hit for hit in plain if hit.offset >= since]
+            plain = [hit for hit in plain if hit.offset < since]
+    assert len(plain) > 2000
+    assert list(hits) == plain

@@ -182,7 +182,7 @@ class Scan:
 
     def _message_of(self, opening: bytes) -> _Message | None:
         """Return the message that a body is a piece of, or None if it is no piece."""
-        group = self._groups.group_of(opening)
+        group = self._groups.group_of(opening) if opening else None
         return self._messages.setdefault(group, _Message(group)) if group else None
 
     def _of_envelope(self, hit: Hit, number: int, this: _Input) -> Finding:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import IO, NamedTuple
 
 UNKNOWN = 10**15  # More than any length.
@@ -30,42 +31,45 @@ class Hit(NamedTuple):
     reaches_on: bool = False
 
 
-class HitList:
-    """Hits in the order of their offsets. They wait in a file, since a log can hold millions.
+_HITS_IN_A_PAGE = 256
 
-    Each record has its size at both ends, so that the list can be read in either direction.
-    """
+
+class HitList:
+    """Hits in the order of their offsets. A log can hold millions, so all but the latest wait in a file."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._size = 0
+        self._page_bounds = [0]
+        self._latest: list[Hit] = []
 
     def append(self, hit: Hit) -> None:
-        record = marshal.dumps(tuple(hit))
-        size = bytes([len(record)])
-        self._size += self._file.write(size + record + size)
+        self._latest.append(hit)
+        # One page is kept back, so that popping and appending at a page's edge stay cheap.
+        if len(self._latest) == 2 * _HITS_IN_A_PAGE:
+            page = marshal.dumps(list(map(tuple, self._latest[:_HITS_IN_A_PAGE])))
+            del self._latest[:_HITS_IN_A_PAGE]
+            start = self._file.seek(self._page_bounds[-1])
+            self._page_bounds.append(start + self._file.write(page))
 
     def pop_since(self, offset: int) -> list[Hit]:
         """Remove the hits from `offset` on, and return them."""
-        popped = []
-        while self._size:
-            self._file.seek(self._size - 1)
-            start = self._size - self._file.read(1)[0] - 2
-            self._file.seek(start)
-            if (hit := self._read()).offset < offset:
-                break
-            popped.append(hit)
-            self._size = start
-        self._file.seek(self._size)
-        return popped[::-1]
+        popped: list[Hit] = []
+        while True:
+            if not self._latest and len(self._page_bounds) > 1:
+                stop = self._page_bounds.pop()
+                self._latest = self._read(self._page_bounds[-1], stop)
+            if not self._latest or self._latest[-1].offset < offset:
+                return popped[::-1]
+            popped.append(self._latest.pop())
 
     def __iter__(self) -> Iterator[Hit]:
-        self._file.seek(0)
-        while self._file.tell() < self._size:
-            yield self._read()
+        for start, stop in pairwise(self._page_bounds):
+            yield from self._read(start, stop)
+        yield from self._latest
 
-    def _read(self) -> Hit:
-        return Hit(*marshal.loads(self._file.read(self._file.read(1)[0] + 1)[:-1]))
+    def _read(self, start: int, stop: int) -> list[Hit]:
+        self._file.seek(start)
+        return list(map(Hit._make, marshal.loads(self._file.read(stop - start))))
 
 
 _MOST_UNPAIRED = 50_000
