@@ -21,7 +21,7 @@ def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) 
     The search stops at the top of a git repository, and does not go up into the user's home folder.
 
     Outside a repository, unrelated projects may lie below one pool or one settings file. So there a
-    folder above needs handoff state, or both of the others, and the search stops at the first pool.
+    folder above needs handoff state, and the search stops at the first pool.
     """
     if given:
         project = Path(given).resolve(strict=True)
@@ -35,10 +35,9 @@ def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) 
         if folder == home and folder != here:
             break
         has_pool = any(os.path.exists(folder / name) for name in (POOL_MARKER, POOL_POINTER))
-        is_enough = any if is_in_repository or folder == here else all
-        if os.path.exists(folder / HANDOFF_STATE) or is_enough(
-            [has_pool, _has_our_settings(folder)]
-        ):
+        if os.path.exists(folder / HANDOFF_STATE):
+            return folder
+        if (is_in_repository or folder == here) and (has_pool or _has_our_settings(folder)):
             return folder
         if has_pool:
             break

@@ -143,9 +143,12 @@ def test_a_nested_pool_gets_hooks_of_its_own():
     assert "--as c" in Path("inner/.claude/settings.json").read_text()
 
 
-@pytest.mark.parametrize("share", [lambda: change("install", "verify"), lambda: Pool.create(".")])
-def test_outside_git_a_shared_hook_or_pool_does_not_join_two_projects(share):
-    share()
+@pytest.mark.parametrize("has_pool, part", [(False, "verify"), (True, None), (True, "mail")])
+def test_outside_git_a_shared_hook_or_pool_does_not_join_two_projects(has_pool, part):
+    if has_pool:
+        Pool.create(".")
+    if part:
+        change("install", part)
     for name in "pq":
         Path(name).mkdir()
     ok(cli("handoff", "link", "--vendor", "claude", "s.jsonl", cwd="p"))
