@@ -97,7 +97,8 @@ def _wake(cluster):
                 time.sleep(0.1 + number / 1000)  # Out of step with any reader that polls.
                 alice.send("bob", b"Is the build green?")
                 sent = time.monotonic()
-                delays.append(float(lines.readline()) - sent)
+                # The reader can know of the message before `send` has returned.
+                delays.append(max(float(lines.readline()) - sent, 0))
         return statistics.median(delays)
 
     pools = _pool(cluster, "wake"), filled_pool("wake", 0)
