@@ -99,8 +99,18 @@ def uninstall(
     default_project: StrPath = os.curdir,
     only_of: str | None = None,
 ) -> SettingsResult:
-    """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent."""
-    file = _settings_file(vendor, settings, find_project(project, default=default_project))
+    """Take one part out of the hooks. With `only_of`, refuse if it acts for another agent.
+
+    If the project lacks the part, look in `default_project`, where it went before there was a project.
+    """
+    folders = (
+        find_project(project, default=default_project),
+        Path(project or default_project).resolve(),
+    )
+    file = _settings_file(vendor, settings, folders[0])
+    if part not in _parts_of(list(installed_hooks(file))):
+        earlier = _settings_file(vendor, settings, folders[1])
+        file = earlier if part in _parts_of(list(installed_hooks(earlier))) else file
     before = {one.hook["command"] for one in installed_hooks(file)}
     if only_of and (owner := other_owner(file, [part], only_of)):
         raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")

@@ -44,7 +44,9 @@ def run_hook(args: Namespace) -> int:
     names = (args.parts or "verify").split(",")
     mail, handoff = PartOptions(args.agent, args.pool), PartOptions(args.handoff_as, args.project)
     if args.action != "run" and (args.parts or any([*mail, *handoff])):
-        args.usage_error("--parts and the parts' options go with run")
+        args.usage_error(
+            "--parts, --as, --pool and --project go with run; to choose the file, give --settings"
+        )
     if not set(names) <= set(EVENTS_OF_PART):
         args.usage_error(f"--parts takes some of {', '.join(EVENTS_OF_PART)}")
     if (any(mail) and "mail" not in names) or (any(handoff) and "handoff" not in names):

@@ -133,6 +133,15 @@ def test_settings_with_a_hook_for_each_part_work_on_and_are_merged_by_setup(proj
     assert commands() == merged
 
 
+def test_mail_hooks_are_found_again_after_the_folder_has_become_a_project():
+    Pool.create(".")
+    Path("a").mkdir()
+    installed = change("install", "mail", cwd="a")["settings"]
+    assert change("install", "verify", cwd="a")["settings"] != installed
+    removed = change("uninstall", "mail", cwd="a")
+    assert (removed["settings"], removed["changed"]) == (installed, True)
+
+
 def test_a_nested_pool_gets_hooks_of_its_own():
     Pool.create(".")
     change("install", "mail")
