@@ -25,7 +25,10 @@ class CannotScore(TailsealError):
 
 @dataclass(frozen=True)
 class Vector:
-    """One entry of a manifest, with the bytes of its file."""
+    """One entry of a manifest, with the bytes of its file.
+
+    With `other_version`, its result holds only for an implementation that does not read that version.
+    """
 
     id: str
     family: str
@@ -35,6 +38,7 @@ class Vector:
     path: Path
     data: bytes
     expected: dict[str, Any]
+    other_version: int | None = None
 
     @property
     def body(self) -> bytes | None:
@@ -46,14 +50,17 @@ class Vector:
 
 def load_vectors(suite: str = "envelope", folder: Path | None = None) -> list[Vector]:
     """Read a suite's vectors from `folder`, or the shipped ones, checking each file's SHA-256."""
-    home = (folder or ROOT / "vectors") / suite
-    manifest = read_json(home / "manifest.json")
+    home, manifest = (folder or ROOT / "vectors") / suite, read_manifest(suite, folder)
     try:
         return [_load(home, entry) for entry in manifest["vectors"]]
     except (KeyError, TypeError):
         raise CannotScore(
             f"{home / 'manifest.json'}: {schema_problems(manifest, 'manifest')[0]}"
         ) from None
+
+
+def read_manifest(suite: str, folder: Path | None = None) -> Any:
+    return read_json((folder or ROOT / "vectors") / suite / "manifest.json")
 
 
 def suite_digest(suite: str, folder: Path | None = None) -> str:
@@ -70,9 +77,8 @@ def _load(home: Path, entry: dict[str, Any]) -> Vector:
             "if git converted its line ends, set -text for the vectors in .gitattributes"
         )
     rules, roles = tuple(entry["requirements"]), tuple(entry["roles"])
-    return Vector(
-        entry["id"], entry["family"], entry["purpose"], rules, roles, path, data, entry["expected"]
-    )
+    about = entry["id"], entry["family"], entry["purpose"], rules, roles
+    return Vector(*about, path, data, entry["expected"], entry.get("other_version"))
 
 
 def read_json(path: Path) -> Any:

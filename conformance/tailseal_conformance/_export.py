@@ -13,7 +13,7 @@ from hashlib import sha256
 from tailseal import __version__
 from tailseal._support.text import to_json
 from tailseal_conformance._catalog import ROOT, Vector, load_vectors, suite_digest
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 _DIGEST_IN_NAME = 12
 _COLUMNS = ("file", "verdict", "exit_code", "body_offset", "body_bytes", "roles")
@@ -41,14 +41,14 @@ def _files() -> dict[str, bytes]:
     files = {
         path.relative_to(ROOT).as_posix(): path.read_bytes() for path in [*spec, ROOT / "LICENSE"]
     }
-    for suite in ROLES:
+    for suite in SUITES:
         vectors = load_vectors(suite)
         files |= {f"vectors/{suite}/{vector.path.name}": vector.data for vector in vectors}
         for name in (f"vectors/{suite}/manifest.json", f"vectors/{suite}/requirements.json"):
             files[name] = (ROOT / name).read_bytes()
         if suite == "envelope":
             files["vectors/envelope/index.tsv"] = _index(vectors)
-    about = {"version": __version__, "suites": {suite: suite_digest(suite) for suite in ROLES}}
+    about = {"version": __version__, "suites": {suite: suite_digest(suite) for suite in SUITES}}
     return files | {"version.json": to_json(about, indent=1).encode() + b"\n"}
 
 

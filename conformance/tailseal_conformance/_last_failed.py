@@ -18,7 +18,7 @@ from pathlib import Path
 from tailseal._support.files import write_atomic
 from tailseal._support.reading import read_regular
 from tailseal.envelope import TailsealError
-from tailseal_conformance._causes import FAILING, Report
+from tailseal_conformance._causes import FAILING, NOT_RUN, Report
 from tailseal_conformance._selection import LastRun, Selection, choose, names_in
 
 _COMMANDS_KEPT = 20
@@ -41,10 +41,11 @@ def remember(command: Sequence[str], selection: Selection, report: Report) -> No
     for run in report["runs"]:
         if len(run["results"]) == run["total"]:
             whole_roles.add(run["role"])
-        for result in run["results"]:
+        for result in (result for result in run["results"] if result["status"] != NOT_RUN):
             change = failed.add if result["status"] in FAILING else failed.discard
             change((run["role"], result["id"]))
-        if run["counts"]["expected-failure"]:  # These are not in the record, and did not pass.
+        # These are not in the record, and did not pass.
+        if run["counts"]["expected-failure"] or run["counts"][NOT_RUN]:
             whole_roles.discard(run["role"])
     if not failed and not records:
         return

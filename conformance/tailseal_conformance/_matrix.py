@@ -10,11 +10,11 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from tailseal_conformance._cases import Mismatch, Trial, compare
 from tailseal_conformance._catalog import load_vectors
 from tailseal_conformance._parallel import in_parallel
-from tailseal_conformance._process import Adapter, Outcome, in_role
+from tailseal_conformance._process import Command, Outcome, in_role
 from tailseal_conformance._stream_table import envelopes_in
-from tailseal_conformance._suites import Mismatch, compare
 from tailseal_conformance._suites.stream import run_receiver
 
 _AWKWARD = (
@@ -32,7 +32,7 @@ _GENERATED_SIZES = (1, 30, 300, 4769, 70_000, 1_100_000)
 _SMALLEST_CAP = 400
 _PARTS_WANTED = 5
 
-Player = Callable[[str], Adapter]  # One implementation, in the role that is asked for.
+Player = Callable[[str], Command]  # One implementation, in the role that is asked for.
 Written = tuple[Outcome, list[bytes]]  # How the writer ended, and the messages that it made.
 
 
@@ -74,7 +74,7 @@ def _split(play: Player, body: bytes) -> Written:
 
 
 def _join(play: Player, parts: list[bytes], body: bytes) -> Mismatch | None:
-    return compare(run_receiver(play("join"), parts[::-1], None), 0, body)
+    return compare(run_receiver(play("join"), Trial(files=parts[::-1])), 0, body)
 
 
 def _seal_stream(play: Player, body: bytes) -> Written:
@@ -86,7 +86,7 @@ def _open_and_join_stream(play: Player, messages: list[bytes], body: bytes) -> M
     """Read it from a pipe, and then as separate messages with the last one first."""
     frames = envelopes_in(messages[0])[0][::-1]
     return compare(play("open-stream").run(messages[0]), 0, body) or compare(
-        run_receiver(play("join-stream"), frames, None), 0, body
+        run_receiver(play("join-stream"), Trial(files=frames)), 0, body
     )
 
 
@@ -109,7 +109,7 @@ def cross(
     samples = bodies(seed)
 
     def player(name: str) -> Player:
-        return lambda role: Adapter(in_role(commands[name], role), timeout)
+        return lambda role: Command(in_role(commands[name], role), timeout)
 
     pairs = list(product(commands, samples))
     results = in_parallel(

@@ -3,30 +3,40 @@
 from __future__ import annotations
 
 import atexit
+import errno
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tailseal._support.processes import Watchdog, signal_session
 from tailseal._support.text import escape
-from tailseal.envelope import write_all
 from tailseal_conformance._catalog import CannotScore
+from tailseal_conformance._conditions import (
+    USUAL,
+    Conditions,
+    NotRun,
+    Pause,
+    Streams,
+    Trouble,
+    Unreadable,
+)
+from tailseal_conformance._table import EXIT_CODES, FAILED
 
+FLOOD, TIME_OUT = "a flood of output", "a time-out"
+KEPT_STDERR = 4096
 _FLOOD_BYTES = 16 << 20
-_KEPT_STDERR = 4096
 _FITS_ANY_PIPE = 512
 _GRACE_SECONDS = 2
-_POLL_SECONDS = 0.005
+_TOO_LONG_ON_WINDOWS = 206
 _running: set[subprocess.Popen[bytes]] = set()
 _is_ending = threading.Event()
 _starting_watchdog = threading.Lock()
@@ -34,54 +44,82 @@ _starting_watchdog = threading.Lock()
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a command did. With a `fault`, its exit code means nothing."""
+    """What a command did. With a `fault`, its exit code means nothing.
+
+    `unmet` is the pause at which it timed out without having handed on what was due.
+    """
 
     exit_code: int
     stdout: bytes = b""
     stderr: bytes = b""
     fault: str | None = None
+    unmet: Pause | None = None
 
 
 @dataclass(frozen=True)
-class Pause:
-    """Among the pieces of an input: keep the pipe open until the output so far satisfies this."""
+class Call:
+    """One run of a command. `handed_on` finds the data in its output, for a pause to wait on."""
 
-    is_over: Callable[[bytes], bool]
+    stdin: bytes | Iterable[bytes]
+    arguments: Sequence[str]
+    conditions: Conditions
+    handed_on: Callable[[bytes], bytes]
+    env: Mapping[str, str] | None
+    seconds: float
+    most_output: int
 
-
-Input = bytes | Iterable[bytes | Pause]
+    @property
+    def time_out(self) -> str:
+        return f"{TIME_OUT} after {self.seconds:g} s"
 
 
 @dataclass(frozen=True)
-class Adapter:
-    """An implementation in one role."""
+class Command:
+    """An implementation in one role. A subclass can answer a call without starting a process."""
 
-    command: Sequence[str]
+    words: Sequence[str]
     timeout: float = 10
 
     @property
     def takes_path(self) -> bool:
-        return any("{}" in word for word in self.command)
+        return any("{}" in word for word in self.words)
 
     def run(
         self,
-        stdin: Input = b"",
+        stdin: bytes | Iterable[bytes] = b"",
         arguments: Sequence[str] = (),
         *,
+        conditions: Conditions = USUAL,
+        handed_on: Callable[[bytes], bytes] = bytes,
         env: Mapping[str, str] | None = None,
         wanted_bytes: int = 0,
         patience: float = 1,
     ) -> Outcome:
+        """Run it once. Raises NotRun if the conditions cannot be set up."""
         limits = self.timeout * patience, wanted_bytes + _FLOOD_BYTES
+        return self.answer(Call(stdin, arguments, conditions, handed_on, env, *limits))
+
+    def answer(self, call: Call) -> Outcome:
         if not self.takes_path:
-            return _Child([*self.command, *arguments], env).finish(stdin, *limits)
+            return _Child([*self.words, *call.arguments], call).finish()
         # A copy, so that no command can change a committed vector.
         with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
             path = Path(folder, "input")
-            with path.open("wb") as file:
-                file.writelines(piece for piece in _pieces(stdin) if not isinstance(piece, Pause))
-            command = [word.replace("{}", str(path)) for word in self.command]
-            return _Child([*command, *arguments], env).finish(b"", *limits)
+            call = _with_input_in(path, call)
+            words = [word.replace("{}", str(path)) for word in self.words]
+            return _Child([*words, *call.arguments], call).finish()
+
+
+def _with_input_in(path: Path, call: Call) -> Call:
+    """Move a call's input into a file."""
+    if call.conditions.trouble is Trouble.READ_ERROR and not call.stdin:
+        Unreadable.READ_ERROR.create(path)
+        return replace(call, conditions=USUAL)
+    if call.conditions.is_about_stdin:
+        raise NotRun("this case needs standard input, and the command takes a path", applies=False)
+    with path.open("wb") as file:
+        file.writelines([call.stdin] if isinstance(call.stdin, bytes) else call.stdin)
+    return replace(call, stdin=b"", conditions=replace(call.conditions, pauses=()))
 
 
 def in_role(command: Sequence[str], role: str) -> list[str]:
@@ -114,13 +152,13 @@ def ending_all() -> Iterator[None]:
     _is_ending.set()
     try:
         for process in list(_running):
-            _end_group(process)
+            end_group(process)
         yield
     finally:
         _is_ending.clear()
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
+def end_group(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         if process.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
@@ -128,113 +166,134 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
         signal_session(process.pid, signal.SIGKILL)
 
 
+@contextmanager
+def started(words: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a command in a session of its own, and end all of that session after the block."""
+    guard = watchdog()
+    try:
+        process = subprocess.Popen(words, 0, start_new_session=True, **options)
+    except OSError as error:
+        if error.errno == errno.E2BIG or getattr(error, "winerror", 0) == _TOO_LONG_ON_WINDOWS:
+            raise NotRun("this system does not allow a command line of this length") from None
+        advice = "; give each word of the command as its own argument" * (" " in words[0])
+        if os.sep not in words[0] and os.path.isfile(words[0]):
+            advice = f"; for the file in this folder, write ./{escape(words[0])}"
+        raise CannotScore(f"cannot start {escape(words[0])}: {error.strerror}{advice}") from None
+    guard.watch(-process.pid)
+    _running.add(process)
+    try:
+        if _is_ending.is_set():
+            end_group(process)
+        yield process
+    finally:
+        end_group(process)
+        process.wait()
+        _running.discard(process)
+        guard.release(-process.pid)
+
+
 @dataclass
 class _Child:
-    command: list[str]
-    env: Mapping[str, str] | None
+    """One process, with the threads that feed it, read it and time it."""
+
+    words: list[str]
+    call: Call
     _fault: str | None = None
+    _was_stopped: bool = False
+    _stdout: bytearray = field(default_factory=bytearray)
+    _stderr: bytearray = field(default_factory=bytearray)
     _threads: list[threading.Thread] = field(default_factory=list)
 
-    def finish(self, stdin: Input, timeout: float, flood: int) -> Outcome:
-        guard = watchdog()
-        process = self._start()
-        guard.watch(-process.pid)
-        assert process.stdin and process.stdout and process.stderr
-        stdout, stderr = bytearray(), bytearray()
-        _running.add(process)
+    def finish(self) -> Outcome:
+        conditions = self.call.conditions
+        with ExitStack() as stack:
+            streams = Streams(conditions, stack)
+            with started(
+                self.words,
+                stdin=streams.stdin,
+                stdout=streams.stdout,
+                stderr=subprocess.PIPE,
+                env=self.call.env,
+                preexec_fn=streams.prepare_child if conditions.trouble else None,
+            ) as process:
+                streams.hand_over()
+                self._attend(process, streams)
+            streams.require_full_disk()
+        for thread in self._threads:
+            thread.join(_GRACE_SECONDS)  # A child that left the group can hold a pipe for ever.
+        exit_code = process.returncode
+        is_verdict = exit_code in EXIT_CODES.values()
+        if conditions.explains(exit_code) or (self._was_stopped and not is_verdict):
+            exit_code = FAILED  # The case brought this end about, so it is no crash.
+        elif exit_code < 0:
+            self._fault = self._fault or f"a crash by signal {-exit_code}"
+        unmet = streams.unmet if self._fault == self.call.time_out else None
+        return Outcome(exit_code, bytes(self._stdout), bytes(self._stderr), self._fault, unmet)
 
-        def output_so_far() -> bytes | None:
-            return bytes(stdout) if process.returncode is None else None
+    def _attend(self, process: subprocess.Popen[bytes], streams: Streams) -> None:
+        """Feed the process and read its output, until it ends."""
+        call = self.call
 
-        timer = threading.Timer(timeout, self._abort, (process, f"a time-out after {timeout:g} s"))
+        def is_running() -> bool:
+            return process.returncode is None
+
+        def handed_on() -> int:
+            return len(call.handed_on(bytes(self._stdout)))
+
+        def feed() -> None:
+            streams.feed(call.stdin, handed_on, is_running, partial(self._stop, process))
+
+        def read_output() -> None:
+            streams.wait_until_output_is_full(is_running)
+            self._drain(process, streams.output, self._stdout, call.most_output)
+
+        if (
+            isinstance(call.stdin, bytes)
+            and len(call.stdin) <= _FITS_ANY_PIPE
+            and not call.conditions
+        ):
+            feed()
+        else:
+            self._spawn(threading.Thread(target=feed))
+        self._spawn(threading.Thread(target=read_output))
+        errors = process, process.stderr, self._stderr, KEPT_STDERR
+        self._spawn(threading.Thread(target=self._drain, args=errors))
+        self._spawn(timer := threading.Timer(call.seconds, self._abort, (process, call.time_out)))
         try:
-            if _is_ending.is_set():
-                _end_group(process)
-            if isinstance(stdin, bytes) and len(stdin) <= _FITS_ANY_PIPE:
-                feed(process.stdin, stdin, output_so_far)
-            else:
-                feeding = process.stdin, stdin, output_so_far
-                self._spawn(threading.Thread(target=feed, args=feeding))
-            for pipe, kept, keep in (
-                (process.stdout, stdout, flood),
-                (process.stderr, stderr, _KEPT_STDERR),
-            ):
-                self._spawn(
-                    threading.Thread(target=self._drain, args=(process, pipe, kept, keep, flood))
-                )
-            self._spawn(timer)
             process.wait()
         finally:
             timer.cancel()
-            _end_group(process)
-            _running.discard(process)
-            guard.release(-process.pid)
-        for thread in self._threads:
-            thread.join(_GRACE_SECONDS)  # A child that left the group can hold a pipe for ever.
-        if process.returncode < 0:
-            self._fault = self._fault or f"a crash by signal {-process.returncode}"
-        return Outcome(process.returncode, bytes(stdout), bytes(stderr), self._fault)
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        pipe = subprocess.PIPE
-        try:
-            return subprocess.Popen(
-                self.command,
-                0,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                env=self.env,
-                start_new_session=True,
-            )
-        except OSError as error:
-            advice = "; give each word of the command as its own argument" * (
-                " " in self.command[0]
-            )
-            if os.sep not in self.command[0] and os.path.isfile(self.command[0]):
-                advice = f"; for the file in this folder, write ./{escape(self.command[0])}"
-            raise CannotScore(
-                f"cannot start {escape(self.command[0])}: {error.strerror}{advice}"
-            ) from None
 
     def _spawn(self, thread: threading.Thread) -> None:
         thread.daemon = True
         thread.start()
         self._threads.append(thread)
 
+    def _stop(self, process: subprocess.Popen[bytes], number: int) -> None:
+        """Send a signal, as a terminal would, and kill a command that outlives it."""
+        self._was_stopped = True
+        signal_session(process.pid, number)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(min(_GRACE_SECONDS, self.call.seconds / 4))
+            return
+        end_group(process)
+
     def _abort(self, process: subprocess.Popen[bytes], fault: str) -> None:
         self._fault = self._fault or fault
-        _end_group(process)
+        end_group(process)
 
     def _drain(
-        self,
-        process: subprocess.Popen[bytes],
-        pipe: IO[bytes],
-        kept: bytearray,
-        keep: int,
-        flood: int,
+        self, process: subprocess.Popen[bytes], pipe: IO[bytes] | None, kept: bytearray, keep: int
     ) -> None:
+        """Read a pipe to its end, and keep its first bytes."""
+        if pipe is None:
+            return
         seen = 0
         with pipe:
             while chunk := pipe.read(1 << 16):
                 kept += chunk[: keep - len(kept)]
                 seen += len(chunk)
-                if seen > flood:
-                    self._abort(process, "a flood of output")
-                    del kept[_KEPT_STDERR:]
+                if seen > self.call.most_output:
+                    self._abort(process, FLOOD)
+                    del kept[KEPT_STDERR:]
                     return
-
-
-def feed(pipe: IO[bytes], stdin: Input, output_so_far: Callable[[], bytes | None]) -> None:
-    """Write the input and close the pipe. `output_so_far` gives None once the command has ended."""
-    with suppress(OSError), pipe:  # A command may stop reading once its verdict is certain.
-        for piece in _pieces(stdin):
-            if not isinstance(piece, Pause):
-                write_all(pipe, piece)
-                continue
-            while (output := output_so_far()) is not None and not piece.is_over(output):
-                time.sleep(_POLL_SECONDS)
-
-
-def _pieces(stdin: Input) -> Iterable[bytes | Pause]:
-    return [stdin] if isinstance(stdin, bytes) else stdin

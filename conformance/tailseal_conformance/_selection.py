@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tailseal._support.text import decode_saved, escape
-from tailseal_conformance._catalog import CannotScore, load_vectors, suite_digest
-from tailseal_conformance._suites import ROLES, Case, full_role, suite_named
+from tailseal_conformance._cases import Case
+from tailseal_conformance._catalog import CannotScore, load_vectors, read_manifest, suite_digest
+from tailseal_conformance._suites import SUITES, Suite, full_role
+from tailseal_conformance._table import LAST_VERSION
 
 Name = tuple[str, str]  # A role, and the id of a case.
 
@@ -28,7 +30,10 @@ class LastRun:
 
 @dataclass(frozen=True)
 class Selection:
-    """What a user asked for. `last_failed` narrows it to the cases that failed last time."""
+    """What a user asked for. `last_failed` narrows it to the cases that failed last time.
+
+    `versions` are those that the implementation reads, beside that of a suite which is named.
+    """
 
     suite: str = "envelope"
     role: str | None = None
@@ -39,6 +44,7 @@ class Selection:
     vectors: Path | None = None
     last_failed: LastRun | None = None
     fail_fast: bool = False
+    versions: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Batch:
     `total` also counts the suite's cases that a copy given with --vectors lacks.
     """
 
-    suite: str
+    suite: Suite
     digest: str
     role: str
     total: int
@@ -98,30 +104,49 @@ def _excused(selection: Selection) -> set[Name]:
 
 
 def _all_batches(selection: Selection) -> list[Batch]:
-    suite = selection.suite
-    role = selection.role and full_role(suite, selection.role)
-    if suite != "all" and suite not in ROLES:
-        raise CannotScore(f"'{escape(suite)}' is not a suite: choose from {', '.join(ROLES)}")
-    batches = []
-    for name in ROLES if suite == "all" else [suite]:
-        roles = [one for one in ROLES[name] if (role or ROLES[name][0]) in (one, "all")]
-        vectors = load_vectors(name, selection.vectors) if roles else []
-        shipped = load_vectors(name) if roles and selection.vectors else []
-        for one in roles:
-            cases = suite_named(name).cases(vectors, one)
-            if selection.deep and name == "envelope":
-                from tailseal_conformance._suites.deep import cases as deep_cases
-
-                cases += deep_cases(one)
-            total = len({case.id for case in [*cases, *suite_named(name).cases(shipped, one)]})
-            digest = suite_digest(name, selection.vectors)
-            batches.append(Batch(name, digest, one, total, cases, cases))
+    name, role = selection.suite, selection.role and full_role(selection.suite, selection.role)
+    if name != "all" and name not in SUITES:
+        raise CannotScore(f"'{escape(name)}' is not a suite: choose from {', '.join(SUITES)}")
+    if reserved := [one for one in selection.versions if not 1 <= one <= LAST_VERSION]:
+        raise CannotScore(f"version {reserved[0]} is never assigned; only 1 to {LAST_VERSION} are")
+    suites = [
+        suite
+        for suite in SUITES.values()
+        if suite.name == name or (name == "all" and suite.version in (selection.versions or [1]))
+    ]
+    batches = [
+        batch
+        for suite in suites
+        if (roles := [one for one in suite.roles if (role or suite.roles[0]) in (one, "all")])
+        for batch in _batches_of(suite, roles, selection)
+    ]
+    if not suites:
+        raise CannotScore("no suite is of a version that --versions names")
     if not batches:
-        offered = ", ".join(ROLES.get(suite) or sum(ROLES.values(), ()))
+        offered = ", ".join(dict.fromkeys(one for suite in suites for one in suite.roles))
         raise CannotScore(
-            f"the suite {suite} has no role '{escape(role or '')}': choose from {offered}"
+            f"the suite {name} has no role '{escape(role or '')}': choose from {offered}"
         )
     return batches
+
+
+def _batches_of(suite: Suite, roles: list[str], selection: Selection) -> Iterator[Batch]:
+    vectors = load_vectors(suite.name, selection.vectors)
+    shipped = load_vectors(suite.name) if selection.vectors else vectors
+    listed = {
+        entry["id"] for entry in read_manifest(suite.name, selection.vectors).get("built", [])
+    }
+
+    def applying(cases: list[Case]) -> list[Case]:
+        return [case for case in cases if case.other_version not in selection.versions]
+
+    for role in roles:
+        built = suite.built_cases(role)
+        deep = suite.deep_cases(role) if selection.deep else []
+        cases = applying(suite.cases(vectors, role))
+        cases += [case for case in built if f"{role}/{case.id}" in listed] + deep
+        total = len({case.id for case in [*cases, *built, *applying(suite.cases(shipped, role))]})
+        yield Batch(suite, suite_digest(suite.name, selection.vectors), role, total, cases, cases)
 
 
 def _by_name(batches: Iterable[Batch]) -> dict[Name, Case]:

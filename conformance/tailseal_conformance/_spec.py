@@ -14,7 +14,7 @@ from tailseal._support.text import decode_saved
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-ID = r"[A-Z]+(?:-[A-Z0-9]+)+"
+ID = r"[A-Z]+[0-9]*(?:-[A-Z0-9]+)+"
 KEY_WORD = r"\b(?:MUST|SHALL|SHOULD|MAY|REQUIRED|RECOMMENDED|OPTIONAL)\b"
 
 _ID = re.compile(rf"\[({ID})\] ")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tailseal_conformance._table import BOM, PAD, body_of, verdict_of
 
 _BEGIN = re.compile(rb"TAILSEAL/1 BEGIN bytes=([0-9]{1,15})\n\n")
-_HEADER = re.compile(rb"TAILSEAL-STREAM/1 id=([0-9a-f]{16}) number=([1-9][0-9]{0,14})( last)?\n\n")
+HEADER = re.compile(rb"TAILSEAL-STREAM/1 id=([0-9a-f]{16}) number=([1-9][0-9]{0,14})( last)?\n\n")
 
 
 class Frame(NamedTuple):
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 def frame_of(message: bytes) -> Frame | None:
     body = body_of(message) or b""
-    header = _HEADER.match(body)
+    header = HEADER.match(body)
     if not header:
         return None
     return Frame(header[1].decode(), int(header[2]), bool(header[3]), body[header.end() :])

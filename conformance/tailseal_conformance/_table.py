@@ -6,6 +6,8 @@ import re
 from hashlib import sha256
 
 EXIT_CODES = {"intact": 0, "truncated": 20, "altered": 21, "unsealed": 22, "unsupported": 23}
+FAILED = 1  # The exit code of a command that could not do its job.
+LAST_VERSION = 8  # No higher one is ever assigned.
 BOM = b"\xef\xbb\xbf"
 PAD = b" \t\r\n"
 TRACE = b"TAILSEAL/"

@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, conformance, need, ok, run
 from tailseal import __version__
 from tailseal_conformance import load_vectors
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def unpacked():
 
 def test_the_archive_has_every_suite_and_says_which_they_are(unpacked):
     about = json.loads((unpacked / "version.json").read_text())
-    for suite in ROLES:
+    for suite in SUITES:
         exported = load_vectors(suite, unpacked / "vectors")
         assert [(v.id, v.data) for v in exported] == [(v.id, v.data) for v in load_vectors(suite)]
     for name in ("LICENSE", "spec/envelope.md", "spec/schema/manifest.json"):

@@ -2,13 +2,16 @@
 
 import compileall
 import json
+import os
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
-from support import conformance, git, ok, one_line_error, scratch_clone
+from support import ROOT, conformance, git, ok, one_line_error, run, scratch_clone, validate
 from tailseal_conformance._gate.passages import passages_of
 
 pytestmark = pytest.mark.slow
@@ -18,6 +21,24 @@ RECIPES = "conformance/tailseal_conformance/_recipes/envelope_foreign.py"
 LEDGER = "vectors/envelope/requirements.json"
 ACKNOWLEDGED = "vectors/acknowledged.json"
 ONE_LETTER = '("one-letter", "One letter that starts no envelope.", b"x"),'
+READS_BOTH = r"""
+import hashlib, re, sys
+from tailseal import cli
+sys.path.insert(0, "tests")
+from conformance.wrong_profiles.plumbing import Plumbing
+from tailseal_conformance._wrong.plain import Plain
+
+class Both(Plain):
+    def judge(self, data):
+        if not re.match(rb"TAILSEAL/2(?![0-9])", self.rest(data)):
+            return super().judge(data)
+        found = re.fullmatch(rb"(?s)TAILSEAL/2 ([0-9]+) ([0-9a-f]{64})\n(.*)", data)
+        facts = found and (b"%d" % len(found[3]), hashlib.sha256(found[3]).hexdigest().encode())
+        return ("intact", found[3]) if found and found.group(1, 2) == facts else ("altered", b"")
+
+Plumbing.model = lambda self, role: Both()
+sys.exit(cli.main() if sys.argv[1] in ("split", "join") else Plumbing().main(*sys.argv[1:]))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +48,7 @@ def base(tmp_path_factory):
     ledger = json.loads((folder / ACKNOWLEDGED).read_text("utf-8"))
     with open(folder / "conformance/tailseal_conformance/_suites/__init__.py", "a") as suites:
         for suite in ("stream", "mailbox", "handoff"):
-            print(f"del ROLES[{suite!r}]", file=suites)
+            print(f"del SUITES[{suite!r}]", file=suites)
             shutil.rmtree(folder / "vectors" / suite)
             for spec in folder.glob(f"spec/{suite}*.md"):
                 del ledger[f"spec/{spec.name}"]
@@ -56,6 +77,11 @@ def edit(name, old, new):
 def edit_recipe(old, new):
     edit(RECIPES, old, new)
     ok(conformance("generate"))
+
+
+def stop_before_the_reference():
+    """Make one problem, so that the gate leaves out its slow stage."""
+    edit(LEDGER, "test_text_canonicalises", "test_nothing_canonicalises")
 
 
 def fails(*words, options=()):
@@ -122,8 +148,38 @@ def test_a_vector_cites_an_id_that_does_not_exist():
 
 
 def test_a_stand_in_test_has_to_exist():
-    edit(LEDGER, "test_a_read_error", "test_no_read_error")
-    fails("stands in for ENV-READ-ERROR does not exist")
+    stop_before_the_reference()
+    fails("stands in for ENV-CANONICALISE does not exist")
+
+
+def test_a_rule_whose_cases_all_end_well_is_not_covered():
+    edit(
+        "vectors/parts/requirements.json",
+        '"broken_in": "split-one-line"',
+        '"broken_in": "altered-one-lf"',
+    )
+    fails("PART-CAP has no case on its failing side")
+
+
+def test_a_built_case_of_the_base_cannot_change_in_silence():
+    edit(
+        "conformance/tailseal_conformance/_recipes/large.py",
+        "200 * KIB, 70 * KIB",
+        "20 * KIB, 7 * KIB",
+    )
+    fails("manifest.json", "differs from what the recipes generate")
+    ok(conformance("generate"))
+    fails("join/large-parts", "bytes changed")
+
+
+def test_only_what_a_change_can_affect_is_scored_and_each_step_is_shown():
+    edit("spec/parts.md", "Many channels", "Most channels")
+    done = conformance("gate", "--acknowledge", "spec/parts.md", "--reason", "Truer.")
+    assert b"not scored on envelope: no change since HEAD" in ok(done)
+    assert done.stderr.decode().splitlines() == [
+        "gate: running the grammar of spec/parts.md",
+        "gate: scoring the reference on parts (1 of 1)",
+    ]
 
 
 def test_committed_vectors_that_differ_from_the_recipes_or_the_schema():
@@ -340,9 +396,63 @@ def test_the_summary_hides_nothing_behind_a_small_edit():
         assert words in summary
 
 
+def test_every_change_to_a_rule_with_no_vector_is_marked_and_the_gravest_come_first():
+    edit(SPEC, "Editors and shells add", "Editors and shells both add")
+    edit(SPEC, "and so are form feed", "unlike form feed")
+    edit("spec/parts.md", "can be in either case", "is in lower case")
+    edit("spec/parts.md", "cap of 400 bytes", "cap of 4000 bytes")
+    edit("spec/parts.md", "0*14DIGIT", "0*15DIGIT")
+    done = conformance("gate")
+    changes = [one for one in done.stdout.decode().split("\n\n") if " changed (spec/" in one]
+    assert [(one.split()[0], one.splitlines()[1].split(None, 1)[1]) for one in changes] == [
+        ("PART-HEADER", "a grammar changed"),
+        ("PART-SMALL-CAP", 'a number changed: "400" became "4000"'),
+        ("ENV-OUTSIDE", 'a negation changed: "unlike" was added'),
+        ("ENV-PAD", "no vector accompanies this change to a requirement"),
+    ]
+    fails("spec/parts.md:", "the grammar accepts a body in altered-header-count-16-digits")
+
+
+def test_a_version_2_can_be_started_as_the_guide_says():
+    guide = (
+        (ROOT / "docs/changing-the-spec.md")
+        .read_text("utf-8")
+        .partition("## Starting version 2")[2]
+    )
+    spec, recipes, entry = re.findall(r"(?ms)^(`{3,})\w+\n(.*?)^\1$", guide)[:3]
+    Path("spec/envelope-2.md").write_text(spec[1], "utf-8")
+    Path(RECIPES).with_name("envelope_2.py").write_text(recipes[1], "utf-8")
+    edit(
+        "conformance/tailseal_conformance/_suites/__init__.py",
+        "_SUITES = [\n",
+        f"_SUITES = [\n{entry[1]}",
+    )
+    assert b"envelope-2: " in ok(conformance("generate"))
+    options = ["--acknowledge", "spec/envelope-2.md", "ENV2-LINE", "--reason", "A new version."]
+    fails("the reference disagrees with verify/v2-intact-hello", options=options)
+
+    # The reference learns version 2 too, here by a stand-in for its command.
+    Path("reference/tailseal/__main__.py").write_text(READS_BOTH)
+    assert b"gate: passed" in ok(conformance("gate"))
+    runner = [
+        sys.executable,
+        "-m",
+        "tailseal_conformance",
+        "run",
+        "--only",
+        "*intact-*",
+        "--only",
+        "*unsupported-*",
+    ]
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(["conformance", "reference"])}
+    both = ["--suite", "all", "--role", "verify", "--versions", "1,2", "--skip", "slow-*", "--json"]
+    validate(report := json.loads(ok(run([*runner, *both], env=env))), "report")
+    assert {one["suite"] for one in report["runs"]} == {"envelope", "envelope-2"}
+    assert run([*runner, "--versions", "1", "--skip", "*intact-*"], env=env).returncode == 1
+
+
 def test_branches_are_compared_from_where_they_parted_and_neighbouring_rules_merge():
-    # With this the gate stops before its slow stage.
-    edit(LEDGER, "test_a_read_error", "test_no_read_error")
+    stop_before_the_reference()
     git("commit", "-qam", "stop early", cwd=".")
     git("branch", "mine", cwd=".")
     edit(SPEC, "Editors and shells add", "Editors and shells both add")
@@ -362,7 +472,7 @@ def test_branches_are_compared_from_where_they_parted_and_neighbouring_rules_mer
 
 
 def test_a_change_that_is_undone_needs_no_reason_and_a_file_keeps_its_earlier_reasons():
-    edit(LEDGER, "test_a_read_error", "test_no_read_error")
+    stop_before_the_reference()
     git("commit", "-qam", "stop early", cwd=".")
     Path("spec/drafts").mkdir()
     Path("spec/drafts/envelope.md").write_text("# A draft\n")

@@ -1,5 +1,6 @@
 """Failures are grouped by their cause, and a hint that is given is true."""
 
+import functools
 import json
 import random
 import sys
@@ -8,18 +9,23 @@ import pytest
 
 from support import ROOT, conformance, need, validate
 from tailseal_conformance import score
+from tailseal_conformance._cases import compare
 from tailseal_conformance._causes import causes_of
 from tailseal_conformance._process import Outcome
 from tailseal_conformance._selection import Selection, choose
-from tailseal_conformance._suites import compare
 from tailseal_conformance._table import EXIT_CODES, verdict_of
-from tailseal_conformance._wrong import WRONG, with_faults
+from tailseal_conformance._wrong import WRONG, faults_of, with_faults
 from tailseal_conformance._wrong.plain import Plain
 
 pytestmark = pytest.mark.slow
 
-BATCHES = {batch.role: batch for batch in choose(Selection(role="all"))}
-WORDING = json.loads((ROOT / "vectors/envelope/requirements.json").read_bytes())
+BATCHES = {b.role: b for b in choose(Selection("all", "all")) if faults_of(b.role)}
+WORDING = {
+    rule
+    for file in ROOT.glob("vectors/*/requirements.json")
+    for rule in json.loads(file.read_bytes())
+}
+ADAPTER = ROOT / "tests/conformance/adapter.py"
 # The reference's file with faults put in, so that it shares no code with the wrong readers.
 PATCHED = """
 import io, sys
@@ -56,16 +62,23 @@ printf '\nTAILSEAL/1 END bytes=%d sha256=%s' $n "$(sha256sum < "$$" | cut -c-64)
 
 
 def hints_for(names, role="verify"):
-    kind = "writer" if role == "seal" else "reader"
+    kind = {"seal": "writer", "join": "joiner", "join-stream": "receiver"}.get(role, "reader")
     return {f"your {kind} seems to {WRONG[name].__doc__}." for name in names}
 
 
-def causes_for(play, role):
-    """`play` stands for a command: it takes the role and the input."""
+@functools.cache
+def trials_of(role):
+    vectors = [(case, case.trial()) for case in BATCHES[role].cases if case.is_vector]
+    return [(case, trial) for case, trial in vectors if not trial.conditions]
+
+
+def causes_for(play, role, largest=300_000):
+    """`play` stands for a command: it takes the role and the trial."""
     batch = BATCHES[role]
     tried = [
-        (case, compare(Outcome(*play(role, case.data)), case.exit_code, case.stdout))
-        for case in batch.cases
+        (case, compare(Outcome(*play(role, trial)), case.exit_code, trial.stdout))
+        for case, trial in trials_of(role)
+        if trial.size <= largest
     ]
     causes = causes_of(batch, tried)
     grouped = sorted(name for cause in causes for name in cause["cases"])
@@ -81,18 +94,18 @@ def hints_in(causes):
 def test_a_fault_alone_is_one_group_with_its_hint_and_a_rule_that_exists(name):
     wrong = WRONG[name]
     role = wrong.roles[0]
-    (cause,) = causes_for(wrong.play, role)
+    (cause,) = causes_for(wrong.run, role, 99 << 20 if wrong.rule == "STREAM-LIMIT" else 300_000)
     assert hints_in([cause]) == hints_for([name], role)
     assert cause["rule"] in WORDING
 
 
 @pytest.mark.parametrize("role", BATCHES)
 def test_most_of_three_faults_get_all_three_hints_and_none_a_false_one(role):
-    chance, names = random.Random(0), [name for name in WRONG if role in WRONG[name].roles]
+    chance, names = random.Random(0), faults_of(role)
     trials, whole = 20, 0
     for _ in range(trials):
         faults = chance.sample(names, 3)
-        given = hints_in(causes_for(with_faults(faults).play, role))
+        given = hints_in(causes_for(with_faults(faults, role).run, role))
         assert given <= hints_for(faults, role), faults
         whole += given == hints_for(faults, role)  # One fault can hide another altogether.
     assert whole > trials / 2
@@ -102,7 +115,8 @@ def test_most_of_three_faults_get_all_three_hints_and_none_a_false_one(role):
 def test_failures_at_random_get_no_hint(seed):
     chance = random.Random(seed)
 
-    def play(role, data):
+    def play(role, trial):
+        data = trial.stdin
         is_wrong = chance.random() < (0.02, 0.1, 0.5)[seed % 3]
         return [chance.choice([*EXIT_CODES.values()]) if is_wrong else EXIT_CODES[verdict_of(data)]]
 
@@ -154,6 +168,25 @@ def test_known_faults_are_named_first_and_an_unknown_one_is_not(fault, names):
     assert done.stderr.count(b"\nFAIL ") <= 6
 
 
+def test_a_joiner_is_told_of_two_faults_and_sees_the_header_that_it_took():
+    faults = ["numbers-in-any-spelling", "sorts-as-text"]
+    adapter = [sys.executable, str(ADAPTER), "+".join(faults)]
+    (run,) = score(adapter=adapter, suite="parts")["runs"]
+    assert {cause["summary"] for cause in run["causes"]} == hints_for(faults, "join")
+    shown = {result["id"]: result.get("failure") for result in run["results"]}
+    assert "number=1 count=01 bytes=14" in shown["altered-header-count-leading-zero"]["input"]
+
+
+def test_a_fault_of_io_is_named_once_every_vector_passes():
+    wrong = [sys.executable, str(ROOT / "tests/conformance/wrong_profiles/plumbing.py")]
+    options = {
+        "adapter": [sys.executable, str(ADAPTER)],
+        "skip": ["large-*", "stopped-*", "*-error-*", "*-by-1"],
+    }
+    (run,) = score([*wrong, "short-read-is-the-end", "verify"], **options)["runs"]
+    assert any("split into reads" in hint for hint in run["hints"])
+
+
 def test_a_reader_in_text_mode():
     (run,) = score([sys.executable, "-S", "-c", TEXT_MODE_READER])["runs"]
     faults = ["reads-in-text-mode", "decodes-strictly", "counts-characters"]
@@ -182,8 +215,8 @@ def test_a_writer_without_the_final_lf():
 
 
 def test_an_unknown_fault_shows_its_smallest_example_and_the_rule_that_decides_it():
-    def play(role, data):
-        verdict = verdict_of(data)
+    def play(role, trial):
+        verdict = verdict_of(trial.stdin)
         return [EXIT_CODES["unsealed" if verdict == "unsupported" else verdict]]
 
     cause, *_ = causes_for(play, "verify")
@@ -197,7 +230,7 @@ def test_a_weak_comparison_that_is_not_known_gets_no_hint_of_a_narrower_one(comp
         def is_same(self, stated, right):
             return stated[compared] == right[compared]
 
-    (cause,) = causes_for(Unknown().play, "verify")
+    (cause,) = causes_for(Unknown().run, "verify")
     assert (cause["kind"], cause["rule"]) == ("alike", "ENV-DIGEST")
 
 

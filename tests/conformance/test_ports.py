@@ -1,6 +1,7 @@
 import fcntl
 import functools
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 from support import BUILD_ENV, ROOT, conformance, need, ok, peak_memory, run
 from tailseal import seal
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 pytestmark = pytest.mark.slow
 
@@ -75,20 +76,34 @@ def test_the_page_in_a_browser():
     ok(run(["make", "-C", PORTS / "javascript", "page-check", "page-test"], env=BUILD_ENV))
 
 
-@pytest.mark.parametrize("suite", ["parts", "stream"])
-@pytest.mark.parametrize("name", side_by_side(WITH_PARTS_AND_STREAMS))
-def test_parts_and_streams(name, suite):
-    options = ["--suite", suite, "--role", "all", "--timeout", 30, "--json"]
-    report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}")))
-    assert (report["partial"], len(report["runs"])) == (False, len(ROLES[suite]))
+def of_each_suite(names):
+    return [
+        pytest.param(name, suite, marks=pytest.mark.xdist_group(BUILDS[name][0]))
+        for name in names
+        for suite in ["envelope", *(["parts", "stream"] * (name in WITH_PARTS_AND_STREAMS))]
+    ]
 
 
-@pytest.mark.parametrize("name", side_by_side(BUILDS))
-def test_every_role_in_depth(name):
-    options = ["--role", "all", "--deep", "--timeout", 30, "--json"]
-    # Node and Java start some thousands of times, which takes minutes.
+def scored(name, suite, *options):
+    options = ["--suite", suite, "--role", "all", "--timeout", 30, "--json", *options]
     report = json.loads(ok(conformance("run", *options, "--", built(name), "{role}", timeout=2400)))
-    assert [run["role"] for run in report["runs"]] == ["verify", "open", "seal"]
+    assert tuple(run["role"] for run in report["runs"]) == SUITES[suite].roles
+    assert not any(run["counts"]["not-run"] for run in report["runs"])
+    return report
+
+
+@pytest.mark.parametrize("name, suite", of_each_suite(BUILDS))
+def test_every_role_in_depth(name, suite):
+    assert not scored(
+        name, suite, "--deep", "--adapter", shlex.join([str(built(name)), "adapter"])
+    )["partial"]
+
+
+@pytest.mark.parametrize("name, suite", of_each_suite(FIVE))
+def test_every_vector_with_a_process_for_each(name, suite):
+    """The test above has started the command for these families already."""
+    families = ["slow", "non-blocking", "stopped", "read-error", "write-error"]
+    scored(name, suite, *(word for family in families for word in ("--skip", f"{family}-*")))
 
 
 @pytest.mark.parametrize("name", side_by_side(FIVE))

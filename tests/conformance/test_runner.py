@@ -63,6 +63,23 @@ def test_a_time_out_fails_and_ends_the_whole_process_group():
     eventually(lambda: not is_running(Path("pid").read_text().strip()))
 
 
+@pytest.mark.parametrize(
+    "suite, role, name", [("envelope", "verify", "intact-empty"), ("parts", "split", "split-fits")]
+)
+def test_a_time_out_is_blamed_on_no_rule_and_names_its_option(suite, role, name):
+    options = "--suite", suite, "--role", role, "--only", name, "--timeout", "0.2"
+    (cause,) = report_of(*options, "--", "sh", "-c", "sleep 600")["causes"]
+    assert (cause["rule"], "raise --timeout" in cause["summary"]) == (None, True)
+
+
+@pytest.mark.parametrize("waits_for", ["cat", "sed -u ''"])
+def test_a_reader_that_waits_for_more_input_is_told_so(waits_for):
+    command = ["sh", "-c", f'{waits_for} | "$@"', "sh", *TAILSEAL, "{role}"]
+    options = "--suite", "stream", "--role", "open", "--only", "intact-prompt-before-lf"
+    (cause,) = report_of(*options, "--timeout", 2, "--", *command)["causes"]
+    assert (cause["rule"], "wait for more input" in cause["summary"]) == ("STREAM-RELEASE", True)
+
+
 def test_a_child_left_behind_is_ended_and_does_not_hold_up_the_run():
     assert report_of(*ONE, "--", "sh", "-c", "sleep 600 & echo $! > pid; exit 20")["passed"]
     eventually(lambda: not is_running(Path("pid").read_text().strip()))
@@ -251,7 +268,10 @@ def test_without_the_extra_it_says_how_to_install_it():
     ],
 )
 def test_wrong_joiners_and_splitters_fail(role, script):
-    assert not score(["sh", "-c", script, sys.executable], suite="parts", role=role)["passed"]
+    only = ["intact-*" if role == "join" else "split-*-line*"]
+    assert not score(["sh", "-c", script, sys.executable], suite="parts", role=role, only=only)[
+        "passed"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,9 @@ import pytest
 from support import ROOT, conformance, eventually, ok, one_line_error, validate
 from tailseal import __version__
 from tailseal_conformance import load_vectors
+from tailseal_conformance._suites import SUITES
 
+TOTAL = len(load_vectors()) + len(SUITES["envelope"].built_cases("verify"))
 SOME = ["--only", "truncated-bom-*", "--only", "intact-empty", "--only", "unsealed-one-*"]
 # It exits with whatever the file "code" holds.
 EXITS = ["--", "sh", "-c", "exit $(cat code)"]
@@ -37,7 +39,7 @@ def statuses(report):
 def test_every_report_calls_a_subset_partial_and_names_the_suite():
     pages = ["--markdown", "r.md", "--html", "r.html", "--junit", "r.xml"]
     done = conformance("run", "--only", "intact-empty", "--json", *pages, "--", "true")
-    report, total = json.loads(ok(done)), len(load_vectors())
+    report, total = json.loads(ok(done)), TOTAL
     digest = sha256((ROOT / "vectors/envelope/manifest.json").read_bytes()).hexdigest()
     (run,) = report["runs"]
     assert (report["partial"], run["partial"], run["total"]) == (True, True, total)
@@ -87,6 +89,17 @@ def test_a_requirement_selects_the_cases_that_cite_it():
     )
     assert listed("--suite", "parts", "--only", "PART-ALLOCATE") >= {"truncated-huge-count"}
     one_line_error(conformance("run", "--only", "ENV-NONE"), "cites such a requirement", code=2)
+
+
+def test_a_reader_of_another_version_gets_a_twin_for_each_vector_that_names_it():
+    def listed(*options):
+        return set(ok(conformance("run", "--list", *options)).decode().split())
+
+    lost = listed() - listed("--versions", "1,2")
+    ids = {vector.id for vector in load_vectors()}
+    assert len(lost & ids) > 12
+    assert {f"{name}-never-assigned" for name in lost & ids} <= listed("--versions", "1,2")
+    one_line_error(conformance("run", "--versions", "1,9"), "never assigned", code=2)
 
 
 def test_fail_fast_stops_at_the_first_failure_that_is_not_expected():
@@ -165,5 +178,5 @@ def test_a_copy_of_the_vectors_that_lacks_some_is_partial():
     Path("few/envelope/manifest.json").write_text(json.dumps({"vectors": manifest["vectors"][:3]}))
     report = report_of("--vectors", "few", "--", "sh", "-c", "exit 21")
     (run,) = report["runs"]
-    assert (report["passed"], report["partial"], run["total"]) == (True, True, len(load_vectors()))
+    assert (report["passed"], report["partial"], run["total"]) == (True, True, TOTAL)
     assert run["selection"]["vectors"] == "few"

@@ -6,19 +6,22 @@ import pytest
 from support import ROOT, TAILSEAL, conformance, git, ok, scratch_clone, validate
 from tailseal_conformance import load_vectors
 from tailseal_conformance._catalog import decode_bytes
+from tailseal_conformance._parts_table import join
 from tailseal_conformance._stream_table import read_pipe, receive
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 
 @pytest.mark.slow
-def test_the_reference_passes_the_deep_cases():
+@pytest.mark.parametrize("suite", ["envelope", "parts", "stream"])
+def test_the_reference_passes_the_deep_cases(suite):
     """The gate scores it on all the others."""
-    report = json.loads(ok(conformance("run", "--deep", "--only", "deep-*", "--json")))
-    assert tuple(run["role"] for run in report["runs"]) == ROLES["envelope"]
+    options = "--suite", suite, "--deep", "--only", "deep-*", "--timeout", 30, "--json"
+    report = json.loads(ok(conformance("run", *options, timeout=900)))
+    assert tuple(run["role"] for run in report["runs"]) == SUITES[suite].roles
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("suite", ROLES)
+@pytest.mark.parametrize("suite", SUITES)
 def test_it_also_passes_when_it_is_started_for_each_case_and_not_forked(suite):
     kinds = {(vector.family, vector.roles): vector.id for vector in load_vectors(suite)}
     sample = [word for name in kinds.values() for word in ("--only", name)]
@@ -86,6 +89,15 @@ def test_the_stream_vectors_agree_with_the_rules_as_the_suite_states_them():
         )
         assert found == wanted, vector.id
     assert len(readers) > 150
+
+
+def test_the_vectors_of_parts_agree_with_the_rules_as_the_suite_states_them():
+    joins = [vector for vector in load_vectors("parts") if "join" in vector.roles]
+    for vector in joins:
+        content = json.loads(vector.data)
+        wanted = vector.expected["verdict"], decode_bytes(content["whole"])
+        assert join(list(map(decode_bytes, content["parts"]))) == wanted, vector.id
+    assert len(joins) > 150
 
 
 def test_no_envelope_vector_holds_a_part_or_a_frame():

@@ -18,15 +18,8 @@ FAULTS = {
 }
 # By the first word of the vector that catches a fault: an ordinary vector that takes the same road.
 ORDINARY = {
-    "parts": {
-        **dict.fromkeys(["intact", "truncated", "altered"], "intact-in-order"),
-        "split": "split-fits",
-    },
-    "stream": {
-        **dict.fromkeys(["intact", "truncated", "altered"], "intact-in-order"),
-        "messages": "messages-in-order",
-        "seal": "seal-text",
-    },
+    "parts": {"split": "split-fits"},
+    "stream": {"seal": "seal-text"},
     "mailbox": {
         **dict.fromkeys(["read", "damaged", "quarantine"], "read-exact-text"),
         **dict.fromkeys(["send", "lease"], "send-sealed"),
@@ -43,10 +36,14 @@ ORDINARY = {
         },
     },
 }
+# These spoil every stream that they write. Each has the words and the rule of its failure.
+ALWAYS_WRONG = {
+    "fixed-id": ("the same id", "STREAM-ID"),
+    "short-id": ("no frame's header", "STREAM-ID"),
+    "counts-from-zero": ("number=0", "STREAM-NUMBERS"),
+}
 # These give the right result in the end, so only a pause in the input shows their fault.
-LATE = [name for name, fault in stream.FAULTS.items() if "-prompt-" in fault.caught_by]
-# These spoil every stream that they write.
-ALWAYS_WRONG = {"fixed-id": "the same id", "counts-from-zero": "not just frames"}
+LATE = [n for n, f in stream.FAULTS.items() if "-prompt-" in f.caught_by and n not in ALWAYS_WRONG]
 # What the runner says of a command that gave no result of its own.
 NO_RESULT = re.compile("a crash by signal|a time-out|a flood of output|not JSON")
 
@@ -56,14 +53,19 @@ def role_of(suite, fault):
 
 
 def ordinary_for(suite, fault):
+    if fault.caught_by in ("presence-register", "reading-read-only"):
+        return "read-exact-text" if suite == "mailbox" else "codex-revision"
     return ORDINARY[suite][fault.caught_by.partition("-")[0]]
 
 
-def failures(suite, role, name, vectors, timeout=60):
-    """Score an implementation, and return how it failed, by vector."""
+def scored(suite, role, name, vectors, timeout=60):
     command = [sys.executable, launch.__file__, suite, name, "{role}"]
-    (scored,) = score(command, suite=suite, role=role, only=vectors, timeout=timeout)["runs"]
-    results = scored["results"]
+    return score(command, suite=suite, role=role, only=vectors, timeout=timeout)["runs"][0]
+
+
+def failures(*arguments, **options):
+    """Score an implementation, and return how it failed, by vector."""
+    results, vectors = scored(*arguments, **options)["results"], arguments[3]
     assert {result["id"] for result in results} == set(vectors)
     return {result["id"]: result["failure"] for result in results if result["status"] != "passed"}
 
@@ -107,12 +109,28 @@ def test_one_that_is_only_late_is_told_so(name):
     assert "while the input stayed open" in failure["got"]
 
 
-@pytest.mark.parametrize("name, words", ALWAYS_WRONG.items())
-def test_a_writer_that_is_always_wrong_is_told_why(name, words):
-    (failure,) = failures("stream", "seal-stream", name, [stream.FAULTS[name].caught_by]).values()
-    assert words in failure["got"]
+@pytest.mark.parametrize("name", ALWAYS_WRONG)
+def test_a_writer_that_is_always_wrong_is_told_why(name):
+    run = scored("stream", "seal-stream", name, [stream.FAULTS[name].caught_by], timeout=3)
+    words, rule = ALWAYS_WRONG[name]
+    assert words in run["results"][0]["failure"]["got"]
+    assert [(cause["kind"], cause["rule"]) for cause in run["causes"]] == [("known-fault", rule)]
+
+
+@pytest.mark.parametrize(
+    "name, rule, words",
+    [
+        ("forgets-the-final-lf", "PART-CAP", "too little room"),
+        ("drops-the-bom", "PART-SLICES", "lose bytes"),
+        ("cuts-characters", "PART-CHARACTERS", "inside a character"),
+        ("looks-back-fifteen", "PART-LINES", "last 16 bytes"),
+    ],
+)
+def test_a_splitter_is_told_the_rule_that_it_broke(name, rule, words):
+    (cause,) = scored("parts", "split", name, [parts.FAULTS[name].caught_by])["causes"]
+    assert (cause["rule"], words in cause["summary"]) == (rule, True)
 
 
 def test_a_crash_shows_in_the_report():
-    (failure,) = failures("parts", "join", "no-such-fault", ["intact-in-order"]).values()
+    (failure,) = failures("parts", "split", "no-such-fault", ["split-fits"]).values()
     assert launch.CRASHED in failure["stderr"]

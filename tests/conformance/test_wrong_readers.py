@@ -1,49 +1,56 @@
+import json
 import sys
 
 import pytest
 
+from conformance.test_wrong_profiles import FAULTS, failures, role_of
 from support import ROOT
 from tailseal_conformance import score
 from tailseal_conformance._selection import Selection, choose
-from tailseal_conformance._wrong import WRONG
+from tailseal_conformance._wrong import WRONG, faults_of, with_faults
 from tailseal_conformance._wrong.hints import failed_by
-from tailseal_conformance._wrong.plain import Plain
 
 pytestmark = pytest.mark.slow
 
-CASES = {batch.role: batch.cases for batch in choose(Selection(role="all"))}
-# The reference's file with one fault put in, so that it shares no code with the wrong readers.
-PATCHED = """
-import io, sys
-sys.path.insert(0, sys.argv[1])
-import envelope
-data = sys.stdin.buffer.read()
-{}
-sys.exit(envelope.verify(data).verdict.exit_code)
-"""
+BATCHES = {b.role: b for b in choose(Selection("all", "all")) if faults_of(b.role)}
+BROKEN_IN = [
+    (record.parent.name, rule, entry["broken_in"])
+    for record in sorted(ROOT.glob("vectors/*/requirements.json"))
+    for rule, entry in json.loads(record.read_bytes()).items()
+    if "broken_in" in entry
+]
 
 
-def test_the_one_they_vary_is_right():
-    assert [failed_by(Plain(), role, cases) for role, cases in CASES.items()] == [[]] * 3
+@pytest.mark.parametrize("role", BATCHES)
+def test_the_one_they_vary_is_right(role):
+    assert list(failed_by(with_faults([], role), role, BATCHES[role].cases)) == []
 
 
 @pytest.mark.parametrize("name", WRONG)
 def test_the_suite_fails_it(name):
     for role in WRONG[name].roles:
-        caught = [case.id for case in failed_by(WRONG[name], role, CASES[role])]
+        vectors = [case for case in BATCHES[role].cases if case.is_vector]
+        plain = (case for case in vectors if not case.trial().conditions)
+        caught = next(failed_by(WRONG[name], role, plain), None)
         assert caught, f"no vector catches {name} as {role}"
-    command = [sys.executable, "-m", "tailseal_conformance._wrong", name, role]
-    (scored,) = score(command, role=role, only=caught[:1])["runs"]
+    command = [sys.executable, "-m", "tailseal_conformance._wrong", name, "{role}"]
+    (scored,) = score(command, suite=BATCHES[role].suite.name, role=role, only=[caught.id])["runs"]
     assert (scored["passed"], scored["results"][0]["failure"]["stderr"]) == (False, "")
 
 
-def test_deep_catches_a_reader_that_takes_one_read_for_all():
-    reader = [
-        sys.executable,
-        "-S",
-        "-c",
-        PATCHED.format("").replace("read()", "read1()"),
-        str(ROOT / "reference/tailseal"),
-    ]
-    assert score(reader, only=["intact-bom-and-pad"])["passed"]
-    assert not score(reader, only=["deep-slow-intact-*"], deep=True)["passed"]
+@pytest.mark.parametrize("suite, rule, vector", BROKEN_IN)
+def test_a_vector_that_is_named_as_a_rules_failing_side_fails_some_wrong_implementation(
+    suite, rule, vector
+):
+    for name, fault in FAULTS.get(suite, {}).items():
+        if fault.caught_by == vector:
+            timeout = 2 if "prompt" in vector else 60
+            assert vector in failures(suite, role_of(suite, fault), name, [vector], timeout)
+            return
+    assert any(
+        next(failed_by(WRONG[name], role, [case]), None)
+        for role, batch in BATCHES.items()
+        for case in batch.cases
+        if (batch.suite.name, case.id) == (suite, vector)
+        for name in faults_of(role)
+    )

@@ -103,7 +103,8 @@ def test_the_examples_run(page, tmp_path_factory, request):
             Path("test_example.py").write_text(block.content)
             ok(run([sys.executable, "-m", "pytest", "-q", "test_example.py"]))
         else:
-            assert block.info == "text" or all(
+            # tests/conformance/test_gate.py follows the guide to version 2.
+            assert block.info in ("text", "markdown", "py") or all(
                 line.startswith(RUN_ELSEWHERE) for line in block.content.splitlines()
             )
 

@@ -9,7 +9,7 @@ import pytest
 
 from support import BUILD_ENV, git, ok, one_line_error, run, scratch_clone
 from tailseal import __version__, seal
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("install")]
 UV = Path(sys.executable).with_name("uv")
@@ -62,7 +62,7 @@ def test_the_base_has_no_dependency_and_the_extra_scores_it(tool, source, source
     )
     assert Path(ok(run([suite, "export"])).decode().strip()).is_file()
     assert [run["role"] for run in report["runs"]] == [
-        role for roles in ROLES.values() for role in roles
+        role for one in SUITES.values() for role in one.roles
     ]
 
 

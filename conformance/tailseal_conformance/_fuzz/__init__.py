@@ -15,8 +15,8 @@ from typing import Any, Protocol
 import hypothesis
 from hypothesis.strategies import SearchStrategy
 
-from tailseal_conformance._process import Adapter
-from tailseal_conformance._suites import Mismatch
+from tailseal_conformance._cases import Mismatch
+from tailseal_conformance._process import Command
 
 _BATCH = 500
 
@@ -28,7 +28,7 @@ class Subject(Protocol):
 
     def inputs(self) -> SearchStrategy[Any]: ...
 
-    def check(self, adapter: Adapter, given: Any) -> Mismatch | None: ...
+    def check(self, command: Command, given: Any) -> Mismatch | None: ...
 
     def show(self, given: Any) -> str: ...
 
@@ -44,7 +44,7 @@ class Disagreement(Exception):
 
 @dataclass
 class Fuzzer:
-    adapter: Adapter
+    command: Command
     subject: Subject
     seconds: float
     most_inputs: int | None
@@ -89,7 +89,7 @@ class Fuzzer:
             return
         if self._spent() and not self._last:
             raise _Spent
-        if mismatch := self.subject.check(self.adapter, given):
+        if mismatch := self.subject.check(self.command, given):
             self._last = Disagreement(given, mismatch)
             if (mismatch.fault or "").startswith("a time-out"):
                 raise _Spent  # Shrinking would wait out a time-out at every step.

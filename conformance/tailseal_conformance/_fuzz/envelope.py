@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 from tailseal import envelope
-from tailseal_conformance._process import Adapter
+from tailseal_conformance._cases import Mismatch, compare
+from tailseal_conformance._process import Command
 from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.book import digest_of, sealed
-from tailseal_conformance._suites import Mismatch, compare
 from tailseal_conformance._table import BOM, TRACE, WIDE_TRACE
 
 _PIECES = st.sampled_from(
@@ -73,10 +73,10 @@ class Envelopes:
     def inputs(self) -> st.SearchStrategy[bytes]:
         return inputs()
 
-    def check(self, adapter: Adapter, given: bytes) -> Mismatch | None:
+    def check(self, command: Command, given: bytes) -> Mismatch | None:
         report = envelope.verify(given)
         body = None if self.role == "verify" else envelope.unseal(given) if report else b""
-        return compare(adapter.run(given), report.verdict.exit_code, body)
+        return compare(command.run(given), report.verdict.exit_code, body)
 
     def show(self, given: bytes) -> str:
         return quote_bytes(given, 400)

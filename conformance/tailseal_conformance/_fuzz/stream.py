@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from tailseal_conformance._cases import Mismatch, Trial, compare
 from tailseal_conformance._fuzz.envelope import (
     TEXT,
     as_whole_input,
@@ -15,11 +16,10 @@ from tailseal_conformance._fuzz.envelope import (
     name_and_purpose,
     padded_envelopes,
 )
-from tailseal_conformance._process import Adapter
+from tailseal_conformance._process import Command
 from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.frames import ID, OTHER_ID, header
 from tailseal_conformance._stream_table import Reading, read_pipe, receive
-from tailseal_conformance._suites import Mismatch, compare
 from tailseal_conformance._suites.stream import run_receiver
 from tailseal_conformance._table import EXIT_CODES
 
@@ -69,10 +69,10 @@ class Pipes:
     def inputs(self) -> st.SearchStrategy[bytes]:
         return _frames().map(b"".join).flatmap(as_whole_input)
 
-    def check(self, adapter: Adapter, given: bytes) -> Mismatch | None:
+    def check(self, command: Command, given: bytes) -> Mismatch | None:
         right = read_pipe(given)
         released = right.released if self.role == "open-stream" else None
-        return compare(adapter.run(given), EXIT_CODES[right.verdict], released)
+        return compare(command.run(given), EXIT_CODES[right.verdict], released)
 
     def show(self, given: bytes) -> str:
         return quote_bytes(given, 800)
@@ -93,9 +93,10 @@ class Messages:
         # A command needs at least one path.
         return st.builds(Delivery, _frames().filter(bool), st.none() | _IDS)
 
-    def check(self, adapter: Adapter, given: Delivery) -> Mismatch | None:
+    def check(self, command: Command, given: Delivery) -> Mismatch | None:
         right = receive(*given)
-        return compare(run_receiver(adapter, *given), EXIT_CODES[right.verdict], right.released)
+        outcome = run_receiver(command, Trial(files=given.messages, stream_id=given.expected_id))
+        return compare(outcome, EXIT_CODES[right.verdict], right.released)
 
     def show(self, given: Delivery) -> str:
         expecting = [f"with --id {given.expected_id}"] if given.expected_id else []

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tailseal._support.text import escape
-from tailseal_conformance._catalog import CannotScore, load_vectors
-from tailseal_conformance._gate import Problem, agreement, files, place, reference, vectors
+from tailseal_conformance._catalog import CannotScore, load_vectors, read_manifest
+from tailseal_conformance._gate import Problem, agreement, files, grammar, place, reference, vectors
 from tailseal_conformance._gate.changes import Change, SpecChanges
-from tailseal_conformance._gate.history import Base, present_files
+from tailseal_conformance._gate.history import Base, entries_of, present_files
 from tailseal_conformance._gate.ledger import as_reason
 from tailseal_conformance._gate.requirements import Coverage
+from tailseal_conformance._gate.scope import scope_of
 from tailseal_conformance._spec import Spec
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 
 @dataclass
@@ -28,31 +29,69 @@ class Findings:
     changes: list[Change] | None = None
     vectors: list[vectors.VectorChange] = field(default_factory=list)
     citations: list[str] = field(default_factory=list)
+    unaffected: list[str] = field(
+        default_factory=list
+    )  # Suites that the reference was not scored on.
 
 
-def check(root: Path, base_name: str, acknowledge: Collection[str], reason: str) -> Findings:
-    """Check a checkout, after recording the passages in `acknowledge`. Raises CannotScore."""
+def check(
+    root: Path,
+    base_name: str,
+    acknowledge: Collection[str],
+    reason: str,
+    *,
+    everything: bool = False,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Findings:
+    """Check a checkout, after recording the passages in `acknowledge`. Raises CannotScore.
+
+    The slow stages check only what a change since the base can affect, unless asked for `everything`.
+    Each tells `progress` what it is about to do.
+    """
     base = Base(root, base_name)
+    scope = scope_of(() if everything else base.changed_files())
     found = Findings(base.name, list(files.problems(root)))
     if not found.problems:
-        found.problems += [one for suite in ROLES for one in vectors.against_recipes(root, suite)]
+        found.problems += [
+            one for name in scope.recipes for one in vectors.against_recipes(root, name)
+        ]
+    if found.problems:
+        return found
+    specs = [Spec(root / file) for file in present_files(root, "spec") if file.endswith(".md")]
+    suites = {root / "spec" / f"{name}.md": name for name in SUITES}
+    _check_spec(root, base, specs, suites, acknowledge, as_reason(reason), found)
+    for spec in specs:
+        if not (name := suites.get(spec.path)):
+            found.problems += grammar.problems(spec, [])
+        elif name in scope.grammars:
+            if any(fence.info == "abnf" for fence in spec.fences):
+                progress(f"running the grammar of {place(spec.path)}")
+            found.problems += grammar.problems(spec, load_vectors(name))
     if not found.problems:
-        _check_spec(root, base, acknowledge, as_reason(reason), found)
-    if not found.problems:
-        found.problems += reference.problems()
+        found.unaffected = [name for name in SUITES if name not in scope.reference]
+        for number, name in enumerate(scope.reference, 1):
+            progress(f"scoring the reference on {name} ({number} of {len(scope.reference)})")
+            found.problems += reference.problems(name)
     return found
 
 
 def _check_spec(
-    root: Path, base: Base, acknowledge: Collection[str], reason: str, found: Findings
+    root: Path,
+    base: Base,
+    specs: list[Spec],
+    suites: dict[Path, str],
+    acknowledge: Collection[str],
+    reason: str,
+    found: Findings,
 ) -> None:
-    suites = {suite: load_vectors(suite) for suite in ROLES}
-    found.vectors = vectors.since_base(root, base, suites)
-    found.citations = list(vectors.changed_citations(base, suites))
+    """`suites` has the name of each suite, by the path of its spec."""
+    entries = {name: entries_of(read_manifest(name)) for name in SUITES}
+    found.vectors = vectors.since_base(root, base, entries)
+    found.citations = list(vectors.changed_citations(base, entries))
     changes = SpecChanges(root, base, found.vectors)
-    specs = [Spec(root / file) for file in present_files(root, "spec") if file.endswith(".md")]
-    own_vectors = {root / "spec" / f"{suite}.md": suites[suite] for suite in suites}
-    found.coverage = [Coverage(root, spec, own_vectors.get(spec.path, [])) for spec in specs]
+    found.coverage = [
+        Coverage(root, spec, entries.get(suites.get(spec.path, ""), {})) for spec in specs
+    ]
 
     known = changes.names().union(*(coverage.names() for coverage in found.coverage))
     if unknown := set(acknowledge) - known:
@@ -66,13 +105,14 @@ def _check_spec(
 
     found.changes = changes.since_base()
     found.problems += _ids_used_twice(specs)
+    envelopes = load_vectors("envelope")
+    all_ids = {rule.id for coverage in found.coverage for rule in coverage.requirements}
     for spec, coverage in zip(specs, found.coverage, strict=True):
-        found.problems += coverage.problems(unsettled)
-        found.problems += agreement.examples(spec, own_vectors.get(spec.path, []))
-        found.problems += agreement.exit_codes(spec, suites["envelope"])
-        if spec.path == root / "spec/envelope.md":
-            found.problems += agreement.grammar(spec, suites["envelope"])
-    found.problems += agreement.verdict_names(root / "spec/schema/verify.json", suites["envelope"])
+        found.problems += coverage.problems(unsettled, all_ids)
+        own = load_vectors(suites[spec.path]) if spec.path in suites else []
+        found.problems += agreement.examples(spec, own)
+        found.problems += agreement.exit_codes(spec, envelopes)
+    found.problems += agreement.verdict_names(root / "spec/schema/verify.json", envelopes)
     found.problems += [*changes.problems(), *vectors.unexcused(found.vectors, base)]
 
 

@@ -15,10 +15,10 @@ from tailseal.envelope import TailsealError
 from tailseal_conformance._catalog import read_json
 from tailseal_conformance._gate import Problem
 from tailseal_conformance._gate.history import present_files
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 _NEEDED = (
-    *(f"spec/{suite}.md" for suite in ROLES),
+    *(f"spec/{suite}.md" for suite in SUITES),
     "spec/envelope.abnf",
     "spec/schema/manifest.json",
     "spec/schema/verify.json",

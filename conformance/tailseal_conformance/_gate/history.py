@@ -12,6 +12,8 @@ from typing import Any
 from tailseal._support.text import escape
 from tailseal_conformance._catalog import CannotScore
 
+Entries = dict[str, dict[str, Any]]
+
 
 class Base:
     """The commit that a change is compared with. `name` is what the user called it.
@@ -37,15 +39,25 @@ class Base:
     def files(self, folder: str) -> list[str]:
         return _names(_git(self._root, "ls-tree", "-rz", "--name-only", self._commit, folder))
 
+    def changed_files(self) -> set[str]:
+        """Every file that differs from this commit's, committed or not."""
+        differing = _git(
+            self._root, "diff", "-z", "--name-only", "--no-renames", "--relative", self._commit
+        )
+        new = _git(self._root, "ls-files", "-z", "--others", "--exclude-standard")
+        return set() if differing is None else {*_names(differing), *_names(new)}
+
     @cached_property
-    def vectors(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """The entries of each suite's manifest, by id."""
+    def vectors(self) -> dict[str, Entries]:
+        """The entries of each suite's manifest."""
         files = [file for file in self.files("vectors") if file.endswith("/manifest.json")]
         manifests = [json.loads(self.read(file) or b"") for file in files]
-        return {
-            manifest["suite"]: {entry["id"]: entry for entry in manifest["vectors"]}
-            for manifest in manifests
-        }
+        return {manifest["suite"]: entries_of(manifest) for manifest in manifests}
+
+
+def entries_of(manifest: dict[str, Any]) -> Entries:
+    """Return a manifest's vectors and built cases, by id."""
+    return {entry["id"]: entry for entry in [*manifest["vectors"], *manifest.get("built", [])]}
 
 
 def present_files(root: Path, folder: str) -> list[str]:

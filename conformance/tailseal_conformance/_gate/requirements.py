@@ -1,7 +1,10 @@
-"""Each normative sentence has an id, and each id has a vector.
+"""Each normative sentence has an id, and each id has a case on its failing side.
 
-A suite's requirements.json has the wording of each id, which reports quote. For an id that no vector
-can show, it also has the test or the reason that stands in for one.
+That is a case which must end in a refusal. A rule about what is accepted or written has none, so its
+entry in the suite's requirements.json names, as `broken_in`, a case that breaking the rule fails.
+
+That file also has the wording of each id, which reports quote. For an id that no case can show, it has
+the `test` or the `reason` that stands in for one.
 """
 
 from __future__ import annotations
@@ -12,8 +15,9 @@ from pathlib import Path
 
 from tailseal._support.output import write_user_output
 from tailseal._support.text import count, escape, to_json
-from tailseal_conformance._catalog import CannotScore, Vector, read_json
+from tailseal_conformance._catalog import CannotScore, read_json
 from tailseal_conformance._gate import Problem, place
+from tailseal_conformance._gate.history import Entries
 from tailseal_conformance._spec import Requirement, Spec
 
 _RECIPES = "conformance/tailseal_conformance/_recipes/"
@@ -23,7 +27,7 @@ _NAMED_VECTORS = 3
 class Coverage:
     """One spec's requirements, beside the vectors and the requirements.json of its suite."""
 
-    def __init__(self, root: Path, spec: Spec, vectors: list[Vector]) -> None:
+    def __init__(self, root: Path, spec: Spec, vectors: Entries) -> None:
         self._root = root
         self._spec = spec
         self._vectors = vectors
@@ -55,7 +59,7 @@ class Coverage:
         if self.requirements:
             yield (
                 f"{escape(place(self._spec.path))}: {count(len(self.requirements), 'requirement')}, "
-                f"{count(len(self._vectors), 'vector')}"
+                f"{count(len(self._vectors), 'case')}"
             )
         for rule in self.requirements:
             citing, entry = self._citing(rule.id), self._record.get(rule.id, {})
@@ -63,9 +67,10 @@ class Coverage:
             stand_in = next(
                 (f"{key}: {entry[key]}" for key in ("test", "reason") if key in entry), ""
             )
-            yield f"  {rule.id:<24}{len(citing):>4}  {escape(shown or stand_in) or 'NOT COVERED'}"
+            cover = shown if self._has_failing_side(rule.id) else stand_in
+            yield f"  {rule.id:<24}{len(citing):>4}  {escape(cover) or 'NOT COVERED'}"
 
-    def problems(self, unacknowledged: Collection[str]) -> Iterator[Problem]:
+    def problems(self, unacknowledged: Collection[str], all_ids: set[str]) -> Iterator[Problem]:
         """The wording of the ids in `unacknowledged` is not expected to be recorded yet."""
         for sentence, line in self._spec.unlabelled():
             remedy = "start the sentence with a new id in brackets, such as [ENV-NEW-RULE]"
@@ -75,13 +80,11 @@ class Coverage:
                 remedy,
             )
         wording = {rule.id: rule.text for rule in self.requirements}
-        seen = wording.keys()
         for rule in self.requirements:
             yield from self._check_cover(rule)
-        for name in sorted(
-            {rule for vector in self._vectors for rule in vector.requirements} - seen
-        ):
-            fault = f"{_some(self._citing(name))} cites {name}, which {place(self._spec.path)} does not have"
+        cited = {rule for entry in self._vectors.values() for rule in entry["requirements"]}
+        for name in sorted(cited - all_ids):
+            fault = f"{_some(self._citing(name))} cites {name}, which no spec has"
             remedy = f"restore the id, or correct the recipe in {_RECIPES} and run `tailseal-conformance generate`"
             yield Problem(place(self._record_path.with_name("manifest.json")), fault, remedy)
         for name in sorted(self.names().difference(unacknowledged)):
@@ -91,14 +94,30 @@ class Coverage:
                 yield Problem(place(self._record_path), fault, remedy)
 
     def _citing(self, name: str) -> list[str]:
-        return [vector.id for vector in self._vectors if name in vector.requirements]
+        return [case for case, entry in self._vectors.items() if name in entry["requirements"]]
+
+    def _has_failing_side(self, name: str) -> bool:
+        named = self._record.get(name, {}).get("broken_in")
+        return any(
+            case == named or self._vectors[case]["expected"]["exit_code"]
+            for case in self._citing(name)
+        )
 
     def _check_cover(self, rule: Requirement) -> Iterator[Problem]:
         entry = self._record.get(rule.id, {})
         if "test" in entry and not self._test_exists(entry["test"]):
             fault = f"the test that stands in for {rule.id} does not exist: {entry['test']}"
             yield Problem(place(self._record_path), fault, "name it as tests/FILE.py::test_name")
-        if not (self._citing(rule.id) or entry.get("test") or entry.get("reason", "").strip()):
+        if self._has_failing_side(rule.id) or entry.get("test") or entry.get("reason", "").strip():
+            return
+        if self._citing(rule.id):
+            fault = f"{rule.id} has no case on its failing side: all that cite it end well"
+            remedy = (
+                "add one that has to be refused or to fail; if the rule has none, name one that "
+                f'breaking it fails, as "broken_in" in {place(self._record_path)}'
+            )
+            yield Problem(place(self._spec.path, rule.line), fault, remedy)
+        else:
             remedy = (
                 f"cite it in a recipe in {_RECIPES} and run `tailseal-conformance generate`; if no "
                 f'vector can show it, give it a "test" or a "reason" in {place(self._record_path)}'
@@ -121,7 +140,7 @@ def _read_record(path: Path) -> dict[str, dict[str, str]]:
     except AttributeError:
         pass
     raise CannotScore(
-        f'{escape(str(path))} has to map each id to an object of strings: "text", "test", "reason"'
+        f'{escape(str(path))} has to map each id to an object of strings: "text", "broken_in", "test", "reason"'
     )
 
 

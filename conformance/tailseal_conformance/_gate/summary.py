@@ -12,6 +12,7 @@ from tailseal_conformance._gate.check import Findings
 from tailseal_conformance._gate.ledger import Difference
 from tailseal_conformance._gate.passages import is_editorial
 from tailseal_conformance._gate.vectors import VectorChange
+from tailseal_conformance._gate.wording import Urgency
 from tailseal_conformance._reports.markup import fenced, literal
 
 _PROBLEMS_SHOWN = 30
@@ -32,6 +33,7 @@ def as_text(found: Findings, *, verbose: bool) -> str:
             paragraphs.append("\n".join(["vectors/", *lines_on_vectors]))
     shown = found.problems if verbose else found.problems[:_PROBLEMS_SHOWN]
     more = "; see them all with --verbose" if len(shown) < len(found.problems) else ""
+    paragraphs += _unaffected(found)
     return "\n\n".join([*paragraphs, *map(str, shown), f"gate: {_result(found)}{more}"])
 
 
@@ -56,7 +58,13 @@ def as_markdown(found: Findings) -> str:
         paragraphs += [
             f"**{word.capitalize()}:** {literal(text)}" for word, text in lines_on_vectors
         ]
-    return "\n\n".join(paragraphs) + "\n"
+    return "\n\n".join([*paragraphs, *map(literal, _unaffected(found))]) + "\n"
+
+
+def _unaffected(found: Findings) -> list[str]:
+    names = ", ".join(found.unaffected)
+    text = f"The reference was not scored on {names}: no change since {found.base} can affect that."
+    return [f"{text} --all scores it."] if names else []
 
 
 def _result(found: Findings) -> str:
@@ -76,7 +84,17 @@ def _headline(found: Findings) -> str:
 
 
 def _called_out_first(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: not any(wording.call_outs(change.old, change.new)))
+    return sorted(
+        changes, key=lambda change: min(_call_outs(change), default=(Urgency.NONE, ""))[0]
+    )
+
+
+def _call_outs(change: Change) -> list[tuple[Urgency, str]]:
+    is_rule, is_grammar = not is_editorial(change.name), change.name.endswith(".abnf")
+    found = list(wording.call_outs(change.old, change.new, is_rule=is_rule, is_grammar=is_grammar))
+    if is_rule and not change.vectors:
+        found.append((Urgency.NO_VECTOR, "no vector accompanies this change to a requirement"))
+    return found
 
 
 def _title(change: Change) -> str:
@@ -84,7 +102,7 @@ def _title(change: Change) -> str:
 
 
 def _details(change: Change, verbose: bool) -> Iterator[tuple[str, str]]:
-    yield from ((_CALL_OUT, text) for text in wording.call_outs(change.old, change.new))
+    yield from ((_CALL_OUT, text) for _, text in _call_outs(change))
     if change.move:
         yield "moved", change.move
     if change.difference is Difference.MOVED:

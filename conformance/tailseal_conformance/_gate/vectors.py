@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from tailseal_conformance._catalog import CannotScore, Vector, read_json, schema_problems
+from tailseal_conformance._catalog import CannotScore, read_json, schema_problems
 from tailseal_conformance._gate import Problem, place
-from tailseal_conformance._gate.history import Base
+from tailseal_conformance._gate.history import Base, Entries
 from tailseal_conformance._recipes import generate
 
 _REGENERATE = (
@@ -62,36 +61,39 @@ class VectorChange:
     erratum: str = ""
 
 
-def since_base(root: Path, base: Base, suites: dict[str, list[Vector]]) -> list[VectorChange]:
+def since_base(root: Path, base: Base, suites: dict[str, Entries]) -> list[VectorChange]:
     # An erratum excuses the change that brought it, and no later one.
     old_errata = json.loads(base.read(_ERRATA) or "[]")
     errata = {(e["suite"], e["id"]): e["reason"] for e in _errata(root) if e not in old_errata}
     changes = []
     for suite in {**suites, **base.vectors}:
-        released = base.vectors.get(suite, {})
-        present = {vector.id: vector for vector in suites.get(suite, [])}
+        released, present = base.vectors.get(suite, {}), suites.get(suite, {})
         for name, old in released.items():
             if change := _change(old, present.get(name)):
                 rules = frozenset(old["requirements"])
                 erratum = errata.get((suite, name), "").strip()
-                changes.append(VectorChange(suite, name, old["file"], rules, change, erratum))
+                changes.append(VectorChange(suite, name, _file(old), rules, change, erratum))
         changes += [
-            VectorChange(suite, name, vector.path.name, frozenset(vector.requirements))
-            for name, vector in present.items()
+            VectorChange(suite, name, _file(entry), frozenset(entry["requirements"]))
+            for name, entry in present.items()
             if name not in released
         ]
     return changes
 
 
-def changed_citations(base: Base, suites: dict[str, list[Vector]]) -> Iterator[str]:
+def _file(entry: dict[str, Any]) -> str:
+    return str(entry.get("file") or f"manifest.json ({entry['id']})")
+
+
+def changed_citations(base: Base, suites: dict[str, Entries]) -> Iterator[str]:
     """Say which requirements a vector of the base has begun, or has ceased, to cite."""
     changed: dict[tuple[str, str], list[str]] = {}
-    for suite, vectors in suites.items():
-        for vector in vectors:
-            if old := base.vectors.get(suite, {}).get(vector.id):
-                for rule in sorted({*old["requirements"]} ^ {*vector.requirements}):
-                    when = "now" if rule in vector.requirements else "no longer"
-                    changed.setdefault((rule, when), []).append(vector.id)
+    for suite, entries in suites.items():
+        for name, entry in entries.items():
+            if old := base.vectors.get(suite, {}).get(name):
+                for rule in sorted({*old["requirements"]} ^ {*entry["requirements"]}):
+                    when = "now" if rule in entry["requirements"] else "no longer"
+                    changed.setdefault((rule, when), []).append(name)
     for (rule, when), names in changed.items():
         yield f"{rule} is {when} cited by {', '.join(names)}"
 
@@ -108,14 +110,15 @@ def unexcused(changes: list[VectorChange], base: Base) -> Iterator[Problem]:
             yield Problem(f"vectors/{vector.suite}/{vector.file}", fault, remedy)
 
 
-def _change(old: dict[str, Any], new: Vector | None) -> str | None:
+def _change(old: dict[str, Any], new: dict[str, Any] | None) -> str | None:
     if new is None:
         return "this vector was removed"
-    if old["expected"] != new.expected:
-        return f"its expected result changed from {json.dumps(old['expected'])} to {json.dumps(new.expected)}"
-    if old["sha256"] != sha256(new.data).hexdigest():
+    if old["expected"] != new["expected"]:
+        was, now = json.dumps(old["expected"]), json.dumps(new["expected"])
+        return f"its expected result changed from {was} to {now}"
+    if old["sha256"] != new["sha256"]:
         return "its bytes changed"
-    lost = set(old["roles"]) - set(new.roles)
+    lost = set(old.get("roles", ())) - set(new.get("roles", ()))
     return f"it was removed from the role {', '.join(sorted(lost))}" if lost else None
 
 

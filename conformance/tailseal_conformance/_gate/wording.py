@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from enum import IntEnum
 
 from tailseal_conformance._spec import KEY_WORD
 
@@ -17,6 +18,27 @@ _DEMAND = re.compile(rf"{KEY_WORD}(?: NOT\b| not\b)?(?: be\b)?(?: [^\s.,:;]+)?")
 _DEMAND_IN_LOWER_CASE = re.compile(
     r"\b(?:[Mm]ust|[Ss]hall|[Ss]hould|required|ha(?:s|ve) to|\w+ers? may)\b(?: not\b)?(?: \w+)?"
 )
+_GRAMMAR = re.compile(r"(?ms)^ *(?:`{3,}|~{3,}) *abnf\b.*?^ *(?:`{3,}|~{3,})")
+_NUMBER = re.compile(
+    r"(?i)\d+(?:[,.^]\d+)*(?: [KMG]i?B\b)?|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten"
+    r"|sixteen|hundred|thousand|once|twice|first|second|last|at most|at least|exactly|more|fewer|less)\b"
+)
+_NEGATION = re.compile(
+    r"(?i)\b(?:not?|never|none|nothing|nobody|neither|nor|cannot|without|unless|unlike|except|only"
+    r"|otherwise|instead)\b|n't\b"
+)
+_LIST_NUMBER = re.compile(r"(?m)^\s*\d+\. ")
+
+
+class Urgency(IntEnum):
+    """Why a reviewer has to look at a change. The lowest comes first."""
+
+    GRAMMAR = 1
+    NUMBER = 2
+    NEGATION = 3
+    DEMAND = 4
+    NO_VECTOR = 5
+    NONE = 6
 
 
 def excerpts(old: str, new: str) -> Iterator[tuple[str, str]]:
@@ -55,8 +77,27 @@ def has_same_words(old: str, new: str) -> bool:
     return old.split() == new.split()
 
 
-def call_outs(old: str, new: str) -> Iterator[str]:
+def call_outs(
+    old: str, new: str, *, is_rule: bool, is_grammar: bool
+) -> Iterator[tuple[Urgency, str]]:
     """Yield a sentence for each change that may alter what the spec demands."""
+    if is_grammar or _GRAMMAR.findall(old) != _GRAMMAR.findall(new):
+        yield Urgency.GRAMMAR, "a grammar changed"
+    if is_rule and old and new:
+        was, now = (_LIST_NUMBER.sub("", _GRAMMAR.sub("", text)) for text in (old, new))
+        for urgency, pattern in (Urgency.NUMBER, _NUMBER), (Urgency.NEGATION, _NEGATION):
+            if any(edit := _lost_and_gained(pattern, was, now)):
+                yield urgency, f"a {urgency.name.lower()} changed: {_became(*edit)}"
+    yield from ((Urgency.DEMAND, text) for text in _changed_demands(old, new))
+
+
+def _became(lost: str, gained: str) -> str:
+    if lost and gained:
+        return f"{lost} became {gained}"
+    return f"{gained} was added" if gained else f"{lost} was removed"
+
+
+def _changed_demands(old: str, new: str) -> Iterator[str]:
     lost, gained = _lost_and_gained(_DEMAND, old, new)
     if lost and gained:
         yield f"a key word, or what it demands, changed: {lost} became {gained}"

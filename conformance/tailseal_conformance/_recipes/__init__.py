@@ -10,43 +10,26 @@ from importlib import import_module
 
 from tailseal._support.text import to_json
 from tailseal.envelope import TailsealError
+from tailseal_conformance._cases import Case
 from tailseal_conformance._recipes.book import Book, Draft
-
-_MODULES = {
-    "envelope": (
-        "envelope_intact",
-        "envelope_cut",
-        "envelope_altered",
-        "envelope_comparisons",
-        "envelope_parsers",
-        "envelope_foreign",
-        "envelope_buffers",
-    ),
-    "parts": ("parts",),
-    "stream": ("stream_whole", "stream_faults", "stream_messages", "stream_writing"),
-    "mailbox": ("mailbox_reading", "mailbox_protocol"),
-    "handoff": (
-        "handoff_common",
-        "handoff_vendors",
-        "handoff_speech",
-        "handoff_replays",
-        "handoff_opencode",
-    ),
-}
+from tailseal_conformance._suites import SUITES
 
 
-def generate(suite: str) -> dict[str, bytes]:
+def generate(name: str) -> dict[str, bytes]:
     """Return the files of a suite's folder by name, the manifest among them."""
-    book = Book()
-    for module in _MODULES[suite]:
+    suite = SUITES[name]
+    book = Book(suite.version)
+    for module in suite.recipes.split():
         import_module(f"{__name__}.{module}").write(book)
     files: dict[str, bytes] = {}
     for draft in book.drafts:
         if draft.file in files:
-            raise TailsealError(f"two recipes of the {suite} suite are both named {draft.id}")
+            raise TailsealError(f"two recipes of the {name} suite are both named {draft.id}")
         files[draft.file] = draft.data
     entries = [_entry(draft) for draft in sorted(book.drafts, key=lambda draft: draft.id)]
-    manifest = {"version": 1, "suite": suite, "vectors": entries}
+    manifest = {"version": 1, "suite": name, "vectors": entries}
+    if built := [_built(case, role) for role in suite.roles for case in suite.built_cases(role)]:
+        manifest["built"] = built
     return {**files, "manifest.json": to_json(manifest, indent=1).encode() + b"\n"}
 
 
@@ -60,4 +43,15 @@ def _entry(draft: Draft) -> dict[str, object]:
         "file": draft.file,
         "sha256": sha256(draft.data).hexdigest(),
         "expected": draft.expected,
+        **({"other_version": draft.other_version} if draft.other_version else {}),
+    }
+
+
+def _built(case: Case, role: str) -> dict[str, object]:
+    return {
+        "id": f"{role}/{case.id}",
+        "purpose": case.purpose,
+        "requirements": case.requirements,
+        "sha256": case.trial().digest,
+        "expected": {"exit_code": case.exit_code},
     }

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import count
 from typing import Any
 
 from tailseal._support.text import to_json
-from tailseal_conformance._table import EXIT_CODES
+from tailseal_conformance._table import EXIT_CODES, LAST_VERSION
 
 BODY = b"Do not publish.\n"
+NEVER_ASSIGNED = b"%d" % (LAST_VERSION + 1)
+_ASSIGNABLE = re.compile(rb"(?:TAILSEAL[-A-Z]*/|tailseal: )([2-%d])(?![0-9])" % LAST_VERSION)
 
 
 def digest_of(body: bytes) -> bytes:
@@ -67,12 +70,17 @@ class Draft:
     file: str
     data: bytes
     expected: dict[str, Any]
+    other_version: int | None = None
 
 
 @dataclass
 class Book:
-    """Collects vectors. `rules` are requirement ids without their prefix, between spaces."""
+    """Collects one version's vectors. `rules` are requirement ids without their prefix, between spaces.
 
+    Past version 1, the prefix has the version in it, as ENV2 does, and so does each vector's id.
+    """
+
+    version: int = 1
     drafts: list[Draft] = field(default_factory=list)
 
     def intact(
@@ -92,7 +100,7 @@ class Book:
         rules, roles = f"{rules} INTACT RELEASE", ["verify", "open"]
         if data == sealed(body):
             rules, roles = f"{rules} WRITE WRITE-RAW", [*roles, "seal"]
-        self._envelope(family, name, purpose, rules, roles, data, {**outcome("intact"), **place})
+        self.envelope(family, name, purpose, rules, roles, data, {**outcome("intact"), **place})
 
     def truncated(self, name: str, purpose: str, rules: str, data: bytes, family: str = "") -> None:
         self._rejected("truncated", name, purpose, rules, data, family)
@@ -109,12 +117,15 @@ class Book:
     def _rejected(
         self, verdict: str, name: str, purpose: str, rules: str, data: bytes, family: str
     ) -> None:
-        rules = f"{rules} {verdict.upper()}"
-        self._envelope(
-            family or verdict, name, purpose, rules, ["verify", "open"], data, outcome(verdict)
-        )
+        rules += f" {verdict.upper()}" * (self.version == 1)  # Which has a rule for each verdict.
+        about = purpose, rules, ["verify", "open"]
+        self.envelope(family or verdict, name, *about, data, outcome(verdict))
+        if other := self._other_version_in(data):  # A reader of that version is given this twin.
+            twin = re.sub(b"(?<=TAILSEAL/)%d" % other, NEVER_ASSIGNED, data)
+            name, purpose = f"{name}-never-assigned", f"{purpose} Here the version is 9."
+            self.envelope(family or verdict, name, purpose, *about[1:], twin, outcome(verdict))
 
-    def _envelope(
+    def envelope(
         self,
         family: str,
         name: str,
@@ -124,9 +135,12 @@ class Book:
         data: bytes,
         expected: dict[str, Any],
     ) -> None:
-        ids, full_name = _ids("ENV", rules), f"{family}-{name}"
+        """Add a vector that is one input, of any version's syntax."""
+        other = None if "body_offset" in expected else self._other_version_in(data)
+        ids, full_name = self._ids("ENV", rules), self._full_name(family, name)
+        file = f"{full_name}.bin"
         self.drafts.append(
-            Draft(family, full_name, purpose, ids, roles, f"{full_name}.bin", data, expected)
+            Draft(family, full_name, purpose, ids, roles, file, data, expected, other)
         )
 
     def scenario(
@@ -141,18 +155,24 @@ class Book:
     ) -> None:
         """Add a vector that is a JSON file. `rules` starts with the prefix of its ids."""
         prefix, _, rules = rules.partition(": ")
-        data, full_name = to_json(content, indent=1).encode() + b"\n", f"{family}-{name}"
-        ids = _ids(prefix, rules)
-        self.drafts.append(
-            Draft(
-                family, full_name, purpose, ids, roles.split(), f"{full_name}.json", data, expected
-            )
+        data, full_name = to_json(content, indent=1).encode() + b"\n", self._full_name(family, name)
+        about = family, full_name, purpose, self._ids(prefix, rules), roles.split()
+        other = self._other_version_in(data)
+        self.drafts.append(Draft(*about, f"{full_name}.json", data, expected, other))
+
+    def _other_version_in(self, data: bytes) -> int | None:
+        """Return a version that `data` names, is not this one, and could be assigned some day."""
+        return min(
+            {int(digit) for digit in _ASSIGNABLE.findall(data)} - {self.version}, default=None
         )
+
+    def _full_name(self, family: str, name: str) -> str:
+        return f"v{self.version}-" * (self.version > 1) + f"{family}-{name}"
+
+    def _ids(self, prefix: str, rules: str) -> list[str]:
+        prefix += str(self.version) * (self.version > 1)
+        return [f"{prefix}-{rule}" for rule in dict.fromkeys(rules.split())]
 
 
 def outcome(verdict: str) -> dict[str, Any]:
     return {"verdict": verdict, "exit_code": EXIT_CODES[verdict]}
-
-
-def _ids(prefix: str, rules: str) -> list[str]:
-    return [f"{prefix}-{rule}" for rule in dict.fromkeys(rules.split())]

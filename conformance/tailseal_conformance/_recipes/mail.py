@@ -95,15 +95,19 @@ def check(*messages: dict[str, Any], options: str = "", agent: str = "bob", **re
     )
 
 
-def add(book: Book, name: str, purpose: str, rules: str, *steps: Step) -> None:
-    """Add a vector whose pool starts with alice and bob, both just seen."""
+def in_a_new_pool(*steps: Step) -> list[Step]:
+    """Return the steps, of which the first now starts a pool with alice and bob, both just seen."""
     pool = {"AGENTCHUTE.md": "# AGENTCHUTE.md\n"}
     for agent in ("alice", "bob"):
         pool |= {
             f"{LOOP}/agents/{agent}.md": row(agent).decode(),
             f"{LOOP}/inbox/{agent}/.keep": "",
         }
-    first = {**steps[0], "write": pool | steps[0].get("write", {})}
+    return [{**steps[0], "write": pool | steps[0].get("write", {})}, *steps[1:]]
+
+
+def add(book: Book, name: str, purpose: str, rules: str, *steps: Step) -> None:
+    """Add a vector whose steps start in a new pool."""
     family, _, name = name.partition("-")
     book.scenario(
         "mail",
@@ -111,6 +115,6 @@ def add(book: Book, name: str, purpose: str, rules: str, *steps: Step) -> None:
         name,
         purpose,
         f"MAIL: {rules}",
-        {"steps": [first, *steps[1:]]},
+        {"steps": in_a_new_pool(*steps)},
         {"exit_code": steps[-1]["exit_code"]},
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tailseal_conformance._catalog import encode_bytes
-from tailseal_conformance._recipes.book import BODY, GOOD, Book, prose
+from tailseal_conformance._recipes.book import BODY, GOOD, Book, prose, sealed
 from tailseal_conformance._recipes.mail import (
     add,
     check,
@@ -17,7 +17,7 @@ from tailseal_conformance._recipes.mail import (
     ref,
     step,
 )
-from tailseal_conformance._table import BOM
+from tailseal_conformance._table import BOM, body_of
 
 _TEXT = b"Is the build green?\n"
 _ASK = letter(_TEXT, ask=True)
@@ -27,6 +27,7 @@ _RECEIPT = {"R": "receipt"}
 def write(book: Book) -> None:
     _readable(book)
     _damaged(book)
+    _extended(book)
     _quarantined(book)
     _two_phases(book)
     _budgets(book)
@@ -259,6 +260,33 @@ def _damaged(book: Book) -> None:
         shown,
         step("ack bob {R}", files={"archive/*": [b""]}),
     )
+
+
+def _extended(book: Book) -> None:
+    frontmatter, _, body = _ASK.partition(b"---\n\n")
+    more = (body_of(body) or b"").replace(b"true\n\n", b"true\npriority: high\n\n")
+    later = frontmatter.replace(b"tailseal: 1", b"tailseal: 9")
+    for name, purpose, file, verdict in [
+        (
+            "damaged-unknown-sealed-field",
+            "Version 1's header has no other field.",
+            frontmatter + b"---\n\n" + sealed(more),
+            "altered",
+        ),
+        (
+            "damaged-later-version-with-new-field",
+            "A new sealed field comes with a new version, and is then no false alarm.",
+            later + b"---\n\n" + sealed(more.replace(b"MAIL/1", b"MAIL/9")),
+            "unsupported",
+        ),
+        (
+            "read-unknown-unsealed-field",
+            "The frontmatter can gain a key, which is not sealed.",
+            frontmatter + b"priority: high\n---\n\n" + body,
+            "intact",
+        ),
+    ]:
+        _one(book, name, purpose, "EXTEND", file, verdict, _TEXT if verdict == "intact" else None)
 
 
 def _quarantined(book: Book) -> None:

@@ -9,31 +9,24 @@ from tailseal_conformance._recipes.book import (
     Book,
     digest_of,
     other_digit,
-    outcome,
     prose,
     sealed,
 )
+from tailseal_conformance._recipes.sets import add_join, part_header, part_set
 from tailseal_conformance._table import BOM
 
 _WHOLE = b"one\ntwo\nthree\n"
 
 
+_PIECES = (b"one\n", b"two\n", b"three\n")
+_ONE, _TWO, _THREE = part_set(*_PIECES)
+_TWO_CHANGED = _TWO.replace(b"two", b"ten")
+
+
 def _part(
     number: int, count: int, piece: bytes, whole: bytes = _WHOLE, old: bytes = b"", new: bytes = b""
 ) -> bytes:
-    header = b"TAILSEAL-PART/1 number=%d count=%d bytes=%d sha256=%b\n\n"
-    header %= (number, count, len(whole), digest_of(whole))
-    return sealed(header.replace(old, new) + piece)
-
-
-def _set(*pieces: bytes, old: bytes = b"", new: bytes = b"") -> list[bytes]:
-    whole = b"".join(pieces)
-    return [_part(n, len(pieces), piece, whole, old, new) for n, piece in enumerate(pieces, 1)]
-
-
-_PIECES = (b"one\n", b"two\n", b"three\n")
-_ONE, _TWO, _THREE = _set(*_PIECES)
-_TWO_CHANGED = _TWO.replace(b"two", b"ten")
+    return sealed(part_header(number, count, whole).replace(old, new) + piece)
 
 
 def write(book: Book) -> None:
@@ -47,19 +40,6 @@ def write(book: Book) -> None:
     _splits(book)
 
 
-def _join(
-    book: Book,
-    verdict: str,
-    name: str,
-    purpose: str,
-    rules: str,
-    parts: list[bytes],
-    whole: bytes = b"",
-) -> None:
-    content = {"parts": list(map(encode_bytes, parts)), "whole": encode_bytes(whole)}
-    book.scenario("join", verdict, name, purpose, f"PART: {rules}", content, outcome(verdict))
-
-
 def _proved(book: Book) -> None:
     digest, many = digest_of(_WHOLE), [b"%d " % n for n in range(12)]
     for name, purpose, rules, parts, whole in [
@@ -67,7 +47,7 @@ def _proved(book: Book) -> None:
             "spec-example",
             "The example of the spec, with its first part.",
             "HEADER",
-            _set(b"Do not ", b"publish.\n"),
+            part_set(b"Do not ", b"publish.\n"),
             BODY,
         ),
         ("in-order", "Three parts in order.", "HEADER", [_ONE, _TWO, _THREE], _WHOLE),
@@ -83,11 +63,11 @@ def _proved(book: Book) -> None:
             "twelve",
             "Part 10 comes after part 9, not after part 1.",
             "ANY-ORDER",
-            _set(*many)[::-1],
+            part_set(*many)[::-1],
             b"".join(many),
         ),
-        ("single", "A set of one.", "HEADER", _set(_WHOLE), _WHOLE),
-        ("empty", "An empty whole.", "HEADER", _set(b""), b""),
+        ("single", "A set of one.", "HEADER", part_set(_WHOLE), _WHOLE),
+        ("empty", "An empty whole.", "HEADER", part_set(b""), b""),
         (
             "padded",
             "A repeat differs only outside its envelope.",
@@ -106,14 +86,14 @@ def _proved(book: Book) -> None:
             "awkward-slices",
             "Slices of blank lines and binary.",
             "HEADER",
-            _set(b"\n\n", b"\xff\0\r\n", b" "),
+            part_set(b"\n\n", b"\xff\0\r\n", b" "),
             b"\n\n\xff\0\r\n ",
         ),
         (
             "whole-is-a-part",
             "The whole is itself a part.",
             "HEADER",
-            _set(_ONE[:90], _ONE[90:]),
+            part_set(_ONE[:90], _ONE[90:]),
             _ONE,
         ),
         (
@@ -131,6 +111,50 @@ def _proved(book: Book) -> None:
             _WHOLE,
         ),
         (
+            "empty-slices",
+            "A slice can be empty, and its part still counts.",
+            "HEADER",
+            part_set(b"", b"a", b"", b"b", b""),
+            b"ab",
+        ),
+        (
+            "equal-slices",
+            "Two parts have the same slice.",
+            "ANY-ORDER",
+            part_set(b"a", b"a"),
+            b"aa",
+        ),
+        (
+            "repeat-in-upper-case",
+            "A repeat has the same slice, and spells the digest otherwise.",
+            "ANY-ORDER HEADER",
+            [_ONE, _TWO, _part(2, 3, b"two\n", old=digest, new=digest.upper()), _THREE],
+            _WHOLE,
+        ),
+        (
+            "beside-all-kinds",
+            "A complete set beside an empty file, another version and envelopes that are no parts.",
+            "RESENT",
+            [
+                b"",
+                _ONE,
+                GOOD.replace(b"/1", b"/9"),
+                _TWO,
+                GOOD,
+                _part(4, 3, b"x"),
+                _THREE,
+                _TWO[:9],
+            ],
+            _WHOLE,
+        ),
+        (
+            "beside-damaged-other-set",
+            "A damaged part's header proves nothing, so it makes no second set.",
+            "RESENT ONE-SET",
+            [part_set(b"uno", b"dos")[0].replace(b"uno", b"una"), _ONE, _TWO, _THREE],
+            _WHOLE,
+        ),
+        (
             "stray-file",
             "A complete set beside plain text.",
             "RESENT",
@@ -138,7 +162,7 @@ def _proved(book: Book) -> None:
             _WHOLE,
         ),
     ]:
-        _join(book, "intact", name, purpose, f"{rules} PROOF", parts, whole)
+        add_join(book, "intact", name, purpose, f"{rules} PROOF", parts, whole)
 
 
 def _refused(book: Book) -> None:
@@ -151,8 +175,11 @@ def _refused(book: Book) -> None:
             "empty-part-missing",
             "The absent part is empty, so the digest alone would pass.",
             "",
-            _set(b"a", b"")[:1],
+            part_set(b"a", b"")[:1],
         ),
+        ("first-alone", "One intact part of three is not the whole.", "ALONE", [_ONE]),
+        ("last-alone", "Nor is the last, although its number is the count.", "ALONE", [_THREE]),
+        ("empty-file", "An empty file stands for part 2.", "VERDICT", [_ONE, b"", _THREE]),
         ("part-cut", "Part 2 is cut.", "HEADER", [_ONE, _TWO[:-20], _THREE]),
         ("only-a-cut", "The only input is cut.", "HEADER", [_ONE[:40]]),
         (
@@ -162,8 +189,8 @@ def _refused(book: Book) -> None:
             [_part(1, 10**15 - 1, b"one\n", old=b"bytes=14", new=b"bytes=" + b"9" * 15)],
         ),
     ]:
-        _join(book, "truncated", name, purpose, f"{rules} PROOF VERDICT", parts)
-    other = _set(b"ONE\n", b"TWO\n", b"THREE\n")
+        add_join(book, "truncated", name, purpose, f"{rules} PROOF VERDICT", parts)
+    other = part_set(b"ONE\n", b"TWO\n", b"THREE\n")
     for name, purpose, rules, parts in [
         (
             "part-changed",
@@ -187,7 +214,7 @@ def _refused(book: Book) -> None:
             "wrong-length",
             "The digest is right, and the length is not.",
             "PROOF",
-            _set(*_PIECES, old=b"bytes=14", new=b"bytes=15"),
+            part_set(*_PIECES, old=b"bytes=14", new=b"bytes=15"),
         ),
         ("foreign-part", "Part 2 is from another message.", "ONE-SET", [_ONE, other[1], _THREE]),
         (
@@ -214,6 +241,19 @@ def _refused(book: Book) -> None:
             "ONE-SET",
             [_part(2, 3, b"ten\n"), _ONE, _TWO, _THREE],
         ),
+        (
+            "conflict-empty-first",
+            "A first part 2 is empty, which is not the same as absent.",
+            "ONE-SET",
+            [_ONE, _part(2, 3, b""), _TWO, _THREE],
+        ),
+        ("foreign-and-missing", "Two sets, and neither is complete.", "ONE-SET", [_ONE, other[0]]),
+        (
+            "unsupported-input",
+            "An envelope of another version stands for part 2.",
+            "",
+            [_ONE, _TWO.replace(b"L/1", b"L/9"), _THREE],
+        ),
         ("ordinary-envelope", "An intact envelope that is no part.", "HEADER", [GOOD]),
         ("plain-text", "Plain text stands for part 2.", "HEADER", [_ONE, b"two\n", _THREE]),
         ("number-zero", "Parts are numbered from 1.", "HEADER", [_part(0, 1, _WHOLE)]),
@@ -222,22 +262,22 @@ def _refused(book: Book) -> None:
             "leading-zero",
             "The number has a leading zero.",
             "HEADER",
-            _set(_WHOLE, old=b"number=", new=b"number=0"),
+            part_set(_WHOLE, old=b"number=", new=b"number=0"),
         ),
         (
             "other-version",
             "The header is of version 2.",
             "HEADER",
-            _set(_WHOLE, old=b"PART/1", new=b"PART/2"),
+            part_set(_WHOLE, old=b"PART/1", new=b"PART/2"),
         ),
         (
             "one-lf",
             "No blank line follows the header.",
             "HEADER",
-            _set(_WHOLE, old=b"\n\n", new=b"\n"),
+            part_set(_WHOLE, old=b"\n\n", new=b"\n"),
         ),
     ]:
-        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+        add_join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
 
 
 def _near_digests(book: Book) -> None:
@@ -265,18 +305,18 @@ def _near_digests(book: Book) -> None:
         ("top-bits", "in the top bits of two bytes, which add up to 256", _WHOLE, top_bits),
     ]:
         pieces = whole.splitlines(keepends=True)
-        right, wrong = _set(*pieces), _set(*pieces, old=digest_of(whole), new=near)
+        right, wrong = part_set(*pieces), part_set(*pieces, old=digest_of(whole), new=near)
         purpose = f"The stated digest differs from the whole's {how}."
-        _join(book, "altered", f"digest-{name}", purpose, "PROOF VERDICT", wrong)
+        add_join(book, "altered", f"digest-{name}", purpose, "PROOF VERDICT", wrong)
         # In the middle, so that the proof passes by the first part's header and by the last's.
         mixed = [right[0], wrong[1], right[2]]
         purpose = f"Part 2 has the right slice, but its digest differs from the others' {how}."
-        _join(book, "altered", f"set-digest-{name}", purpose, "ONE-SET VERDICT", mixed)
+        add_join(book, "altered", f"set-digest-{name}", purpose, "ONE-SET VERDICT", mixed)
 
 
 def _near_sizes(book: Book) -> None:
     def stating(length: int) -> list[bytes]:
-        return _set(*_PIECES, old=b"bytes=14", new=b"bytes=%d" % length)
+        return part_set(*_PIECES, old=b"bytes=14", new=b"bytes=%d" % length)
 
     for name, purpose, rules, parts in [
         (
@@ -304,24 +344,26 @@ def _near_sizes(book: Book) -> None:
             [_ONE, stating(15)[1], _THREE],
         ),
     ]:
-        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+        add_join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
     purpose, alone = "The count is 1 in its low 32 bits.", [_part(1, 1 + 2**32, _WHOLE)]
-    _join(book, "truncated", "count-wraps", purpose, "PROOF VERDICT", alone)
+    add_join(book, "truncated", "count-wraps", purpose, "PROOF VERDICT", alone)
     purpose = "Part 2 is absent, and part 1 alone is longer than the whole."
-    _join(book, "truncated", "absent-and-too-long", purpose, "VERDICT", [_part(1, 2, _WHOLE * 2)])
+    add_join(
+        book, "truncated", "absent-and-too-long", purpose, "VERDICT", [_part(1, 2, _WHOLE * 2)]
+    )
 
 
 def _near_copies(book: Book) -> None:
     """The odd copy stands between two right ones, so keeping the first or the last hides it."""
     whole = b"one\0two"
-    first, second = _set(b"one\0tw", b"o")
+    first, second = part_set(b"one\0tw", b"o")
     for name, purpose, odd in [
         ("after-zero-byte", "A copy of part 1 differs only after a zero byte.", b"one\0TW"),
         ("shorter", "A copy of part 1 has only the start of the slice.", b"one\0t"),
         ("longer", "A copy of part 1 has the slice, and then more.", b"one\0two"),
     ]:
         parts = [first, _part(1, 2, odd, whole), first, second]
-        _join(book, "altered", f"conflict-{name}", purpose, "ONE-SET VERDICT", parts)
+        add_join(book, "altered", f"conflict-{name}", purpose, "ONE-SET VERDICT", parts)
 
 
 def _near_headers(book: Book) -> None:
@@ -334,7 +376,9 @@ def _near_headers(book: Book) -> None:
         ),
         ("field-after-digest", "The header has one more field.", b"\n\n", b" name=x\n\n"),
     ]:
-        _join(book, "altered", name, purpose, "HEADER VERDICT", _set(_WHOLE, old=old, new=new))
+        add_join(
+            book, "altered", name, purpose, "HEADER VERDICT", part_set(_WHOLE, old=old, new=new)
+        )
 
 
 def _two_faults(book: Book) -> None:
@@ -359,7 +403,7 @@ def _two_faults(book: Book) -> None:
             [_ONE, _TWO, _part(2, 3, b"ten\n")],
         ),
     ]:
-        _join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
+        add_join(book, "altered", name, purpose, f"{rules} VERDICT", parts)
 
 
 def _uneven(unit: bytes, times: int) -> bytes:
@@ -406,6 +450,17 @@ def _splits(book: Book) -> None:
             _uneven(b" line of the text\n", 1000),
             400,
         ),
+        ("count-9-or-10", "The count is about to gain a digit.", "", b"w" * 1500, 400),
+        ("count-99-or-100", "The count is about to gain another.", "", b"w" * 15_900, 400),
+        ("only-line-ends", "Every byte is a place to cut.", "LINES", b"\n" * 1500, 400),
+        (
+            "carriage-returns",
+            "A CR is no LF, even after one.",
+            "LINES",
+            _uneven(b"\n\rab\r", 900),
+            400,
+        ),
+        ("cap-past-32-bits", "The cap is 5 in its low 32 bits.", "", prose(900), 2**32 + 5),
         ("bom", "The whole starts with a byte order mark.", "", BOM + BODY, 400),
         ("binary", "Bytes that are no text.", "", bytes(range(256)) * 4 + b"\x80" * 900, 400),
         (
@@ -431,3 +486,8 @@ def _splits(book: Book) -> None:
             content,
             {"exit_code": 1},
         )
+    content = {"whole": "", "max_bytes": 199}
+    purpose = "Even an empty whole needs room for its part."
+    book.scenario(
+        "split", "split", "cap-199-empty", purpose, "PART: SMALL-CAP", content, {"exit_code": 1}
+    )

@@ -47,7 +47,10 @@ def _frames_lost(streams: StreamBook) -> None:
         _FIRST_TWO,
         [[3, None]],
     )
-    lost("one-frame", "One intact frame is not the whole.", ONE, _FIRST, [[2, None]])
+    purpose = "One intact frame is not the whole."
+    streams.pipe(
+        "truncated", "one-frame", purpose, "END WHOLE MISSING ALONE", ONE, _FIRST, [[2, None]]
+    )
     lost(
         "heartbeat-at-end",
         "An empty frame does not close.",
@@ -121,6 +124,12 @@ def _bad_first(streams: StreamBook) -> None:
             "Another version.",
             _ALL.replace(b"TAILSEAL/1", b"TAILSEAL/2"),
         ),
+        (
+            "unsupported",
+            "version-9",
+            "A version that is never assigned.",
+            _ALL.replace(b"L/1", b"L/9"),
+        ),
         ("altered", "first-changed", "The first frame is changed.", _CHANGED + ONE + THREE),
         ("altered", "text-first", "Text comes before the frames.", b"Here:\n" + _ALL),
         ("altered", "long-text-first", "Only the rest tells.", b"x" * 200_000 + _ALL),
@@ -148,6 +157,11 @@ def _damage(streams: StreamBook) -> None:
         ("bom-between", "A BOM between two frames.", BOM + TWO),
         ("form-feed-between", "A form feed is no padding.", b"\f" + TWO),
         ("version-2-later", "It is too late for `unsupported`.", TWO.replace(b"L/1", b"L/2")),
+        (
+            "version-9-later",
+            "So it is for one that is never assigned.",
+            TWO.replace(b"L/1", b"L/9"),
+        ),
         ("repeat-changed", "A repeat has to be intact too.", ONE.replace(b"one", b"eno") + TWO),
     ]:
         altered(name, purpose, "DAMAGE RELEASE", ONE + second + THREE, _FIRST)

@@ -46,6 +46,20 @@ def _whole(streams: StreamBook) -> None:
         ("damage-after-whole", "A whole stream stays whole.", "GO-ON", [ONE, TWO, THREE, _CHANGED]),
     ]:
         streams.messages("intact", name, purpose, rules, messages, WHOLE)
+    purpose = "A held frame with no data is still read."
+    beats = [frame(3, b"a", last=True), frame(2, b""), frame(1, b"")]
+    streams.messages("intact", "held-heartbeat", purpose, "ORDER", beats, b"a")
+    purpose = "A repeat is no conflict, whatever it says of the end."
+    again = [ONE, TWO, frame(1, b"", last=True), THREE, frame(3, b"more")]
+    streams.messages("intact", "repeat-gains-or-loses-last", purpose, "REPEAT", again, WHOLE)
+    awkward = BOM + b"\n\n\r\n\0\xff " + THREE
+    purpose = "Data is neither decoded nor trimmed."
+    messages = [frame(1, awkward), frame(2, b"\n", last=True)]
+    streams.messages("intact", "awkward-data", purpose, "FRAME", messages, awkward + b"\n")
+    purpose = "Frame 10 comes after frame 9, not after frame 1."
+    twelve = [frame(n, b"%d " % n, last=n == 12) for n in range(12, 0, -1)]
+    released = b"".join(b"%d " % n for n in range(1, 13))
+    streams.messages("intact", "twelve-reversed", purpose, "ORDER", twelve, released)
     large = b"x" * (2 * MIB)
     purpose = "A held frame has more data than a writer may put in one."
     messages = [frame(2, large, last=True), ONE]
@@ -60,6 +74,11 @@ def _refused_messages(streams: StreamBook) -> None:
         ("empty", "An empty message", b""),
         ("text", "Plain text", b"Are you there?\n"),
         ("version-2", "An envelope of another version", TWO.replace(b"L/1", b"L/2")),
+        (
+            "version-9",
+            "An envelope of a version that is never assigned",
+            TWO.replace(b"L/1", b"L/9"),
+        ),
         ("no-frame", "A plain envelope", GOOD),
         ("two-frames", "A message of two frames", frame(2, b"ten\n") + THREE),
         ("text-after", "A frame with text after it", frame(2, b"ten\n") + b"Thanks.\n"),
@@ -109,6 +128,7 @@ def _conflicts(streams: StreamBook) -> None:
     for name, purpose, messages, released in [
         ("after-whole", "A frame above the last undoes `intact`.", [ONE, TWO, THREE, four], WHOLE),
         ("for-good", "Nothing is released after a conflict.", [ONE, THREE, four, TWO], _FIRST),
+        ("last-below-held", "A last frame below a held one.", [ONE, four, early, TWO], _FIRST),
         ("last-below-read", "A second, lower last frame.", [ONE, THREE, early, TWO], _FIRST),
     ]:
         streams.messages("altered", f"conflict-{name}", purpose, "CONFLICT", messages, released)

@@ -101,6 +101,9 @@ def _order_and_repeats(streams: StreamBook) -> None:
         ("loses-last", "A repeat does not undo the end.", [ONE, TWO, THREE, frame(3, b"more")]),
     ]:
         streams.pipe("intact", f"repeat-{name}", purpose, "REPEAT", b"".join(frames), WHOLE)
+    beats = frame(3, b"a", last=True) + frame(2, b"") + frame(2, b"b") + frame(1, b"")
+    purpose = "A held frame with no data is still read."
+    streams.pipe("intact", "held-heartbeat", purpose, "ORDER REPEAT", beats, b"a")
     for name, count, purpose in [
         ("twelve", 12, "Frame 10 comes after frame 9, not after frame 1."),
         ("many", 260, "More frames are held than a byte can count."),
@@ -141,6 +144,19 @@ def _pauses(streams: StreamBook) -> None:
     intact("inside-next", "The next frame is not awaited.", in_order, (len(ONE) + 40, b"one\n"))
     intact("last", "The last frame is due before the input ends.", in_order, (len(in_order), WHOLE))
     intact("gap-filled", "Held frames are due with the gap's.", TWO + ONE + THREE, (two, WHOLE[:8]))
+    tiny = frame(1, b"o")
+    intact(
+        "short-frame",
+        "A short frame is due too.",
+        tiny + frame(2, WHOLE[1:], last=True),
+        (len(tiny) - 1, b"o"),
+    )
+    intact(
+        "after-padding",
+        "Padding is not awaited.",
+        ONE + b" " + TWO + THREE,
+        (len(ONE) + 1, b"one\n"),
+    )
     unended = frame(1, b"on")
     data = unended + frame(2, WHOLE[2:], last=True)
     intact("no-line-end", "Output does not wait for a line's end.", data, (len(unended), b"on"))

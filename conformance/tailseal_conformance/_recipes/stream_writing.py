@@ -4,6 +4,8 @@ from tailseal_conformance._recipes.book import BODY, Book
 from tailseal_conformance._recipes.frames import EURO, MIB, ONE, THREE, StreamBook
 from tailseal_conformance._table import BOM
 
+_FACE = "\U0001f600".encode()
+
 
 def write(book: Book) -> None:
     writer = StreamBook(book).writer
@@ -29,6 +31,33 @@ def write(book: Book) -> None:
     )
     writer("prompt-character", "A whole character is due.", "PROMPT", EURO + b"1", ((3, EURO),))
     writer("prompt-binary", "No character starts with FF.", "PROMPT", b"a\xffb", ((2, b"a\xff"),))
+    for name, ending in [
+        ("continuation", b"\x80"),
+        ("c0", b"\xc0"),
+        ("f5", b"\xf5"),
+        ("extra-continuation", "\u00e9".encode() + b"\x80"),
+        ("start-then-letter", b"\xf0a"),
+    ]:
+        due, purpose = (
+            b"a" + ending,
+            "No more bytes could make this ending a character, so it is due.",
+        )
+        writer(f"prompt-ends-in-{name}", purpose, "PROMPT", due + b"b", ((len(due), due),))
+    for size, character in [(3, EURO), (4, _FACE)]:
+        writer(
+            f"pauses-at-each-byte-of-{size}",
+            "The start of a character is held back over several pauses.",
+            "CHARACTERS",
+            b"a" + character + b"b",
+            (*((1 + n, b"a") for n in range(1, size)), (1 + size, b"a" + character)),
+        )
+    purpose = "All that came is the start of a character, which is not the end of the input."
+    writer("pause-in-first-character", purpose, "CHARACTERS", EURO + b"b", ((1, b""), (2, b"")))
+    purpose = "One read ends a character and starts the next."
+    writer("pauses-in-two-characters", purpose, "CHARACTERS", _FACE * 2, ((3, b""), (7, _FACE)))
+    writer("only-a-start", "The data is only the start of a character.", "CHARACTERS", _FACE[:3])
+    purpose = "What was held back counts towards the size of the next frame."
+    writer("held-then-full", purpose, "SIZE", _FACE + b"x" * 2 * MIB, ((3, b""),))
     for character in ("\u00e9".encode(), EURO, "\U0001f600".encode()):
         for arrived in range(1, len(character)):
             writer(

@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Iterable
 
 from tailseal._support.text import count, escape
-from tailseal_conformance._causes import FAILING, Report
+from tailseal_conformance._causes import FAILING, NOT_RUN, Report
 
 UNEXPECTED_PASS = "It passes, but is listed as an expected failure: remove it from the list."
 _DIGEST_SHOWN = 12
@@ -20,6 +20,30 @@ def failures(run: Report) -> list[Report]:
     return [result for result in run["results"] if result["status"] in FAILING]
 
 
+def not_run(run: Report) -> list[Report]:
+    return [result for result in run["results"] if result["status"] == NOT_RUN]
+
+
+def cases_run(run: Report) -> int:
+    return len(run["results"]) - len(not_run(run))
+
+
+def why_not_run(report: Report) -> list[str]:
+    """Return a sentence for each reason that cases were not run, with their families."""
+    found: dict[str, list[Report]] = {}
+    for run in report["runs"]:
+        for result in not_run(run):
+            found.setdefault(result.get("reason", ""), []).append(result)
+    return [
+        escape(f"Not run, {count(len(results), 'case')} ({_families(results)}): {reason}.")
+        for reason, results in found.items()
+    ]
+
+
+def _families(results: list[Report]) -> str:
+    return ", ".join(dict.fromkeys(result["family"] for result in results))
+
+
 def tally(results: Iterable[Report]) -> str:
     """Each number stands beside its own word, so that it cannot be read as the other."""
     statuses = [result["status"] for result in results]
@@ -27,6 +51,7 @@ def tally(results: Iterable[Report]) -> str:
         "failed": sum(status in FAILING for status in statuses),
         "passed": statuses.count("passed"),
         "failed as expected": statuses.count("expected-failure"),
+        "not run": statuses.count(NOT_RUN),
     }
     return ", ".join(f"{number:,} {word}" for word, number in numbers.items() if number)
 
@@ -34,7 +59,7 @@ def tally(results: Iterable[Report]) -> str:
 def headline(report: Report) -> str:
     """Only a whole run in which nothing failed is called "passed"."""
     runs = report["runs"]
-    ran = sum(len(run["results"]) for run in runs)
+    ran = sum(map(cases_run, runs))
     if failed := sum(len(failures(run)) for run in runs):
         partial = ", in a partial run" if report["partial"] else ""
         roles = len({run["role"] for run in runs})
@@ -58,7 +83,7 @@ def extent(run: Report) -> str:
     """Say how much of its role a run covered, and how that was chosen."""
     if not {"selection", "total", "partial"} <= run.keys():
         return "perhaps partial: the report does not record its selection"
-    selection, ran = run["selection"], len(run["results"])
+    selection, ran = run["selection"], cases_run(run)
     options = [
         word for key in ("only", "skip") for one in selection[key] for word in (f"--{key}", one)
     ]
@@ -68,7 +93,12 @@ def extent(run: Report) -> str:
         if selection[key]
     ]
     options += ["--vectors", selection["vectors"]] if selection["vectors"] else []
+    if (versions := selection.get("versions", [])) not in ([], [1]):
+        options += ["--versions", ",".join(map(str, versions))]
+    options += ["--adapter", shlex.join(run["adapter"])] if run.get("adapter") else []
     how = f", with {escape(shlex.join(options))}" if options else ""
+    if ran < run["total"] and not run["partial"]:
+        return f"all {count(ran, 'case')} that a command of this kind can take{how}"
     if ran < run["total"]:
         return f"partial: {ran:,} of {count(run['total'], 'case')}{how}"
     return f"all {count(ran, 'case')}{' of this role, in a partial run' if run['partial'] else ''}{how}"

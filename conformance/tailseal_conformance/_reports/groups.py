@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tailseal._support.text import count, escape
 from tailseal_conformance._causes import Report
-from tailseal_conformance._reports import UNEXPECTED_PASS, failures
+from tailseal_conformance._reports import UNEXPECTED_PASS, failures, why_not_run
 
 _OTHERS_NAMED = 4
 _LISTED = 20
@@ -104,11 +104,12 @@ def notes_on(report: Report, shown: list[Group]) -> list[str]:
     text = " ".join(line for group in lines for line in group)
     notes = [meaning for term, meaning in _TERMS.items() if re.search(term, text)]
     kinds = {group.kind for group in envelope}
-    if report["partial"] and "alike" in kinds and "known-fault" not in kinds:
+    is_sparse = any(2 * len(run["results"]) <= run.get("total", 0) for run in report["runs"])
+    if is_sparse and "alike" in kinds and "known-fault" not in kinds:
         notes.append(
             "Hints need most of the cases, so a whole run may give some that this one could not."
         )
-    return notes
+    return notes + why_not_run(report)
 
 
 def titles_of(groups: list[Group]) -> list[str]:

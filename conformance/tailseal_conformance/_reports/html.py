@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from tailseal_conformance._causes import FAILING, Report
+from tailseal_conformance._causes import FAILING, NOT_RUN, Report
 from tailseal_conformance._reports import edition, extent, headline, tally
 from tailseal_conformance._reports.groups import groups_of, notes_on
 
@@ -42,6 +42,7 @@ def _cell(rule: str, runs: list[Report]) -> Report:
     citing = [
         (run, result) for run in runs for result in run["results"] if rule in result["requirements"]
     ]
+    citing *= any(result["status"] != NOT_RUN for _, result in citing)
     return {
         "score": tally(result for _, result in citing) if citing else "",
         "failed": [(run, result) for run, result in citing if result["status"] in FAILING],

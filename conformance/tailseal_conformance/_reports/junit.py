@@ -5,8 +5,8 @@ from __future__ import annotations
 from xml.etree import ElementTree
 
 from tailseal._support.text import escape, to_json
-from tailseal_conformance._causes import Report
-from tailseal_conformance._reports import UNEXPECTED_PASS, failures
+from tailseal_conformance._causes import NOT_RUN, Report
+from tailseal_conformance._reports import UNEXPECTED_PASS, failures, not_run
 from tailseal_conformance._reports.groups import Failure, Group, groups_of
 
 _PROPERTIES = ("suite_version", "suite_digest", "selection", "total", "partial")
@@ -26,6 +26,8 @@ def render(report: Report) -> str:
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=result["id"])
             if result["status"] == "expected-failure":
                 ElementTree.SubElement(case, "skipped", message="expected failure")
+            elif result["status"] == NOT_RUN:
+                ElementTree.SubElement(case, "skipped", message=result.get("reason", "not run"))
             elif (number, result["id"]) in failed:
                 _add_failure(case, *failed[number, result["id"]])
     ElementTree.indent(root)
@@ -38,7 +40,7 @@ def _add_suite(root: ElementTree.Element, run: Report, name: str) -> ElementTree
         "testsuite",
         tests=str(len(run["results"])),
         failures=str(len(failures(run))),
-        skipped=str(run["counts"]["expected-failure"]),
+        skipped=str(run["counts"]["expected-failure"] + len(not_run(run))),
         name=f"{run['implementation']}: {name}{' (partial)' if run.get('partial') else ''}",
     )
     properties = ElementTree.SubElement(suite, "properties")

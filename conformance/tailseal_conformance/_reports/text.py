@@ -6,7 +6,7 @@ import textwrap
 
 from tailseal._support.text import count, escape
 from tailseal_conformance._causes import Report
-from tailseal_conformance._reports import by_family, edition, extent, failures, tally
+from tailseal_conformance._reports import by_family, edition, extent, failures, not_run, tally
 from tailseal_conformance._reports.groups import Group, groups_of, most_telling, notes_on, titles_of
 
 _SHOWN_WITHOUT_A_HINT = 6
@@ -68,4 +68,6 @@ def _closing_line(report: Report) -> str:
     excused = sum(run["counts"]["expected-failure"] for run in report["runs"])
     line = f"{passed:,} passed, {failed:,} failed"
     line += f", {excused:,} failed as expected" if excused else ""
+    if skipped := sum(len(not_run(run)) for run in report["runs"]):
+        line += f", {skipped:,} not run"
     return line + (" (partial: this is no score for the whole suite)" if report["partial"] else "")

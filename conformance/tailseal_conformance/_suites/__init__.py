@@ -1,116 +1,160 @@
-"""The suites. Each is a module with `cases(vectors, role)` and `check(case, role, adapter)`."""
+"""The suites. Each is played by a module here, which turns a vector into a trial and judges a command."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from tailseal._support.text import count
+from tailseal_conformance._cases import VERDICTS, Case, Mismatch, Trial
 from tailseal_conformance._catalog import Vector
-from tailseal_conformance._process import Adapter, Outcome
-from tailseal_conformance._quoting import quote_bytes
-from tailseal_conformance._table import EXIT_CODES
+from tailseal_conformance._conditions import Unreadable
+from tailseal_conformance._process import Command
+from tailseal_conformance._table import FAILED
 
-# The first role is the default.
-ROLES = {
+_ROLES_OF_KIND = {  # The first role is the default.
     "envelope": ("verify", "open", "seal"),
     "parts": ("join", "split"),
     "stream": ("verify-stream", "open-stream", "seal-stream", "join-stream"),
     "mailbox": ("mail",),
     "handoff": ("handoff",),
 }
-_VERDICTS = {code: name for name, code in EXIT_CODES.items()}
+WRITERS = ("seal", "split", "seal-stream")
+
+
+class Player(Protocol):
+    def trial_of(self, vector: Vector, role: str) -> Trial: ...
+
+    def judge(self, case: Case, role: str, command: Command) -> Mismatch | None: ...
 
 
 @dataclass(frozen=True)
-class Case:
-    """One thing to try. `stdout` is None where it is not judged; `feed` overrides `data`.
+class Suite:
+    """One version of one format. Its spec is spec/NAME.md, and its vectors are in vectors/NAME/.
 
-    `shown` turns `data` into what a failure gives as its input.
+    `recipes` are the modules in `_recipes/` that write its vectors. `built` are those whose cases the
+    runner builds when it needs them, and `deep` the one whose cases --deep adds.
     """
 
-    id: str
-    family: str
-    purpose: str
-    requirements: tuple[str, ...]
-    data: bytes
-    exit_code: int = 0
-    stdout: bytes | None = None
-    stdin_file: Path | None = None
-    feed: Callable[[], Iterable[bytes]] | None = None
-    patience: float = 1
-    shown: Callable[[bytes], bytes] = bytes
+    kind: str
+    version: int
+    recipes: str
+    built: str = ""
+    deep: str = ""
 
     @property
-    def is_deep(self) -> bool:
-        return self.family.startswith("deep-")
+    def name(self) -> str:
+        return self.kind if self.version == 1 else f"{self.kind}-{self.version}"
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return _ROLES_OF_KIND[self.kind]
+
+    @property
+    def player(self) -> Player:
+        return cast(Player, import_module(f"{__name__}.{self.kind}"))
+
+    def cases(self, vectors: list[Vector], role: str) -> list[Case]:
+        """Return a case for each of these vectors that has the role."""
+        return [self._case(vector, role) for vector in vectors if role in vector.roles]
+
+    def built_cases(self, role: str) -> list[Case]:
+        return _cases_in(self.built, role)
+
+    def deep_cases(self, role: str) -> list[Case]:
+        return _cases_in(self.deep, role)
+
+    def check(self, case: Case, role: str, command: Command) -> Mismatch | None:
+        """Try one case. Raises NotRun."""
+        mismatch = self.player.judge(case, role, command)
+        if case.control and (always := self.player.judge(case.control, role, command)):
+            always.got = f"even when nothing fails, {always.got}"
+            return always
+        if mismatch and case.control and not mismatch.fault:
+            mismatch.rule, mismatch.hint = case.requirements[0], case.hint
+            if mismatch.exit_code not in (FAILED, *VERDICTS):
+                mismatch.rule, mismatch.hint = (
+                    "ENV-EXIT",
+                    "exit with another code than 1 when I/O fails",
+                )
+        return mismatch
+
+    def _case(self, vector: Vector, role: str) -> Case:
+        # An intact envelope serves three roles, and each is bound by only some of its rules.
+        rules = tuple(rule for rule in vector.requirements if _binds(rule, role))
+        is_input = self.kind == "envelope" and role != "seal"
+        return Case(
+            vector.id,
+            vector.family,
+            vector.purpose,
+            rules,
+            vector.expected["exit_code"],
+            partial(self.player.trial_of, vector, role),
+            stdin_file=vector.path if is_input else None,
+            is_vector=True,
+            other_version=vector.other_version,
+        )
 
 
-class Mismatch:
-    """How a case failed. A run keeps many, so the output is kept only as its digest."""
-
-    def __init__(self, got: str, wanted: str, outcome: Outcome) -> None:
-        self.got = got
-        self.wanted = wanted
-        self.exit_code = outcome.exit_code
-        self.fault = outcome.fault
-        self.stdout_digest = sha256(outcome.stdout).digest()
-        self.stderr = b"\n".join(outcome.stderr.strip()[-600:].split(b"\n")[-8:])
+def _binds(rule: str, role: str) -> bool:
+    name = rule.partition("-")[2]
+    if role in _ROLES_OF_KIND["envelope"] and name.startswith("WRITE"):
+        return role == "seal"
+    return role != "seal" and (role, name) != ("verify", "RELEASE")
 
 
-class Suite(Protocol):
-    def cases(self, vectors: list[Vector], role: str) -> list[Case]: ...
+def _cases_in(modules: str, role: str) -> list[Case]:
+    recipes = [import_module(f"tailseal_conformance._recipes.{name}") for name in modules.split()]
+    return [case for recipe in recipes for case in recipe.cases(role)]
 
-    def check(self, case: Case, role: str, adapter: Adapter) -> Mismatch | None: ...
+
+_OF_EVERY_FORMAT = "failing_io slow_io large"
+_SUITES = [
+    Suite(
+        "envelope",
+        1,
+        "envelope_intact envelope_cut envelope_altered envelope_comparisons envelope_parsers "
+        "envelope_foreign envelope_buffers",
+        _OF_EVERY_FORMAT,
+        "envelope_deep",
+    ),
+    Suite("parts", 1, "parts parts_headers", _OF_EVERY_FORMAT, "parts_deep"),
+    Suite(
+        "stream",
+        1,
+        "stream_whole stream_faults stream_headers stream_messages stream_writing",
+        _OF_EVERY_FORMAT,
+        "stream_deep",
+    ),
+    Suite("mailbox", 1, "mailbox_reading mailbox_protocol", "mailbox_failing_io"),
+    Suite(
+        "handoff",
+        1,
+        "handoff_common handoff_vendors handoff_speech handoff_replays handoff_opencode",
+    ),
+]
+SUITES = {suite.name: suite for suite in _SUITES}
 
 
 def full_role(suite: str, role: str) -> str:
-    """Within the suite stream, `open` can stand for `open-stream`, and so on."""
-    return f"{role}-{suite}" if f"{role}-{suite}" in ROLES.get(suite, ()) else role
+    """Within a suite of streams, `open` can stand for `open-stream`, and so on."""
+    longer = f"{role}-stream"
+    return longer if suite in SUITES and longer in SUITES[suite].roles else role
 
 
-def suite_named(name: str) -> Suite:
-    return cast(Suite, import_module(f"{__name__}.{name}"))
-
-
-def scenario_cases(vectors: list[Vector], role: str) -> list[Case]:
-    """One case for each vector that is a JSON file."""
-    return [
-        Case(v.id, v.family, v.purpose, v.requirements, v.data, v.expected["exit_code"])
-        for v in vectors
-        if role in v.roles
-    ]
-
-
-def compare(
-    outcome: Outcome, exit_code: int, stdout: bytes | None, *, verdicts: bool = True
-) -> Mismatch | None:
-    """Judge an exit code and, unless `stdout` is None, the exact output."""
-    if not outcome.fault and outcome.exit_code == exit_code and stdout in (None, outcome.stdout):
-        return None
-    got = outcome.fault or _describe_exit(outcome.exit_code, verdicts)
-    wanted = _describe_exit(exit_code, verdicts)
-    if stdout is not None and stdout != outcome.stdout and not outcome.fault:
-        got += (
-            f", and {_describe_output(outcome.stdout)}{_first_difference(outcome.stdout, stdout)}"
-        )
-        wanted += f", and {_describe_output(stdout)}"
-    return Mismatch(got, wanted, outcome)
-
-
-def _describe_exit(code: int, verdicts: bool) -> str:
-    return f"exit {code} ({_VERDICTS.get(code, 'no verdict')})" if verdicts else f"exit {code}"
-
-
-def _describe_output(data: bytes) -> str:
-    return f"{count(len(data), 'byte')} of output: {quote_bytes(data)}" if data else "no output"
-
-
-def _first_difference(got: bytes, wanted: bytes) -> str:
-    pairs = enumerate(zip(got, wanted, strict=False))
-    at = next((at for at, (a, b) in pairs if a != b), min(len(got), len(wanted)))
-    return f", differing from byte {at:,}" if got and wanted else ""
+@contextmanager
+def as_files(contents: Sequence[bytes | Unreadable]) -> Iterator[list[str]]:
+    """Yield a path for each. The names fall, so that a command gains nothing by sorting them."""
+    with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
+        paths = [Path(folder, f"input-{n:05}") for n in range(len(contents), 0, -1)]
+        for path, content in zip(paths, contents, strict=True):
+            if isinstance(content, Unreadable):
+                content.create(path)
+            else:
+                path.write_bytes(content)
+        yield list(map(str, paths))

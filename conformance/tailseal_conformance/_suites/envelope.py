@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare
 from tailseal_conformance._catalog import Vector
-from tailseal_conformance._process import Adapter
-from tailseal_conformance._suites import Case, Mismatch, compare
-
-_WRITER_RULES = ("ENV-WRITE", "ENV-WRITE-RAW")
-
-
-def cases(vectors: list[Vector], role: str) -> list[Case]:
-    return [_case(vector, role) for vector in vectors if role in vector.roles]
+from tailseal_conformance._conditions import CUTS_INPUT
+from tailseal_conformance._process import Command
+from tailseal_conformance._table import body_of
 
 
-def _case(vector: Vector, role: str) -> Case:
-    about = vector.id, vector.family, vector.purpose
+def trial_of(vector: Vector, role: str) -> Trial:
     if role == "seal":
-        return Case(*about, _WRITER_RULES, vector.body or b"", 0, vector.data)
-    unjudged = _WRITER_RULES if role == "open" else (*_WRITER_RULES, "ENV-RELEASE")
-    rules = tuple(rule for rule in vector.requirements if rule not in unjudged)
-    stdout = (vector.body or b"") if role == "open" else None
-    return Case(*about, rules, vector.data, vector.expected["exit_code"], stdout, vector.path)
+        return Trial(vector.body or b"", vector.data)
+    return Trial(vector.data, (vector.body or b"") if role == "open" else None)
 
 
-def check(case: Case, role: str, adapter: Adapter) -> Mismatch | None:
-    stdin = case.feed() if case.feed else case.data
-    outcome = adapter.run(stdin, wanted_bytes=len(case.stdout or b""), patience=case.patience)
-    return compare(outcome, case.exit_code, case.stdout, verdicts=role != "seal")
+def judge(case: Case, role: str, command: Command) -> Mismatch | None:
+    trial = case.trial()
+    outcome = command.run(
+        trial.feed() if trial.feed else trial.stdin,
+        conditions=trial.conditions,
+        wanted_bytes=len(trial.stdout or b""),
+        patience=case.patience,
+    )
+    is_cut = role == "seal" and trial.conditions.trouble in CUTS_INPUT
+    if is_cut and body_of(outcome.stdout) is not None:
+        return Mismatch("an intact envelope of an input that never ended", "no envelope", outcome)
+    return compare(outcome, case.exit_code, trial.stdout, verdicts=role != "seal")

@@ -7,7 +7,6 @@ import re
 from tailseal_conformance._catalog import decode_bytes
 from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.mail import LOOP, letter
-from tailseal_conformance._suites import scenario_cases
 from tailseal_conformance._suites.scenario import Failed, Scenario, Step, field
 
 _MOST_ROUNDS = 40
@@ -76,5 +75,5 @@ def _body(message: Step) -> bytes:
         raise Failed(f"a body that cannot be decoded: {error}", "text or base64") from None
 
 
-cases = scenario_cases
-check = _MailScenario.check
+trial_of = _MailScenario.trial_of
+judge = _MailScenario.judge

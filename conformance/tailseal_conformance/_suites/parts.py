@@ -3,58 +3,126 @@
 from __future__ import annotations
 
 import json
-import re
 import tempfile
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from tailseal._support.text import is_utf8
-from tailseal_conformance._catalog import decode_bytes
-from tailseal_conformance._process import Adapter
-from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
-from tailseal_conformance._table import body_of
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare
+from tailseal_conformance._catalog import Vector, decode_bytes
+from tailseal_conformance._conditions import Trouble
+from tailseal_conformance._parts_table import Part, join, part_of
+from tailseal_conformance._process import Command
+from tailseal_conformance._quoting import quote_bytes
+from tailseal_conformance._recipes.book import sealed
+from tailseal_conformance._suites import as_files
+from tailseal_conformance._table import FAILED, body_of
 
-cases = scenario_cases
 _NEAR = 16
+_SMALLEST_USEFUL_CAP = 400
 
 
-def check(case: Case, role: str, adapter: Adapter) -> Mismatch | None:
-    vector = json.loads(case.data)
-    whole = decode_bytes(vector["whole"])
+class Flaw(NamedTuple):
+    """What is wrong with a writer's output, the rule that this breaks, and the hint for it."""
+
+    got: str
+    rule: str
+    hint: str | None = None
+
+
+def trial_of(vector: Vector, role: str) -> Trial:
+    content = json.loads(vector.data)
+    whole = decode_bytes(content["whole"])
+    if role == "join":
+        return Trial(stdout=whole, files=list(map(decode_bytes, content["parts"])))
+    return Trial(whole, max_bytes=content["max_bytes"])
+
+
+def judge(case: Case, role: str, command: Command) -> Mismatch | None:
+    trial = case.trial()
+    if role == "split":
+        return _judge_splitter(case, trial, command)
+    with as_files(trial.files) as paths:
+        outcome = command.run(
+            b"",
+            paths,
+            conditions=trial.conditions,
+            wanted_bytes=trial.size,
+            patience=case.patience,
+        )
+    return compare(outcome, case.exit_code, trial.stdout)
+
+
+def _judge_splitter(case: Case, trial: Trial, command: Command) -> Mismatch | None:
+    cap = trial.max_bytes or 0
     with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
-        if role == "join":
-            paths = [Path(folder, f"input-{n:02}") for n in range(len(vector["parts"]))]
-            for path, part in zip(paths, vector["parts"], strict=True):
-                path.write_bytes(decode_bytes(part))
-            return compare(adapter.run(b"", list(map(str, paths))), case.exit_code, whole)
-        outcome = adapter.run(whole, ["--max-bytes", str(vector["max_bytes"]), "-o", folder])
-        parts = [path.read_bytes() for path in Path(folder).iterdir() if path.is_file()]
-    if wrong_exit := compare(outcome, case.exit_code, None, verdicts=False):
-        return wrong_exit
+        arguments = ["--max-bytes", str(cap), "-o", folder]
+        outcome = command.run(
+            trial.stdin, arguments, conditions=trial.conditions, patience=case.patience
+        )
+        files = [path.read_bytes() for path in Path(folder).iterdir() if path.is_file()]
+    is_disk_full = trial.conditions.trouble is Trouble.DISK_FULL
+    if is_disk_full and outcome.exit_code == 0 and join(files) == ("intact", trial.stdin):
+        return None  # Its parts are smaller than the cap allows, so no write failed.
+    if mismatch := compare(outcome, case.exit_code, None, verdicts=False):
+        is_refusal = outcome.exit_code == FAILED and cap == _SMALLEST_USEFUL_CAP
+        mismatch.rule = "PART-SMALL-CAP" if case.exit_code or is_refusal else "PART-SLICES"
+        return mismatch
+    if case.control:
+        # It may leave parts behind, but none that pass for the whole of an input which was cut.
+        is_whole = not is_disk_full and join(files)[0] == "intact"
+        return Mismatch("a whole set of parts", "no whole set", outcome) if is_whole else None
     if case.exit_code:
-        return Mismatch("files were written", "no file", outcome) if parts else None
-    fault = _fault_in_split(parts, whole, vector["max_bytes"])
-    return Mismatch(fault, "a valid split", outcome) if fault else None
+        return Mismatch("files were written", "no file", outcome) if files else None
+    flaw = _flaw_in_files(files, cap) or _flaw_in_set(
+        sorted(filter(None, map(part_of, files))), trial.stdin
+    )
+    return Mismatch(flaw.got, "a valid split", outcome, flaw.rule, flaw.hint) if flaw else None
 
 
-def _fault_in_split(parts: list[bytes], whole: bytes, cap: int) -> str | None:
-    header = rb"TAILSEAL-PART/1 number=([1-9][0-9]*) count=%d bytes=%d sha256=(?i:%b)\n\n"
-    header %= (len(parts), len(whole), sha256(whole).hexdigest().encode())
-    slices = {}
+def _flaw_in_files(files: list[bytes], cap: int) -> Flaw | None:
+    for file in files:
+        body = body_of(file)
+        if body is None or file != sealed(body):
+            got = (
+                f"a file that is not exactly an envelope and its final LF: {quote_bytes(file, 400)}"
+            )
+            return Flaw(got, "ENV-WRITE")
+        if not part_of(file):
+            return Flaw(
+                f"a body that starts with no part's header: {quote_bytes(body[:160])}",
+                "PART-HEADER",
+            )
+        if len(file) > cap:
+            return Flaw(
+                f"a part of {len(file):,} bytes, over the cap of {cap:,}",
+                "PART-CAP",
+                "leave too little room; count the longest header, both lengths and the final LF",
+            )
+    return None
+
+
+def _flaw_in_set(parts: list[Part], whole: bytes) -> Flaw | None:
+    numbers, slices = [part.number for part in parts], [part.slice for part in parts]
+    if not parts:
+        hint = None if whole else "write no part for an empty whole, which needs one"
+        return Flaw("no part", "PART-SLICES", hint)
+    if numbers != list(range(1, len(parts) + 1)):
+        return Flaw(f"parts numbered {numbers[:20]}", "PART-SLICES")
+    if (joined := b"".join(slices)) != whole:
+        hint = "change or lose bytes of the whole; read all of it, in binary mode"
+        return Flaw(f"slices that are not the whole: {quote_bytes(joined)}", "PART-SLICES", hint)
+    right = len(parts), len(whole), sha256(whole).hexdigest()
     for part in parts:
-        body = body_of(part)
-        if len(part) > cap:
-            return f"a part of {len(part)} bytes, over the cap of {cap}"
-        if body is None or not (found := re.match(header, body)):
-            return f"a file that is not an intact part of this whole, with count={len(parts)}"
-        slices[int(found[1])] = body[found.end() :]
-    if not parts or sorted(slices) != list(range(1, len(parts) + 1)):
-        return f"parts numbered {sorted(slices)}"
-    ordered = [slices[number] for number in sorted(slices)]
-    if b"".join(ordered) != whole:
-        return "slices that are not the whole"
-    if is_utf8(whole) and not all(map(is_utf8, ordered)):
-        return "a cut inside a character"
-    if any(b"\n" in piece[-_NEAR:] and not piece.endswith(b"\n") for piece in ordered[:-1]):
-        return "a cut that passes over a near line end"
+        if (part.total, part.length, part.digest) != right:
+            stated = "count={} bytes={} sha256={}".format
+            return Flaw(f"a header with {stated(*part[1:4])}, for {stated(*right)}", "PART-HEADER")
+    if is_utf8(whole) and not all(map(is_utf8, slices)):
+        hint = "cut inside a character; step back over up to three continuation bytes"
+        return Flaw("a cut inside a character", "PART-CHARACTERS", hint)
+    for piece in slices[:-1]:
+        if b"\n" in piece[-_NEAR:] and not piece.endswith(b"\n"):
+            got = f"a slice that passes over a near line end: {quote_bytes(piece[-_NEAR:])}"
+            return Flaw(got, "PART-LINES", "miss an LF in the last 16 bytes that would fit")
     return None

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from tailseal._support.text import escape, to_json
-from tailseal_conformance._catalog import decode_bytes
-from tailseal_conformance._process import Adapter, Outcome
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare
+from tailseal_conformance._catalog import Vector, decode_bytes
+from tailseal_conformance._conditions import Conditions
+from tailseal_conformance._process import Command, Outcome
 from tailseal_conformance._quoting import quote_bytes
-from tailseal_conformance._suites import Case, Mismatch, compare
 
 Step = dict[str, Any]
 
@@ -27,17 +28,23 @@ class Failed(Exception):
 
 
 class Scenario:
-    def __init__(self, adapter: Adapter, folder: Path) -> None:
+    def __init__(self, command: Command, folder: Path, conditions: Conditions) -> None:
         self.folder = folder
-        self._adapter = adapter
+        self._command = command
+        self._conditions = conditions
         self._saved = {"dir": str(folder)}
         self._outcome = Outcome(0)
 
+    @staticmethod
+    def trial_of(vector: Vector, role: str) -> Trial:
+        return Trial(steps=json.loads(vector.data)["steps"])
+
     @classmethod
-    def check(cls, case: Case, role: str, adapter: Adapter) -> Mismatch | None:
+    def judge(cls, case: Case, role: str, command: Command) -> Mismatch | None:
+        trial = case.trial()
         with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
-            scenario = cls(adapter, Path(folder))
-            for number, step in enumerate(json.loads(case.data)["steps"], 1):
+            scenario = cls(command, Path(folder), trial.conditions)
+            for number, step in enumerate(trial.steps, 1):
                 try:
                     scenario.play(step)
                 except Failed as failure:
@@ -73,8 +80,8 @@ class Scenario:
             **({"TAILSEAL_NOW": step["now"]} if "now" in step else {}),
         }
         arguments = [word.format_map(self._saved) for word in step["args"]]
-        outcome = self._outcome = self._adapter.run(
-            decode_bytes(step.get("stdin", "")), arguments, env=env
+        outcome = self._outcome = self._command.run(
+            decode_bytes(step.get("stdin", "")), arguments, conditions=self._conditions, env=env
         )
         if wrong := compare(outcome, step["exit_code"], None, verdicts=False):
             raise Failed(wrong.got, wrong.wanted)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from tailseal._support.text import is_utf8
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare
 from tailseal_conformance._catalog import Vector, decode_bytes
-from tailseal_conformance._process import Adapter, Outcome, Pause
+from tailseal_conformance._conditions import Conditions, Pause
+from tailseal_conformance._process import Command, Outcome
 from tailseal_conformance._quoting import quote_bytes
-from tailseal_conformance._recipes.frames import frame as written_frame
+from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._stream_table import Frame, envelopes_in, frame_of
-from tailseal_conformance._suites import Case, Mismatch, compare, scenario_cases
-from tailseal_conformance._table import BOM, EXIT_CODES, verdict_of
+from tailseal_conformance._suites import as_files
+from tailseal_conformance._suites.parts import Flaw
+from tailseal_conformance._table import BOM, EXIT_CODES, body_of, verdict_of
 
 _MOST_DATA = 1 << 20
 _REFUSED = EXIT_CODES["altered"]
@@ -26,39 +25,58 @@ _FRAME_START = re.compile(
 )
 
 
-def cases(vectors: list[Vector], role: str) -> list[Case]:
-    return [replace(case, shown=_what_is_fed) for case in scenario_cases(vectors, role)]
-
-
-def _what_is_fed(vector_file: bytes) -> bytes:
-    vector = json.loads(vector_file)
-    if "messages" in vector:
-        return b"[next message]".join(map(decode_bytes, vector["messages"]))
-    return decode_bytes(vector["input"] if "input" in vector else vector["data"])
-
-
-def check(case: Case, role: str, adapter: Adapter) -> Mismatch | None:
-    vector = json.loads(case.data)
+def trial_of(vector: Vector, role: str) -> Trial:
+    content = json.loads(vector.data)
+    pauses = (Pause(one["at"], decode_bytes(one["until"])) for one in content.get("pauses", []))
+    conditions = Conditions(tuple(pauses))
     if role == "seal-stream":
-        return _check_writer(vector, adapter)
-    released = decode_bytes(vector["released"])
+        return Trial(decode_bytes(content["data"]), conditions=conditions)
+    released = None if role == "verify-stream" else decode_bytes(content["released"])
     if role == "join-stream":
-        messages = [decode_bytes(message) for message in vector["messages"]]
-        return compare(run_receiver(adapter, messages, vector.get("id")), case.exit_code, released)
-    data = decode_bytes(vector["input"])
-    if role == "verify-stream":
-        return compare(adapter.run(data), case.exit_code, None)
-    outcome = adapter.run(_with_pauses(data, vector, bytes), wanted_bytes=len(released))
-    return _still_waiting(outcome, vector, bytes) or compare(outcome, case.exit_code, released)
+        messages = list(map(decode_bytes, content["messages"]))
+        return Trial(stdout=released, files=messages, stream_id=content.get("id"))
+    return Trial(decode_bytes(content["input"]), released, conditions=conditions)
 
 
-def run_receiver(adapter: Adapter, messages: Sequence[bytes], stream_id: str | None) -> Outcome:
+def judge(case: Case, role: str, command: Command) -> Mismatch | None:
+    trial = case.trial()
+    if role == "seal-stream":
+        return _judge_writer(case, trial, command)
+    if role == "join-stream":
+        outcome = run_receiver(command, trial, case.patience)
+    else:
+        outcome = command.run(
+            trial.feed() if trial.feed else trial.stdin,
+            conditions=trial.conditions,
+            wanted_bytes=len(trial.stdout or b""),
+            patience=case.patience,
+        )
+    # A reader that fails need not have released all that it could.
+    is_enough = case.control and (trial.stdout or b"").startswith(outcome.stdout)
+    wanted = None if is_enough else trial.stdout
+    return _lateness(outcome, bytes, "STREAM-RELEASE") or compare(outcome, case.exit_code, wanted)
+
+
+def run_receiver(command: Command, trial: Trial, patience: float = 1) -> Outcome:
     """Give a command the messages. One that will not choose between streams is told which to take."""
-    outcome = _run_on_files(adapter, messages, stream_id)
-    if stream_id or outcome.exit_code != _REFUSED or outcome.stdout or len(_ids(messages)) < 2:
-        return outcome
-    first = next(filter(None, map(frame_of, messages)), None)
-    return _run_on_files(adapter, messages, first.id if first else min(_ids(messages)))
+    messages = [file for file in trial.files if isinstance(file, bytes)]
+    with as_files(trial.files) as paths:
+
+        def run(stream_id: str | None) -> Outcome:
+            return command.run(
+                b"",
+                ["--id", stream_id, *paths] if stream_id else paths,
+                conditions=trial.conditions,
+                wanted_bytes=trial.size,
+                patience=patience,
+            )
+
+        outcome = run(trial.stream_id)
+        has_refused = outcome.exit_code == _REFUSED and not (trial.stream_id or outcome.stdout)
+        if not has_refused or len(_ids(messages)) < 2:
+            return outcome
+        first = next(filter(None, map(frame_of, messages)), None)
+        return run(first.id if first else min(_ids(messages)))
 
 
 def _ids(messages: Sequence[bytes]) -> set[str]:
@@ -71,62 +89,52 @@ def _ids(messages: Sequence[bytes]) -> set[str]:
     }
 
 
-def _run_on_files(adapter: Adapter, messages: Sequence[bytes], stream_id: str | None) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
-        # The names fall as the messages go on, so that a receiver gains nothing by sorting them.
-        paths = [Path(folder, f"message-{n:03}") for n in range(len(messages), 0, -1)]
-        for path, message in zip(paths, messages, strict=True):
-            path.write_bytes(message)
-        arguments = [*(["--id", stream_id] if stream_id else []), *map(str, paths)]
-        return adapter.run(b"", arguments, wanted_bytes=sum(map(len, messages)))
-
-
-def _with_pauses(
-    data: bytes, vector: dict[str, Any], handed_on: Callable[[bytes], bytes]
-) -> Iterator[bytes | Pause]:
-    """`handed_on` finds the stream's data in the command's output."""
-
-    def until(wanted: bytes) -> Pause:
-        return Pause(lambda output: len(handed_on(output)) >= len(wanted))
-
-    start = 0
-    for pause in vector.get("pauses", []):
-        yield data[start : pause["at"]]
-        yield until(decode_bytes(pause["until"]))
-        start = pause["at"]
-    yield data[start:]
-
-
-def _still_waiting(
-    outcome: Outcome, vector: dict[str, Any], handed_on: Callable[[bytes], bytes]
-) -> Mismatch | None:
-    """Say what a time-out was about, if it came in a pause."""
-    if not (outcome.fault or "").startswith("a time-out"):
+def _lateness(outcome: Outcome, handed_on: Callable[[bytes], bytes], rule: str) -> Mismatch | None:
+    """Say what a time-out was about, if the command had read its input and output was due."""
+    if not (pause := outcome.unmet):
         return None
-    got = handed_on(outcome.stdout)
-    for pause in vector.get("pauses", []):
-        if len(got) < len(wanted := decode_bytes(pause["until"])):
-            return Mismatch(
-                f"only {quote_bytes(got)} while the input stayed open; is the output flushed?",
-                f"{quote_bytes(wanted)} after {pause['at']:,} bytes of input, with no wait for more",
-                outcome,
-            )
-    return None
+    return Mismatch(
+        f"only {quote_bytes(handed_on(outcome.stdout))} while the input stayed open, until {outcome.fault}",
+        f"{quote_bytes(pause.until)} after {pause.at:,} bytes of input, with no wait for more",
+        outcome,
+        rule,
+        "wait for more input before it hands on what it has; use each read as it comes, and flush",
+    )
 
 
-def _check_writer(vector: dict[str, Any], adapter: Adapter) -> Mismatch | None:
-    data, ids = decode_bytes(vector["data"]), set()
-    for _ in range(2):
-        outcome = adapter.run(_with_pauses(data, vector, _data_in), wanted_bytes=len(data))
-        if failed := _still_waiting(outcome, vector, _data_in) or compare(
-            outcome, 0, None, verdicts=False
-        ):
-            return failed
+def _judge_writer(case: Case, trial: Trial, command: Command) -> Mismatch | None:
+    ids = set()
+    runs = 2 if case.is_vector and not trial.conditions else 1
+    for _ in range(runs):
+        outcome = command.run(
+            trial.stdin,
+            conditions=trial.conditions,
+            handed_on=_data_in,
+            wanted_bytes=2 * len(trial.stdin),
+            patience=case.patience,
+        )
         frames = _frames_in(outcome.stdout)
-        if fault := _fault_in_stream(outcome.stdout, frames, data):
-            return Mismatch(fault, "a whole stream of the data", outcome)
+        if case.control and any(frame.is_last for frame in frames):
+            return Mismatch(
+                "a last frame, so the stream passes for whole", "no last frame", outcome
+            )
+        if outcome.unmet and (flaw := _flaw_in_frames(outcome.stdout, is_finished=False)):
+            # Its output came in time, and was not recognised.
+            return Mismatch(flaw.got, "frames", Outcome(0), flaw.rule, flaw.hint)
+        if late := _lateness(outcome, _data_in, "STREAM-PROMPT"):
+            return late
+        if mismatch := compare(outcome, case.exit_code, None, verdicts=False):
+            mismatch.rule = "STREAM-NUMBERS"
+            return mismatch
+        if case.control:
+            return None
+        if flaw := _flaw_in_frames(outcome.stdout) or _flaw_in_stream(frames, trial.stdin):
+            return Mismatch(flaw.got, "a whole stream of the data", outcome, flaw.rule, flaw.hint)
         ids.add(frames[0].id)
-    return None if len(ids) == 2 else Mismatch("the same id in two runs", "a new id", outcome)
+    if len(ids) < runs:
+        hint = "repeat its id; draw it from the system's random source"
+        return Mismatch("the same id in two runs", "a new id", outcome, "STREAM-ID", hint)
+    return None
 
 
 def _frames_in(output: bytes) -> list[Frame]:
@@ -137,21 +145,47 @@ def _data_in(output: bytes) -> bytes:
     return b"".join(frame.data for frame in _frames_in(output))
 
 
-def _fault_in_stream(output: bytes, frames: list[Frame], data: bytes) -> str | None:
-    exact = b"".join(written_frame(f.number, f.data, last=f.is_last, id=f.id) for f in frames)
-    if not frames or output != exact:
-        return f"output that is not just frames, each with its final LF: {quote_bytes(output)}"
+def _flaw_in_frames(output: bytes, *, is_finished: bool = True) -> Flaw | None:
+    """Find output that is not a frame, written exactly."""
+    envelopes, rest = envelopes_in(output)
+    bodies = [body_of(envelope) or b"" for envelope in envelopes]
+    exact = b"".join(map(sealed, bodies))
+    if (output != exact) if is_finished else (rest and verdict_of(rest) != "truncated"):
+        got = f"output that is not just frames, each with its final LF: {quote_bytes(output, 400)}"
+        return Flaw(got, "ENV-WRITE")
+    for envelope, body in zip(envelopes, bodies, strict=True):
+        if frame_of(envelope):
+            continue
+        got = f"a body that starts with no frame's header: {quote_bytes(body[:80])}"
+        if re.match(rb"TAILSEAL-STREAM/1 id=(?![0-9a-f]{16} )", body):
+            hint = "write an id that is not 16 hexadecimal digits in lower case; keep its leading zeros"
+            return Flaw(got, "STREAM-ID", hint)
+        if re.match(rb"\S+ \S+ number=0\s", body):
+            return Flaw(got, "STREAM-NUMBERS", "number its frames from 0, and not from 1")
+        return Flaw(got, "STREAM-FRAME")
+    return None
+
+
+def _flaw_in_stream(frames: list[Frame], data: bytes) -> Flaw | None:
     numbers = [frame.number for frame in frames]
+    if not frames:
+        return Flaw("no frame", "STREAM-LAST", None if data else "write no last frame for no data")
     if numbers != list(range(1, len(frames) + 1)):
-        return f"frames numbered {numbers[:20]}"
+        return Flaw(f"frames numbered {numbers[:20]}", "STREAM-NUMBERS")
     if len({frame.id for frame in frames}) > 1:
-        return "frames of more than one id"
+        return Flaw("frames of more than one id", "STREAM-ID", "draw a new id for each frame")
     if (marked := [frame.number for frame in frames if frame.is_last]) != numbers[-1:]:
-        return f"{len(frames)} frames, of which these are marked last: {marked[:20]}"
-    if b"".join(frame.data for frame in frames) != data:
-        return "frames whose data is not the input"
+        got = f"{len(frames)} frames, of which these are marked last: {marked[:20]}"
+        return Flaw(got, "STREAM-LAST")
+    if (sent := b"".join(frame.data for frame in frames)) != data:
+        hint = "change or lose bytes of its input, such as those that it held back"
+        return Flaw(
+            f"frames whose data is not the input: {quote_bytes(sent)}", "STREAM-NUMBERS", hint
+        )
     if (largest := max(len(frame.data) for frame in frames)) > _MOST_DATA:
-        return f"a frame with {largest:,} bytes of data"
+        hint = "put over 1 MiB in a frame; what it held back counts too"
+        return Flaw(f"a frame with {largest:,} bytes of data", "STREAM-SIZE", hint)
     if is_utf8(data) and not all(is_utf8(frame.data) for frame in frames):
-        return "a cut inside a character"
+        hint = "cut inside a character; hold back up to three bytes, for as many reads as it takes"
+        return Flaw("a cut inside a character", "STREAM-CHARACTERS", hint)
     return None

@@ -21,22 +21,23 @@ match by chance nor a wider fault that we do not know.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import combinations
 from typing import NamedTuple
 
-from tailseal_conformance._suites import Case, Mismatch
+from tailseal_conformance._cases import Case, Mismatch, Trial
 from tailseal_conformance._table import EXIT_CODES
-from tailseal_conformance._wrong import WRONG, with_faults
-from tailseal_conformance._wrong.plain import Plain
+from tailseal_conformance._wrong import WRONG, faults_of, with_faults
+from tailseal_conformance._wrong.plain import Model
 
 # For each case that a fault gets wrong, it has to explain this many.
 _EXPLAINED_FOR_EACH_MISS = 4
 # The most that the chance may be, that any of the known faults matches by accident.
 _MOST_CHANCE = 0.05
 _SAMPLES = 6  # Thousands of models are first tried on only this many small cases.
+_LARGEST_SEARCHED = 300_000  # A larger case is tried only on the model that was found.
 _NO_VERDICT = 1  # Runtimes crash with different codes, so all of them count as this one.
 
 Behaviour = tuple[int, bytes]  # An exit code, and the digest of the output if that is judged.
@@ -47,7 +48,7 @@ class Explanation:
     """A known fault and the failed cases that it explains, with the best example of it first."""
 
     name: str
-    hint: str
+    advice: str
     rule: str
     cases: list[str]
 
@@ -56,41 +57,81 @@ def explain(
     role: str, cases: Sequence[Case], mismatches: Mapping[str, Mismatch]
 ) -> list[Explanation]:
     """`cases` are those whose result is known. Any that `mismatches` has no id of has passed."""
-    search = _Search(role, cases, mismatches)
+    if not faults_of(role):
+        return []
+    trials = {case.id: trial for case in cases if (trial := _searched_trial(case, mismatches))}
+    search = _Search(role, [case for case in cases if case.id in trials], trials, mismatches)
     faults = search.best_faults()
-    return [
-        Explanation(name, _hint(name, role), WRONG[name].rule, [case.id for case in explained])
+    found = {
+        name: Explanation(name, _advice(name), WRONG[name].rule, [case.id for case in explained])
         for name, explained in search.share_out(faults).items()
         if explained
         and not search.could_be_chance(explained, faults)
         and not search.is_part_of_a_wider_fault(name, explained, faults)
         and not search.is_a_weaker_comparison_than_seen(name, faults)
         and not search.has_an_equal(name, faults)
-    ]
+    }
+    for case in cases if found else ():
+        if case.id in mismatches and case.id not in trials:
+            name = _fault_behind(case, mismatches[case.id], role, faults)
+            if name in found:
+                found[name].cases.append(case.id)
+    return list(found.values())
 
 
-def _hint(name: str, role: str) -> str:
-    advice = " ".join((WRONG[name].__doc__ or "").split())
-    return f"your {'writer' if role == 'seal' else 'reader'} seems to {advice}."
+def _searched_trial(case: Case, mismatches: Mapping[str, Mismatch]) -> Trial | None:
+    """Return a case's trial if it is one to try every model on: small, and with plain I/O."""
+    if case.control or case.hint or case.patience > 1:
+        return None
+    trial = case.trial()
+    # Of the large vectors, one that failed may be all that shows a fault.
+    is_wanted = trial.size <= _LARGEST_SEARCHED or (
+        case.id in mismatches and len(mismatches) < _SAMPLES
+    )
+    return trial if is_wanted and not trial.conditions else None
 
 
-def failed_by(model: Plain, role: str, cases: Iterable[Case]) -> list[Case]:
-    return [case for case in cases if _played(model, role, case) != _wanted(case)]
+def _fault_behind(case: Case, mismatch: Mismatch, role: str, faults: list[str]) -> str | None:
+    """Return the one of these faults that explains a failure which the search left out, if one does."""
+    trial = (case.control or case).trial()
+    seen = _seen(trial, mismatch)
+    if trial.feed or seen == _wanted(case.control or case, trial):
+        return None
+    if _played(with_faults(faults, role), role, trial) != seen:
+        return None
+    alone = (name for name in faults if _played(with_faults([name], role), role, trial) == seen)
+    return next(alone, faults[0])
 
 
-def _played(model: Plain, role: str, case: Case) -> Behaviour:
-    exit_code, output = model.play(role, case.data)
-    return _behaviour(case, exit_code, sha256(output).digest())
+def _advice(name: str) -> str:
+    return " ".join((WRONG[name].__doc__ or "").split())
 
 
-def _wanted(case: Case) -> Behaviour:
-    return _behaviour(case, case.exit_code, sha256(case.stdout or b"").digest())
+def failed_by(model: Model, role: str, cases: Iterable[Case]) -> Iterator[Case]:
+    """Yield the cases on which a model is wrong, of those in which no I/O fails."""
+    for case in cases:
+        if not case.control and _played(model, role, trial := case.trial()) != _wanted(case, trial):
+            yield case
 
 
-def _behaviour(case: Case, exit_code: int, output_digest: bytes) -> Behaviour:
+def _played(model: Model, role: str, trial: Trial) -> Behaviour:
+    exit_code, output = model.run(role, trial)
+    return _behaviour(trial, exit_code, sha256(output).digest())
+
+
+def _wanted(case: Case, trial: Trial) -> Behaviour:
+    return _behaviour(trial, case.exit_code, sha256(trial.stdout or b"").digest())
+
+
+def _seen(trial: Trial, failure: Mismatch) -> Behaviour:
+    exit_code = _NO_VERDICT if failure.fault else failure.exit_code
+    return _behaviour(trial, exit_code, failure.stdout_digest)
+
+
+def _behaviour(trial: Trial, exit_code: int, output_digest: bytes) -> Behaviour:
     if exit_code not in EXIT_CODES.values():
         return _NO_VERDICT, b""
-    return exit_code, b"" if case.stdout is None else output_digest
+    return exit_code, b"" if trial.stdout is None else output_digest
 
 
 class _Clarity(NamedTuple):
@@ -103,16 +144,23 @@ class _Clarity(NamedTuple):
 
 class _Search:
     def __init__(
-        self, role: str, cases: Sequence[Case], mismatches: Mapping[str, Mismatch]
+        self,
+        role: str,
+        cases: Sequence[Case],
+        trials: Mapping[str, Trial],
+        mismatches: Mapping[str, Mismatch],
     ) -> None:
         self._role = role
-        self._cases = sorted(cases, key=lambda case: len(case.data))
+        self._trials = trials
+        self._cases = sorted(cases, key=lambda case: trials[case.id].size)
         self._failed = [case for case in self._cases if case.id in mismatches]
-        self._seen = {case.id: _wanted(case) for case in cases}
-        for case in self._failed:
-            failure = mismatches[case.id]
-            exit_code = _NO_VERDICT if failure.fault else failure.exit_code
-            self._seen[case.id] = _behaviour(case, exit_code, failure.stdout_digest)
+        self._wanted = {case.id: _wanted(case, trials[case.id]) for case in cases}
+        self._seen = self._wanted | {
+            case.id: _seen(trials[case.id], mismatches[case.id]) for case in self._failed
+        }
+
+    def _played(self, faults: Iterable[str], case: Case) -> Behaviour:
+        return _played(with_faults(faults, self._role), self._role, self._trials[case.id])
 
     def best_faults(self) -> list[str]:
         faults: list[str] = []
@@ -142,13 +190,12 @@ class _Search:
         return shares
 
     def _clarity(self, name: str, faults: list[str], cases: Iterable[Case]) -> dict[str, _Clarity]:
-        alone, mended = with_faults([name]), with_faults(one for one in faults if one != name)
-        found = {}
+        mended, found = [one for one in faults if one != name], {}
         for case in cases:
-            seen, once_mended = self._seen[case.id], _played(mended, self._role, case)
-            shows_alone = _played(alone, self._role, case) == seen
+            seen, once_mended = self._seen[case.id], self._played(mended, case)
+            shows_alone = self._played([name], case) == seen
             found[case.id] = _Clarity(
-                once_mended == _wanted(case), shows_alone, once_mended != seen
+                once_mended == self._wanted[case.id], shows_alone, once_mended != seen
             )
         return found
 
@@ -171,7 +218,7 @@ class _Search:
             closer = [other for other in alike if other.requirements[0] == case.requirements[0]]
             return max(share_failing_as(case, alike), share_failing_as(case, closer))
 
-        return len(WRONG) * math.prod(map(chance_of, explained)) > _MOST_CHANCE
+        return len(faults_of(self._role)) * math.prod(map(chance_of, explained)) > _MOST_CHANCE
 
     def is_part_of_a_wider_fault(self, name: str, explained: list[Case], faults: list[str]) -> bool:
         """Whether too many failures just like those that it explains are left over."""
@@ -193,11 +240,10 @@ class _Search:
         return len(self._differing(others, missed)) < len(missed)
 
     def _differing(self, faults: list[str], cases: Iterable[Case]) -> list[Case]:
-        model = with_faults(faults)
-        return [case for case in cases if _played(model, self._role, case) != self._seen[case.id]]
+        return [case for case in cases if self._played(faults, case) != self._seen[case.id]]
 
     def _unused(self, faults: list[str]) -> list[str]:
-        return [name for name in WRONG if self._role in WRONG[name].roles and name not in faults]
+        return [name for name in faults_of(self._role) if name not in faults]
 
     def _with_more(self, faults: list[str], differing: list[Case]) -> list[str] | None:
         unused = self._unused(faults)
@@ -260,9 +306,9 @@ class _Search:
 
     def _count_misses(self, faults: list[str], cases: list[Case], most: int) -> int:
         """Counting stops once there are more than `most`."""
-        model, misses = with_faults(faults), 0
+        misses = 0
         for case in cases:
-            misses += _played(model, self._role, case) != self._seen[case.id]
+            misses += self._played(faults, case) != self._seen[case.id]
             if misses > most:
                 break
         return misses

@@ -7,16 +7,42 @@ to `super()`, so that a class which inherits from several faults has them all.
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
+from functools import lru_cache
 from hashlib import sha256
 
+from tailseal_conformance._cases import Trial
 from tailseal_conformance._table import BOM, EXIT_CODES, PAD, TRACE, WIDE_TRACE
 
 WORDS = b"TAILSEAL/1 BEGIN bytes="
 
 
-class Plain:
-    roles: tuple[str, ...] = ("verify", "open")
+_WORTH_REMEMBERING = 1024
+
+
+class Model(ABC):
+    """An implementation that runs in this process, and has no input or output of its own."""
+
+    roles: tuple[str, ...]
     rule = ""  # The one requirement that a fault breaks.
+
+    @abstractmethod
+    def run(self, role: str, trial: Trial) -> tuple[int, bytes]:
+        """Return the exit code and the output."""
+
+
+def opened(data: bytes) -> tuple[int, bytes]:
+    """Return what a right `open` does. The models of parts and streams ask for the same ones often."""
+    return (_open if len(data) < _WORTH_REMEMBERING else _open.__wrapped__)(data)
+
+
+@lru_cache(4096)
+def _open(data: bytes) -> tuple[int, bytes]:
+    return Plain().play("open", data)
+
+
+class Plain(Model):
+    roles: tuple[str, ...] = ("verify", "open")
     pad = PAD
     zero = rb"0"  # A length is this, or a first digit and more digits.
     first_digit = rb"[1-9]"
@@ -24,8 +50,10 @@ class Plain:
     gap = rb"\n\n"
     traces: tuple[bytes, ...] = (TRACE, WIDE_TRACE)
 
+    def run(self, role: str, trial: Trial) -> tuple[int, bytes]:
+        return self.play(role, trial.stdin)
+
     def play(self, role: str, data: bytes) -> tuple[int, bytes]:
-        """Return the exit code and the output."""
         try:
             if role == "seal":
                 return 0, self.seal(self.read(data))

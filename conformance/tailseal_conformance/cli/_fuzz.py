@@ -10,7 +10,7 @@ from tailseal._command.console import say
 from tailseal._support.text import count
 from tailseal_conformance._catalog import CannotScore
 from tailseal_conformance._fuzz import Fuzzer, Subject, envelope, stream
-from tailseal_conformance._process import Adapter, in_role
+from tailseal_conformance._process import Command, in_role
 from tailseal_conformance._suites import full_role
 from tailseal_conformance.cli._options import add_timeout, errors_are_not_failures
 
@@ -60,8 +60,8 @@ def run_fuzz(args: Namespace) -> int:
     if role not in _SUBJECTS[args.suite]:
         args.usage_error(f"--role {role} needs --suite stream")
     subject = _SUBJECTS[args.suite][role]
-    adapter = Adapter(in_role(args.command, role), args.timeout)
-    fuzzer = Fuzzer(adapter, subject, args.seconds, args.inputs)
+    command = Command(in_role(args.command, role), args.timeout)
+    fuzzer = Fuzzer(command, subject, args.seconds, args.inputs)
     with errors_are_not_failures(), tempfile.TemporaryDirectory(prefix="tailseal-") as cache:
         set_hypothesis_home_dir(cache)  # Or it would leave a folder where the user stands.
         found = fuzzer.run(args.seed)

@@ -3,7 +3,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import say
+from tailseal._command.console import say, warn
 from tailseal._command.streams import writing
 from tailseal.envelope import write_all
 from tailseal_conformance._catalog import ROOT
@@ -42,6 +42,11 @@ def gate_parser() -> Parser:
         metavar="TEXT",
         help="with --acknowledge: why the change needs no new or changed vector",
     )
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also check the suites that no change since the base can affect",
+    )
     parser.add_argument("--markdown", metavar="FILE", help="also write a summary for the reviewer")
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="show every vector and every problem"
@@ -55,7 +60,14 @@ def run_gate(args: Namespace) -> int:
     with errors_are_not_failures():
         if (code := rerun_with_its_code(find_checkout())) is not None:
             return code
-        found = check(ROOT, args.base, args.acknowledge, args.reason or "")
+        found = check(
+            ROOT,
+            args.base,
+            args.acknowledge,
+            args.reason or "",
+            everything=args.all,
+            progress=lambda step: warn(f"gate: {step}"),
+        )
         say(summary.as_text(found, verbose=args.verbose))
         if args.markdown:
             with writing(args.markdown) as file:

@@ -12,7 +12,7 @@ from tailseal.envelope import TailsealError
 from tailseal_conformance._catalog import read_json, schema_problems
 from tailseal_conformance._checkout import find_checkout, rerun_with_its_code
 from tailseal_conformance._recipes import generate
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 
 
 def generate_parser() -> Parser:
@@ -34,7 +34,7 @@ def run_generate(args: Namespace) -> int:
         if (code := rerun_with_its_code(root)) is not None:
             return code
         folder = root / "vectors"
-    for suite in ROLES:
+    for suite in SUITES:
         files = generate(suite)
         if problems := schema_problems(json.loads(files["manifest.json"]), "manifest"):
             raise TailsealError(f"a recipe of the {suite} suite is wrong: {problems[0]}")

@@ -1,17 +1,18 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from tailseal._command.arguments import Parser
+from tailseal._command.arguments import Parser, whole_number
 from tailseal._command.console import say, warn
 from tailseal._support.text import to_json
 from tailseal_conformance import _last_failed
-from tailseal_conformance._runner import REFERENCE, Runner
+from tailseal_conformance._runner import REFERENCE, Runner, reference_versions
 from tailseal_conformance._selection import Batch, Selection, choose, read_patterns
-from tailseal_conformance._suites import ROLES
+from tailseal_conformance._suites import SUITES
 from tailseal_conformance.cli._options import (
     add_limits,
     add_reports,
@@ -26,20 +27,33 @@ def run_parser() -> Parser:
         "Score a command against the vectors. Input is on its standard input, or is a path where\n"
         "the command has {}. Exits 0 if all pass, 1 if any fails, and 2 if it could not score.",
         "tailseal-conformance run -- python3 reader.py\n"
-        "tailseal-conformance run --role all --deep -- ./tailseal-mine {role}",
+        "tailseal-conformance run --role all --deep -- ./tailseal-mine {role}\n"
+        "tailseal-conformance run --role all --adapter './tailseal-mine adapter'",
     )
     parser.add_command("the implementation (default: the reference, in every role)")
     parser.add_argument(
-        "--suite", choices=[*ROLES, "all"], default="envelope", help="default: envelope"
+        "--adapter",
+        metavar="COMMAND",
+        help="a long-lived process that answers many cases, which is faster; "
+        "the cases that need a real process go to the command after --, or are not run",
     )
-    roles = "; ".join(f"{suite}: {', '.join(roles)}" for suite, roles in ROLES.items())
+    parser.add_argument(
+        "--suite", choices=[*SUITES, "all"], default="envelope", help="default: envelope"
+    )
+    parser.add_argument(
+        "--versions",
+        type=_versions,
+        metavar="LIST",
+        help="the versions that the implementation reads, such as 1,2 (default: the suite's)",
+    )
+    roles = "; ".join(f"{name}: {', '.join(suite.roles)}" for name, suite in SUITES.items())
     parser.add_argument(
         "--role", help=f"{roles}; or all, with {{role}} in the command (default: the suite's first)"
     )
     parser.add_argument(
         "--deep",
         action="store_true",
-        help="add every prefix, a change at every byte and at every bit of the digest, slow input and a body over 4 GiB",
+        help="add a cut, a change and a pause at every byte, every order of a few pieces, and input of over 4 GiB",
     )
     for name, verb in (("--only", "run only"), ("--skip", "leave out")):
         parser.add_argument(
@@ -72,8 +86,10 @@ def run_parser() -> Parser:
 
 
 def run_run(args: Namespace) -> int:
-    command = args.command or REFERENCE
-    role = args.role or (None if args.command or args.list else "all")
+    adapter = _words_of_adapter(args)
+    is_reference = not (args.command or adapter)
+    command = args.command or adapter or REFERENCE
+    role = args.role or ("all" if is_reference and not args.list else None)
     with errors_are_not_failures():
         excused = read_patterns(args.expected_failures) if args.expected_failures else []
         selection = Selection(
@@ -85,6 +101,7 @@ def run_run(args: Namespace) -> int:
             deep=args.deep,
             vectors=args.vectors,
             fail_fast=args.fail_fast,
+            versions=args.versions or (reference_versions() if is_reference else ()),
         )
         if args.last_failed:
             if narrowed := _last_failed.narrowed(selection, command):
@@ -95,12 +112,28 @@ def run_run(args: Namespace) -> int:
         chosen = [batch for batch in batches if batch.cases]
         if args.list:
             return _list(chosen, as_json=args.json)
-        if len(chosen) > 1 and not any("{role}" in word for word in command):
+        has_several_roles = len({batch.role for batch in chosen}) > 1
+        if args.command and has_several_roles and not any("{role}" in word for word in command):
             args.usage_error("to score several roles, put {role} in the command")
-        runner = Runner(args.command or None, args.timeout, args.jobs, args.name, _own_command())
+        runner = Runner(args.command, args.timeout, args.jobs, args.name, _own_command(), adapter)
         report = runner.run(selection, batches)
         _last_failed.remember(command, selection, report)
         return publish(report, args)
+
+
+def _versions(text: str) -> list[int]:
+    return [whole_number(word) for word in text.split(",")]
+
+
+def _words_of_adapter(args: Namespace) -> list[str]:
+    """Split --adapter as a shell would, though none is run."""
+    try:
+        words = shlex.split(args.adapter or "")
+    except ValueError as error:
+        args.usage_error(f"--adapter cannot be split into words: {error}")
+    if args.adapter is not None and not words:
+        args.usage_error("--adapter needs a command")
+    return words
 
 
 def _list(batches: list[Batch], *, as_json: bool) -> int:
@@ -108,7 +141,12 @@ def _list(batches: list[Batch], *, as_json: bool) -> int:
         prefix = f"{batch.role}/" if len(batches) > 1 else ""
         rows = (
             to_json(
-                {"suite": batch.suite, "role": batch.role, "id": case.id, "purpose": case.purpose}
+                {
+                    "suite": batch.suite.name,
+                    "role": batch.role,
+                    "id": case.id,
+                    "purpose": case.purpose,
+                }
             )
             if as_json
             else f"{prefix + case.id:<44} {case.purpose}"

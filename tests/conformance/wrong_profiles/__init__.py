@@ -1,4 +1,6 @@
-"""Wrong implementations of the suites parts, stream, mailbox and handoff, each wrong in one way.
+"""Wrong splitters, writers of streams, mailboxes and handoffs, each wrong in one way.
+
+Wrong readers are in the runner's own `_wrong/`, since they give hints. `plumbing.py` has faults of I/O.
 
 A suite is worth only as much as the mistakes that it catches. Each suite has a module here, with:
 

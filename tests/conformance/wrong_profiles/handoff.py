@@ -513,3 +513,12 @@ class OpencodeForgetsDeletedRows(DatabaseReader):
     """It does not look for removed messages in the table `event`."""
 
     statement = "DROP TABLE IF EXISTS event"
+
+
+@caught_by("reading-read-only")
+class NotesItsPlaceInTheTranscript(Reader):
+    """It appends a blank line to the transcript, to know how far it has read."""
+
+    def amend(self):
+        if self.transcript.name == "t.jsonl":
+            self.transcript.write_bytes(self.transcript.read_bytes() + b"\n")

@@ -556,3 +556,82 @@ class ClearsWhatIsNotDue(Mailbox):
         self.as_it_should()
         for ask in self.owed() if "--clear-owed" in self.arguments else ():
             self.result["cleared"] += self.also("sweep", "--clear-owed", ask["ref"])["cleared"]
+
+
+# Commands that do less than they say.
+
+
+@caught_by("presence-register")
+class RegistersNobody(Mailbox):
+    """Its `register` only refreshes a row, and makes none for a new id."""
+
+    def register(self):
+        if (self.loop / "agents" / f"{self.option('--as')}.md").exists():
+            self.as_it_should()
+
+
+@caught_by("presence-mixed-pool")
+class MissesAMixedPool(Mailbox):
+    """Its `doctor` does not look at the version of a row."""
+
+    def doctor(self):
+        self.as_it_should()
+        self.result["findings"] = [f for f in self.result["findings"] if f["kind"] != "mixed-pool"]
+
+
+@caught_by("send-same-stamp")
+class SameStampIsDelivered(Mailbox):
+    """It takes a waiting message with the stamp of now for this one, already delivered."""
+
+    def send(self):
+        stamp = re.sub("[-:Z]", "", os.environ["TAILSEAL_NOW"])
+        if not any((self.loop / "inbox" / self.option("--to")).glob(f"{stamp}*")):
+            self.as_it_should()
+
+
+@caught_by("send-ask-and-reply")
+class DropsTheReplysReference(Mailbox):
+    """It leaves `in_reply_to` out of what it seals."""
+
+    def send(self):
+        if "--reply-to" in self.arguments:
+            at = self.arguments.index("--reply-to")
+            del self.arguments[at : at + 2]
+        self.as_it_should()
+
+
+@caught_by("damaged-unknown-sealed-field")
+class PassesOverUnknownFields(Misjudges):
+    """It reads the header as it does frontmatter, and ignores a field that it does not know."""
+
+    def is_missed(self, message, fields, body):
+        return b"\npriority: " in body
+
+
+@caught_by("read-require-sealed")
+class ShowsUnsealedMailAnyway(Mailbox):
+    """It accepts --require-sealed, and does nothing with it."""
+
+    def check(self):
+        self.arguments = [word for word in self.arguments if word != "--require-sealed"]
+        super().check()
+
+
+@caught_by("lease-register")
+class RegistersOverALease(Mailbox):
+    """Its `register` does not look for a supervisor's lease."""
+
+    def register(self):
+        with rewritten(self.loop.glob("state/*/serve.claim"), lambda data: None):
+            self.as_it_should()
+
+
+@caught_by("lease-future")
+class FutureLeaseIsLive(Mailbox):
+    """It takes any lease that has not expired for live, even a dead process's from the future."""
+
+    def register(self):
+        self.as_it_should()
+        for claim in self.loop.glob("state/*/serve.claim"):
+            if json.loads(claim.read_bytes())["last_seen"] > os.environ["TAILSEAL_NOW"]:
+                self.code = 32

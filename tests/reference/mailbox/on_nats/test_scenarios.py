@@ -14,7 +14,8 @@ from nats_member import Member, entry_place
 from support import ROOT, TAILSEAL
 from tailseal import mailbox
 from tailseal_conformance._catalog import decode_bytes
-from tailseal_conformance._process import Adapter
+from tailseal_conformance._conditions import USUAL
+from tailseal_conformance._process import Command
 from tailseal_conformance._recipes.mail import LOOP
 from tailseal_conformance._suites.mailbox import _MailScenario
 from tailseal_conformance._suites.scenario import Failed
@@ -37,7 +38,7 @@ class NeedsFiles(Exception):
 
 class OnNats(_MailScenario):
     def __init__(self, member, address):
-        super().__init__(Adapter([*TAILSEAL, "mail"], 120), Path("copy").absolute())
+        super().__init__(Command([*TAILSEAL, "mail"], 120), Path("copy").absolute(), USUAL)
         self.member, self._saved["dir"] = member, address
 
     def play(self, step):
