@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -29,7 +30,18 @@ var exitCodes = map[tailseal.Verdict]int{
 func main() {
 	// A closed pipe must be a write error, not death by signal.
 	signal.Ignore(syscall.SIGPIPE)
-	os.Exit(run(os.Args[1:], patientReader{os.Stdin}, patientWriter{os.Stdout}, os.Stderr))
+	code := run(os.Args[1:], patientReader{os.Stdin}, patientWriter{os.Stdout}, os.Stderr)
+	os.Exit(closeOutput(code, os.Stdout, os.Stderr))
+}
+
+// closeOutput gives the final exit code, since some file systems report a full
+// disk only on close. An output that was never open has lost nothing unnoticed.
+func closeOutput(code int, stdout io.Closer, stderr io.Writer) int {
+	if err := stdout.Close(); err != nil && !errors.Is(err, syscall.EBADF) {
+		warn(stderr, err)
+		return exitFailure
+	}
+	return code
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -54,6 +66,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 // perform returns nil, an error that carries a verdict, or a failure.
 func perform(o options, stdin io.Reader, stdout, stderr io.Writer) error {
 	switch {
+	case o.command == "adapter":
+		return serve(stdin, stdout, stderr)
 	case o.command == "split":
 		return splitIntoFolder(stdin, o.maxBytes, o.folder)
 	case o.command == "join" && o.isStream:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -58,7 +59,7 @@ func TestEnvelopeCommandsKeepTheirCodesAndWords(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	for _, line := range []string{
-		"", "--help", "mend", "verify file", "open --id 0000000000000000", "split", "split -o x",
+		"", "--help", "mend", "adapter x", "verify file", "open --id 0000000000000000", "split", "split -o x",
 		"split --max-bytes 500", "split --max-bytes 1k -o x", "split --stream", "join", "join --stream",
 		"join --id 0000000000000000 x", "join --stream --id ABC x",
 	} {
@@ -96,6 +97,18 @@ func TestFailuresAreNoVerdict(t *testing.T) {
 	} {
 		if code := run(args, iotest.ErrReader(errors.New("broken")), io.Discard, io.Discard); code != exitFailure {
 			t.Errorf("%q: exit code %d", args, code)
+		}
+	}
+}
+
+type closesWith struct{ err error }
+
+func (c closesWith) Close() error { return c.err }
+
+func TestAFailedCloseIsNoVerdict(t *testing.T) {
+	for err, want := range map[error]int{nil: 20, syscall.EBADF: 20, syscall.ENOSPC: exitFailure} {
+		if got := closeOutput(20, closesWith{err}, io.Discard); got != want {
+			t.Errorf("%v: exit code %d", err, got)
 		}
 	}
 }

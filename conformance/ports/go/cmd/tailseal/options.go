@@ -15,6 +15,7 @@ const usage = `usage: tailseal-go verify|open|seal < input
        tailseal-go split --max-bytes N -o DIR < input
        tailseal-go join PATH...
        tailseal-go join --stream [--id ID] PATH...
+       tailseal-go adapter
 `
 
 type options struct {
@@ -43,6 +44,7 @@ func parseOptions(args []string) (options, error) {
 	case "join":
 		flags.BoolVar(&o.isStream, "stream", false, "")
 		flags.Func("id", "", o.setID)
+	case "adapter":
 	case "-h", "--help":
 		return options{}, flag.ErrHelp
 	default:
