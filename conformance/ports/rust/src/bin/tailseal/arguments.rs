@@ -2,6 +2,7 @@
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Error, Parser, ValueExt};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use tailseal::stream::StreamId;
 
@@ -11,6 +12,7 @@ usage: tailseal-rust verify|open|seal < input
        tailseal-rust join PATH...
        tailseal-rust verify|open|seal --stream < input
        tailseal-rust join --stream [--id ID] PATH...
+       tailseal-rust adapter
        tailseal-rust --help|--version
 
 exit codes: 0 intact, 20 truncated, 21 altered, 22 unsealed, 23 unsupported,
@@ -19,6 +21,7 @@ exit codes: 0 intact, 20 truncated, 21 altered, 22 unsealed, 23 unsupported,
 pub enum Command {
     Help,
     Version,
+    Adapter,
     Verify,
     Open,
     Seal,
@@ -38,8 +41,8 @@ pub enum Command {
     },
 }
 
-pub fn parse() -> Result<Command, Error> {
-    let mut parser = Parser::from_env();
+pub fn parse(arguments: Vec<OsString>) -> Result<Command, Error> {
+    let mut parser = Parser::from_args(arguments);
     let role = match parser.next()?.ok_or("no role was given")? {
         Short('h') | Long("help") => return Ok(Command::Help),
         Long("version") => return Ok(Command::Version),
@@ -67,6 +70,7 @@ pub fn parse() -> Result<Command, Error> {
         "seal" if is_stream => Command::SealStream,
         "join" if is_stream => Command::JoinStream { id, paths },
         "join" if id.is_some() => return Err("--id needs --stream".into()),
+        "adapter" => Command::Adapter,
         "verify" => Command::Verify,
         "open" => Command::Open,
         "seal" => Command::Seal,

@@ -1,25 +1,25 @@
 //! The roles `verify`, `open` and `seal`.
 
-use crate::files::{note, stdin, stdout};
+use crate::files::note;
 use crate::BODY_LIMIT;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use tailseal::Verdict;
 
-pub fn verify() -> io::Result<Verdict> {
-    tailseal::verify(stdin()?).map(explain)
+pub fn verify(input: impl Read) -> io::Result<Verdict> {
+    tailseal::verify(input).map(explain)
 }
 
-pub fn open() -> io::Result<Verdict> {
-    match tailseal::open(stdin()?, BODY_LIMIT)? {
-        Ok(body) => stdout()?.write_all(&body)?,
+pub fn open(input: impl Read, mut output: impl Write) -> io::Result<Verdict> {
+    match tailseal::open(input, BODY_LIMIT)? {
+        Ok(body) => output.write_all(&body)?,
         Err(verdict) => return Ok(explain(verdict)),
     }
     Ok(Verdict::Intact)
 }
 
-pub fn seal() -> io::Result<Verdict> {
-    let body = tailseal::read_body(stdin()?, BODY_LIMIT)?;
-    tailseal::seal(&body, stdout()?)?;
+pub fn seal(input: impl Read, output: impl Write) -> io::Result<Verdict> {
+    let body = tailseal::read_body(input, BODY_LIMIT)?;
+    tailseal::seal(&body, output)?;
     Ok(Verdict::Intact)
 }
 

@@ -1,9 +1,10 @@
 //! The standard streams and other files, with errors that name them.
 
+use std::ffi::c_int;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, IntoRawFd};
 use std::path::Path;
 use tailseal::Blocking;
 
@@ -19,6 +20,18 @@ impl Named {
             file: Blocking(file.map_err(cannot(verb, &name))?),
             name: name.to_string(),
         })
+    }
+
+    /// Some file systems report a full disk only on close, and dropping a `File` ignores that.
+    pub fn close(self) -> io::Result<()> {
+        extern "C" {
+            fn close(descriptor: c_int) -> c_int;
+        }
+        // SAFETY: `into_raw_fd` gives up the descriptor, so nothing else uses or closes it.
+        match unsafe { close(self.file.0.into_raw_fd()) } {
+            0 => Ok(()),
+            _ => Err(cannot("write", &self.name)(io::Error::last_os_error())),
+        }
     }
 }
 

@@ -3,13 +3,13 @@
 use crate::files::{self, cannot, note};
 use crate::BODY_LIMIT;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use tailseal::parts::{Joiner, Parts};
 use tailseal::Verdict;
 
-pub fn split(max_bytes: usize, folder: &Path) -> io::Result<Verdict> {
-    let whole = tailseal::read_body(files::stdin()?, BODY_LIMIT)?;
+pub fn split(input: impl Read, max_bytes: usize, folder: &Path) -> io::Result<Verdict> {
+    let whole = tailseal::read_body(input, BODY_LIMIT)?;
     let parts = tailseal::parts::split(&whole, max_bytes).map_err(io::Error::other)?;
     fs::create_dir_all(folder).map_err(cannot("create", folder.display()))?;
 
@@ -35,11 +35,12 @@ fn write_parts(parts: Parts, folder: &Path, created: &mut Vec<PathBuf>) -> io::R
         let mut file = files::create(&path)?;
         created.push(path);
         file.write_all(&part)?;
+        file.close()?;
     }
     Ok(())
 }
 
-pub fn join(paths: &[PathBuf]) -> io::Result<Verdict> {
+pub fn join(paths: &[PathBuf], mut output: impl Write) -> io::Result<Verdict> {
     let mut joiner = Joiner::new();
     for path in paths {
         joiner.add_from(files::open(path)?, BODY_LIMIT)?;
@@ -48,7 +49,7 @@ pub fn join(paths: &[PathBuf]) -> io::Result<Verdict> {
         note(format!("{}: {}", paths[fault.input].display(), fault.kind));
     }
     match joiner.finish() {
-        Ok(whole) => files::stdout()?.write_all(&whole)?,
+        Ok(whole) => output.write_all(&whole)?,
         Err(error) => {
             note(error.summary());
             return Ok(error.verdict());

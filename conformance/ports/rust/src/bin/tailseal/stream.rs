@@ -1,27 +1,30 @@
 //! The roles that take `--stream`.
 
-use crate::files::{self, note, stdin, stdout};
-use std::io::{self, Write};
+use crate::files::{self, note};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use tailseal::stream::{self, Receiver, StreamError, StreamId};
 use tailseal::Verdict;
 
-pub fn verify() -> io::Result<Verdict> {
-    stream::verify(stdin()?).map(explain)
+pub fn verify(input: impl Read) -> io::Result<Verdict> {
+    stream::verify(input).map(explain)
 }
 
-pub fn open() -> io::Result<Verdict> {
-    stream::open(stdin()?, stdout()?).map(explain)
+pub fn open(input: impl Read, output: impl Write) -> io::Result<Verdict> {
+    stream::open(input, output).map(explain)
 }
 
-pub fn seal() -> io::Result<Verdict> {
-    stream::seal(stdin()?, stdout()?)?;
+pub fn seal(input: impl Read, output: impl Write) -> io::Result<Verdict> {
+    stream::seal(input, output)?;
     Ok(Verdict::Intact)
 }
 
-pub fn join(expected: Option<StreamId>, paths: &[PathBuf]) -> io::Result<Verdict> {
+pub fn join(
+    expected: Option<StreamId>,
+    paths: &[PathBuf],
+    mut output: impl Write,
+) -> io::Result<Verdict> {
     let mut receiver = expected.map_or_else(Receiver::new, Receiver::expecting);
-    let mut output = stdout()?;
     for path in paths {
         match receiver.receive_from(files::open(path)?)? {
             Ok(data) => output.write_all(&data)?,
