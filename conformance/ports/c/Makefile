@@ -34,6 +34,7 @@ lint:
 test: out/test out/one_call ../bin/tailseal-c
 	out/test
 	out/one_call
+	sh tests/adapter.sh
 	$(TOOLS) sh tests/copied.sh
 
 vector-test: out/vectors
@@ -52,10 +53,10 @@ fuzz: out/fuzz
 clean:
 	rm -rf out ../bin/tailseal-c ../bin/tailseal-c-sanitized
 
-../bin/tailseal-c: main.c $(SHARED) | ../bin
+../bin/tailseal-c: main.c adapter.c $(SHARED) | ../bin
 	$(CC) $(CFLAGS) $(LINK)
 
-../bin/tailseal-c-sanitized: main.c $(SHARED) | ../bin
+../bin/tailseal-c-sanitized: main.c adapter.c $(SHARED) | ../bin
 	$(CC) $(SANITIZE) $(LINK)
 
 out/test: test.c $(SHARED) | out

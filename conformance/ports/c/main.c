@@ -1,4 +1,5 @@
 #include "buffer.h"
+#include "command.h"
 #include "tailseal.h"
 
 #include <errno.h>
@@ -9,10 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_FAILED = 1, EXIT_USAGE = 2, CHUNK_SIZE = 1 << 16, BODY_LIMIT = 1 << 30 };
+enum { BODY_LIMIT = 1 << 30 };
 
-/* Returns false so that a caller can report and fail in one expression. */
-static bool fail(const char *what, const char *why)
+bool fail(const char *what, const char *why)
 {
     (void)fprintf(stderr, "tailseal-c: %s: %s\n", what, why);
     return false;
@@ -39,8 +39,17 @@ static bool can_retry(int descriptor, short event)
 }
 
 /* Sets *size to 0 only at the true end of the input. */
-static bool read_chunk(unsigned char chunk[static CHUNK_SIZE], size_t *size)
+static bool read_chunk(memory_io *memory, unsigned char chunk[static CHUNK_SIZE], size_t *size)
 {
+    if (memory != NULL) {
+        size_t left = memory->input.size - memory->consumed;
+        *size = left < CHUNK_SIZE ? left : CHUNK_SIZE;
+        if (*size > 0) {
+            memcpy(chunk, memory->input.bytes + memory->consumed, *size);
+        }
+        memory->consumed += *size;
+        return true;
+    }
     do {
         ssize_t count = read(STDIN_FILENO, chunk, CHUNK_SIZE);
         if (count >= 0) {
@@ -56,8 +65,11 @@ static bool fail_to_write(void)
     return fail("cannot write standard output", strerror(errno));
 }
 
-static bool write_bytes(const void *data, size_t size)
+static bool write_bytes(memory_io *memory, const void *data, size_t size)
 {
+    if (memory != NULL) {
+        return succeeded(buffer_append(&memory->output, data, size));
+    }
     const unsigned char *unwritten = data;
     while (size > 0) {
         ssize_t count = write(STDOUT_FILENO, unwritten, size);
@@ -71,18 +83,18 @@ static bool write_bytes(const void *data, size_t size)
     return true;
 }
 
-static bool write_text(const char *text)
+static bool write_text(memory_io *memory, const char *text)
 {
-    return write_bytes(text, strlen(text));
+    return write_bytes(memory, text, strlen(text));
 }
 
 /* Some file systems report a full disk only on close. */
-static bool close_output(void)
+static bool close_output(const memory_io *memory)
 {
-    return close(STDOUT_FILENO) == 0 || fail_to_write();
+    return memory != NULL || close(STDOUT_FILENO) == 0 || fail_to_write();
 }
 
-static bool judge_input(tailseal_reader *reader, tailseal_verdict *verdict)
+static bool judge_input(memory_io *memory, tailseal_reader *reader, tailseal_verdict *verdict)
 {
     if (reader == NULL) {
         return succeeded(TAILSEAL_NO_MEMORY);
@@ -90,44 +102,45 @@ static bool judge_input(tailseal_reader *reader, tailseal_verdict *verdict)
     unsigned char chunk[CHUNK_SIZE];
     size_t size = 0;
     do {
-        if (!read_chunk(chunk, &size) || !succeeded(tailseal_feed(reader, chunk, size))) {
+        if (!read_chunk(memory, chunk, &size) || !succeeded(tailseal_feed(reader, chunk, size))) {
             return false;
         }
     } while (size > 0 && !tailseal_is_certain(reader));
     return succeeded(tailseal_finish(reader, verdict));
 }
 
-static bool hold_input(byte_buffer *body)
+static bool hold_input(memory_io *memory, byte_buffer *body)
 {
     unsigned char chunk[CHUNK_SIZE];
     size_t size = 0;
     do {
-        if (!read_chunk(chunk, &size) || !succeeded(buffer_append(body, chunk, size))) {
+        if (!read_chunk(memory, chunk, &size) || !succeeded(buffer_append(body, chunk, size))) {
             return false;
         }
     } while (size > 0);
     return true;
 }
 
-static int run_verify(void)
+static int run_verify(memory_io *memory)
 {
     tailseal_reader *reader = tailseal_new_verifier();
     tailseal_verdict verdict = TAILSEAL_TRUNCATED;
-    bool done = judge_input(reader, &verdict) && write_text(tailseal_verdict_name(verdict)) &&
-                write_text("\n") && close_output();
+    bool done = judge_input(memory, reader, &verdict) &&
+                write_text(memory, tailseal_verdict_name(verdict)) && write_text(memory, "\n") &&
+                close_output(memory);
     tailseal_free(reader);
     return done ? (int)verdict : EXIT_FAILED;
 }
 
-static int run_open(void)
+static int run_open(memory_io *memory)
 {
     tailseal_reader *reader = tailseal_new_opener(BODY_LIMIT);
     tailseal_verdict verdict = TAILSEAL_TRUNCATED;
-    bool done = judge_input(reader, &verdict);
+    bool done = judge_input(memory, reader, &verdict);
     if (done && verdict == TAILSEAL_INTACT) {
         size_t size = 0;
         const unsigned char *body = tailseal_body(reader, &size);
-        done = write_bytes(body, size) && close_output();
+        done = write_bytes(memory, body, size) && close_output(memory);
     } else if (done) {
         (void)fail("not opened", tailseal_verdict_name(verdict));
     }
@@ -135,15 +148,31 @@ static int run_open(void)
     return done ? (int)verdict : EXIT_FAILED;
 }
 
-static int run_seal(void)
+static int run_seal(memory_io *memory)
 {
     byte_buffer body = {.limit = BODY_LIMIT};
     tailseal_frame frame;
-    bool done = hold_input(&body) && succeeded(tailseal_seal(body.bytes, body.size, &frame)) &&
-                write_text(frame.head) && write_bytes(body.bytes, body.size) &&
-                write_text(frame.tail) && close_output();
+    bool done = hold_input(memory, &body) &&
+                succeeded(tailseal_seal(body.bytes, body.size, &frame)) &&
+                write_text(memory, frame.head) && write_bytes(memory, body.bytes, body.size) &&
+                write_text(memory, frame.tail) && close_output(memory);
     free(body.bytes);
     return done ? EXIT_SUCCESS : EXIT_FAILED;
+}
+
+int run_role(const char *role, memory_io *memory)
+{
+    if (strcmp(role, "verify") == 0) {
+        return run_verify(memory);
+    }
+    if (strcmp(role, "open") == 0) {
+        return run_open(memory);
+    }
+    if (strcmp(role, "seal") == 0) {
+        return run_seal(memory);
+    }
+    (void)fputs("usage: tailseal-c verify|open|seal < input\n       tailseal-c adapter\n", stderr);
+    return EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
@@ -153,15 +182,8 @@ int main(int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
 
     const char *role = argc == 2 ? argv[1] : "";
-    if (strcmp(role, "verify") == 0) {
-        return run_verify();
+    if (strcmp(role, "adapter") == 0) {
+        return serve() && close_output(NULL) ? EXIT_SUCCESS : EXIT_FAILED;
     }
-    if (strcmp(role, "open") == 0) {
-        return run_open();
-    }
-    if (strcmp(role, "seal") == 0) {
-        return run_seal();
-    }
-    (void)fputs("usage: tailseal-c verify|open|seal < input\n", stderr);
-    return EXIT_USAGE;
+    return run_role(role, NULL);
 }
