@@ -2,31 +2,40 @@
 import { BodyStore, MAX_BODY_BYTES } from "../body-store.js";
 import { readChunks } from "../reader.js";
 import { sealChunks } from "../writer.js";
-import { STDOUT, complain, readStdin, writeAll } from "./stdio.js";
+import { complain } from "./stdio.js";
 
 /** @import { Verdict } from "../../types/index.js" */
+/** @import { Io } from "./stdio.js" */
 
-/** @param {{keepBodyUpTo?: number}} [options] */
-function readEnvelope(options) {
-  const { verdict, body = [] } = readChunks(readStdin(), options);
+/**
+ * @param {Io} io
+ * @param {{keepBodyUpTo?: number}} [options]
+ */
+function readEnvelope(io, options) {
+  const { verdict, body = [] } = readChunks(io.read(), options);
   if (verdict !== "intact") complain(verdict);
-  writeAll(STDOUT, body);
+  io.write(body);
   return verdict;
 }
 
-export const verifyEnvelope = () => readEnvelope();
+/** @param {Io} io */
+export const verifyEnvelope = (io) => readEnvelope(io);
 
-export const openEnvelope = () => readEnvelope({ keepBodyUpTo: MAX_BODY_BYTES });
+/** @param {Io} io */
+export const openEnvelope = (io) => readEnvelope(io, { keepBodyUpTo: MAX_BODY_BYTES });
 
-/** @returns {Verdict} */
-export function sealEnvelope() {
-  writeAll(STDOUT, sealChunks(holdStdin()));
+/**
+ * @param {Io} io
+ * @returns {Verdict}
+ */
+export function sealEnvelope(io) {
+  io.write(sealChunks(holdInput(io)));
   return "intact";
 }
 
-/** All of standard input. */
-export function holdStdin() {
+/** @param {Io} io */
+export function holdInput(io) {
   const body = new BodyStore(MAX_BODY_BYTES);
-  for (const chunk of readStdin()) body.append(chunk);
+  for (const chunk of io.read()) body.append(chunk);
   return body.chunks();
 }

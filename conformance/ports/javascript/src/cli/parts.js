@@ -9,19 +9,21 @@ import { MAX_HEADER_BYTES } from "../header.js";
 import { Joiner } from "../parts/join.js";
 import { checkCap, splitLazily } from "../parts/split.js";
 import { readChunks } from "../reader.js";
-import { holdStdin } from "./envelope.js";
-import { STDOUT, complain, readFile, writeAll } from "./stdio.js";
+import { holdInput } from "./envelope.js";
+import { complain, readFile } from "./stdio.js";
 
 /** @import { Verdict } from "../../types/index.js" */
+/** @import { Io } from "./stdio.js" */
 
 const PART_NAME = /^part-[0-9]+\.tailseal$/;
 
 /**
+ * @param {Io} io
  * @param {number} maxBytes
  * @param {string} folder
  * @returns {Verdict}
  */
-export function splitIntoParts(maxBytes, folder) {
+export function splitIntoParts(io, maxBytes, folder) {
   // Both refusals come before the input is read, since a pipe cannot be read twice.
   checkCap(maxBytes);
   mkdirSync(folder, { recursive: true });
@@ -29,7 +31,7 @@ export function splitIntoParts(maxBytes, folder) {
     throw new Error(`${folder} already holds parts, and two sets in one folder could not be joined`);
   }
 
-  const { count, parts } = splitLazily(concat(holdStdin()), maxBytes);
+  const { count, parts } = splitLazily(concat(holdInput(io)), maxBytes);
   const paths = [];
   try {
     for (const part of parts) {
@@ -46,8 +48,11 @@ export function splitIntoParts(maxBytes, folder) {
   return "intact";
 }
 
-/** @param {string[]} paths */
-export function joinParts(paths) {
+/**
+ * @param {Io} io
+ * @param {string[]} paths
+ */
+export function joinParts(io, paths) {
   const joiner = new Joiner();
   for (const path of paths) {
     const { verdict, body } = readChunks(readFile(path), { keepBodyUpTo: MAX_HEADER_BYTES + MAX_BODY_BYTES });
@@ -57,7 +62,7 @@ export function joinParts(paths) {
   const { report, slices } = joiner.finish();
   if (slices) {
     for (const { index, problem } of report.damaged) complain(`${paths[index]} ${PROBLEMS[problem]}, and was not needed`);
-    writeAll(STDOUT, slices);
+    io.write(slices);
   } else {
     complain(new JoinError(report, paths).message);
   }

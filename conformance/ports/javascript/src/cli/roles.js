@@ -4,15 +4,17 @@ import { ascii } from "../format.js";
 import { isStreamId } from "../stream/format.js";
 import { openEnvelope, sealEnvelope, verifyEnvelope } from "./envelope.js";
 import { joinParts, splitIntoParts } from "./parts.js";
-import { STDOUT, writeAll } from "./stdio.js";
 import { joinStream, openStream, sealStream, verifyStream } from "./stream.js";
 
 /** @import { Verdict } from "../../types/index.js" */
+/** @import { Io } from "./stdio.js" */
+/** @typedef {(io: Io) => Verdict} Role */
 
 export const USAGE = `usage: tailseal-js verify|open|seal [--stream] < input
        tailseal-js split --max-bytes N -o DIR < input
        tailseal-js join PATH...
        tailseal-js join --stream [--id ID] PATH...
+       tailseal-js adapter
 exit codes: 0 intact, 20 truncated, 21 altered, 22 unsealed, 23 unsupported, 1 failure, 2 wrong usage`;
 
 export class UsageError extends Error {}
@@ -25,7 +27,7 @@ const PIPE_ROLES = {
 
 /**
  * @param {string[]} args
- * @returns {() => Verdict}
+ * @returns {Role}
  * @throws {UsageError}
  */
 export function chooseRole([command, ...args]) {
@@ -47,22 +49,31 @@ export function chooseRole([command, ...args]) {
   }
 }
 
-/** @returns {Verdict} */
-function showUsage() {
-  writeAll(STDOUT, [ascii(`${USAGE}\n`)]);
+/**
+ * @param {Io} io
+ * @returns {Verdict}
+ */
+function showUsage(io) {
+  io.write([ascii(`${USAGE}\n`)]);
   return "intact";
 }
 
-/** @param {string[]} args */
+/**
+ * @param {string[]} args
+ * @returns {Role}
+ */
 function chooseSplit(args) {
   const { values } = parse({ args, options: { "max-bytes": { type: "string" }, output: { type: "string", short: "o" } } });
   const { "max-bytes": maxBytes = "", output } = values;
   if (!/^[0-9]{1,15}$/.test(maxBytes)) throw new UsageError("split needs --max-bytes, with a whole number");
   if (!output) throw new UsageError("split needs -o, with a folder");
-  return () => splitIntoParts(Number(maxBytes), output);
+  return (io) => splitIntoParts(io, Number(maxBytes), output);
 }
 
-/** @param {string[]} args */
+/**
+ * @param {string[]} args
+ * @returns {Role}
+ */
 function chooseJoin(args) {
   const { values, positionals: paths } = parse({
     args,
@@ -73,7 +84,7 @@ function chooseJoin(args) {
   if (id !== undefined && !stream) throw new UsageError("--id needs --stream");
   if (id !== undefined && !isStreamId(id)) throw new UsageError("--id needs 16 lower-case hexadecimal digits");
   if (paths.length === 0) throw new UsageError("join needs at least one path");
-  return stream ? () => joinStream(paths, id) : () => joinParts(paths);
+  return stream ? (io) => joinStream(io, paths, id) : (io) => joinParts(io, paths);
 }
 
 /**

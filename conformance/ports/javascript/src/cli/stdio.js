@@ -3,7 +3,7 @@
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
 
 const STDIN = 0;
-export const STDOUT = 1;
+const STDOUT = 1;
 const STDERR = 2;
 
 // One buffer serves all inputs, which are read one after another and can be very many.
@@ -44,7 +44,16 @@ function* readDescriptor(descriptor, name) {
   }
 }
 
-export const readStdin = () => readDescriptor(STDIN, "the input");
+/**
+ * A role's input and output. A chunk that was read is valid only until the next read, of a file too.
+ * @typedef {{read: () => IterableIterator<Uint8Array>, write: (chunks: Uint8Array[]) => void}} Io
+ */
+
+/** @type {Io} */
+export const stdio = {
+  read: () => readDescriptor(STDIN, "the input"),
+  write: (chunks) => writeAll(STDOUT, chunks),
+};
 
 /** @param {string} path */
 export function* readFile(path) {
@@ -60,7 +69,7 @@ export function* readFile(path) {
  * @param {number} descriptor
  * @param {Uint8Array[]} chunks
  */
-export function writeAll(descriptor, chunks) {
+function writeAll(descriptor, chunks) {
   for (const chunk of chunks) {
     for (let written = 0; written < chunk.length; ) {
       written += whenReady("write the output", () => writeSync(descriptor, chunk, written));

@@ -4,42 +4,52 @@ import { StreamError } from "../errors.js";
 import { StreamReader } from "../stream/reader.js";
 import { StreamReceiver } from "../stream/receiver.js";
 import { StreamWriter } from "../stream/writer.js";
-import { STDOUT, complain, readFile, readStdin, writeAll } from "./stdio.js";
+import { complain, readFile } from "./stdio.js";
 
 /** @import { StreamReport, Verdict } from "../../types/index.js" */
+/** @import { Io } from "./stdio.js" */
 
-/** @returns {Verdict} */
-export function sealStream() {
+/**
+ * @param {Io} io
+ * @returns {Verdict}
+ */
+export function sealStream(io) {
   const writer = new StreamWriter();
   // A read error is thrown past the last frame, so the stream is then left unfinished.
-  for (const chunk of readStdin()) writeAll(STDOUT, writer.write(chunk));
-  writeAll(STDOUT, [writer.end()]);
+  for (const chunk of io.read()) io.write(writer.write(chunk));
+  io.write([writer.end()]);
   return "intact";
 }
 
-export const openStream = () => readStream((data) => writeAll(STDOUT, [data]));
+/** @param {Io} io */
+export const openStream = (io) => readStream(io, (data) => io.write([data]));
 
-export const verifyStream = () => readStream(() => {});
+/** @param {Io} io */
+export const verifyStream = (io) => readStream(io, () => {});
 
-/** @param {(data: Uint8Array) => void} onData */
-function readStream(onData) {
+/**
+ * @param {Io} io
+ * @param {(data: Uint8Array) => void} onData
+ */
+function readStream(io, onData) {
   const reader = new StreamReader(onData);
-  for (const chunk of readStdin()) {
+  for (const chunk of io.read()) {
     if (!reader.push(chunk)) break;
   }
   return conclude(reader.end());
 }
 
 /**
+ * @param {Io} io
  * @param {string[]} paths one for each message
  * @param {string | undefined} id
  */
-export function joinStream(paths, id) {
+export function joinStream(io, paths, id) {
   const receiver = new StreamReceiver({ id });
   for (const path of paths) {
     const { status, released } = receiver.receiveChunks(readFile(path));
     if (status !== "taken" && status !== "repeat") complain(`${path} ${PROBLEMS[status]}`);
-    writeAll(STDOUT, released);
+    io.write(released);
   }
   // The first frame chose the stream, and it may not be the one that the user meant.
   if (id === undefined && receiver.id !== null) complain(`took the stream with the id ${receiver.id}`);

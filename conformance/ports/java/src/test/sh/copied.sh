@@ -26,3 +26,17 @@ expect "seal, then open" "hello
 exit 0" "$(run open < sealed)"
 expect "verify reports a cut by its exit code" "exit 20" "$(head -n 3 sealed | run verify)"
 expect "wrong usage" "exit 2" "$(run)"
+
+# The first request leaves input unread, which must not be taken for the second.
+{ printf '1 100010\nverify\nTAILSEAL/9%0100000d' 0; printf '1 6\nseal\nhello\n0 0\n1 3\nopen\nHi.'; } > requests
+expect "the adapter answers each request as the command would" "TAILSEAL-ADAPTER/1
+23 0
+0 $(($(wc -c < sealed)))
+$(cat sealed)
+2 0
+22 0
+exit 0" "$(run adapter < requests)"
+for request in '1 3' '1 3\nseal\nHi' 'seal\n'; do
+    expect "the adapter fails on a cut or malformed request" "TAILSEAL-ADAPTER/1
+exit 1" "$(printf '%b' "$request" | run adapter)"
+done

@@ -1,9 +1,11 @@
 package tailseal.cli;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import tailseal.Tailseal;
 
-/** The adapter command: a role as its argument, and the verdict as its exit code. */
+/** The command: a role as its argument, and the verdict as its exit code. */
 public final class Main {
     private static final int SUCCESS = 0;
     private static final int FAILURE = 1;
@@ -13,20 +15,24 @@ public final class Main {
     }
 
     public static void main(String[] args) {
-        System.exit(run(args));
+        System.exit(run(args, new StandardInput(), new StandardOutput()));
     }
 
-    private static int run(String[] args) {
+    static int run(String[] args, InputStream in, OutputStream out) {
         try {
             return switch (args.length == 1 ? args[0] : "") {
-                case "verify" -> Tailseal.verify(new StandardInput()).exitCode();
-                case "open" -> Tailseal.open(new StandardInput(), new StandardOutput()).exitCode();
+                case "verify" -> Tailseal.verify(in).exitCode();
+                case "open" -> Tailseal.open(in, out).exitCode();
                 case "seal" -> {
-                    Tailseal.seal(new StandardInput(), new StandardOutput());
+                    Tailseal.seal(in, out);
+                    yield SUCCESS;
+                }
+                case "adapter" -> {
+                    Adapter.serve(in, out);
                     yield SUCCESS;
                 }
                 default -> {
-                    System.err.println("usage: tailseal-java verify|open|seal < input");
+                    System.err.println("usage: tailseal-java verify|open|seal < input\n       tailseal-java adapter");
                     yield WRONG_USAGE;
                 }
             };
