@@ -181,11 +181,13 @@ class Shortcut(Command):
     role: Sequence[str] = ()
     ask: Ask | None = None
     can_set_env: bool = False
+    on_process: Callable[[], object] = lambda: None  # It is told of each call that needs one.
 
     def answer(self, call: Call) -> Outcome:
         is_plain = not call.conditions and (call.env is None or self.can_set_env)
         if self.ask and is_plain and isinstance(call.stdin, bytes):
             return self.ask([*self.role, *call.arguments], call.stdin, call)
+        self.on_process()
         if not self.words:
             raise NotRun("this case needs a real process; give the command after --")
         return super().answer(call)

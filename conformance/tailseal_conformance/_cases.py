@@ -13,7 +13,7 @@ from tailseal._support.text import count, to_json
 from tailseal_conformance._conditions import USUAL, Conditions, Unreadable
 from tailseal_conformance._process import Outcome
 from tailseal_conformance._quoting import quote_bytes
-from tailseal_conformance._table import EXIT_CODES
+from tailseal_conformance._table import EXIT_CODES, FAILED
 
 VERDICTS = {code: name for name, code in EXIT_CODES.items()}
 _ENVELOPES_SHOWN = 6
@@ -60,13 +60,16 @@ class Trial:
             return "\n".join(" ".join(step["args"]) for step in self.steps)
         pieces = self.files or re.split(rb"(?<=[0-9a-f]{64}\n)(?=TAILSEAL/)", self.stdin)
         lines = [
-            quote_bytes(one, _BYTES_SHOWN) if isinstance(one, bytes) else f"({one.value})"
+            quote_bytes(one, _BYTES_SHOWN if len(one) <= _BYTES_SHOWN else _BYTES_SHOWN // 2)
+            if isinstance(one, bytes)
+            else f"({one.value})"
             for one in pieces[:_ENVELOPES_SHOWN]
         ]
         if len(pieces) > _ENVELOPES_SHOWN:
             lines.append(f"and {len(pieces) - _ENVELOPES_SHOWN:,} more")
         notes = [
             f"as {count(len(self.files), 'file')}" if self.files else "",
+            "as one input" if len(pieces) > 1 and not self.files else "",
             f"with --id {self.stream_id}" if self.stream_id else "",
             "" if self.max_bytes is None else f"with --max-bytes {self.max_bytes}",
             str(self.conditions),
@@ -79,7 +82,8 @@ class Case:
     """One thing to try. Its trial is made only when it is needed, since some are large.
 
     A case in which I/O fails has a `control`: the same work with nothing wrong, so that a command
-    which always fails does not pass. `hint` is true of a command that fails this and no vector.
+    which always fails does not pass. `hint` names the fault that the case is there to find. With
+    `may_fail`, the input is past a limit that an implementation can set, so exit 1 is right too.
     """
 
     id: str
@@ -92,6 +96,7 @@ class Case:
     patience: float = 1
     control: Case | None = None
     hint: str | None = None
+    may_fail: bool = False
     is_vector: bool = False
     other_version: int | None = None
 
@@ -118,10 +123,17 @@ class Mismatch:
         self.wanted = wanted
         self.rule = rule
         self.hint = hint
+        self.is_general = False  # It also fails without what the case adds to an ordinary job.
         self.exit_code = outcome.exit_code
         self.fault = outcome.fault
+        self.left_early = outcome.left_early
         self.stdout_digest = sha256(outcome.stdout).digest()
         self.stderr = b"\n".join(outcome.stderr.strip()[-600:].split(b"\n")[-8:])
+
+
+def has_declined(case: Case, outcome: Outcome) -> bool:
+    """Whether a command has failed at a job that it need not do."""
+    return case.may_fail and not outcome.fault and outcome.exit_code == FAILED
 
 
 def compare(

@@ -18,7 +18,7 @@ from typing import Any
 from tailseal_conformance._cases import VERDICTS, Case, Mismatch
 from tailseal_conformance._process import FLOOD, TIME_OUT
 from tailseal_conformance._selection import Batch
-from tailseal_conformance._suites import WRITERS
+from tailseal_conformance._suites import RULES_OF_RELEASE, WRITERS
 from tailseal_conformance._table import FAILED
 
 Report = dict[str, Any]
@@ -28,7 +28,7 @@ NOT_RUN = "not-run"
 
 _FEWEST_TO_JUDGE_ALL = 5  # Fewer cases say too little about the command as a whole.
 _NOUNS = {"join": "joiner", "split": "splitter", "join-stream": "receiver", "mail": "sender"}
-_RULES_OF_RELEASE = {"envelope": "ENV-RELEASE", "parts": "PART-PROOF", "stream": "STREAM-RELEASE"}
+_OF_SIZE = ("large", "many")  # Their hints are true only if nothing smaller fails.
 _IF_SLOW = " (if it is only slow, raise --timeout)"
 _IN_ORDER = ("intact", "truncated", "unsupported", "altered", "unsealed")  # As in ENV-ORDER.
 
@@ -125,7 +125,9 @@ def _alike(
     for case in failed:
         mismatch = mismatches[case.id]
         summary, rule = _describe(batch, case, mismatch)
-        is_hint_true = is_sound_otherwise and not case.control and not _has_timed_out(mismatch)
+        is_hint_true = (
+            is_sound_otherwise and case.family in _OF_SIZE and not _has_timed_out(mismatch)
+        )
         if advice := mismatch.hint or (case.hint if is_hint_true else None):
             groups.setdefault(("known-fault", _hint(batch.role, advice), rule), []).append(case)
         else:
@@ -147,7 +149,9 @@ def _describe(batch: Batch, case: Case, mismatch: Mismatch) -> tuple[str, str | 
         # A command that survives the vectors has died of what a built case is there for.
         is_excess = mismatch.fault == FLOOD or case.is_vector or case.is_deep
         return mismatch.fault.partition(":")[0], None if is_excess else subject
-    if mismatch.rule or batch.role in WRITERS or kind not in _RULES_OF_RELEASE:
+    if mismatch.is_general and not mismatch.rule:
+        return "a wrong result, also without the slow or failing I/O of these cases", None
+    if mismatch.rule or batch.role in WRITERS or kind not in RULES_OF_RELEASE:
         return f"a wrong result, against {mismatch.rule or subject}", mismatch.rule or subject
     wanted, given = VERDICTS.get(case.exit_code), _verdict_given(case, mismatch)
     if given is None:
@@ -155,7 +159,7 @@ def _describe(batch: Batch, case: Case, mismatch: Mismatch) -> tuple[str, str | 
         rule = subject if has_given_up else "ENV-EXIT"
         return f"exit {mismatch.exit_code}, and no verdict, against {rule}", rule
     if given == wanted:
-        return f"the verdict {wanted} with the wrong output", _RULES_OF_RELEASE[kind]
+        return f"the verdict {wanted} with the wrong output", RULES_OF_RELEASE[kind]
     # The earlier of two verdicts is the one whose condition was misjudged. That of `intact` is
     # every rule of the syntax, so there the case's own rule says more.
     rule, earlier = subject, min(wanted or given, given, key=_IN_ORDER.index)

@@ -168,6 +168,15 @@ class Streams:
         if is_on_disk and os.pread(self.stdout.fileno(), 1, 0).strip(b"\0"):
             raise NotRun("the command reopens its standard output, so that never fills")
 
+    def has_unmet_error(self) -> bool:
+        """Whether the command, which has ended, never made the read that fails."""
+        if self._conditions.trouble is not Trouble.READ_ERROR:
+            return False
+        os.set_blocking(self.stdin.fileno(), False)
+        with suppress(OSError):
+            return self.stdin.read(1) != b""  # The error is reported once, and then the end is.
+        return True
+
     def feed(
         self,
         data: bytes | Iterable[bytes],

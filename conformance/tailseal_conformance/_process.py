@@ -21,6 +21,7 @@ from tailseal._support.processes import Watchdog, signal_session
 from tailseal._support.text import escape
 from tailseal_conformance._catalog import CannotScore
 from tailseal_conformance._conditions import (
+    SIGNALS,
     USUAL,
     Conditions,
     NotRun,
@@ -46,7 +47,8 @@ _starting_watchdog = threading.Lock()
 class Outcome:
     """What a command did. With a `fault`, its exit code means nothing.
 
-    `unmet` is the pause at which it timed out without having handed on what was due.
+    `unmet` is the pause at which it timed out without having handed on what was due. `left_early` says
+    that it ended before it met the read error or the signal that was to come.
     """
 
     exit_code: int
@@ -54,6 +56,7 @@ class Outcome:
     stderr: bytes = b""
     fault: str | None = None
     unmet: Pause | None = None
+    left_early: bool = False
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,9 @@ class _Child:
                 streams.hand_over()
                 self._attend(process, streams)
             streams.require_full_disk()
+            left_early = streams.has_unmet_error() or (
+                conditions.trouble in SIGNALS and not self._was_stopped
+            )
         for thread in self._threads:
             thread.join(_GRACE_SECONDS)  # A child that left the group can hold a pipe for ever.
         exit_code = process.returncode
@@ -228,7 +234,8 @@ class _Child:
         elif exit_code < 0:
             self._fault = self._fault or f"a crash by signal {-exit_code}"
         unmet = streams.unmet if self._fault == self.call.time_out else None
-        return Outcome(exit_code, bytes(self._stdout), bytes(self._stderr), self._fault, unmet)
+        output = bytes(self._stdout), bytes(self._stderr)
+        return Outcome(exit_code, *output, self._fault, unmet, left_early)
 
     def _attend(self, process: subprocess.Popen[bytes], streams: Streams) -> None:
         """Feed the process and read its output, until it ends."""
@@ -271,6 +278,8 @@ class _Child:
 
     def _stop(self, process: subprocess.Popen[bytes], number: int) -> None:
         """Send a signal, as a terminal would, and kill a command that outlives it."""
+        if process.returncode is not None:
+            return  # Its id may be another's by now.
         self._was_stopped = True
         signal_session(process.pid, number)
         with suppress(subprocess.TimeoutExpired):

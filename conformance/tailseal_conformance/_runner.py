@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from tailseal_conformance._causes import FAILING, NOT_RUN, Report, causes_of
 from tailseal_conformance._conditions import NotRun
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Command, in_role
-from tailseal_conformance._selection import Batch, LastRun, Selection, choose
+from tailseal_conformance._selection import Batch, LastRun, Name, Selection, choose
 from tailseal_conformance._suites import SUITES
 
 REFERENCE = (sys.executable, "-m", "tailseal", "{role}")
@@ -80,6 +80,7 @@ class Runner:
     name: str | None = None
     rerun: Sequence[str] = ("tailseal-conformance", "run")
     adapter: Sequence[str] = ()
+    _needed_a_process: set[Name] = field(default_factory=set, init=False)
 
     @property
     def _words(self) -> Sequence[str]:
@@ -93,7 +94,7 @@ class Runner:
             in_its_role = self._start(stack, sum(len(batch.cases) for batch in batches))
             for batch in (batch for batch in batches if batch.cases):
                 is_last = partial(_is_failure, batch) if selection.fail_fast else _never
-                job = partial(_try, batch, in_its_role(batch.role))
+                job = partial(self._try, batch, in_its_role(batch.role))
                 label = f"{batch.suite.name} {batch.role}"
                 results = in_parallel(job, batch.cases, self.jobs, label, is_last)
                 done.append((batch, list(zip(batch.cases, results, strict=False))))
@@ -107,7 +108,14 @@ class Runner:
         is_partial = settled < sum(batch.total for batch in batches)
         return merged([self._report(*one, selection, is_partial) for one in done])
 
-    def _start(self, stack: ExitStack, cases: int) -> Callable[[str], Command]:
+    def _try(self, batch: Batch, command: Shortcut, case: Case) -> Result:
+        note = partial(self._needed_a_process.add, (batch.role, case.id))
+        try:
+            return batch.suite.check(case, batch.role, replace(command, on_process=note))
+        except NotRun as reason:
+            return reason.with_traceback(None)  # Which would keep the case's input in memory.
+
+    def _start(self, stack: ExitStack, cases: int) -> Callable[[str], Shortcut]:
         """Start what outlives a case. Return a function that gives the command in a role."""
         ask: Ask | None = None
         is_forked = False
@@ -169,6 +177,8 @@ class Runner:
             "purpose": case.purpose,
             "requirements": list(case.requirements),
         }
+        if self.adapter and (batch.role, case.id) in self._needed_a_process:
+            about["needs_process"] = True
         if isinstance(result, NotRun):
             return about | {"status": NOT_RUN, "reason": str(result)}
         is_excused = case.id in batch.expected_to_fail
@@ -191,6 +201,7 @@ class Runner:
         if case.stdin_file is None or self.adapter:
             words = ["--suite", batch.suite.name, "--role", batch.role, "--only", case.id]
             words += ["--deep"] * case.is_deep
+            words += ["--timeout", f"{self.timeout:g}"] * (self.timeout != Command.timeout)
             words += ["--vectors", str(selection.vectors)] * bool(selection.vectors)
             words += ["--adapter", shlex.join(self.adapter)] * bool(self.adapter)
             words += ["--", *command.words] * bool(command.words)
@@ -200,13 +211,6 @@ class Runner:
         if command.takes_path:
             return shlex.join(word.replace("{}", shown) for word in command.words)
         return f"cat {shlex.quote(shown)} | {shlex.join(command.words)}"
-
-
-def _try(batch: Batch, command: Command, case: Case) -> Result:
-    try:
-        return batch.suite.check(case, batch.role, command)
-    except NotRun as reason:
-        return reason.with_traceback(None)  # Which would keep the case's input in memory.
 
 
 def _wording() -> dict[str, str]:

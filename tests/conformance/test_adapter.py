@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import TAILSEAL, conformance, eventually, is_running, ok, one_line_error, run, validate
+from support import TAILSEAL, conformance, eventually, is_running, one_line_error, run, validate
 from tailseal_conformance import score
 
 ADAPTER = [sys.executable, str(Path(__file__).with_name("adapter.py"))]
@@ -49,7 +49,10 @@ def test_alone_it_answers_all_but_the_cases_that_need_a_process_and_the_report_n
 
 @pytest.mark.slow
 def test_with_the_command_too_the_run_is_whole():
-    report, _ = report_of("--", *TAILSEAL, "{role}")
+    report, text = report_of("--", *TAILSEAL, "{role}")
+    by_command = [one["id"] for one in report["runs"][0]["results"] if "needs_process" in one]
+    assert "stopped-sigterm" in by_command
+    assert f"Run by the command, {len(by_command)} cases" in text
     assert (report["passed"], report["partial"]) == (True, False)
 
 
@@ -109,6 +112,6 @@ def test_exits_2_when_it_cannot_score(arguments, cause):
 def test_last_failed_keeps_a_case_that_was_not_run():
     only = "--only", "intact-empty", "--only", "slow-intact-by-64"
     report_of(*only, "--", "false")
-    ok(conformance("run", *only, "--adapter", shlex.join(ADAPTER), "--last-failed"))
+    assert report_of(*only)[0]["runs"][0]["counts"]["not-run"] == 1
     (scored,) = report_of(*only, "--last-failed", "--", "false")[0]["runs"]
     assert [result["id"] for result in scored["results"]] == ["slow-intact-by-64"]

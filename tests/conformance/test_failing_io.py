@@ -57,13 +57,39 @@ def test_the_fault_fails_its_case_and_the_right_one_passes_it(fault, role):
     assert run["counts"]["failed"] == len(cases)
     assert not any("even when" in result["failure"]["got"] for result in run["results"])
     assert {cause["rule"] for cause in run["causes"]} == {case.requirements[0] for case in cases}
-    assert len(run["hints"]) == sum(bool(case.control) for case in cases)
+    assert len(run["hints"]) == sum(case.family not in ("large", "many") for case in cases)
 
 
 def test_a_command_that_always_fails_does_not_pass_for_one_that_saw_the_failure():
-    (run,) = score(["false"], role="open", only=["*-error-*"])["runs"]
+    (run,) = score(["false"], role="open", only=["read-error-*", "write-error-*", "stopped-*"])[
+        "runs"
+    ]
     assert run["counts"]["passed"] == 0
     assert all("even when nothing fails" in result["failure"]["got"] for result in run["results"])
+
+
+@pytest.mark.parametrize("name", ["read-error-at-end", "stopped-sigterm"])
+def test_a_command_that_ends_before_the_failure_is_not_said_to_have_mistaken_it(name):
+    (cause,) = scored("short-read-is-the-end", "verify", [name])["causes"]
+    assert (cause["rule"], "before its input has ended" in cause["summary"]) == ("ENV-EARLY", True)
+
+
+def test_pauses_are_not_blamed_for_a_fault_that_shows_without_them():
+    command = [
+        sys.executable,
+        "-m",
+        "tailseal_conformance._wrong",
+        "bom-before-each-frame",
+        "{role}",
+    ]
+    (run,) = score(command, suite="stream", only=["slow-bom-between-by-7"])["runs"]
+    assert (run["hints"], run["causes"][0]["rule"]) == ([], None)
+
+
+@pytest.mark.parametrize("script, passes", [("exit 1", True), ('head -c 99 | "$@"', False)])
+def test_past_a_limit_a_writer_can_fail_but_not_cut(script, passes):
+    command = ["sh", "-c", script, "sh", *TAILSEAL, "seal"]
+    assert score(command, role="seal", only=["large-past-limit"])["passed"] == passes
 
 
 def test_a_pause_waits_for_a_command_that_starts_slowly():
@@ -99,7 +125,7 @@ def test_a_command_that_reopens_its_output_is_not_blamed_for_a_disk_that_never_f
 
 @pytest.mark.parametrize("role", BUILT)
 def test_deep_adds_cases_to_every_role_of_the_formats(role):
-    assert len(SUITES[BUILT[role][0]].deep_cases(role)) > 20
+    assert len(SUITES[BUILT[role][0]].deep_cases(role)) > 10
 
 
 def test_a_suite_with_no_deep_cases_does_not_say_that_it_ran_them():

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from conformance.wrong_profiles import launch
 from support import TAILSEAL, conformance, ok, one_line_error
 from tailseal_conformance._recipes.book import Book
 from tailseal_conformance._recipes.frames import StreamBook
@@ -54,7 +53,7 @@ def test_a_right_reader_of_streams_agrees(role):
     [("open", "empty-frame-closes", "intact"), ("join", "ignores-the-id-given", "truncated")],
 )
 def test_a_wrong_reader_of_streams_gives_a_recipe(role, name, verdict):
-    command = [sys.executable, launch.__file__, "stream", name, "{role}"]
+    command = [sys.executable, "-m", "tailseal_conformance._wrong", name, "{role}"]
     done = conformance(
         "fuzz", "--suite", "stream", "--role", role, "--seconds", 300, "--", *command
     )

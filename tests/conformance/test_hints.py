@@ -86,6 +86,12 @@ def causes_for(play, role, largest=300_000):
     return causes
 
 
+def of_reading(causes):
+    """Part the hints about failing and non-blocking reads from the other causes."""
+    found = [c for c in causes if (c["kind"], c["rule"]) == ("known-fault", "ENV-READ-ERROR")]
+    return found, [cause for cause in causes if cause not in found]
+
+
 def hints_in(causes):
     return {cause["summary"] for cause in causes if cause["kind"] == "known-fault"}
 
@@ -143,10 +149,13 @@ def test_a_first_draft_gets_a_hint_for_each_of_its_faults():
         "misses-utf16",
     ]
     for run in report["runs"][:2]:
-        assert {cause["summary"] for cause in run["causes"]} == hints_for(faults)
+        of_reads, others = of_reading(run["causes"])
+        assert ({cause["summary"] for cause in others}, len(of_reads)) == (hints_for(faults), 2)
     # The two roles fail alike, so each cause is shown once, with one example and one rule.
     labels = [line.split()[0] for line in done.stderr.decode().splitlines() if line]
-    assert [labels.count(label) for label in ("Likely", "FAIL", "input", "rule")] == [10] * 4
+    assert {labels.count(label) for label in ("Likely", "FAIL", "input", "rule")} == {
+        len({hint for run in report["runs"] for hint in run["hints"]})
+    }
 
 
 @pytest.mark.parametrize(
@@ -177,20 +186,24 @@ def test_a_joiner_is_told_of_two_faults_and_sees_the_header_that_it_took():
     assert "number=1 count=01 bytes=14" in shown["altered-header-count-leading-zero"]["input"]
 
 
-def test_a_fault_of_io_is_named_once_every_vector_passes():
-    wrong = [sys.executable, str(ROOT / "tests/conformance/wrong_profiles/plumbing.py")]
-    options = {
-        "adapter": [sys.executable, str(ADAPTER)],
-        "skip": ["large-*", "stopped-*", "*-error-*", "*-by-1"],
-    }
-    (run,) = score([*wrong, "short-read-is-the-end", "verify"], **options)["runs"]
-    assert any("split into reads" in hint for hint in run["hints"])
+@pytest.mark.parametrize("adapters_fault, is_named", [("", True), ("sorts-as-text", False)])
+def test_a_fault_of_size_is_named_once_every_vector_passes(adapters_fault, is_named):
+    (case,) = (case for case in BATCHES["join"].cases if case.id == "large-parts")
+    model, batch = with_faults(filter(None, [adapters_fault]), "join"), BATCHES["join"]
+    tried = [
+        (one, compare(Outcome(*model.run("join", trial)), one.exit_code, trial.stdout))
+        for one, trial in trials_of("join")
+    ]
+    causes = causes_of(batch, [*tried, (case, compare(Outcome(20), 0, None))])
+    assert any("on a large input alone" in hint for hint in hints_in(causes)) == is_named
 
 
 def test_a_reader_in_text_mode():
     (run,) = score([sys.executable, "-S", "-c", TEXT_MODE_READER])["runs"]
     faults = ["reads-in-text-mode", "decodes-strictly", "counts-characters"]
-    assert {cause["summary"] for cause in run["causes"]} == hints_for(faults)
+    (of_reads,), others = of_reading(run["causes"])
+    assert {cause["summary"] for cause in others} == hints_for(faults)
+    assert "EAGAIN" in of_reads["summary"]
 
 
 def test_a_reader_that_takes_offset_0_for_not_found():

@@ -72,9 +72,8 @@ def test_a_time_out_is_blamed_on_no_rule_and_names_its_option(suite, role, name)
     assert (cause["rule"], "raise --timeout" in cause["summary"]) == (None, True)
 
 
-@pytest.mark.parametrize("waits_for", ["cat", "sed -u ''"])
-def test_a_reader_that_waits_for_more_input_is_told_so(waits_for):
-    command = ["sh", "-c", f'{waits_for} | "$@"', "sh", *TAILSEAL, "{role}"]
+def test_a_reader_that_waits_for_a_whole_line_is_told_so():
+    command = ["sh", "-c", 'sed -u "" | "$@"', "sh", *TAILSEAL, "{role}"]
     options = "--suite", "stream", "--role", "open", "--only", "intact-prompt-before-lf"
     (cause,) = report_of(*options, "--timeout", 2, "--", *command)["causes"]
     assert (cause["rule"], "wait for more input" in cause["summary"]) == ("STREAM-RELEASE", True)

@@ -1,4 +1,4 @@
-"""Input that is larger than a buffer, and pieces that are more than a stack or a counter holds."""
+"""Sizes and limits: input that is larger than a buffer, and more pieces than a stack or a counter holds."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 
 from tailseal_conformance._cases import Case, Trial
 from tailseal_conformance._recipes.book import GOOD, sealed
-from tailseal_conformance._recipes.frames import MIB, filling, frame
+from tailseal_conformance._recipes.frames import MIB, ONE, THREE, TWO, WHOLE, filling, frame
 from tailseal_conformance._recipes.jobs import (
     KIB,
     PRINT,
@@ -23,22 +23,38 @@ from tailseal_conformance._recipes.sets import part_header
 from tailseal_conformance._table import EXIT_CODES, TRACE
 
 _TOO_LARGE = (
-    "fail on a large input alone; look for a buffer of a fixed size, or a limit that is too low"
+    "go wrong on a large input alone; look for a buffer of a fixed size, a limit that is too low, "
+    "and what happens past a limit"
 )
 _TOO_MANY = (
     "fail on many pieces alone; look for recursion, a table of a fixed size, a narrow counter, "
     "or files that stay open"
 )
+_AT_LIMIT, _PAST_ANY_LIMIT = 32 * MIB, 33 * MIB + 1  # Any limit that is as low as it may be.
+_MAY_FAIL = "Past its limit an implementation can exit 1. It cannot give a wrong result."
 Recipe = tuple[str, str, str, str, Callable[[], Trial]]  # Name, purpose, rules, verdict and trial.
 
 
 def cases(role: str) -> Iterator[Case]:
     recipes = {"verify": _envelopes, "open": _envelopes, "join": _parts, "split": _splits}
+    if role == "split":
+        yield from _small_caps()
     other = _writers if role.startswith("seal") else _streams
     for name, purpose, rules, verdict, trial in recipes.get(role, other)(role):
         family, _, name = name.partition("-")
         hint = _TOO_MANY if family == "many" else _TOO_LARGE
-        yield built(family, name, purpose, rules, trial, EXIT_CODES[verdict], hint=hint, patience=6)
+        case = built(
+            family, name, purpose, rules, trial, EXIT_CODES[verdict], hint=hint, patience=6
+        )
+        yield replace(case, may_fail=name.startswith("past-") and role != "join-stream")
+
+
+def _small_caps() -> Iterator[Case]:
+    whole = "\U0001f600".encode() * 40
+    for cap in (200, 230, 236, 238, 240, 242, 244, 250, 300, 399):
+        purpose = f"A cap of {cap} bytes can be refused. Otherwise the split has to be right."
+        trial = partial(Trial, whole, max_bytes=cap)
+        yield replace(built("split", f"cap-{cap}", purpose, "PART-SMALL-CAP", trial), may_fail=True)
 
 
 def sized(role: str, total: int, size: int = 0, *, backwards: bool = False) -> Callable[[], Trial]:
@@ -54,7 +70,9 @@ def _envelopes(role: str) -> Iterator[Recipe]:
         return long_text(3 * MIB)
 
     rule = "ENV-ANY-SIZE"
-    size = 33 * MIB + 1 if role == "verify" else 17 * MIB + 1
+    size = _PAST_ANY_LIMIT if role == "verify" else _AT_LIMIT
+    if role == "open":
+        yield "large-past-limit", _MAY_FAIL, rule, "intact", sized(role, _PAST_ANY_LIMIT)
     yield "large-body", f"A body of {size:,} bytes.", rule, "intact", sized(role, size)
     purpose = "Only the last byte of a body of 3 MiB is changed."
     yield (
@@ -87,19 +105,21 @@ def _envelopes(role: str) -> Iterator[Recipe]:
         "altered",
         refused(lambda: GOOD + b" " * 3 * MIB + b"x"),
     )
-    purpose = "3 MiB of padding stands on each side."
+    purpose = "17 MiB of padding stands on each side, and counts for no limit."
     yield (
         "large-padding",
         purpose,
         rule,
         "intact",
-        lambda: replace(job(role), stdin=sealed(TEXT).join([b"\n" * 3 * MIB] * 2)),
+        lambda: replace(job(role), stdin=sealed(TEXT).join([b"\n" * 17 * MIB] * 2)),
     )
 
 
 def _writers(role: str) -> Iterator[Recipe]:
     rule = "ENV-WRITE-RAW" if role == "seal" else "STREAM-SIZE"
-    yield "large-body", "17 MiB and one byte.", rule, "intact", sized(role, 17 * MIB + 1)
+    yield "large-body", "32 MiB.", rule, "intact", sized(role, _AT_LIMIT)
+    if role == "seal":
+        yield "large-past-limit", _MAY_FAIL, rule, "intact", sized(role, _PAST_ANY_LIMIT)
 
 
 def _parts(role: str) -> Iterator[Recipe]:
@@ -123,10 +143,17 @@ def _parts(role: str) -> Iterator[Recipe]:
     )
     yield (
         "large-whole",
-        "A part of 17 MiB, and a short one.",
+        "A whole of 32 MiB, nearly all in one part.",
         rule,
         "intact",
-        sized(role, 17 * MIB + 9, 17 * MIB),
+        sized(role, _AT_LIMIT, _AT_LIMIT - 9),
+    )
+    yield (
+        "large-past-limit",
+        _MAY_FAIL,
+        rule,
+        "intact",
+        sized(role, _PAST_ANY_LIMIT, 20 * MIB),
     )
     purpose = "Two copies of a part of 1 MiB differ only in their last byte."
     yield "large-conflict", purpose, f"PART-ONE-SET {rule}", "altered", late_conflict
@@ -149,11 +176,13 @@ def _splits(role: str) -> Iterator[Recipe]:
     rules = "PART-ANY-SIZE PART-SLICES"
     yield (
         "large-whole",
-        "17 MiB, in parts of 5 MiB.",
+        "32 MiB, in parts of 5 MiB.",
         rules,
         "intact",
-        split(partial(long_text, 17 * MIB), 5 * MIB),
+        split(partial(long_text, _AT_LIMIT), 5 * MIB),
     )
+    past = split(partial(long_text, _PAST_ANY_LIMIT), 40 * MIB)
+    yield "large-past-limit", _MAY_FAIL, rules, "intact", past
     purpose = "Characters of three bytes lie across the edge of any buffer."
     yield (
         "large-text",
@@ -216,9 +245,29 @@ def _streams(role: str) -> Iterator[Recipe]:
         given(in_pairs, lambda: b"x" * 40 * MIB),
     )
     if role != "join-stream":
+        yield (
+            "large-past-limit",
+            _MAY_FAIL,
+            "STREAM-LIMIT",
+            "intact",
+            sized(role, 18 * MIB, 17 * MIB),
+        )
+        held = sized(role, 19 * MIB, MIB, backwards=True)
+        yield "large-past-limit-held", _MAY_FAIL, "STREAM-LIMIT", "intact", held
         purpose = "More frames than 16 bits can count."
         yield "many-in-order", purpose, "STREAM-FRAME", "intact", sized(role, 66_000, 1)
         return
+    rules, purpose = (
+        "STREAM-GO-ON STREAM-LIMIT",
+        "A cut message of 33 MiB is passed over, past a limit or not.",
+    )
+    cut = given(lambda: [ONE, frame(2, b"x" * _PAST_ANY_LIMIT)[:-9], TWO, THREE], lambda: WHOLE)
+    yield "large-past-limit", purpose, rules, "intact", cut
+    purpose = (
+        "18 MiB come early. Any frame that a limit kept out is still missing, and is then resent."
+    )
+    resent = given(lambda: (frames_of([b"x" * MIB] * 19) * 2)[1:], lambda: b"x" * 19 * MIB)
+    yield "large-past-limit-held", purpose, rules, "intact", resent
     full = partial(filling, 2, 16 * MIB)
     purpose = "A frame of exactly 16 MiB is held, and comes twice."
     at_limit = given(

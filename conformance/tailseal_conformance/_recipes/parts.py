@@ -397,6 +397,24 @@ def _two_faults(book: Book) -> None:
             [_ONE, cut, _TWO_CHANGED],
         ),
         (
+            "cut-beside-wrong-whole",
+            "No part is absent, so a cut copy does not make a wrong whole `truncated`.",
+            "PROOF",
+            [_ONE, _part(2, 3, b"ten\n"), _THREE, cut],
+        ),
+        (
+            "cut-with-wrong-digest",
+            "A part ends inside a digest that is already wrong.",
+            "",
+            [_ONE, _TWO, other_digit(_THREE, len(_THREE) - 60)[:-20]],
+        ),
+        (
+            "foreign-first-and-cut",
+            "One part is of another set, and one is cut.",
+            "ONE-SET",
+            [part_set(b"uno", b"dos")[0], _ONE, _TWO, cut],
+        ),
+        (
             "conflict-and-missing",
             "Two copies of part 2 differ, and part 3 is absent.",
             "ONE-SET",
@@ -474,6 +492,18 @@ def _splits(book: Book) -> None:
         content = {"whole": encode_bytes(whole), "max_bytes": cap}
         book.scenario(
             "split", "split", name, purpose, f"PART: {rules} CAP SLICES", content, {"exit_code": 0}
+        )
+    # A splitter has to know the count before it cuts, and early cuts raise the count.
+    early_lines, early_text = (b"x" * 149 + b"\n") * 2, ("\U0001f600" * 37 + "\n").encode()
+    for whole in [
+        *(early_lines + b"y" * size for size in range(1040, 1200, 20)),
+        *(early_text * 60 + b"y" * size for size in range(5400, 7000, 400)),
+    ]:
+        purpose = "Short slices come first, so that the count may gain a digit, and then full ones."
+        content = {"whole": encode_bytes(whole), "max_bytes": 400}
+        name = f"short-then-full-{len(whole)}"
+        book.scenario(
+            "split", "split", name, purpose, "PART: CAP SLICES", content, {"exit_code": 0}
         )
     for cap in (0, 199):
         content = {"whole": encode_bytes(BODY), "max_bytes": cap}

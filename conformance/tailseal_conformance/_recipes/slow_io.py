@@ -86,7 +86,9 @@ def _in_pieces(role: str) -> Iterator[Case]:
     for number, (name, trial, exit_code) in enumerate(inputs):
         for size in (1, 7) if number else (1, 2, 7, 64):
             purpose = f"The input ({name}) arrives {size} at a time. Each piece waits until the last is read."
-            paused = partial(under, trial, pauses=range(size, len(trial.stdin) + 1, size))
+            paused = partial(
+                under, trial, pauses=[*range(size, len(trial.stdin), size), len(trial.stdin)]
+            )
             about = f"{name}-by-{size}", purpose, "ENV-ANY-SIZE"
             yield built("slow", *about, paused, exit_code, hint=SPLIT_READS)
     purpose = "A short read comes after a long one, and leaves old bytes in a buffer."

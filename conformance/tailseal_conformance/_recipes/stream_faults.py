@@ -100,6 +100,12 @@ def _cuts(streams: StreamBook) -> None:
     ]:
         cut(f"at-{name}", f"Only {size} bytes of the last frame came.", last[:size])
     cut("other-id", "What a cut body holds makes no difference.", frame(2, b"", id=OTHER_ID)[:-9])
+    cut(
+        "upper-case-digest",
+        "A partial digest can be in upper case.",
+        (last[:-65] + last[-65:].upper())[:-9],
+    )
+    cut("after-padding", "Padding comes before a cut.", b" \r\n\t" + last[:3])
     cut("no-frame", "A cut envelope is cut, frame or not.", GOOD[:-9])
     cut("huge-length", "A declared length is no limit.", begin(_HIGHEST) + b"a", "ALLOCATE LIMIT")
     cut("swallows-frames", "Frames inside a cut one are its body.", begin(9999) + TWO + THREE)
@@ -129,6 +135,16 @@ def _bad_first(streams: StreamBook) -> None:
             "version-9",
             "A version that is never assigned.",
             _ALL.replace(b"L/1", b"L/9"),
+        ),
+        ("unsupported", "version-01", "Digits that are not just 1.", BOM + b"\nTAILSEAL/01"),
+        ("unsealed", "first-letters", "Text that starts as a frame does.", b"TAIL\n"),
+        ("unsealed", "partial-bom", "Part of a BOM is ordinary text.", BOM[:2] + b" "),
+        ("altered", "partial-bom-first", "So it is before frames.", BOM[:2] + _ALL),
+        (
+            "altered",
+            "utf-16",
+            "The frames were saved as UTF-16.",
+            _ALL.decode().encode("utf-16-le"),
         ),
         ("altered", "first-changed", "The first frame is changed.", _CHANGED + ONE + THREE),
         ("altered", "text-first", "Text comes before the frames.", b"Here:\n" + _ALL),
@@ -171,6 +187,19 @@ def _damage(streams: StreamBook) -> None:
             "cut-digest-wrong",
             "No bytes could finish this digest.",
             other_digit(TWO, len(TWO) - 60)[:-20],
+        ),
+        ("cut-word-wrong", "No bytes could finish this begin line.", b"TAILSEAL/1 BEGON"),
+        (
+            "cut-version-wrong",
+            "Nor this one, and it is too late for `unsupported`.",
+            b"TAILSEAL/12",
+        ),
+        ("cut-length-wrong", "Nor one whose length has a leading zero.", begin(b"01")[:-2]),
+        ("cut-length-too-long", "Nor one whose length has 16 digits.", begin(10**15)[:-2]),
+        (
+            "cut-end-wrong",
+            "No bytes could finish this end line.",
+            TWO[: TWO.index(b"END")] + b"ENT",
         ),
         ("cut-bom-later", "No bytes could make this an envelope.", BOM[:2]),
     ]:
@@ -259,6 +288,18 @@ def _conflicts(streams: StreamBook) -> None:
             "It would fill the gap, but is not taken.",
             [ONE, THREE, early],
             _FIRST,
+        ),
+        (
+            "last-is-1-below-held",
+            "Frame 1 would be released at once.",
+            [TWO, frame(1, b"a", last=True)],
+            b"",
+        ),
+        (
+            "below-highest-held",
+            "The highest held number counts, not the latest.",
+            [frame(5, b""), TWO, THREE, ONE],
+            b"",
         ),
         ("second-last-higher", "Two last frames.", [ONE, early, THREE], _FIRST_TWO),
     ]:

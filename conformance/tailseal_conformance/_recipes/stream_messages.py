@@ -101,6 +101,8 @@ def _lost(streams: StreamBook) -> None:
     lost("no-frame-at-all", purpose, messages=[b"Hello.\n"], released=b"", missing=[[1, None]])
     far, purpose = frame(2**32 + 2, b"two\n", last=True), "A number past 32 bits is not 2."
     lost("far-last", purpose, messages=[ONE, far], released=_FIRST, missing=[[2, 2**32 + 1]])
+    purpose = "Three frames are not frames 1 to 3."
+    lost("repeat-for-gap", purpose, messages=[ONE, ONE, THREE], released=_FIRST, missing=[[2, 2]])
     halves, purpose = [ONE[:60], ONE[60:]], "Messages are not put together."
     lost("frame-in-two-messages", purpose, messages=halves, released=b"", missing=[[1, None]])
 
@@ -118,6 +120,23 @@ def _ids(streams: StreamBook) -> None:
     purpose = "A damaged frame of another stream fixes no id."
     damaged = _OLDER.replace(b"uno", b"una")
     streams.messages("intact", "damaged-fixes-no-id", purpose, "GO-ON", [damaged, *ours], WHOLE)
+    for name, first, second in [
+        ("first-digit", ID, "6" + ID[1:]),
+        ("last-digit", ID, ID[:-1] + "9"),
+        ("after-zeros", "0" * 16, ID),
+    ]:
+        near = [frame(1, _FIRST, id=first), frame(2, b"dos\n", last=True, id=second)]
+        purpose = "The second frame's id is another, however near."
+        streams.messages(
+            "truncated", f"other-id-{name}", purpose, "ONE-ID", near, _FIRST, [[2, None]], first
+        )
+    purpose = "A held frame fixes the id too."
+    streams.messages(
+        "intact", "held-fixes-the-id", purpose, "ONE-ID", [TWO, _OLDER, ONE, THREE], WHOLE
+    )
+    purpose = "An intact envelope with a malformed header fixes no id."
+    malformed = frame(0, b"", id=OTHER_ID)
+    streams.messages("intact", "no-frame-fixes-no-id", purpose, "GO-ON", [malformed, *ours], WHOLE)
     purpose = "Another stream's higher number is no conflict."
     higher = frame(9, b"", id=OTHER_ID)
     streams.messages("intact", "other-id-above-last", purpose, "ONE-ID", [*ours, higher], WHOLE)

@@ -28,20 +28,22 @@ def cases_run(run: Report) -> int:
     return len(run["results"]) - len(not_run(run))
 
 
-def why_not_run(report: Report) -> list[str]:
-    """Return a sentence for each reason that cases were not run, with their families."""
-    found: dict[str, list[Report]] = {}
-    for run in report["runs"]:
-        for result in not_run(run):
-            found.setdefault(result.get("reason", ""), []).append(result)
+def notes_on_how_cases_ran(report: Report) -> list[str]:
+    """Return a sentence for each reason that cases were not run, or not by the adapter."""
+    found: dict[tuple[str, str], list[Report]] = {}
+    for result in (result for run in report["runs"] for result in run["results"]):
+        if result["status"] == NOT_RUN:
+            found.setdefault(("Not run", result.get("reason", "")), []).append(result)
+        elif result.get("needs_process"):
+            found.setdefault(("Run by the command", "each needs a real process"), []).append(result)
     return [
-        escape(f"Not run, {count(len(results), 'case')} ({_families(results)}): {reason}.")
-        for reason, results in found.items()
+        escape(f"{how}, {count(len(results), 'case')} ({_families(results)}): {reason}.")
+        for (how, reason), results in found.items()
     ]
 
 
 def _families(results: list[Report]) -> str:
-    return ", ".join(dict.fromkeys(result["family"] for result in results))
+    return "of the families " + ", ".join(dict.fromkeys(result["family"] for result in results))
 
 
 def tally(results: Iterable[Report]) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tailseal._support.text import count, escape
 from tailseal_conformance._causes import Report
-from tailseal_conformance._reports import UNEXPECTED_PASS, failures, why_not_run
+from tailseal_conformance._reports import UNEXPECTED_PASS, failures, notes_on_how_cases_ran
 
 _OTHERS_NAMED = 4
 _LISTED = 20
@@ -109,7 +109,7 @@ def notes_on(report: Report, shown: list[Group]) -> list[str]:
         notes.append(
             "Hints need most of the cases, so a whole run may give some that this one could not."
         )
-    return notes + why_not_run(report)
+    return notes + notes_on_how_cases_ran(report)
 
 
 def titles_of(groups: list[Group]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Protocol, cast
 
 from tailseal_conformance._cases import VERDICTS, Case, Mismatch, Trial
 from tailseal_conformance._catalog import Vector
-from tailseal_conformance._conditions import Unreadable
+from tailseal_conformance._conditions import USUAL, Unreadable
 from tailseal_conformance._process import Command
 from tailseal_conformance._table import FAILED
 
@@ -24,6 +24,7 @@ _ROLES_OF_KIND = {  # The first role is the default.
     "mailbox": ("mail",),
     "handoff": ("handoff",),
 }
+RULES_OF_RELEASE = {"envelope": "ENV-RELEASE", "parts": "PART-PROOF", "stream": "STREAM-RELEASE"}
 WRITERS = ("seal", "split", "seal-stream")
 
 
@@ -73,15 +74,16 @@ class Suite:
         """Try one case. Raises NotRun."""
         mismatch = self.player.judge(case, role, command)
         if case.control and (always := self.player.judge(case.control, role, command)):
-            always.got = f"even when nothing fails, {always.got}"
+            always.got, always.is_general = f"even when nothing fails, {always.got}", True
             return always
         if mismatch and case.control and not mismatch.fault:
-            mismatch.rule, mismatch.hint = case.requirements[0], case.hint
-            if mismatch.exit_code not in (FAILED, *VERDICTS):
-                mismatch.rule, mismatch.hint = (
-                    "ENV-EXIT",
-                    "exit with another code than 1 when I/O fails",
-                )
+            _blame_failure(case, self.kind, role, mismatch)
+        elif mismatch and case.hint and not mismatch.fault and (trial := case.trial()).conditions:
+            plain = replace(case, trial=lambda: replace(trial, conditions=USUAL))
+            if always := self.player.judge(plain, role, command):
+                always.got, always.is_general = f"even with plain I/O, {always.got}", True
+                return always
+            mismatch.rule, mismatch.hint = case.requirements[0], mismatch.hint or case.hint
         return mismatch
 
     def _case(self, vector: Vector, role: str) -> Case:
@@ -99,6 +101,20 @@ class Suite:
             is_vector=True,
             other_version=vector.other_version,
         )
+
+
+def _blame_failure(case: Case, kind: str, role: str, mismatch: Mismatch) -> None:
+    """Give a mismatch its rule and its hint, in a case where I/O fails."""
+    mismatch.rule, mismatch.hint = case.requirements[0], case.hint
+    if case.family == "stopped":
+        mismatch.wanted = mismatch.wanted.replace("exit 1", "death by the signal, or exit 1")
+    if mismatch.exit_code not in (FAILED, *VERDICTS):
+        mismatch.rule, mismatch.hint = "ENV-EXIT", "exit with another code than 1 when I/O fails"
+    elif mismatch.left_early:
+        mismatch.rule = "ENV-ANY-SIZE" if role in WRITERS else "ENV-EARLY"
+        mismatch.hint = "finish before its input has ended; read on until a read returns no bytes"
+    elif mismatch.exit_code == FAILED and role not in WRITERS:
+        mismatch.rule, mismatch.hint = RULES_OF_RELEASE[kind], None  # It failed, but too late.
 
 
 def _binds(rule: str, role: str) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tailseal_conformance._cases import Case, Mismatch, Trial, compare
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare, has_declined
 from tailseal_conformance._catalog import Vector
 from tailseal_conformance._conditions import CUTS_INPUT
 from tailseal_conformance._process import Command
-from tailseal_conformance._table import body_of
+from tailseal_conformance._table import FAILED, body_of
 
 
 def trial_of(vector: Vector, role: str) -> Trial:
@@ -23,6 +23,8 @@ def judge(case: Case, role: str, command: Command) -> Mismatch | None:
         wanted_bytes=len(trial.stdout or b""),
         patience=case.patience,
     )
+    if has_declined(case, outcome):
+        return compare(outcome, FAILED, b"")
     is_cut = role == "seal" and trial.conditions.trouble in CUTS_INPUT
     if is_cut and body_of(outcome.stdout) is not None:
         return Mismatch("an intact envelope of an input that never ended", "no envelope", outcome)

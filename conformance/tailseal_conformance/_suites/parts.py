@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tailseal._support.text import is_utf8
-from tailseal_conformance._cases import Case, Mismatch, Trial, compare
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare, has_declined
 from tailseal_conformance._catalog import Vector, decode_bytes
 from tailseal_conformance._conditions import Trouble
 from tailseal_conformance._parts_table import Part, join, part_of
@@ -29,6 +29,16 @@ class Flaw(NamedTuple):
     got: str
     rule: str
     hint: str | None = None
+
+
+def cut_in_a_character(pieces: list[bytes]) -> str | None:
+    """Say where text was first cut inside a character, if these pieces are text and it was."""
+    at = 0
+    for number, piece in enumerate(pieces if is_utf8(b"".join(pieces)) else (), 1):
+        at += len(piece)
+        if not is_utf8(piece):
+            return f"a cut inside a character, at the end of piece {number:,}, after byte {at:,}"
+    return None
 
 
 def trial_of(vector: Vector, role: str) -> Trial:
@@ -51,6 +61,8 @@ def judge(case: Case, role: str, command: Command) -> Mismatch | None:
             wanted_bytes=trial.size,
             patience=case.patience,
         )
+    if has_declined(case, outcome):
+        return compare(outcome, FAILED, b"")
     return compare(outcome, case.exit_code, trial.stdout)
 
 
@@ -62,12 +74,18 @@ def _judge_splitter(case: Case, trial: Trial, command: Command) -> Mismatch | No
             trial.stdin, arguments, conditions=trial.conditions, patience=case.patience
         )
         files = [path.read_bytes() for path in Path(folder).iterdir() if path.is_file()]
+    if has_declined(case, outcome):
+        is_tidy = not files or cap >= _SMALLEST_USEFUL_CAP
+        return (
+            None if is_tidy else Mismatch("exit 1, and files", "no file", outcome, "PART-SMALL-CAP")
+        )
     is_disk_full = trial.conditions.trouble is Trouble.DISK_FULL
     if is_disk_full and outcome.exit_code == 0 and join(files) == ("intact", trial.stdin):
         return None  # Its parts are smaller than the cap allows, so no write failed.
     if mismatch := compare(outcome, case.exit_code, None, verdicts=False):
         is_refusal = outcome.exit_code == FAILED and cap == _SMALLEST_USEFUL_CAP
-        mismatch.rule = "PART-SMALL-CAP" if case.exit_code or is_refusal else "PART-SLICES"
+        if not case.hint:
+            mismatch.rule = "PART-SMALL-CAP" if case.exit_code or is_refusal else "PART-SLICES"
         return mismatch
     if case.control:
         # It may leave parts behind, but none that pass for the whole of an input which was cut.
@@ -118,9 +136,8 @@ def _flaw_in_set(parts: list[Part], whole: bytes) -> Flaw | None:
         if (part.total, part.length, part.digest) != right:
             stated = "count={} bytes={} sha256={}".format
             return Flaw(f"a header with {stated(*part[1:4])}, for {stated(*right)}", "PART-HEADER")
-    if is_utf8(whole) and not all(map(is_utf8, slices)):
-        hint = "cut inside a character; step back over up to three continuation bytes"
-        return Flaw("a cut inside a character", "PART-CHARACTERS", hint)
+    if cut := cut_in_a_character(slices):
+        return Flaw(cut, "PART-CHARACTERS", "cut text inside a character")
     for piece in slices[:-1]:
         if b"\n" in piece[-_NEAR:] and not piece.endswith(b"\n"):
             got = f"a slice that passes over a near line end: {quote_bytes(piece[-_NEAR:])}"

@@ -6,8 +6,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from tailseal._support.text import is_utf8
-from tailseal_conformance._cases import Case, Mismatch, Trial, compare
+from tailseal_conformance._cases import Case, Mismatch, Trial, compare, has_declined
 from tailseal_conformance._catalog import Vector, decode_bytes
 from tailseal_conformance._conditions import Conditions, Pause
 from tailseal_conformance._process import Command, Outcome
@@ -15,8 +14,8 @@ from tailseal_conformance._quoting import quote_bytes
 from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._stream_table import Frame, envelopes_in, frame_of
 from tailseal_conformance._suites import as_files
-from tailseal_conformance._suites.parts import Flaw
-from tailseal_conformance._table import BOM, EXIT_CODES, body_of, verdict_of
+from tailseal_conformance._suites.parts import Flaw, cut_in_a_character
+from tailseal_conformance._table import BOM, EXIT_CODES, FAILED, body_of, verdict_of
 
 _MOST_DATA = 1 << 20
 _REFUSED = EXIT_CODES["altered"]
@@ -52,9 +51,10 @@ def judge(case: Case, role: str, command: Command) -> Mismatch | None:
             patience=case.patience,
         )
     # A reader that fails need not have released all that it could.
-    is_enough = case.control and (trial.stdout or b"").startswith(outcome.stdout)
+    exit_code = FAILED if has_declined(case, outcome) else case.exit_code
+    is_enough = exit_code == FAILED and (trial.stdout or b"").startswith(outcome.stdout)
     wanted = None if is_enough else trial.stdout
-    return _lateness(outcome, bytes, "STREAM-RELEASE") or compare(outcome, case.exit_code, wanted)
+    return _lateness(outcome, bytes, "STREAM-RELEASE") or compare(outcome, exit_code, wanted)
 
 
 def run_receiver(command: Command, trial: Trial, patience: float = 1) -> Outcome:
@@ -103,7 +103,7 @@ def _lateness(outcome: Outcome, handed_on: Callable[[bytes], bytes], rule: str) 
 
 
 def _judge_writer(case: Case, trial: Trial, command: Command) -> Mismatch | None:
-    ids = set()
+    ids = []
     runs = 2 if case.is_vector and not trial.conditions else 1
     for _ in range(runs):
         outcome = command.run(
@@ -124,16 +124,18 @@ def _judge_writer(case: Case, trial: Trial, command: Command) -> Mismatch | None
         if late := _lateness(outcome, _data_in, "STREAM-PROMPT"):
             return late
         if mismatch := compare(outcome, case.exit_code, None, verdicts=False):
-            mismatch.rule = "STREAM-NUMBERS"
+            mismatch.rule = None if case.hint else "STREAM-NUMBERS"
             return mismatch
         if case.control:
             return None
         if flaw := _flaw_in_frames(outcome.stdout) or _flaw_in_stream(frames, trial.stdin):
             return Mismatch(flaw.got, "a whole stream of the data", outcome, flaw.rule, flaw.hint)
-        ids.add(frames[0].id)
-    if len(ids) < runs:
-        hint = "repeat its id; draw it from the system's random source"
-        return Mismatch("the same id in two runs", "a new id", outcome, "STREAM-ID", hint)
+        ids.append(frames[0].id)
+    # By chance, half of two ids is the same once in billions of runs.
+    if runs == 2 and (ids[0][:8] == ids[1][:8] or ids[0][8:] == ids[1][8:]):
+        hint = "repeat its id, or half of it; draw all 8 bytes from the system's random source"
+        got = "the same id in two runs" if ids[0] == ids[1] else f"the ids {ids[0]} and {ids[1]}"
+        return Mismatch(got, "a new random id", outcome, "STREAM-ID", hint)
     return None
 
 
@@ -185,7 +187,7 @@ def _flaw_in_stream(frames: list[Frame], data: bytes) -> Flaw | None:
     if (largest := max(len(frame.data) for frame in frames)) > _MOST_DATA:
         hint = "put over 1 MiB in a frame; what it held back counts too"
         return Flaw(f"a frame with {largest:,} bytes of data", "STREAM-SIZE", hint)
-    if is_utf8(data) and not all(is_utf8(frame.data) for frame in frames):
-        hint = "cut inside a character; hold back up to three bytes, for as many reads as it takes"
-        return Flaw("a cut inside a character", "STREAM-CHARACTERS", hint)
+    if cut := cut_in_a_character([frame.data for frame in frames]):
+        hint = "cut inside a character; its start is held back, for as many reads as it takes"
+        return Flaw(cut, "STREAM-CHARACTERS", hint)
     return None

@@ -143,8 +143,9 @@ class LastFrameInAFinally(Plumbing):
             def main(self, arguments):
                 try:
                     return super().main(arguments)
-                finally:
+                except BaseException:
                     self.finish(b"")
+                    raise
 
         return Closing()
 
