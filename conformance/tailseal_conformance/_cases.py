@@ -163,4 +163,5 @@ def _describe_output(data: bytes) -> str:
 def _first_difference(got: bytes, wanted: bytes) -> str:
     pairs = enumerate(zip(got, wanted, strict=False))
     at = next((at for at, (a, b) in pairs if a != b), min(len(got), len(wanted)))
-    return f", differing from byte {at:,}" if got and wanted else ""
+    how = "stopping short at" if at == len(got) else "differing from"
+    return f", {how} byte {at:,}" if got and wanted else ""

@@ -25,6 +25,7 @@ if sys.platform != "win32":
     import termios
 
 FULL_AT = 2 << 20  # On a disk that is full, no file can grow past this size.
+WIDE_PIPE = 1 << 20
 _POLL_SECONDS = 0.001
 _SETTLE_SECONDS = 0.05  # Enough for a command that has just read or written to try again.
 
@@ -146,6 +147,12 @@ class Streams:
             os.set_blocking(self.stdin.fileno(), False)
         if trouble is Trouble.NON_BLOCKING_OUTPUT:
             os.set_blocking(self.stdout.fileno(), False)
+
+    def widen_input(self) -> None:
+        """Let one read return 1 MiB, where the system can, so that a large buffer is filled too."""
+        if sys.platform == "linux":
+            with suppress(OSError):
+                fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, WIDE_PIPE)
 
     def prepare_child(self) -> None:
         """Set the limit and the signals of the command's process, just before it starts."""

@@ -23,6 +23,7 @@ from tailseal_conformance._catalog import CannotScore
 from tailseal_conformance._conditions import (
     SIGNALS,
     USUAL,
+    WIDE_PIPE,
     Conditions,
     NotRun,
     Pause,
@@ -211,6 +212,8 @@ class _Child:
         conditions = self.call.conditions
         with ExitStack() as stack:
             streams = Streams(conditions, stack)
+            if not isinstance(self.call.stdin, bytes) or len(self.call.stdin) > WIDE_PIPE:
+                streams.widen_input()
             with started(
                 self.words,
                 stdin=streams.stdin,

@@ -20,7 +20,7 @@ KEY_WORD = r"\b(?:MUST|SHALL|SHOULD|MAY|REQUIRED|RECOMMENDED|OPTIONAL)\b"
 _ID = re.compile(rf"\[({ID})\] ")
 _KEYWORD = re.compile(KEY_WORD)
 # As in "20 `truncated`", "`altered` (21)" and "`truncated` (exit code 20)".
-_CODE_BEFORE_NAME = re.compile(r"(?<![\w.])(?P<code>\d{1,3}) `(?P<name>\w+)`")
+_CODE_BEFORE_NAME = re.compile(r"(?<![\w.])(?<![Vv]ersion )(?P<code>\d{1,3}) `(?P<name>\w+)`")
 _CODE_AFTER_NAME = re.compile(r"`(?P<name>\w+)` \((?:exit (?:code )?)?(?P<code>\d{1,3})\)")
 _QUOTED = re.compile(r'`[^`]*`|"[A-Z ]+"')
 _SENTENCE_GAP = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][*)\"])|(?<=[.!?]\*\*))(?<!e\.g\.)(?<!i\.e\.) ")

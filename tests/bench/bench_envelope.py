@@ -2,11 +2,13 @@ import hashlib
 import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
-from measure import BARE_PYTHON, GIB, TAILSEAL, command, compare, mebibytes, skipped
+from measure import BARE_PYTHON, GIB, TAILSEAL, command, compare, mebibytes, row, seconds, skipped
 
 import tailseal
 from tailseal_conformance import load_vectors
@@ -99,6 +101,11 @@ def bench_call():
     )
 
 
+RUNNER = sys.executable, "-m", "tailseal_conformance", "run"
+NEED_A_PROCESS = "read-error", "stopped", "slow", "non-blocking"
+ONLY_VECTORS = [word for family in (*NEED_A_PROCESS, "large") for word in ("--skip", f"{family}-*")]
+
+
 def bench_runner():
     vectors = load_vectors()
     readers = {
@@ -114,9 +121,31 @@ def bench_runner():
             for vector in vectors:
                 subprocess.run(reader, input=vector.data, capture_output=True)
 
-        runner = command(sys.executable, "-m", "tailseal_conformance", "run", "--", *reader)
+        runner = command(*RUNNER, *ONLY_VECTORS, "--", *reader)
         compare(
             f"the runner, on {name}", "a plain loop over the same commands", runner, loop, "1.25", 3
+        )
+
+
+def bench_adapter():
+    """Both sides run every case of `verify` that an adapter can take."""
+    options = [word for family in NEED_A_PROCESS for word in ("--skip", f"{family}-*")]
+    for name, port in (("Java", "java"), ("JavaScript", "js")):
+        work, program = (
+            f"scoring {name} on `verify`, through its adapter",
+            PORTS / f"tailseal-{port}",
+        )
+        if not program.exists():
+            skipped(work, "run `make -C conformance/ports`")
+            continue
+        ours = command(*RUNNER, *options, "--adapter", shlex.join([str(program), "adapter"]))
+        theirs = command(*RUNNER, *options, "--", program, "verify")
+        row(
+            work,
+            "a process for each case",
+            median(seconds(ours) for _ in range(3)),
+            seconds(theirs),
+            "0.1",
         )
 
 

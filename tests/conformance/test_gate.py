@@ -53,6 +53,12 @@ def base(tmp_path_factory):
             for spec in folder.glob(f"spec/{suite}*.md"):
                 del ledger[f"spec/{spec.name}"]
                 spec.unlink()
+    with open(folder / "conformance/tailseal_conformance/_gate/reference.py", "a") as stage:
+        # Each suite has a few cases with this in their ids, such as uppercase-hash-all.
+        print(
+            'from functools import partial\nSelection = partial(Selection, only=["*ll*"])',
+            file=stage,
+        )
     for unused in ("conformance/ports", "tests/data", "docs"):
         shutil.rmtree(folder / unused)
     (folder / ACKNOWLEDGED).write_text(json.dumps(ledger, indent=1) + "\n", "utf-8")
@@ -89,7 +95,7 @@ def fails(*words, options=()):
     problems = done.stdout.decode().split("\n\n")
     assert done.returncode == 1, done.stderr
     assert any(all(word in problem for word in (*words, "remedy: ")) for problem in problems), (
-        problems[1:]
+        "\n\n".join(problem for problem in problems if "remedy: " in problem)
     )
 
 

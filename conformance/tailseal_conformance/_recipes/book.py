@@ -12,6 +12,8 @@ from tailseal._support.text import to_json
 from tailseal_conformance._table import EXIT_CODES, LAST_VERSION
 
 BODY = b"Do not publish.\n"
+# Valid text that a guess at "is this text?", or a table of first bytes, can get wrong.
+ODD_CHARACTERS = "\x80\u07ff\u0800\ud7ff\ue000\ufeff\ufffd\uffff\U00010000\U00040000\U0010ffff"
 NEVER_ASSIGNED = b"%d" % (LAST_VERSION + 1)
 _ASSIGNABLE = re.compile(rb"(?:TAILSEAL[-A-Z]*/|tailseal: )([2-%d])(?![0-9])" % LAST_VERSION)
 

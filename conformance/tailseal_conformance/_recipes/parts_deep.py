@@ -12,6 +12,7 @@ from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._recipes.frames import MIB
 from tailseal_conformance._recipes.jobs import TEXT, built, flipped
 from tailseal_conformance._recipes.large import sized
+from tailseal_conformance._recipes.orders import of_parts
 from tailseal_conformance._recipes.sets import part_header, part_set
 from tailseal_conformance._table import EXIT_CODES
 
@@ -44,12 +45,7 @@ def _joins() -> Iterator[Case]:
         yield case(
             "body", f"{at:03}", purpose, "PART-HEADER", _ONE, sealed(flipped(_BODY, at)), _THREE
         )
-    inputs = {"1": _ONE, "2": _TWO, "3": _THREE, "x": sealed(flipped(_BODY, len(_BODY) - 2))}
-    for order in product(inputs, repeat=4):
-        purpose = f"The parts come as {', '.join(order)}, where x is another part 2."
-        yield case(
-            "order", "".join(order), purpose, "PART-ANY-ORDER", *map(inputs.__getitem__, order)
-        )
+    yield from of_parts("deep-order", product("123x", repeat=4))
 
 
 def _splits() -> Iterator[Case]:

@@ -85,7 +85,7 @@ def _in_pieces(role: str) -> Iterator[Case]:
         ]
     for number, (name, trial, exit_code) in enumerate(inputs):
         for size in (1, 7) if number else (1, 2, 7, 64):
-            purpose = f"The input ({name}) arrives {size} at a time. Each piece waits until the last is read."
+            purpose = f"The input ({name}) arrives in pieces of size {size}. Each piece waits until the last is read."
             paused = partial(
                 under, trial, pauses=[*range(size, len(trial.stdin), size), len(trial.stdin)]
             )

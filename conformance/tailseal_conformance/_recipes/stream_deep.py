@@ -10,12 +10,11 @@ from tailseal_conformance._cases import Case, Trial
 from tailseal_conformance._conditions import Conditions, Pause
 from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._recipes.envelope_deep import HUGE
-from tailseal_conformance._recipes.frames import MIB, ONE, THREE, TWO, frame, header
-from tailseal_conformance._recipes.jobs import PRINT, TEXT, built, flipped, job, long_text, under
+from tailseal_conformance._recipes.frames import MIB, ONE, frame, header
+from tailseal_conformance._recipes.jobs import TEXT, built, flipped, job, long_text, under
 from tailseal_conformance._recipes.large import sized
+from tailseal_conformance._recipes.orders import of_frames, reading
 from tailseal_conformance._recipes.slow_io import SPLIT_READS
-from tailseal_conformance._stream_table import read_pipe, receive
-from tailseal_conformance._table import EXIT_CODES
 
 _BODY = header(2, last=True) + b"two\n"
 _LAST = sealed(_BODY)
@@ -30,7 +29,7 @@ def cases(role: str) -> Iterator[Case]:
         return
     for at in range(len(_LAST)):
         purpose = f"The input pauses {at} bytes into the second frame."
-        paused = partial(under, _reading(role, [ONE, _LAST])[1], pauses=[len(ONE) + at])
+        paused = partial(under, reading(role, [ONE, _LAST])[1], pauses=[len(ONE) + at])
         yield built("deep-slow", f"{at:03}", purpose, "ENV-ANY-SIZE", paused, hint=SPLIT_READS)
     purpose, trial = (
         "90,000 frames are held, which is nearly 16 MiB.",
@@ -45,18 +44,9 @@ def cases(role: str) -> Iterator[Case]:
         yield built("deep-huge", "", purpose, "STREAM-LIMIT", huge, patience=30)
 
 
-def _reading(role: str, frames: list[bytes]) -> tuple[int, Trial]:
-    """Return the right exit code for these frames, and the trial."""
-    if role == "join-stream":
-        right = receive(frames)
-        return EXIT_CODES[right.verdict], Trial(stdout=right.released, files=frames)
-    right = read_pipe(data := b"".join(frames))
-    return EXIT_CODES[right.verdict], Trial(data, right.released if role in PRINT else None)
-
-
 def _sweeps(role: str) -> Iterator[Case]:
     def case(family: str, name: str, purpose: str, rule: str, *frames: bytes) -> Case:
-        exit_code, trial = _reading(role, list(frames))
+        exit_code, trial = reading(role, list(frames))
         return built(f"deep-{family}", name, purpose, rule, lambda: trial, exit_code)
 
     cut, damage = (
@@ -71,12 +61,7 @@ def _sweeps(role: str) -> Iterator[Case]:
     for at in range(len(_BODY)):
         purpose = f"One bit of byte {at} of the last frame's body is flipped before it is sealed."
         yield case("body", f"{at:03}", purpose, "STREAM-FRAME", ONE, sealed(flipped(_BODY, at)))
-    frames = {"1": ONE, "2": TWO, "3l": THREE, "2l": _LAST}
-    for order in product(frames, repeat=4):
-        purpose = f"The frames come as {', '.join(order)}, where l marks a last frame."
-        yield case(
-            "order", "-".join(order), purpose, "STREAM-ORDER", *map(frames.__getitem__, order)
-        )
+    yield from of_frames("deep-order", role, product(["1", "2", "2l", "3l"], repeat=4))
 
 
 def _writes() -> Iterator[Case]:

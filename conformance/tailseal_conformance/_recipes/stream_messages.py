@@ -42,10 +42,24 @@ def _whole(streams: StreamBook) -> None:
             "REPEAT",
             [TWO, frame(2, b"ten\n"), ONE, THREE],
         ),
+        (
+            "upper-case-digest",
+            "A digest can be in either case.",
+            "MESSAGE",
+            [ONE[:-65] + ONE[-65:].upper(), TWO, THREE],
+        ),
         ("padded", "Each message can have a BOM and padding.", "MESSAGE", padded),
         ("damage-after-whole", "A whole stream stays whole.", "GO-ON", [ONE, TWO, THREE, _CHANGED]),
     ]:
         streams.messages("intact", name, purpose, rules, messages, WHOLE)
+    purpose = "A held frame whose data is the digit 0 is neither false nor empty."
+    streams.messages(
+        "intact", "zeros", purpose, "ORDER", [frame(2, b"0", last=True), frame(1, b"0")], b"00"
+    )
+    purpose = "Padding counts for no limit."
+    streams.messages(
+        "intact", "pad-past-limit", purpose, "LIMIT", [TWO + b" " * 17 * MIB, ONE, THREE], WHOLE
+    )
     purpose = "A held frame with no data is still read."
     beats = [frame(3, b"a", last=True), frame(2, b""), frame(1, b"")]
     streams.messages("intact", "held-heartbeat", purpose, "ORDER", beats, b"a")
@@ -148,6 +162,13 @@ def _conflicts(streams: StreamBook) -> None:
         ("after-whole", "A frame above the last undoes `intact`.", [ONE, TWO, THREE, four], WHOLE),
         ("for-good", "Nothing is released after a conflict.", [ONE, THREE, four, TWO], _FIRST),
         ("last-below-held", "A last frame below a held one.", [ONE, four, early, TWO], _FIRST),
+        ("last-is-1", "Frame 1 would be released at once.", [TWO, frame(1, b"a", last=True)], b""),
+        (
+            "then-repeat",
+            "A repeat does not undo a conflict.",
+            [ONE, TWO, THREE, four, THREE],
+            WHOLE,
+        ),
         ("last-below-read", "A second, lower last frame.", [ONE, THREE, early, TWO], _FIRST),
     ]:
         streams.messages("altered", f"conflict-{name}", purpose, "CONFLICT", messages, released)

@@ -52,6 +52,7 @@ def _awkward_data(streams: StreamBook) -> None:
     for name, purpose, data in [
         ("starts-with-lf", "Only the header's two LFs are not data.", b"\n\n\nb"),
         ("only-padding", "Data is not trimmed.", b" \t\r\n"),
+        ("zero", "The digit 0 is neither false nor empty.", b"0"),
         ("crlf", "Line ends are not changed.", b"a\r\nb\rc\n"),
         ("bom", "A BOM in the data stays.", BOM + b"b"),
         ("every-byte", "Data need not be text.", bytes(range(256))),

@@ -1,6 +1,6 @@
 """Data to write as a stream."""
 
-from tailseal_conformance._recipes.book import BODY, Book
+from tailseal_conformance._recipes.book import BODY, ODD_CHARACTERS, Book
 from tailseal_conformance._recipes.frames import EURO, MIB, ONE, THREE, StreamBook
 from tailseal_conformance._table import BOM
 
@@ -16,7 +16,12 @@ def write(book: Book) -> None:
     writer("holds-frames", "Frames in the data are data.", "", ONE + THREE)
     writer("one-mib", "Exactly as much as a frame can hold.", "SIZE LAST", b"x" * MIB)
     writer("over-one-mib", "One byte more than a frame can hold.", "SIZE", b"x" * (MIB + 1))
-    writer("long-text", "No power of two lies between characters.", "CHARACTERS SIZE", EURO * MIB)
+    writer(
+        "long-text",
+        "3 MiB of characters of three bytes, so each MiB ends in one.",
+        "CHARACTERS SIZE",
+        EURO * MIB,
+    )
     writer("ends-in-character", "What was held back is not lost.", "CHARACTERS", b"a" + EURO[:2])
     writer("false-start", "What was held back was no character.", "", b"a\xe2b", ((2, b"a"),))
     writer(
@@ -55,6 +60,24 @@ def write(book: Book) -> None:
     writer("pause-in-first-character", purpose, "CHARACTERS", EURO + b"b", ((1, b""), (2, b"")))
     purpose = "One read ends a character and starts the next."
     writer("pauses-in-two-characters", purpose, "CHARACTERS", _FACE * 2, ((3, b""), (7, _FACE)))
+    odd = ("\0\x1b" + ODD_CHARACTERS).encode()
+    purpose = "Each of these is a character, however rare, and a NUL is text too."
+    each_byte = ((at, odd[:at].decode(errors="ignore").encode()) for at in range(1, len(odd) + 1))
+    writer("pauses-in-odd-characters", purpose, "CHARACTERS PROMPT", odd + b"b", tuple(each_byte))
+    purpose = "One read has a NUL, and ends inside a character."
+    writer("pause-after-nul", purpose, "CHARACTERS", b"\0" + EURO, ((3, b"\0"),))
+    purpose = "A read that is just the digit 0 is neither false nor the end."
+    writer("zeros", purpose, "PROMPT", b"000", ((1, b"0"), (2, b"00")))
+    purpose = "A byte order mark is data at the start of any read."
+    writer("bom-after-pause", purpose, "PROMPT", BOM + BOM + b"a", ((3, BOM),))
+    purpose = "A CR is due without the LF that may follow."
+    writer("prompt-cr", purpose, "PROMPT", b"a\r\n", ((2, b"a\r"),))
+    purpose = "A read of exactly one buffer is due without more."
+    writer("prompt-full-buffer", purpose, "PROMPT", b"x" * 65_537, ((65_536, b"x" * 65_536),))
+    purpose = "What was held back proves to be no character, and is then due."
+    writer(
+        "prompt-after-false-start", purpose, "PROMPT", b"\xf0\x9fab", ((2, b""), (3, b"\xf0\x9fa"))
+    )
     writer("only-a-start", "The data is only the start of a character.", "CHARACTERS", _FACE[:3])
     purpose = "What was held back counts towards the size of the next frame."
     writer("held-then-full", purpose, "SIZE", _FACE + b"x" * 2 * MIB, ((3, b""),))

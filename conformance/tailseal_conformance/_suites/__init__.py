@@ -129,7 +129,7 @@ def _cases_in(modules: str, role: str) -> list[Case]:
     return [case for recipe in recipes for case in recipe.cases(role)]
 
 
-_OF_EVERY_FORMAT = "failing_io slow_io large"
+_OF_EVERY_FORMAT = "failing_io slow_io large orders"
 _SUITES = [
     Suite(
         "envelope",
