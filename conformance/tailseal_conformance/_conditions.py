@@ -42,6 +42,7 @@ class Trouble(Enum):
     """What goes wrong with a command's input or output. Each value is how a report says it."""
 
     READ_ERROR = "then the next read fails"
+    DIRECTORY = "the input is a directory, so the first read fails"
     SIGTERM = "then the command gets SIGTERM, while the input is open"
     SIGINT = "then the command gets SIGINT, while the input is open"
     SIGHUP = "then the command gets SIGHUP, while the input is open"
@@ -133,6 +134,10 @@ class Streams:
             raise NotRun("this system cannot make a read fail")
         self.stdin, self._input = _failing_pipe() if trouble is Trouble.READ_ERROR else _pipe()
         stack.enter_context(self.stdin)
+        self.stdin_descriptor = self.stdin.fileno()
+        if trouble is Trouble.DIRECTORY:
+            self.stdin_descriptor = os.open(tempfile.gettempdir(), os.O_RDONLY)
+            stack.callback(os.close, self.stdin_descriptor)
         self.output: IO[bytes] | None = None
         if trouble is Trouble.DISK_FULL:
             self.stdout: IO[bytes] = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
@@ -207,7 +212,7 @@ class Streams:
         """Return once a non-blocking output has stopped growing, or at once for any other."""
         if self.output and self._conditions.trouble is Trouble.NON_BLOCKING_OUTPUT:
             before = 0
-            while is_running() and ((now := _unread(self.output)) != before or not now):
+            while is_running() and ((now := unread(self.output)) != before or not now):
                 before = now
                 time.sleep(_SETTLE_SECONDS)
 
@@ -234,7 +239,7 @@ class Streams:
                     raise BrokenPipeError
                 time.sleep(_POLL_SECONDS)
 
-        wait_while(lambda: _unread(self.stdin))
+        wait_while(lambda: unread(self.stdin))
         self.unmet = pause
         wait_while(lambda: pause.until and handed_on() < len(pause.until))
         self.unmet = None
@@ -263,8 +268,8 @@ def _can_fail_a_read() -> bool:
     return True
 
 
-def _unread(reading_end: IO[bytes]) -> int:
+def unread(pipe: IO[bytes]) -> int:
     """Return how many bytes wait in a pipe. On Windows that is not known, and is taken as none."""
     if sys.platform == "win32":
         return 0
-    return int(struct.unpack("i", fcntl.ioctl(reading_end, termios.FIONREAD, bytes(4)))[0])
+    return int(struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))[0])

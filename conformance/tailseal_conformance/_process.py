@@ -29,7 +29,6 @@ from tailseal_conformance._conditions import (
     Pause,
     Streams,
     Trouble,
-    Unreadable,
 )
 from tailseal_conformance._table import EXIT_CODES, FAILED
 
@@ -105,7 +104,7 @@ class Command:
 
     def answer(self, call: Call) -> Outcome:
         if not self.takes_path:
-            return _Child([*self.words, *call.arguments], call).finish()
+            return _through_stdin([*self.words, *call.arguments], call)
         # A copy, so that no command can change a committed vector.
         with tempfile.TemporaryDirectory(prefix="tailseal-") as folder:
             path = Path(folder, "input")
@@ -114,10 +113,21 @@ class Command:
             return _Child([*words, *call.arguments], call).finish()
 
 
+def _through_stdin(words: list[str], call: Call) -> Outcome:
+    outcome = _Child(words, call).finish()
+    has_failed_sooner = outcome.left_early and outcome.exit_code == FAILED and not outcome.fault
+    if not (call.conditions.trouble is Trouble.READ_ERROR and has_failed_sooner):
+        return outcome
+    # A command cannot open /dev/stdin if that is a socket, and can if it is a directory.
+    if call.stdin:
+        raise NotRun("the command fails before the read that does, as when it opens /dev/stdin")
+    return _Child(words, replace(call, conditions=Conditions(trouble=Trouble.DIRECTORY))).finish()
+
+
 def _with_input_in(path: Path, call: Call) -> Call:
     """Move a call's input into a file."""
     if call.conditions.trouble is Trouble.READ_ERROR and not call.stdin:
-        Unreadable.READ_ERROR.create(path)
+        path.mkdir()
         return replace(call, conditions=USUAL)
     if call.conditions.is_about_stdin:
         raise NotRun("this case needs standard input, and the command takes a path", applies=False)
@@ -204,6 +214,7 @@ class _Child:
     call: Call
     _fault: str | None = None
     _was_stopped: bool = False
+    _output_has_ended: threading.Event = field(default_factory=threading.Event)
     _stdout: bytearray = field(default_factory=bytearray)
     _stderr: bytearray = field(default_factory=bytearray)
     _threads: list[threading.Thread] = field(default_factory=list)
@@ -216,7 +227,7 @@ class _Child:
                 streams.widen_input()
             with started(
                 self.words,
-                stdin=streams.stdin,
+                stdin=streams.stdin_descriptor,
                 stdout=streams.stdout,
                 stderr=subprocess.PIPE,
                 env=self.call.env,
@@ -256,6 +267,7 @@ class _Child:
         def read_output() -> None:
             streams.wait_until_output_is_full(is_running)
             self._drain(process, streams.output, self._stdout, call.most_output)
+            self._output_has_ended.set()
 
         if (
             isinstance(call.stdin, bytes)
@@ -271,6 +283,8 @@ class _Child:
         self._spawn(timer := threading.Timer(call.seconds, self._abort, (process, call.time_out)))
         try:
             process.wait()
+            if self._was_stopped:  # A launcher can die at once, while its child tidies up.
+                self._output_has_ended.wait(_GRACE_SECONDS)
         finally:
             timer.cancel()
 
@@ -285,10 +299,12 @@ class _Child:
             return  # Its id may be another's by now.
         self._was_stopped = True
         signal_session(process.pid, number)
+        patience = min(_GRACE_SECONDS, self.call.seconds / 4)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(min(_GRACE_SECONDS, self.call.seconds / 4))
-            return
-        end_group(process)
+            if self._output_has_ended.wait(patience):
+                process.wait(patience)
+                return
+        end_group(process)  # Before the input is closed, which it would take for the end.
 
     def _abort(self, process: subprocess.Popen[bytes], fault: str) -> None:
         self._fault = self._fault or fault

@@ -22,7 +22,6 @@ from tailseal_conformance._conditions import NotRun
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Command, in_role
 from tailseal_conformance._selection import Batch, LastRun, Name, Selection, choose
-from tailseal_conformance._suites import SUITES
 
 REFERENCE = (sys.executable, "-m", "tailseal", "{role}")
 _WORTH_FORKING = 50  # For fewer cases, starting the workers takes longer than it saves.
@@ -50,11 +49,6 @@ def score(
         raise CannotScore("give the command as a list of its words")
     selection = Selection(suite, role, only, skip, expected_failures, deep, versions=versions)
     return Runner(command, timeout, adapter=adapter).run(selection)
-
-
-def reference_versions() -> list[int]:
-    """The reference reads every version that has a suite."""
-    return sorted({suite.version for suite in SUITES.values()})
 
 
 def merged(runs: list[Report]) -> Report:
@@ -215,8 +209,8 @@ class Runner:
 
 def _wording() -> dict[str, str]:
     """Return the text of every requirement. A case of one suite can cite another's."""
-    records = (read_json(ROOT / "vectors" / name / "requirements.json") for name in SUITES)
-    return {rule: entry["text"] for record in records for rule, entry in record.items()}
+    records = map(read_json, sorted(ROOT.glob("vectors/*/requirements.json")))
+    return {rule: entry.get("text", "") for record in records for rule, entry in record.items()}
 
 
 def _is_failure(batch: Batch, case: Case, result: Result) -> bool:

@@ -32,7 +32,8 @@ class LastRun:
 class Selection:
     """What a user asked for. `last_failed` narrows it to the cases that failed last time.
 
-    `versions` are those that the implementation reads, beside that of a suite which is named.
+    `versions` are those that the implementation reads, beside that of a suite which is named. The
+    reference `reads_every_suite` instead.
     """
 
     suite: str = "envelope"
@@ -45,6 +46,7 @@ class Selection:
     last_failed: LastRun | None = None
     fail_fast: bool = False
     versions: Sequence[int] = ()
+    reads_every_suite: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def _all_batches(selection: Selection) -> list[Batch]:
     suites = [
         suite
         for suite in SUITES.values()
-        if suite.name == name or (name == "all" and suite.version in (selection.versions or [1]))
+        if suite.name == name or (name == "all" and _is_read(suite, selection))
     ]
     batches = [
         batch
@@ -130,6 +132,10 @@ def _all_batches(selection: Selection) -> list[Batch]:
     return batches
 
 
+def _is_read(suite: Suite, selection: Selection) -> bool:
+    return selection.reads_every_suite or suite.version in (selection.versions or [1])
+
+
 def _batches_of(suite: Suite, roles: list[str], selection: Selection) -> Iterator[Batch]:
     vectors = load_vectors(suite.name, selection.vectors)
     shipped = load_vectors(suite.name) if selection.vectors else vectors
@@ -137,15 +143,18 @@ def _batches_of(suite: Suite, roles: list[str], selection: Selection) -> Iterato
         entry["id"] for entry in read_manifest(suite.name, selection.vectors).get("built", [])
     }
 
-    def applying(cases: list[Case]) -> list[Case]:
-        return [case for case in cases if case.other_version not in selection.versions]
+    # Parts and frames are envelopes, so their vectors can name an envelope's version too.
+    specified = {one.version for one in SUITES.values() if one.kind in (suite.kind, "envelope")}
+    read = specified if selection.reads_every_suite else set(selection.versions)
 
     for role in roles:
         built = suite.built_cases(role)
         deep = suite.deep_cases(role) if selection.deep else []
-        cases = applying(suite.cases(vectors, role))
+        cases = [case for case in suite.cases(vectors, role) if case.other_version not in read]
+        # Nothing scores a version that has no suite, so a run that allows for one is partial.
+        owed = [c for c in suite.cases(shipped, role) if c.other_version not in read & specified]
         cases += [case for case in built if f"{role}/{case.id}" in listed] + deep
-        total = len({case.id for case in [*cases, *built, *applying(suite.cases(shipped, role))]})
+        total = len({case.id for case in [*cases, *built, *owed]})
         yield Batch(suite, suite_digest(suite.name, selection.vectors), role, total, cases, cases)
 
 

@@ -17,6 +17,8 @@ MISHAPS = {
     "flood": lambda: os.write(1, b"0 99999999999\n"),
     "too-much": lambda: os.write(1, b"20 0\nmore"),
 }
+if mishap == "exit" and Path("start-once").exists() and Path("starts").exists():
+    sys.exit("It is locked.")
 with open("starts", "a") as starts:
     print(os.getpid(), file=starts)
 requests, replies = sys.stdin.buffer, sys.stdout.buffer
@@ -29,7 +31,7 @@ while line := requests.readline():
         role, paths = f"{role}-stream", paths[1:]
     stream_id, paths = (paths[1], paths[2:]) if "--id" in paths else (None, paths)
     stdin = requests.read(size)
-    if mishap and not stdin:
+    if mishap in MISHAPS and not stdin:
         MISHAPS[mishap]()
     try:
         trial = Trial(stdin, files=[Path(path).read_bytes() for path in paths], stream_id=stream_id)
@@ -38,3 +40,7 @@ while line := requests.readline():
         code, output = 1, b""
     replies.write(b"%d %d\n%b" % (code, len(output), output))
     replies.flush()
+    if mishap == "after-replying":
+        time.sleep(0.05)
+        os.abort()
+Path("saw-the-end").touch()

@@ -45,6 +45,18 @@ def test_alone_it_answers_all_but_the_cases_that_need_a_process_and_the_report_n
         assert "needs a real process" in page
     assert len(list(ElementTree.parse("r.xml").iter("skipped"))) == scored["counts"]["not-run"]
     eventually(lambda: not any(map(is_running, started())))
+    assert Path("saw-the-end").exists()
+
+
+def test_a_crash_after_a_reply_is_not_blamed_on_the_next_case():
+    assert report_of(*AROUND_EMPTY, "--jobs", 1, adapter=["", "after-replying"])[0]["passed"]
+
+
+def test_an_adapter_that_does_not_start_again_still_gets_its_report():
+    Path("start-once").touch()
+    results = report_of(*AROUND_EMPTY, "--jobs", 1, adapter=["", "exit"])[0]["runs"][0]["results"]
+    assert results[0]["status"] == "passed"
+    assert "did not start again" in results[-1]["failure"]["got"]
 
 
 @pytest.mark.slow

@@ -109,6 +109,25 @@ def test_a_command_that_takes_a_path_owes_no_case_that_needs_standard_input():
     assert not score(swallowing, only=["read-error-at-start"])["passed"]
 
 
+def test_a_shell_can_redirect_the_path():
+    command = ["sh", "-c", 'exec "$@" < "$0"', "{}", *TAILSEAL, "verify"]
+    assert score(command, only=["read-error-at-start"])["passed"]
+
+
+@pytest.mark.parametrize("check, status", [("|| exit 1", "passed"), ("", "failed")])
+def test_a_reader_that_opens_dev_stdin_meets_a_read_error_too(check, status):
+    script = f'exec 3< /dev/stdin || exit 1; cat <&3 > "$$" {check}; exec "$@" < "$$"'
+    only = ["read-error-at-start", "read-error-at-end"]
+    (run,) = score(["bash", "-c", script, "bash", *TAILSEAL, "verify"], only=only)["runs"]
+    assert [result["status"] for result in run["results"]] == [status, "not-run"]
+
+
+def test_a_writer_behind_a_launcher_gets_the_time_to_go_wrong():
+    command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, plumbing.__file__]
+    command += ["finishes-when-stopped", "{role}"]
+    assert not score(command, suite="stream", role="seal", only=["stopped-sigterm"])["passed"]
+
+
 def test_a_case_that_the_system_cannot_set_up_is_not_run(monkeypatch):
     monkeypatch.setattr(_conditions, "_can_fail_a_read", lambda: False)
     report = score([*TAILSEAL, "verify"], only=["read-error-at-end", "intact-empty"])

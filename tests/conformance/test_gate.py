@@ -176,6 +176,9 @@ def test_a_built_case_of_the_base_cannot_change_in_silence():
     fails("manifest.json", "differs from what the recipes generate")
     ok(conformance("generate"))
     fails("join/large-parts", "bytes changed")
+    git("checkout", ".", cwd=".")
+    edit("conformance/tailseal_conformance/_recipes/large.py", 'name.startswith("past-")', "True")
+    fails("manifest.json", "differs from what the recipes generate")
 
 
 def test_only_what_a_change_can_affect_is_scored_and_each_step_is_shown():

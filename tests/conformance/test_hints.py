@@ -86,9 +86,10 @@ def causes_for(play, role, largest=300_000):
     return causes
 
 
-def of_reading(causes):
-    """Part the hints about failing and non-blocking reads from the other causes."""
-    found = [c for c in causes if (c["kind"], c["rule"]) == ("known-fault", "ENV-READ-ERROR")]
+def of_io(causes):
+    """Part the hints about failing and non-blocking I/O from the other causes."""
+    rules = "ENV-READ-ERROR", "ENV-WRITE-ERROR"
+    found = [c for c in causes if c["kind"] == "known-fault" and c["rule"] in rules]
     return found, [cause for cause in causes if cause not in found]
 
 
@@ -149,8 +150,9 @@ def test_a_first_draft_gets_a_hint_for_each_of_its_faults():
         "misses-utf16",
     ]
     for run in report["runs"][:2]:
-        of_reads, others = of_reading(run["causes"])
-        assert ({cause["summary"] for cause in others}, len(of_reads)) == (hints_for(faults), 2)
+        of_reads, others = of_io(run["causes"])
+        assert {cause["summary"] for cause in others} == hints_for(faults)
+        assert any("take a read error for the end" in cause["summary"] for cause in of_reads)
     # The two roles fail alike, so each cause is shown once, with one example and one rule.
     labels = [line.split()[0] for line in done.stderr.decode().splitlines() if line]
     assert {labels.count(label) for label in ("Likely", "FAIL", "input", "rule")} == {
@@ -201,7 +203,7 @@ def test_a_fault_of_size_is_named_once_every_vector_passes(adapters_fault, is_na
 def test_a_reader_in_text_mode():
     (run,) = score([sys.executable, "-S", "-c", TEXT_MODE_READER])["runs"]
     faults = ["reads-in-text-mode", "decodes-strictly", "counts-characters"]
-    (of_reads,), others = of_reading(run["causes"])
+    (of_reads,), others = of_io(run["causes"])
     assert {cause["summary"] for cause in others} == hints_for(faults)
     assert "EAGAIN" in of_reads["summary"]
 

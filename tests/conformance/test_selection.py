@@ -99,6 +99,8 @@ def test_a_reader_of_another_version_gets_a_twin_for_each_vector_that_names_it()
     ids = {vector.id for vector in load_vectors()}
     assert len(lost & ids) > 12
     assert {f"{name}-never-assigned" for name in lost & ids} <= listed("--versions", "1,2")
+    (run,) = report_of("--versions", "1,2", "--only", "intact-empty", "--", "true")["runs"]
+    assert run["total"] == TOTAL  # No suite scores version 2, so those vectors are still owed.
     one_line_error(conformance("run", "--versions", "1,9"), "never assigned", code=2)
 
 

@@ -91,7 +91,7 @@ def _called_out_first(changes: list[Change]) -> list[Change]:
 
 def _call_outs(change: Change) -> list[tuple[Urgency, str]]:
     is_rule, is_grammar = not is_editorial(change.name), change.name.endswith(".abnf")
-    found = list(wording.call_outs(change.old, change.new, is_rule=is_rule, is_grammar=is_grammar))
+    found = list(wording.call_outs(change.old, change.new, is_grammar=is_grammar))
     if is_rule and not change.vectors:
         found.append((Urgency.NO_VECTOR, "no vector accompanies this change to a requirement"))
     return found

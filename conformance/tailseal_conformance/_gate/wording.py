@@ -77,13 +77,11 @@ def has_same_words(old: str, new: str) -> bool:
     return old.split() == new.split()
 
 
-def call_outs(
-    old: str, new: str, *, is_rule: bool, is_grammar: bool
-) -> Iterator[tuple[Urgency, str]]:
+def call_outs(old: str, new: str, *, is_grammar: bool) -> Iterator[tuple[Urgency, str]]:
     """Yield a sentence for each change that may alter what the spec demands."""
     if is_grammar or _GRAMMAR.findall(old) != _GRAMMAR.findall(new):
         yield Urgency.GRAMMAR, "a grammar changed"
-    if is_rule and old and new:
+    if old and new:
         was, now = (_LIST_NUMBER.sub("", _GRAMMAR.sub("", text)) for text in (old, new))
         for urgency, pattern in (Urgency.NUMBER, _NUMBER), (Urgency.NEGATION, _NEGATION):
             if any(edit := _lost_and_gained(pattern, was, now)):

@@ -48,10 +48,12 @@ def _entry(draft: Draft) -> dict[str, object]:
 
 
 def _built(case: Case, role: str) -> dict[str, object]:
+    control = case.control and case.control.trial().digest
+    facts = [case.trial().digest, control, case.may_fail, case.patience]
     return {
         "id": f"{role}/{case.id}",
         "purpose": case.purpose,
         "requirements": case.requirements,
-        "sha256": case.trial().digest,
+        "sha256": sha256(to_json(facts).encode()).hexdigest(),
         "expected": {"exit_code": case.exit_code},
     }

@@ -12,9 +12,9 @@ from tailseal_conformance._recipes.book import sealed
 from tailseal_conformance._recipes.frames import frame
 from tailseal_conformance._recipes.jobs import (
     KIB,
+    PLAIN,
     PRINT,
     TAKE_PATHS,
-    TEXT,
     built,
     job,
     long_text,
@@ -48,7 +48,7 @@ def cases(role: str) -> Iterator[Case]:
             yield replace(case, control=control)
 
 
-def _cut(role: str, trouble: Trouble, keep: int | None = None, data: bytes = TEXT) -> Trial:
+def _cut(role: str, trouble: Trouble, keep: int | None = None, data: bytes = PLAIN) -> Trial:
     """Return the ordinary job, with trouble after `keep` bytes of its input."""
     trial = job(role, data)
     stdout = {"open": b"", "open-stream": data}.get(role)  # A stream's reader may release a start.
@@ -69,17 +69,21 @@ def _read_errors(role: str) -> Iterator[Recipe]:
         return
     yield "in-digest", "A read fails inside the last digest.", partial(failing, -20)
     purpose = "A read fails in plain text, so a trace may be still to come."
-    yield "in-text", purpose, lambda: replace(failing(), stdin=TEXT * 9)
+    yield "in-text", purpose, lambda: replace(failing(), stdin=PLAIN * 9)
     if role.endswith("stream"):
         purpose = "A read fails between two frames."
-        yield "between-frames", purpose, partial(failing, len(frame(1, TEXT[: len(TEXT) // 2 + 1])))
+        yield (
+            "between-frames",
+            purpose,
+            partial(failing, len(frame(1, PLAIN[: len(PLAIN) // 2 + 1]))),
+        )
 
 
 def _unreadable_files(role: str) -> Iterator[Recipe]:
     def with_file(kind: Unreadable, at: int, replaces: int) -> Trial:
         trial = job(role)
         files = [*trial.files[:at], kind, *trial.files[at + replaces :]]
-        return replace(trial, files=files, stdout=b"" if role == "join" else TEXT)
+        return replace(trial, files=files, stdout=b"" if role == "join" else PLAIN)
 
     for kind in Unreadable if role in TAKE_PATHS else ():
         name, what = kind.name.lower().replace("_", "-"), kind.value.capitalize()

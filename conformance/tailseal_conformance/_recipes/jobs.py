@@ -14,6 +14,8 @@ from tailseal_conformance._recipes.sets import part_set
 KIB = 1 << 10
 TAKE_PATHS = ("join", "join-stream")
 PRINT = ("open", "seal", "join", "open-stream", "seal-stream", "join-stream")
+# No fault but the one that a case is about should show on the first. The second is for cutting up.
+PLAIN = b"Do not publish the menu before Monday noon.\n"
 TEXT = "Do not\r\npublish the caf\u00e9's \u20ac5 menu \U0001f600.\n".encode()
 
 
@@ -35,7 +37,7 @@ def frames_of(slices: Sequence[bytes]) -> list[bytes]:
     return [frame(n, piece, last=n == len(slices)) for n, piece in enumerate(slices, 1)]
 
 
-def job(role: str, data: bytes = TEXT, size: int = 0, *, backwards: bool = False) -> Trial:
+def job(role: str, data: bytes = PLAIN, size: int = 0, *, backwards: bool = False) -> Trial:
     """Return the trial in which a role does its work on `data`, and all goes well.
 
     Parts and frames hold `size` bytes each. By default there are two.

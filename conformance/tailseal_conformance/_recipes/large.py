@@ -11,8 +11,8 @@ from tailseal_conformance._recipes.book import GOOD, sealed
 from tailseal_conformance._recipes.frames import MIB, ONE, THREE, TWO, WHOLE, filling, frame
 from tailseal_conformance._recipes.jobs import (
     KIB,
+    PLAIN,
     PRINT,
-    TEXT,
     built,
     flipped,
     frames_of,
@@ -111,7 +111,7 @@ def _envelopes(role: str) -> Iterator[Recipe]:
         purpose,
         rule,
         "intact",
-        lambda: replace(job(role), stdin=sealed(TEXT).join([b"\n" * 17 * MIB] * 2)),
+        lambda: replace(job(role), stdin=sealed(PLAIN).join([b"\n" * 17 * MIB] * 2)),
     )
 
 

@@ -70,15 +70,6 @@ def _writes() -> Iterator[Case]:
         due = TEXT[:at].decode(errors="ignore").encode()
         trial = partial(Trial, TEXT, conditions=Conditions((Pause(at, due),)))
         yield built("deep-slow", f"{at:03}", f"The input pauses after byte {at}.", rules, trial)
-    for name, ending in [
-        ("overlong", b"\xe0\x80"),
-        ("surrogate", b"\xed\xa0"),
-        ("too-high", b"\xf4\x90"),
-    ]:
-        trial = partial(Trial, ending + b"a", conditions=Conditions((Pause(2, ending),)))
-        yield built(
-            "deep-ending", name, "No character starts with these two bytes.", "STREAM-PROMPT", trial
-        )
     for shift in range(4):
         purpose = f"A character starts {shift} bytes before each MiB."
         faces = partial(_faces, 4 - shift)

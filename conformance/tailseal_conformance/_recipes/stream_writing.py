@@ -40,6 +40,10 @@ def write(book: Book) -> None:
         ("continuation", b"\x80"),
         ("c0", b"\xc0"),
         ("f5", b"\xf5"),
+        ("overlong", b"\xe0\x80"),
+        ("overlong-of-4", b"\xf0\x80\x80"),
+        ("surrogate", b"\xed\xa0"),
+        ("too-high", b"\xf4\x90"),
         ("extra-continuation", "\u00e9".encode() + b"\x80"),
         ("start-then-letter", b"\xf0a"),
     ]:

@@ -43,7 +43,7 @@ def notes_on_how_cases_ran(report: Report) -> list[str]:
 
 
 def _families(results: list[Report]) -> str:
-    return "in the families " + ", ".join(dict.fromkeys(result["family"] for result in results))
+    return "among those of " + ", ".join(dict.fromkeys(result["family"] for result in results))
 
 
 def tally(results: Iterable[Report]) -> str:

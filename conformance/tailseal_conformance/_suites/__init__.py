@@ -39,7 +39,8 @@ class Suite:
     """One version of one format. Its spec is spec/NAME.md, and its vectors are in vectors/NAME/.
 
     `recipes` are the modules in `_recipes/` that write its vectors. `built` are those whose cases the
-    runner builds when it needs them, and `deep` the one whose cases --deep adds.
+    runner builds when it needs them, and `deep` the one whose cases --deep adds. `module` is the one here
+    that plays it, if that is not its kind's, which can judge only version 1's writers of pieces.
     """
 
     kind: str
@@ -47,6 +48,7 @@ class Suite:
     recipes: str
     built: str = ""
     deep: str = ""
+    module: str = ""
 
     @property
     def name(self) -> str:
@@ -54,11 +56,13 @@ class Suite:
 
     @property
     def roles(self) -> tuple[str, ...]:
-        return _ROLES_OF_KIND[self.kind]
+        can_judge_writers = self.version == 1 or self.module
+        roles = _ROLES_OF_KIND[self.kind]
+        return tuple(r for r in roles if can_judge_writers or r not in ("split", "seal-stream"))
 
     @property
     def player(self) -> Player:
-        return cast(Player, import_module(f"{__name__}.{self.kind}"))
+        return cast(Player, import_module(f"{__name__}.{self.module or self.kind}"))
 
     def cases(self, vectors: list[Vector], role: str) -> list[Case]:
         """Return a case for each of these vectors that has the role."""
@@ -72,15 +76,17 @@ class Suite:
 
     def check(self, case: Case, role: str, command: Command) -> Mismatch | None:
         """Try one case. Raises NotRun."""
-        mismatch = self.player.judge(case, role, command)
-        if case.control and (always := self.player.judge(case.control, role, command)):
+        # A case is compared with its plain form on the real command, and not on a shortcut to it.
+        real = Command(command.words, command.timeout) if command.words else command
+        if case.control and (always := self.player.judge(case.control, role, real)):
             always.got, always.is_general = f"even when nothing fails, {always.got}", True
             return always
+        mismatch = self.player.judge(case, role, command)
         if mismatch and case.control and not mismatch.fault:
             _blame_failure(case, self.kind, role, mismatch)
         elif mismatch and case.hint and not mismatch.fault and (trial := case.trial()).conditions:
             plain = replace(case, trial=lambda: replace(trial, conditions=USUAL))
-            if always := self.player.judge(plain, role, command):
+            if always := self.player.judge(plain, role, real):
                 always.got, always.is_general = f"even with plain I/O, {always.got}", True
                 return always
             mismatch.rule, mismatch.hint = case.requirements[0], mismatch.hint or case.hint

@@ -37,7 +37,7 @@ def cut_in_a_character(pieces: list[bytes]) -> str | None:
     for number, piece in enumerate(pieces if is_utf8(b"".join(pieces)) else (), 1):
         at += len(piece)
         if not is_utf8(piece):
-            return f"a cut inside a character, at the end of piece {number:,}, after byte {at:,}"
+            return f"a cut inside a character, after byte {at:,}, where number {number:,} ends"
     return None
 
 
@@ -114,7 +114,7 @@ def _flaw_in_files(files: list[bytes], cap: int) -> Flaw | None:
             )
         if len(file) > cap:
             return Flaw(
-                f"a part of {len(file):,} bytes, over the cap of {cap:,}",
+                f"a part of {len(file):,} bytes, over the cap of {cap:,}, in a set of {len(files):,}",
                 "PART-CAP",
                 "leave too little room; count the longest header, both lengths and the final LF",
             )

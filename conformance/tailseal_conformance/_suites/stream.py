@@ -98,7 +98,7 @@ def _lateness(outcome: Outcome, handed_on: Callable[[bytes], bytes], rule: str) 
         f"{quote_bytes(pause.until)} after {pause.at:,} bytes of input, with no wait for more",
         outcome,
         rule,
-        "wait for more input before it hands on what it has; use each read as it comes, and flush",
+        "wait for more input before it hands on what is due; look at its reads, its flushes and what it holds back",
     )
 
 

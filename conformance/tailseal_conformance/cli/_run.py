@@ -10,7 +10,7 @@ from tailseal._command.arguments import Parser, whole_number
 from tailseal._command.console import say, warn
 from tailseal._support.text import to_json
 from tailseal_conformance import _last_failed
-from tailseal_conformance._runner import REFERENCE, Runner, reference_versions
+from tailseal_conformance._runner import REFERENCE, Runner
 from tailseal_conformance._selection import Batch, Selection, choose, read_patterns
 from tailseal_conformance._suites import SUITES
 from tailseal_conformance.cli._options import (
@@ -101,7 +101,8 @@ def run_run(args: Namespace) -> int:
             deep=args.deep,
             vectors=args.vectors,
             fail_fast=args.fail_fast,
-            versions=args.versions or (reference_versions() if is_reference else ()),
+            versions=args.versions or (),
+            reads_every_suite=is_reference and not args.versions,
         )
         if args.last_failed:
             if narrowed := _last_failed.narrowed(selection, command):
