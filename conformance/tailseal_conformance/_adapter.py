@@ -16,7 +16,7 @@ from typing import IO, cast
 from tailseal._support.text import escape
 from tailseal.envelope import write_all
 from tailseal_conformance._catalog import CannotScore
-from tailseal_conformance._conditions import NotRun, unread
+from tailseal_conformance._conditions import NotRun
 from tailseal_conformance._process import (
     FLOOD,
     KEPT_STDERR,
@@ -49,7 +49,6 @@ class _Adapter:
         self._requests = cast(IO[bytes], self._process.stdin)
         self._stderr = b""
         self._has_timed_out = self._has_replied = False
-        self._sent = 0  # Of the latest request, in bytes.
         self._listener = threading.Thread(target=self._keep_stderr, daemon=True)
         self._listener.start()
         with self._deadline(seconds):
@@ -62,17 +61,10 @@ class _Adapter:
                 f"{GREETING.decode().strip()}, within --timeout, and it wrote {quote_bytes(line)}{said}"
             )
 
-    @property
-    def is_usable(self) -> bool:
-        return self._process.poll() is None and not self._has_timed_out
-
-    def ask(self, words: Sequence[str], stdin: bytes, call: Call) -> Outcome | None:
-        """Send one request, and return the reply or what went wrong with it.
-
-        Return None if the adapter ended after an earlier reply, and so never read this request.
-        """
+    def ask(self, words: Sequence[str], stdin: bytes, call: Call) -> Outcome:
+        """Send one request, and return the reply or what went wrong with it."""
         lines = [b"%d %d" % (len(words), len(stdin)), *map(os.fsencode, words), stdin]
-        request, self._stderr = b"\n".join(lines), b""
+        request = b"\n".join(lines)
         with self._deadline(call.seconds):
             if len(request) <= _FITS_ANY_PIPE:
                 self._send(request)
@@ -88,11 +80,11 @@ class _Adapter:
             fault = f"more bytes than the adapter's reply states: {quote_bytes(extra)}"
         else:
             self._has_replied = True
-            return Outcome(int(reply[1]), stdout, self._stderr)
-        is_unread = self._sent == 0 or unread(self._requests) == self._sent
+            stderr, self._stderr = self._stderr, b""
+            return Outcome(int(reply[1]), stdout, stderr)
         self.close()
-        if is_unread and self._has_replied and not (line or self._has_timed_out):
-            return None
+        if self._has_replied and not line:
+            fault += ", in this case or just after its last reply"
         return Outcome(0, b"", self._stderr, call.time_out if self._has_timed_out else fault)
 
     def finish(self) -> None:
@@ -134,11 +126,8 @@ class _Adapter:
         return b""
 
     def _send(self, request: bytes) -> None:
-        self._sent = 0
         with suppress(OSError, ValueError):  # It has ended, which the missing reply shows.
-            self._sent = self._requests.write(request[:_FITS_ANY_PIPE])
-            write_all(self._requests, request[self._sent :])
-            self._sent = len(request)
+            write_all(self._requests, request)
 
     def _keep_stderr(self) -> None:
         with cast(IO[bytes], self._process.stderr) as pipe:
@@ -172,16 +161,14 @@ class AdapterPool:
     _has_started: bool = False
 
     def ask(self, words: Sequence[str], stdin: bytes, call: Call) -> Outcome:
-        outcome = None
-        while outcome is None:
-            try:
-                adapter = self._take()
-            except CannotScore as error:
-                if not self._has_started:
-                    raise
-                return Outcome(0, fault=f"the adapter did not start again: {error}")
-            self._has_started = True
-            outcome = adapter.ask(words, stdin, call)
+        try:
+            adapter = self._take()
+        except CannotScore as error:
+            if not self._has_started:
+                raise
+            return Outcome(0, fault=f"the adapter did not start again: {error}")
+        self._has_started = True
+        outcome = adapter.ask(words, stdin, call)
         if not outcome.fault:
             self._idle.append(adapter)
         return outcome
@@ -192,9 +179,7 @@ class AdapterPool:
 
     def _take(self) -> _Adapter:
         with suppress(IndexError):
-            while not (adapter := self._idle.pop()).is_usable:
-                adapter.close()
-            return adapter
+            return self._idle.pop()
         return _Adapter(self.words, self.timeout)
 
 

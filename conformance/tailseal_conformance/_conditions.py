@@ -212,7 +212,7 @@ class Streams:
         """Return once a non-blocking output has stopped growing, or at once for any other."""
         if self.output and self._conditions.trouble is Trouble.NON_BLOCKING_OUTPUT:
             before = 0
-            while is_running() and ((now := unread(self.output)) != before or not now):
+            while is_running() and ((now := _unread(self.output)) != before or not now):
                 before = now
                 time.sleep(_SETTLE_SECONDS)
 
@@ -239,7 +239,7 @@ class Streams:
                     raise BrokenPipeError
                 time.sleep(_POLL_SECONDS)
 
-        wait_while(lambda: unread(self.stdin))
+        wait_while(lambda: _unread(self.stdin))
         self.unmet = pause
         wait_while(lambda: pause.until and handed_on() < len(pause.until))
         self.unmet = None
@@ -268,7 +268,7 @@ def _can_fail_a_read() -> bool:
     return True
 
 
-def unread(pipe: IO[bytes]) -> int:
+def _unread(pipe: IO[bytes]) -> int:
     """Return how many bytes wait in a pipe. On Windows that is not known, and is taken as none."""
     if sys.platform == "win32":
         return 0

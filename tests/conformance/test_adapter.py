@@ -48,8 +48,11 @@ def test_alone_it_answers_all_but_the_cases_that_need_a_process_and_the_report_n
     assert Path("saw-the-end").exists()
 
 
-def test_a_crash_after_a_reply_is_not_blamed_on_the_next_case():
-    assert report_of(*AROUND_EMPTY, "--jobs", 1, adapter=["", "after-replying"])[0]["passed"]
+def test_a_crash_after_a_reply_is_reported_as_that():
+    report, _ = report_of(*AROUND_EMPTY, "--jobs", 1, adapter=["", "after-replying"])
+    first, second, third = report["runs"][0]["results"][:3]
+    assert (first["status"], third["status"]) == ("passed", "passed")
+    assert "signal 6, in this case or just after its last reply" in second["failure"]["got"]
 
 
 def test_an_adapter_that_does_not_start_again_still_gets_its_report():
