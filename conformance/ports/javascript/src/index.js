@@ -11,3 +11,4 @@ export { StreamReceiver } from "./stream/receiver.js";
 export { createOpenStream, createReceiveStream, createSealStream } from "./stream/transforms.js";
 export { StreamWriter } from "./stream/writer.js";
 export { pieceOf } from "./piece.js";
+export { UnfinishedError, sealReply } from "./reply/seal.js";

@@ -258,3 +258,25 @@ export class JoinError extends TailsealError<JoinReport> {
 export class StreamError extends TailsealError<StreamReport> {
   constructor(report: StreamReport);
 }
+
+// Replies
+
+/** What OpenAI's, Anthropic's, Gemini's or LangChain's library returns: an object, its JSON, or a stream of events. */
+export type Reply = object | string | Iterable<object | string> | AsyncIterable<object | string>;
+
+/**
+ * The envelope of a reply's text, if the model finished.
+ * @throws {UnfinishedError} if it did not
+ * @throws {TypeError} for what is no reply, and for a reply with several choices
+ */
+export function sealReply(reply: Reply | PromiseLike<Reply>): Promise<string>;
+
+/** The model did not finish. If its stream threw, `cause` is that error. */
+export class UnfinishedError extends Error {
+  /** `problem` replaces what the message says of the reason. */
+  constructor(reason: string | null, text: string, options?: { problem?: string; cause?: unknown });
+  /** The reason that the reply gives for its end, or null if it gives none. */
+  readonly reason: string | null;
+  /** The text that arrived. */
+  readonly text: string;
+}
