@@ -25,6 +25,8 @@ for name, handler in ("SIGINT", signal.default_int_handler), ("SIGHUP", signal.S
 
 # The real agents run only in the namespace that tests/live/run sets up.
 collect_ignore = [] if os.environ.get("LIVE_AGENTS") else ["live"]
+# The vendors' libraries are installed only by `tests/run -e frameworks`.
+collect_ignore += [] if os.environ.get("WITH_FRAMEWORKS") else ["frameworks"]
 
 _AGENT_SETTINGS = (
     "TAILSEAL_",

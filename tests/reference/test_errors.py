@@ -19,6 +19,8 @@ for package in (tailseal, tailseal_conformance):
 
 ARGUMENTS = {
     "NotIntactError": [verify(b"")],
+    "ReceiveError": [verify(b""), None, "unsealed\n  Ask the sender to seal it."],
+    "UnfinishedError": ["length", "half a"],
     "JoinError": [Verdict.TRUNCATED, "part 2 is missing"],
     "StreamError": [stream.verify(b"")],
     "FrameError": ["conflict", "frame 4 is numbered above the last frame"],

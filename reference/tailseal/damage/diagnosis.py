@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 
 from tailseal._support.reading import SEARCH_LIMIT
+from tailseal._support.sealing import bytes_received
 from tailseal.damage._clues import find_clues, readable
 from tailseal.damage._found_lines import FoundLines, find_lines
 from tailseal.damage._lines import LOOSE_LINE
@@ -102,8 +103,9 @@ def from_report(report: Report, *, diagnosed: bool = True) -> Diagnosis:
     return Diagnosis(report.verdict, report.declared_bytes, received, diagnosed=diagnosed)
 
 
-def diagnose(data: Bytes) -> Diagnosis:
+def diagnose(data: Bytes | str) -> Diagnosis:
     """Verify `data`, and if it is damaged say how, within a small and fixed amount of work."""
+    data = bytes_received(data) if isinstance(data, str) else data
     found = diagnose_within(data, SMALL_WORK)
     if found.verdict is Verdict.INTACT:
         return replace(found, piece=claimed_piece(data))

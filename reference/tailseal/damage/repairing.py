@@ -26,6 +26,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tailseal._support.reading import SEARCH_LIMIT
+from tailseal._support.sealing import bytes_received
 from tailseal._support.text import is_utf8
 from tailseal.damage._lines import ANY_TRACE, Damaged, count_traces, find_damaged
 from tailseal.damage._undos import BODY_UNDOS, GUESSES, LINE_UNDOS
@@ -88,8 +89,9 @@ class _Lead(NamedTuple):
     damaged: Damaged
 
 
-def repair(data: Bytes) -> Repair:
+def repair(data: Bytes | str) -> Repair:
     """Undo what a channel did to an envelope, or raise NotIntactError. Nothing is made up."""
+    data = bytes_received(data) if isinstance(data, str) else data
     report = verify(data)
     if report:
         return Repair(seal(unseal(data)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -11,13 +12,14 @@ from tailseal._support.files import StrPath
 from tailseal._support.head import KEPT_BYTES
 from tailseal._support.numbering import Range
 from tailseal._support.output import make_output_folder, user_output
+from tailseal._support.sealing import bytes_received
 from tailseal.damage.scanning.doubts import with_doubts
 from tailseal.damage.scanning.hits import Hit, HitList
 from tailseal.damage.scanning.in_records import with_records_joined
 from tailseal.damage.scanning.judge import Bodies
 from tailseal.damage.scanning.scanner import Scanner
 from tailseal.damage.scanning.tape import StreamTape, text_of
-from tailseal.envelope import Source, Verdict, copy_span, spool
+from tailseal.envelope import Bytes, Source, Verdict, copy_span, spool
 from tailseal.pieces import Group, Groups, Piece, WholeReport, piece_in_body
 
 
@@ -53,17 +55,23 @@ class Finding:
 
 
 def scan(
-    source: Source,
+    source: Source | Bytes | str,
     *,
     extract: StrPath | None = None,
     include_quoted: bool = False,
     include_repaired: bool = False,
     envelopes: bool = False,
 ) -> Iterator[Finding]:
-    """Yield what a binary stream holds, in order. Intact messages go to the folder `extract`.
+    """Yield what a binary stream, bytes or a text holds, in order. Intact messages go to the folder `extract`.
 
     With `envelopes`, each part or frame is a finding of its own, with its envelope's verdict.
     """
+    if isinstance(source, str):
+        if "\n" not in source and os.path.exists(source):  # Finding nothing in it would mislead.
+            raise TypeError("a string is scanned as a text; for a file, pass open(path, 'rb')")
+        source = bytes_received(source)
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        source = io.BytesIO(source)
     with closing(Scan(extract, include_quoted, include_repaired, envelopes)) as scanning:
         scanning.add("the input", source)
         yield from (finding for _, finding in scanning.findings())
