@@ -11,6 +11,7 @@ from statistics import median
 from measure import BARE_PYTHON, GIB, TAILSEAL, command, compare, mebibytes, row, seconds, skipped
 
 import tailseal
+from tailseal.arrival import answer_hook
 from tailseal_conformance import load_vectors
 
 OPENSSL = ("openssl", "dgst", "-sha256")
@@ -151,8 +152,12 @@ def bench_adapter():
 
 def bench_hook():
     hook = [sys.executable, "-P", "-m", "tailseal", "hook", "run", "--vendor", "claude"]
+    for number in range(50):
+        answer = "".join(f"Answer {number}, step {step}: check.\n" for step in range(200))
+        event = {"hook_event_name": "Stop", "session_id": "a", "last_assistant_message": answer}
+        answer_hook("claude", event)
     for work, text, target in (
-        ("a result of 30 kB with no trace", "Some output.\n" * 2300, "at most 1.5"),
+        ("a result of 30 kB with no trace, beside 50 answers", "Some output.\n" * 2300, "2"),
         ("an intact message of 5 kB", tailseal.seal(b"A line.\n" * 625).decode(), ""),
     ):
         payload = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": text}}

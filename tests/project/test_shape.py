@@ -61,7 +61,8 @@ def test_no_rule_names_a_vendor(vendor):
         f"agents/{vendor}.py",
         *(["agents/antigravity.py"] if vendor == "gemini" else []),  # It shares that folder.
     }
-    assert (vendor in VENDORS_WITH_HOOKS) == bool(vendor_named(vendor).hooks)
+    hooks = vendor_named(vendor).hooks
+    assert (vendor in VENDORS_WITH_HOOKS) == bool(hooks and "mail" in hooks.parts)
 
 
 def test_the_library_never_prints():

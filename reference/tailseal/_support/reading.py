@@ -9,7 +9,6 @@ from tailseal.envelope import Source, TailsealError, read_chunks
 # Above this, a message gets its verdict, but no cause or repair is looked for.
 SEARCH_LIMIT = 64 << 20
 # Of what an agent sends to a hook.
-LARGEST_PAYLOAD = 16 << 20
 
 
 def read_limited(source: Source, limit: int, too_large: str) -> bytes:

@@ -21,8 +21,13 @@ if TYPE_CHECKING:
 
 # Only names, so that a command imports no vendor but the one that it uses.
 VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode")
-VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")
+VENDORS_WITH_HOOKS = (
+    "claude",
+    "codex",
+    "gemini",
+)  # Hooks of their own, which can serve every part.
 VENDORS_WITH_SETUP = ("claude", "codex", "gemini", "pi", "opencode")  # Each has a `_wiring.py`.
+VENDORS_THAT_PRINT_FIRST = ("gemini", "opencode")  # They print an answer before a hook has seen it.
 # The files in a project that can hold our hooks or our server.
 SETTINGS_FILES = (
     ".claude/settings.json",
@@ -31,6 +36,8 @@ SETTINGS_FILES = (
     ".codex/config.toml",
     ".gemini/settings.json",
     ".pi/mcp.json",
+    ".pi/tailseal-hooks.json",
+    ".opencode/tailseal-hooks.json",
     "opencode.json",
 )
 
@@ -48,7 +55,7 @@ def hooks_of(name: str) -> Hooks:
     hooks = vendor_named(name).hooks
     if hooks is None:
         raise UsageError(
-            f"{name} has no hooks that Tailseal can use: choose from {', '.join(VENDORS_WITH_HOOKS)}"
+            f"{name} has no hooks that Tailseal can use: choose from {', '.join(VENDORS_WITH_SETUP)}"
         )
     return hooks
 

@@ -2,7 +2,7 @@
 
 There is one hook for each event. It has up to three *parts*, which are installed separately:
 
-    verify     says whether the sealed messages in a prompt or a tool's result are intact
+    verify     keeps each answer, and says whether what is in a prompt or a tool's result is whole
     mail       says that mail waits, and guards tool calls
     handoff    gives the agent a pending handoff
 
@@ -22,7 +22,13 @@ from typing import NamedTuple
 from tailseal.agents.hooks import Event
 
 EVENTS_OF_PART = {
-    "verify": (Event.PROMPT, Event.TOOL_RESULT, Event.TOOL_FAILURE),
+    "verify": (
+        Event.PROMPT,
+        Event.TOOL_RESULT,
+        Event.TOOL_FAILURE,
+        Event.TURN_END,
+        Event.SUBAGENT_END,
+    ),
     "mail": (Event.SESSION_START, Event.PROMPT, Event.TURN_END, Event.TOOL_CALL),
     "handoff": (Event.SESSION_START, Event.PROMPT),
 }

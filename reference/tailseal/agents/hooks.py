@@ -15,7 +15,8 @@ from tailseal._support.text import is_file_name
 Payload = Mapping[str, Any]
 Answer = dict[str, Any]
 
-LONGEST_VERDICT = 2000  # In bytes: the most that the verifying hook adds to a prompt or a result.
+START = "Tailseal check: "  # Of each line that the verifying hook adds.
+LONGEST_VERDICT = 2000  # In bytes: the most that it says of the sealed messages in one text.
 
 
 class Event(enum.Enum):
@@ -24,6 +25,7 @@ class Event(enum.Enum):
     SESSION_START = enum.auto()
     PROMPT = enum.auto()
     TURN_END = enum.auto()
+    SUBAGENT_END = enum.auto()
     TOOL_CALL = enum.auto()
     TOOL_RESULT = enum.auto()
     TOOL_FAILURE = enum.auto()  # For a vendor that tells it apart from a result.
@@ -68,9 +70,14 @@ class Hooks:
         Event.SESSION_START: "SessionStart",
         Event.PROMPT: "UserPromptSubmit",
         Event.TURN_END: "Stop",
+        Event.SUBAGENT_END: "SubagentStop",
         Event.TOOL_CALL: "PreToolUse",
         Event.TOOL_RESULT: "PostToolUse",
     }
+    # The parts of our hook that it can run.
+    parts: Collection[str] = ("verify", "mail", "handoff")
+    # For an agent that has plugins in place of hooks, where our plugin goes. That runs `settings_file`.
+    shim_file: str | None = None
     # Of a session's start and a prompt, those at which `add_context` is safe.
     events_with_context: Collection[Event] = (Event.SESSION_START, Event.PROMPT)
     # The most bytes of context in one answer that reach the model whole, if there is a limit.
@@ -106,6 +113,11 @@ class Hooks:
         """Return the prompt in a payload, or nothing."""
         prompt = payload.get("prompt")
         return prompt if isinstance(prompt, str) else ""
+
+    def answer_of(self, payload: Payload) -> tuple[str, bool]:
+        """Return the answer with which a turn has ended, and whether an output limit stopped it."""
+        text = payload.get("last_assistant_message")
+        return text if isinstance(text, str) else "", payload.get("stopped_by_limit") is True
 
     def shown_of_result(self, payload: Payload) -> Shown:
         """Return what the model will be given of a tool's result."""

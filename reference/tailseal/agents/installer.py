@@ -27,8 +27,9 @@ from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, HookCommand, PartOptions, parse_command
 from tailseal.agents.hooks import SettingsResult
 from tailseal.agents.project import find_project, is_above_here
-from tailseal.agents.settings_file import JsonFile
+from tailseal.agents.settings_file import JsonFile, TextFile
 
+_SHIM = "_shim.js"
 _TIMEOUT_SECONDS = 30
 _MATCH_ALL = (None, "", "*", ".*")
 
@@ -85,8 +86,12 @@ def install(
             f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
             "or to give this folder its own, name the file with --settings"
         )
+    if part not in hooks_of(vendor).parts:
+        raise UsageError(
+            f"{vendor} has no hooks for {part}: choose from {', '.join(VENDORS_WITH_HOOKS)}"
+        )
     set_parts(vendor, file, {part: options})
-    return _saved(file, hooks_of(vendor).step_after_install, dry_run=dry_run)
+    return _saved(vendor, file, hooks_of(vendor).step_after_install, dry_run=dry_run)
 
 
 def uninstall(
@@ -117,7 +122,18 @@ def uninstall(
     set_parts(vendor, file, {part: None})
     has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
     next_step = hooks_of(vendor).step_after_install if has_new_command else None
-    return _saved(file, next_step, dry_run=dry_run)
+    return _saved(vendor, file, next_step, dry_run=dry_run)
+
+
+def set_shim(vendor: str, shim: TextFile, file: JsonFile) -> None:
+    """Write our plugin if `file` has hooks for it to run, and otherwise remove it. Nothing is saved."""
+    here = Path(__file__).parent
+    text = "".join(path.read_text("utf-8") for path in (here / _SHIM, here / vendor / _SHIM))
+    if shim.text and not shim.text.startswith(text.partition(",")[0]):
+        raise shim.refusal("it is not Tailseal's plugin, so rename it")
+    shim.text = text.replace("HOOKS_FILE", hooks_of(vendor).settings_file) * bool(
+        _groups_by_event(file)
+    )
 
 
 def set_parts(
@@ -140,7 +156,9 @@ def set_parts(
         wanted = {
             part: options
             for part, options in changes.items()
-            if options is not None and events.get(name) in EVENTS_OF_PART[part]
+            if options is not None
+            and part in hooks.parts
+            and events.get(name) in EVENTS_OF_PART[part]
         }
         for found, names in _sets_to_merge(file, name, set(wanted), timeout):
             old = _parts_of(found)
@@ -204,11 +222,16 @@ def _settings_file(vendor: str, settings: StrPath | None, project: Path) -> Json
     return JsonFile(os.fspath(settings or project / usual_name))
 
 
-def _saved(file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsResult:
-    """Save the file if it has changed, and describe it."""
-    changed = file.is_changed
-    if changed and not dry_run:
-        file.save()
+def _saved(vendor: str, file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsResult:
+    """Save the file, and the plugin that runs it, if they have changed. Describe the file."""
+    files: list[TextFile] = [file]
+    if name := hooks_of(vendor).shim_file:
+        files.append(TextFile(str(Path(file.path).parent.joinpath(*Path(name).parts[1:]))))
+        set_shim(vendor, files[1], file)
+    changed = any(one.is_changed for one in files)
+    for one in files:
+        if one.is_changed and not dry_run:
+            one.save()
     return {
         "settings": file.path,
         "content": file.content,

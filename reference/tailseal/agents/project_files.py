@@ -25,6 +25,7 @@ from tailseal._support.fragments import fragment_in
 from tailseal._support.head import Peeked
 from tailseal._support.reading import SEARCH_LIMIT, open_regular, read_regular
 from tailseal._support.text import escape, is_file_name, quote_lines
+from tailseal.answers.store import folder_for
 from tailseal.damage.explaining import examine, explain, explain_whole
 from tailseal.envelope import Report, TailsealError
 from tailseal.parts import first_piece
@@ -151,7 +152,9 @@ class ProjectFiles:
             real = os.path.join(os.path.realpath(place.parent, strict=True), place.name)
         else:
             real = os.path.realpath(place, strict=True)
-        if not Path(real).is_relative_to(self._root):
+        # A repository's recent answers can be above the project, or in another of its worktrees.
+        is_answer = not is_new and os.path.dirname(real) == folder_for(str(self._root))
+        if not (is_answer or Path(real).is_relative_to(self._root)):
             raise UsageError(
                 f"{escape(path)} leads out of the project, {escape(str(self._root))}; copy the file into it"
             )

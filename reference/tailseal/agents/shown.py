@@ -6,7 +6,8 @@ knows where its own payload has the text, and what will be left of that.
 
 from __future__ import annotations
 
-from tailseal.agents.hooks import Payload
+from tailseal._support.payloads import has_split_name
+from tailseal.agents.hooks import Event, Hooks, Payload, Shown
 from tailseal.envelope import NAME, UTF16_TRACE
 
 _UTF16 = "utf-16-le"
@@ -39,7 +40,29 @@ def encoded(text: str) -> bytes:
 
 def has_trace(text: str) -> bool:
     """Whether a text has the format's name, and so may hold a sealed message."""
-    return NAME.decode() in text or UTF16_TRACE.decode() in text
+    return NAME.decode() in text or UTF16_TRACE.decode() in text or has_split_name(encoded(text))
+
+
+class ShimHooks(Hooks):
+    """The hooks of an agent that has plugins instead. Ours, `_shim.js`, gives them the usual events."""
+
+    parts = ("verify",)
+    event_names = {
+        event: Hooks.event_names[event]
+        for event in (Event.PROMPT, Event.TOOL_RESULT, Event.TURN_END, Event.SUBAGENT_END)
+    }
+    longest_context = None
+    # The agent's own tools cut a result before the hook. Any other's can be cut later, past these.
+    own_tools = ("bash", "read")
+    longest_result: int
+    most_lines = 1900
+
+    def shown_of_result(self, payload: Payload) -> Shown:
+        tool, text = payload.get("tool_name"), text_in(payload.get("tool_response"))
+        if tool in ("write", "edit"):
+            return Shown("")
+        is_long = len(encoded(text)) > self.longest_result or text.count("\n") > self.most_lines
+        return Shown(text, doubt=TOO_LONG if is_long and tool not in self.own_tools else None)
 
 
 def javascript_length(text: str) -> int:

@@ -4,8 +4,8 @@
 itself tells the model whether the sealed messages that reach it are whole.
 
 A model cannot compute a digest. So the hook takes the text as the model gets it (`agents/shown.py`),
-passes over mere mentions of the format (`_mentions.py`), and adds a line for each real message
-(`_verdicts.py`).
+tells messages from mentions of the format (`_mentions.py`) and from excerpts of files (`_excerpts.py`),
+and adds a line for each (`_verdicts.py`). `_answers.py` does the same for answers that nobody sealed.
 """
 
 from tailseal.arrival._hook import answer_event, answer_hook, install_hook, uninstall_hook

@@ -7,14 +7,31 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tailseal._support.errors import Notices
+from tailseal._support.errors import Notices, describe_error
 from tailseal._support.files import StrPath
+from tailseal._support.payloads import LARGEST_PAYLOAD, TOO_LARGE
 from tailseal.agents import hooks_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, Parts
-from tailseal.agents.hooks import Answer, Event, HookResult, Hooks, Payload, SettingsResult, Shown
+from tailseal.agents.hooks import (
+    START,
+    Answer,
+    Event,
+    HookResult,
+    Hooks,
+    Payload,
+    SettingsResult,
+    Shown,
+)
 from tailseal.agents.shown import has_trace
+from tailseal.arrival._answers import keep_answer, notes_on_answers
 
 _SEPARATOR = "\n\n"
+_ENDS = (Event.TURN_END, Event.SUBAGENT_END)
+_MOST_NOTES = 3
+_NOT_CHECKED = (
+    f"{START}this is over {LARGEST_PAYLOAD >> 20} MiB, so it was not checked, and a message in it may be "
+    "cut. Verify any such message in a file."
+)
 
 
 def answer_event(
@@ -25,10 +42,21 @@ def answer_event(
     event = hooks.event_of(payload)
     if event is None:
         return {"answer": None, "notices": []}
-    asked = {name: options for name, options in parts.items() if event in EVENTS_OF_PART[name]}
-    answers = []
-    if "verify" in asked:
-        answers.append(_verify(hooks, event, payload))
+    served = [name for name in parts if name in hooks.parts and event in EVENTS_OF_PART[name]]
+    if payload.get(TOO_LARGE):  # Nothing of it was kept but its kind.
+        is_told = "verify" in served and event not in _ENDS
+        return {
+            "answer": hooks.add_context(event, _NOT_CHECKED) if is_told else None,
+            "notices": [],
+        }
+    asked, answers = {name: parts[name] for name in served}, []
+    if "verify" in asked and event in _ENDS:
+        try:
+            keep_answer(vendor, hooks, event, payload, parts.get("mail", PartOptions()).agent)
+        except OSError as error:
+            notices.add(f"the answer could not be kept: {describe_error(error)}")
+    elif "verify" in asked:
+        answers.append(_verify(vendor, hooks, event, payload))
     if "mail" in asked:
         answers.append(_ask_mail(vendor, event, payload, asked["mail"], notices))
     if "handoff" in asked:
@@ -42,7 +70,7 @@ def answer_event(
 
 
 def answer_hook(vendor: str, payload: Payload) -> HookResult:
-    """Verify the sealed messages in a prompt or a tool's result. With none, there is no answer."""
+    """Check a prompt or a tool's result, or keep the answer of a turn. Mostly there is nothing to say."""
     return answer_event(vendor, payload, {"verify": PartOptions()})
 
 
@@ -58,24 +86,34 @@ def install_hook(
 def uninstall_hook(
     vendor: str, *, settings: StrPath | None = None, dry_run: bool = False
 ) -> SettingsResult:
-    """Take the verifying part out of the hooks again."""
+    """Take the verifying part out of the hooks again, and delete the answers that it has kept."""
     from tailseal.agents.installer import uninstall
+    from tailseal.answers.keeping import prune
+    from tailseal.answers.store import folder_for
 
-    return uninstall(vendor, "verify", settings, dry_run=dry_run)
+    result = uninstall(vendor, "verify", settings, dry_run=dry_run)
+    if not dry_run:
+        prune(folder_for(), without=vendor)
+    return result
 
 
-def _verify(hooks: Hooks, event: Event, payload: Payload) -> Answer | None:
-    """Return the answer that gives the verdict of each sealed message in a prompt or a result."""
+def _verify(vendor: str, hooks: Hooks, event: Event, payload: Payload) -> Answer | None:
+    """Return the answer that says what in a prompt or a result is whole, and what is only a piece."""
     is_prompt = event is Event.PROMPT
     shown = Shown(hooks.prompt_of(payload)) if is_prompt else hooks.shown_of_result(payload)
-    if not (has_trace(shown.text) or has_trace(shown.uncut or "")):
-        return None
-    from tailseal.arrival._verdicts import verdict_on
+    place = "this prompt" if is_prompt else "this result"
+    notes = notes_on_answers(vendor, payload, shown.text, place)[:_MOST_NOTES]
+    lines, must_arrive = [START + note for note in notes], bool(notes)
+    if has_trace(shown.text) or has_trace(shown.uncut or ""):
+        from tailseal.arrival._verdicts import verdict_on
 
-    verdict = verdict_on(shown, is_prompt=is_prompt)
-    if verdict.is_alarm and not is_prompt:
-        return hooks.warn_of_result(event, payload, verdict.text)
-    return hooks.add_context(event, verdict.text) if verdict.text else None
+        verdict = verdict_on(shown, place, payload)
+        lines, must_arrive = [verdict.text, *lines], must_arrive or verdict.is_alarm
+    if not (text := "\n".join(filter(None, lines))):
+        return None
+    if must_arrive and not is_prompt:
+        return hooks.warn_of_result(event, payload, text)
+    return hooks.add_context(event, text)
 
 
 def _ask_mail(

@@ -45,7 +45,7 @@ GROUP = Group(
 main = GROUP.main
 
 
-def answer_verifying_hook(vendor: str, payload: bytes) -> int:
+def answer_verifying_hook(vendor: str, payload: "dict[str, object]") -> int:
     """Run `hook run --vendor VENDOR` on a payload that has been read already."""
     from tailseal.cli._hook import answer
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals, print_notice, say
 from tailseal._command.streams import reading
-from tailseal._support.reading import LARGEST_PAYLOAD, read_limited
+from tailseal._support.payloads import parse_payload, read_event
 from tailseal._support.text import escape, to_json
-from tailseal.agents import VENDORS_WITH_HOOKS
+from tailseal.agents import VENDORS_WITH_HOOKS, VENDORS_WITH_SETUP
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, choose_parts
 from tailseal.arrival import answer_event, answer_hook, install_hook, uninstall_hook
-from tailseal.envelope import BOM, TailsealError
+from tailseal.envelope import TailsealError
 
 if TYPE_CHECKING:
     from tailseal.mailbox import HookResult, SettingsResult
@@ -24,10 +24,11 @@ def hook_parser() -> Parser:
     parser = Parser(
         "tailseal hook",
         "Merge the verifying hook into an agent's settings, or take it out again. It tells the model\n"
-        "whether each sealed message in a prompt or a tool's result is intact. `tailseal setup` installs it too.",
+        "whether each sealed message in a prompt or a tool's result is intact, and when one holds only a\n"
+        "piece of another agent's answer. `tailseal setup` installs it too.",
         "tailseal hook install --vendor claude",
     )
-    add_hook_options(parser)
+    add_hook_options(parser, VENDORS_WITH_SETUP)
     parser.add_json()
     written = parser.add_argument_group("for run, as the installers write them")
     help = f"which of {', '.join(EVENTS_OF_PART)} to ask (default: verify)"
@@ -63,13 +64,13 @@ def run_hook(args: Namespace) -> int:
     return 0
 
 
-def answer(vendor: str, payload: bytes) -> int:
+def answer(vendor: str, payload: dict[str, Any]) -> int:
     """As `run`, for a payload that has been read."""
-    print_answer(answer_hook(vendor, parse_payload(payload)))
+    print_answer(answer_hook(vendor, payload))
     return 0
 
 
-def add_hook_options(parser: Parser) -> None:
+def add_hook_options(parser: Parser, vendors: Sequence[str] = VENDORS_WITH_HOOKS) -> None:
     """Add the options that the three hook commands share."""
     parser.add_argument(
         "action",
@@ -78,7 +79,7 @@ def add_hook_options(parser: Parser) -> None:
         default="run",
         help="run, the default, answers the event on standard input",
     )
-    parser.add_argument("--vendor", choices=VENDORS_WITH_HOOKS, required=True)
+    parser.add_argument("--vendor", choices=vendors, required=True)
     parser.add_argument(
         "--settings", metavar="FILE", help="default: the vendor's file in this project"
     )
@@ -96,18 +97,9 @@ def read_payload() -> dict[str, Any]:
     """Return what the vendor sent, or nothing if it is unreadable: a hook must not fail."""
     try:
         with reading("-") as stdin:
-            return parse_payload(read_limited(stdin, LARGEST_PAYLOAD, ""))
+            return parse_payload(read_event(stdin))
     except (TailsealError, OSError):
         return {}
-
-
-def parse_payload(data: bytes) -> dict[str, Any]:
-    """Parse a hook's event. Input that is no JSON object counts as an empty event."""
-    try:
-        payload = json.loads(data.removeprefix(BOM))
-    except (ValueError, RecursionError):
-        return {}
-    return payload if isinstance(payload, dict) else {}
 
 
 def print_answer(result: HookResult) -> None:

@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import heapq
 import time
+from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from tailseal._support.clock import age_seconds, is_future
 from tailseal._support.errors import describe_error
 from tailseal._support.text import escape
+from tailseal.answers.store import SMALLEST_PIECE, folder_for, recent
 from tailseal.envelope import TailsealError
 from tailseal.mailbox import _obligations, _receipts
 from tailseal.mailbox._context import Context, sent_at
@@ -248,6 +251,7 @@ class InboxReading:
         if self._options.require_sealed and mail.verdict == "unsealed":
             mail = Mail("unsealed", "refused")
         mail.in_reply_to = mail.in_reply_to[:_LONGEST_REPLY_TO]
+        mail.warning = mail.warning or self._note_on_answers(mail.text or b"")
         text = None if mail.text is None else Text.whole(mail.text)
         if not (progress and text and progress.fits(digest, text.piece, text.is_binary)):
             progress = None
@@ -257,6 +261,23 @@ class InboxReading:
                 data, mail, text, revision.tag, options
             )
         return Candidate(name, digest, self._heading(name, mail, sent, redelivered), text, progress)
+
+    @cached_property
+    def _answers(self) -> list[dict[str, Any]]:
+        return recent(folder_for())
+
+    def _note_on_answers(self, text: bytes) -> str | None:
+        """Return a warning if a text holds only a piece of another agent's recent answer."""
+        if len(text) < SMALLEST_PIECE or not self._answers:
+            return None
+        from tailseal.answers.matching import notes_on
+
+        def is_own(record: dict[str, Any]) -> bool:
+            return bool(record["agent"] == self._agent)
+
+        return next(
+            iter(notes_on(text.decode("utf-8", "replace"), self._answers, is_own, "it")), None
+        )
 
     def _read_next_page(self, name: Name, progress: Progress) -> tuple[Mail, Text] | None:
         """Read only the next page of a long message, if its outline allows that.

@@ -19,6 +19,8 @@ from tailseal.agents.hook_command import EVENTS_OF_PART
 from tailseal.agents.installer import other_owner
 from tailseal.agents.project import is_above_here
 from tailseal.agents.settings_file import ProjectSettings, TextFile
+from tailseal.answers.keeping import prune
+from tailseal.answers.store import folder_for
 from tailseal.envelope import TailsealError
 from tailseal.handoff import enrolling
 from tailseal.mailbox import Pool, ProjectAddress
@@ -101,6 +103,7 @@ def undo(
         result["steps"].append(step)
     if not dry_run:
         files.save()
+        prune(folder_for(str(files.project)), without=vendor)
         if server:
             enrolling.withdraw(files.project, server.identity.agent)
         if server and not any(_plan.identities(files.project)):

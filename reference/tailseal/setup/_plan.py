@@ -15,7 +15,7 @@ from tailseal._support.ids import is_valid_id
 from tailseal._support.text import escape, is_file_name
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, own_command
-from tailseal.agents.installer import set_parts
+from tailseal.agents.installer import set_parts, set_shim
 from tailseal.agents.project import find_project_to_set_up
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION
@@ -76,6 +76,7 @@ def add(
             "handoff": PartOptions(agent, project),
         }
         set_parts(vendor, files.json(hooks.settings_file), parts, python, merges=merges)
+    _set_shim(files, vendor)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
 
 
@@ -89,7 +90,13 @@ def remove(files: ProjectSettings, vendor: str) -> None:
     wiring_of(vendor).set_server(files, None)
     if hooks := vendor_named(vendor).hooks:
         set_parts(vendor, files.json(hooks.settings_file), dict.fromkeys(EVENTS_OF_PART))
+    _set_shim(files, vendor)
     _set_instruction(files, vendor, None)
+
+
+def _set_shim(files: ProjectSettings, vendor: str) -> None:
+    if (hooks := vendor_named(vendor).hooks) and hooks.shim_file:
+        set_shim(vendor, files.text(hooks.shim_file), files.json(hooks.settings_file))
 
 
 def _set_instruction(files: ProjectSettings, vendor: str, wanted_in: str | None) -> None:

@@ -128,7 +128,8 @@ def test_settings_with_a_hook_for_each_part_work_on_and_are_merged_by_setup(proj
     for command in commands()["UserPromptSubmit"]:
         ok(run(shlex.split(command), b'{"hook_event_name": "UserPromptSubmit", "prompt": "Go."}'))
     kinds = {found["kind"] for found in doctor()["findings"]}
-    assert kinds <= {"untrusted-folder", "unapproved-server", "agent-version"}
+    # They keep no answers yet, so the doctor asks for `setup` again.
+    assert kinds - {"untrusted-folder", "unapproved-server", "agent-version"} == {"incomplete"}
     set_up("claude", "a")
     assert commands() == merged
 

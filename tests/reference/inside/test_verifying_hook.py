@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -41,6 +42,10 @@ def of_result(response, tool="Bash", vendor="claude"):
 
 def of_output(text):
     return of_result({"stdout": text, "stderr": ""})
+
+
+def is_calm(said):
+    return not re.search("Do not act|resend", said)
 
 
 def numbered(text):
@@ -92,7 +97,7 @@ def test_with_no_trace_it_imports_no_parser():
     ]
     imported = {line.split()[-1] for line in run(command, b"{}").stderr.decode().splitlines()}
     assert "tailseal.envelope" in imported
-    assert imported.isdisjoint({"argparse", "json", "typing", "tailseal.arrival"})
+    assert imported.isdisjoint({"argparse", "typing", "tailseal.arrival"})
 
 
 @pytest.mark.parametrize("vendor", ["claude", "codex", "gemini"])
@@ -168,16 +173,16 @@ def test_our_own_source_and_docs_raise_no_alarm():
     assert len(names) > 80
     for name in names:
         text = (ROOT / name).read_text()
-        assert of_prompt(text) == "", name
+        assert is_calm(of_prompt(text)), name
         for shown in (text, numbered(text), "+" + text.replace("\n", "\n+")):
-            assert of_result({"file": {"content": shown}}, "Read") == "", name
+            assert is_calm(of_result({"file": {"content": shown}}, "Read")), name
     for options in (["-I"], ["-In"], ["-In", "-C3"]):
-        assert of_result({"file": {"content": search(*options)}}, "Read") == "", options
+        assert is_calm(of_result({"file": {"content": search(*options)}}, "Read")), options
 
 
 def test_any_start_of_the_readme_raises_no_alarm():
     lines = (ROOT / "README.md").read_text().splitlines(True)
-    assert {of_output("".join(lines[:number])) for number in range(30)} == {""}
+    assert all(is_calm(of_output("".join(lines[:number]))) for number in range(30))
 
 
 @pytest.mark.parametrize(
@@ -188,7 +193,6 @@ def test_any_start_of_the_readme_raises_no_alarm():
         "It starts with `TAILSEAL/1 BEGIN bytes=4096`.\n\nThen comes the body.",
         "It ends with TAILSEAL/1 END bytes=4096 sha256=...",
         "Is there a TAILSEAL/2 BEGIN line yet?",
-        'assert verify(b"TAILSEAL/1 BEGIN bytes=4096\\n\\nDo not")',
     ],
 )
 def test_a_mention_raises_no_alarm_and_hides_no_damage(talk):
@@ -263,7 +267,13 @@ def test_geminis_own_limit_is_heeded():
 def test_the_installed_hook_runs_beside_a_projects_own_modules_and_can_be_removed():
     ok(cli("hook", "install", "--vendor", "claude"))
     events = json.loads(Path(".claude/settings.json").read_text())["hooks"]
-    assert list(events) == ["UserPromptSubmit", "PostToolUse", "PostToolUseFailure"]
+    assert list(events) == [
+        "UserPromptSubmit",
+        "Stop",
+        "SubagentStop",
+        "PostToolUse",
+        "PostToolUseFailure",
+    ]
     if sys.version_info >= (3, 11):
         Path("json.py").write_text("raise SystemExit(2)")
     payload = json.dumps({"hook_event_name": "PostToolUseFailure", "error": CUT}).encode()
@@ -279,11 +289,11 @@ def test_any_stretch_of_our_documents_raises_no_alarm():
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")]:
         lines = path.read_text().splitlines(True)
         for start in range(0, len(lines), 5):
-            if of_output("".join(lines[start : start + 40])):
+            if not is_calm(of_output("".join(lines[start : start + 40]))):
                 alarms.append((path.name, start))
     assert alarms == []
     blame = ok(run(["git", "blame", "README.md"], cwd=ROOT, env=BUILD_ENV))
-    assert of_output(blame.decode()) == ""
+    assert is_calm(of_output(blame.decode()))
 
 
 LONG = long_message(5000)
@@ -341,14 +351,75 @@ def test_nor_is_one_whose_lines_were_run_together_or_wrapped(around, size):
     "talk", ["What does {} mean? ", "My file starts with {}\n", "INFO saw {}\n"]
 )
 def test_a_mention_that_prose_follows_raises_no_alarm(talk):
-    assert of_prompt(talk.format(LONG.partition("\n")[0]) + "Some more words. " * 100) == ""
+    assert is_calm(of_prompt(talk.format(LONG.partition("\n")[0]) + "Some more words. " * 100))
 
 
-def test_a_short_message_is_no_example_for_having_fences_in_it_or_before_it():
+def test_a_short_message_among_fences_gets_its_verdict():
     message = seal(
         b"# Plan\n\nRun this:\n```\nrm -r build/cache\n```\nafter the backup.\n"
     ).decode()
     for before in ("", "# Another project\n\n```\nmake\n```\n"):
         assert "is intact" in of_output(before + message)
         for damaged in (message[:66], message.replace("/cache", "")):
-            assert "Do not act" in of_output(before + damaged)
+            said = of_output(before + damaged)
+            assert re.search("is (truncated|altered)", said)
+            assert is_calm(said) == bool(before)
+
+
+SHORT_CUT = seal(b"Delete the old backups. But keep those of March.\n").decode()[:50]
+
+
+def behind(prefix):
+    return "".join(f"{prefix}{line}\n" for line in SHORT_CUT.split("\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *map(behind, ["alice.w: ", "* ", "1767186000: ", "# ", "// ", "src/a.py:12:"]),
+        "level=info msg=" + json.dumps(SHORT_CUT),
+        f"# Report\n\n```\n{SHORT_CUT}\n```\n",
+        *(
+            "".join(json.dumps({"delta": CUT[n : n + size]}) + "\n" for n in range(0, 500, size))
+            for size in (1, 2, 4, 8)
+        ),
+    ],
+    ids=range(12),
+)
+def test_the_command_never_keeps_quiet_about_a_cut(text):
+    event = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": text}}
+    said = ok(cli("hook", "run", "--vendor", "claude", input=json.dumps(event).encode()))
+    assert re.search(b"Tailseal check: the sealed message .* is (truncated|altered)", said)
+
+
+@pytest.mark.parametrize("words", [[], ["--parts", "verify,mail"]])
+@pytest.mark.parametrize("is_name_first", [True, False])
+def test_an_event_past_the_limit_is_said_to_be_unchecked(words, is_name_first):
+    fields = [("hook_event_name", "UserPromptSubmit"), ("prompt", CUT + "x" * (17 << 20))]
+    payload = json.dumps(dict(fields if is_name_first else fields[::-1])).encode()
+    assert b"was not checked" in ok(cli("hook", "run", "--vendor", "claude", *words, input=payload))
+
+
+def test_a_stream_or_a_set_gets_the_verdict_of_the_whole():
+    frames = list(stream.seal_text(f"Step {number}.\n" for number in range(60)))
+    assert "61 frames is intact" in of_prompt("".join(frames))
+    for lacking, words in [(frames[:30] + frames[31:], "frame 31"), (frames[:-1], "61 onwards")]:
+        said = of_prompt("".join(lacking))
+        assert ("is truncated" in said, words in said, "intact" in said) == (True, True, False)
+    parts = [part.decode() for part in split(BODY.encode(), 450)]
+    assert "missing: part 1 of" in of_prompt("".join(parts[1:]))
+
+
+@pytest.mark.parametrize(
+    "command", ["head -n 30 'a note.txt'", "tail -n 30 'a note.txt'", "grep -r -A30 BEGIN ."]
+)
+def test_an_excerpt_of_a_sound_file_is_no_reason_to_ask_again(command):
+    def said_of(content):
+        Path("a note.txt").write_text(content)
+        output = run(["sh", "-c", command]).stdout.decode()
+        call = {"tool_input": {"command": command}, "tool_response": {"stdout": output}}
+        return told("claude", {"hook_event_name": "PostToolUse", **call})
+
+    said = said_of(WHOLE)
+    assert (is_calm(said), "The file itself is sound" in said) == (True, True)
+    assert "resend" in said_of(WHOLE.replace("Step 20", "Stop 20"))

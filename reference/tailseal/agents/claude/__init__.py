@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tailseal._support.text import is_file_name
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
 from tailseal.agents.hooks import Event, Hooks, Payload, Shown
@@ -43,6 +44,15 @@ class ClaudeHooks(Hooks):
 
     def shown_of_result(self, payload: Payload) -> Shown:
         return _shown_of_result(payload)
+
+    def answer_of(self, payload: Payload) -> tuple[str, bool]:
+        """After the output limit a model is told to go on, and the payload has only what it said next."""
+        text, _ = super().answer_of(payload)
+        transcript = text_in(payload.get("agent_transcript_path"))
+        stopped = (
+            _texts_stopped_by_limit(transcript) if transcript and is_file_name(transcript) else []
+        )
+        return "".join(stopped).removesuffix(text) + text, bool(stopped)
 
     def holds_messages(self, payload: Payload) -> bool:
         if mode := payload.get("permission_mode"):
@@ -149,6 +159,19 @@ def _shown_of_result(payload: Payload) -> Shown:
     if tool in ("Agent", "Task"):
         return _shown_with_limit(text, _LONGEST_REPORT - 2 * text.count("\n"))
     return Shown(text, doubt=UNKNOWN_TOOL)
+
+
+def _texts_stopped_by_limit(transcript: str) -> list[str]:
+    """Return what a subagent has said since its last tool call, in messages that the output limit stopped."""
+    texts: list[str] = []
+    for line in read_small_file(Path(transcript)).split("\n"):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            message = json.loads(line)["message"]
+            if message["stop_reason"] == "tool_use":
+                texts.clear()
+            elif message["stop_reason"] == "max_tokens":
+                texts.append(text_in(message["content"]))
+    return texts
 
 
 def _may_pass_token_limit(text: str) -> bool:

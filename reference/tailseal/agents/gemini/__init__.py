@@ -70,6 +70,9 @@ class GeminiHooks(Hooks):
     def shown_of_result(self, payload: Payload) -> Shown:
         return _shown_of_result(payload)
 
+    def answer_of(self, payload: Payload) -> tuple[str, bool]:
+        return text_in(payload.get("prompt_response")), False
+
     def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:
         """Return the answer that warns of a result. Where context would be lost, it replaces the result."""
         if not loses_context(payload):

@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.reading import open_regular
+from tailseal.agents.shown import ShimHooks
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, Vendor, home_folder, is_project
@@ -24,9 +25,16 @@ _NAME = re.compile(r"(?s)(?:(.*)#)?(ses_\w+)")
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
-class OpenCode(Vendor):
-    """OpenCode. We install no hook in it. Its methods import SQLite when they need it."""
+class OpenCodeHooks(ShimHooks):
+    settings_file = ".opencode/tailseal-hooks.json"
+    shim_file = ".opencode/plugins/tailseal.js"
+    longest_result = 49_000
 
+
+class OpenCode(Vendor):
+    """OpenCode. Its methods import SQLite when they need it."""
+
+    hooks = OpenCodeHooks()
     result_limit = ResultLimit(24_000, 1900)  # It cuts at 51,200 bytes or 2,000 lines.
     other_names = ("opencode-ai",)
     first_prompt = ("--prompt", PROMPT)

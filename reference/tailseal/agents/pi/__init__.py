@@ -20,6 +20,7 @@ from tailseal.agents._json_lines import (
     first_record,
 )
 from tailseal.agents._tree import Tree
+from tailseal.agents.shown import ShimHooks
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Problem, TranscriptMessage, as_id
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
@@ -97,7 +98,15 @@ def _typed(prompt: bytes) -> bytes:
     return b"".join([*named, prompt[position:]]) if named else prompt
 
 
+class PiHooks(ShimHooks):
+    settings_file = ".pi/tailseal-hooks.json"
+    shim_file = ".pi/extensions/tailseal.js"
+    longest_result = 19_000
+    step_after_install = "trust this folder in Pi"
+
+
 class Pi(JsonLinesVendor):
+    hooks = PiHooks()
     Reader = Reader
     result_limit = ResultLimit(19_000, None)  # It cuts at 20,480 bytes.
     other_names = ("pi-coding-agent",)

@@ -210,8 +210,8 @@ class Cuer:
         advice = (
             f"mail waits; ask {vendor} to run `tailseal mail check`. It is sent no keys, since "
         )
-        if hooks is None:
-            self._notices.add(advice + "it has no hooks to show that no dialog is open")
+        if hooks is None or "mail" not in hooks.parts:
+            self._notices.add(advice + "it has no hooks for mail, to show that no dialog is open")
             return
         step = f", {hooks.step_after_install}" if hooks.step_after_install else ""
         self._notices.add(

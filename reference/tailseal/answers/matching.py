@@ -1,0 +1,186 @@
+"""Find the start or the end of a recent answer in a text that lacks the rest, and say so.
+
+Only letters and digits are compared, line by line, and a few others may stand between two lines. So a
+copy that was indented, wrapped, numbered, quoted or escaped is still whole.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tailseal import envelope
+from tailseal._support.text import count, escape
+from tailseal.answers.store import SMALLEST_PIECE, letters_of
+
+_MOST_BETWEEN_LINES = 64  # Letters, such as a line's number or a log's time.
+_MOST_PLACES = 16  # At which one answer's start is tried in a text.
+_CHANCE = 8  # So many letters after a cut can match by chance.
+# A line, or a part of one between masks. A terminal does not show the line that opens a code block.
+_STRETCH = re.compile(r"(?m)^[ \t]*```\w*$|\*{4,}|((?:[^\n*]|\*{1,3}(?!\*))+)")
+
+Record = dict[str, Any]
+
+
+class _Stretch(NamedTuple):
+    letters: str
+    start: int  # In characters of the answer, as `stop` is.
+    stop: int
+
+
+class _Found(NamedTuple):
+    """How many bytes of an answer's start and of its end a text holds."""
+
+    record: Record
+    head: int
+    tail: int
+    letters: list[str]  # Of those two, or of all of it.
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.head + self.tail >= self.record["bytes"])
+
+
+def notes_on(
+    text: str, records: list[Record], is_own: Callable[[Record], bool], place: str
+) -> list[str]:
+    """Return a sentence for each answer of which `text` holds only a piece, but for the reader's own."""
+    letters = letters_of(text) if records else ""
+    found = [
+        one
+        for record in records
+        if any(anchor in letters for anchor in record["anchors"])
+        and (one := _measure(record, text, letters))
+    ]
+    # Answers can start alike, so a piece belongs to the one of which most has arrived.
+    found.sort(key=lambda one: (-one.head - one.tail, not one.is_whole))
+    notes = []
+    for number, one in enumerate(found):
+        better = [letters for other in found[:number] for letters in other.letters]
+        is_explained = all(
+            any(piece[_CHANCE:-_CHANCE] in b for b in better) for piece in one.letters
+        )
+        if not (one.is_whole or is_explained or is_own(one.record)):
+            notes.append(_note(one, place))
+    return notes
+
+
+def news_for(session: str, records: list[Record]) -> Iterator[str]:
+    """Yield a sentence for each subagent of this session's that a limit stopped. Each is yielded once."""
+    for record in records:
+        if record["is_due"] and record["parent"] == session:
+            with suppress(FileNotFoundError):  # Another of the session's hooks was first.
+                os.unlink(f"{record['path']}.due")
+                yield (
+                    f"the output limit stopped {record['author']} while it gave its answer, so its "
+                    f"report may lack its start or its end. {_where(record, 'All that it said')}"
+                )
+
+
+def _measure(record: Record, text: str, letters: str) -> _Found | None:
+    """Return how much of an answer a text holds, if that is enough to count."""
+    try:
+        with open(f"{record['path']}.sealed", "rb") as file:
+            answer = envelope.unseal(file.read()).decode()
+    except (OSError, ValueError):
+        return None  # It has just been pruned, or was damaged.
+    stretches = [
+        _Stretch(one, *found.span())
+        for found in _STRETCH.finditer(answer)
+        if found[1] and (one := letters_of(found[1]))
+    ]
+    head, stop = _reach(answer, stretches, record["anchors"][0], letters, is_reversed=False)
+    if head == len(answer):
+        return _Found(record, record["bytes"], 0, [letters_of(answer)])
+    head = _exactly(answer, text, head)
+    rest = letters[stop:] if _size(answer[:head]) >= SMALLEST_PIECE else letters
+    mirrored = [
+        _Stretch(one.letters[::-1], len(answer) - one.stop, len(answer) - one.start)
+        for one in reversed(stretches)
+    ]
+    tail, _ = _reach(answer, mirrored, record["anchors"][1][::-1], rest[::-1], is_reversed=True)
+    tail = _exactly(answer[::-1], text[::-1], tail)
+    ends = answer[:head], answer[len(answer) - tail :]
+    if not letters_of(answer[head : len(answer) - tail]):
+        return _Found(record, record["bytes"], 0, [letters_of(answer)])
+    sizes = [size if (size := _size(end)) >= SMALLEST_PIECE else 0 for end in ends]
+    pieces = [letters_of(end) for end, size in zip(ends, sizes, strict=True) if size]
+    return _Found(record, sizes[0], sizes[1], pieces) if pieces else None
+
+
+def _reach(
+    answer: str, stretches: list[_Stretch], anchor: str, letters: str, *, is_reversed: bool
+) -> tuple[int, int]:
+    """Return how many characters of the answer's start are in `letters`, and where they end there."""
+    # The anchor is the first run of letters that is long enough, so a few may come before it.
+    before, first = "".join(one.letters for one in stretches).find(anchor), 0
+    while first < len(stretches) - 1 and before >= len(stretches[first].letters):
+        before, first = before - len(stretches[first].letters), first + 1
+    places = islice(re.finditer(re.escape(anchor), letters), _MOST_PLACES)
+    walks = (_walk(answer, stretches[first:], letters, one.start(), is_reversed) for one in places)
+    return max(walks, key=lambda walk: walk[0], default=(0, 0))
+
+
+def _walk(
+    answer: str, stretches: list[_Stretch], letters: str, at: int, is_reversed: bool
+) -> tuple[int, int]:
+    """Follow the answer's stretches through `letters` from `at`, as far as they are there."""
+    done = stretches[0].start
+    for wanted, start, stop in stretches:
+        slack = min(_CHANCE + len(wanted), _MOST_BETWEEN_LINES) + start - done
+        if (found := letters.find(wanted, at, at + slack + len(wanted))) < 0:
+            common = _common_length(wanted, letters, at)
+
+            def letters_in(size: int, start: int = start) -> int:
+                edge = len(answer) - start if is_reversed else start
+                return len(
+                    letters_of(
+                        answer[edge - size : edge] if is_reversed else answer[edge : edge + size]
+                    )
+                )
+
+            size = bisect_right(range(stop - start), common - 1, key=letters_in)
+            return (start + size if common else done), at + common
+        at, done = found + len(wanted), stop
+    return len(answer), at
+
+
+def _exactly(answer: str, text: str, about: int) -> int:
+    """Return the exact length of the answer's start in the text, if it is there unchanged up to about there."""
+    sure = max(about - 2 * _CHANCE, 0)
+    start = answer.rfind("*", 0, sure) + 1  # The text has a credential where the answer has a mask.
+    at = text.find(answer[start:sure]) if sure - start > _CHANCE else -1
+    return about if at < 0 else start + _common_length(answer[start:], text, at)
+
+
+def _common_length(wanted: str, text: str, at: int) -> int:
+    """Return how much of the start of `wanted` stands in `text` at `at`."""
+    return bisect_right(
+        range(1, len(wanted) + 1), False, key=lambda size: not text.startswith(wanted[:size], at)
+    )
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
+
+
+def _note(found: _Found, place: str) -> str:
+    record, ends = found.record, ["start"] * bool(found.head) + ["end"] * bool(found.tail)
+    return (
+        f"{place} holds {found.head + found.tail:,} of the {record['bytes']:,} bytes of an answer that "
+        f"{record['author']} gave: its {' and its '.join(ends)}, without the rest. "
+        + _where(record, "The whole answer")
+    )
+
+
+def _where(record: Record, what: str) -> str:
+    masked = f", with {count(record['masked'], 'credential')} masked" if record["masked"] else ""
+    return (
+        f"{what} is in {escape(record['path'])}.sealed{masked}. Read that file, with the `open` tool "
+        "of the tailseal MCP server if you have it."
+    )

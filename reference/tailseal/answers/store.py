@@ -1,0 +1,130 @@
+"""Where a repository's recent answers are, and the quick look for one of them in a text.
+
+    .tailseal/answers/TIME-RANDOM.sealed    the envelope of the answer, with its credentials masked
+    .tailseal/answers/TIME-RANDOM.json      whose it is, and a few words from each of its ends
+    .tailseal/answers/TIME-RANDOM.due       while a parent has yet to hear that its subagent was stopped
+    .tailseal/answers/turn-GROUP-SESSION    while a turn goes on (`pipes.py`)
+
+TIME is in microseconds since 1970. Each file is written once, so no lock is needed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import stat
+from contextlib import suppress
+
+from tailseal._support import clock
+from tailseal._support.folders import HANDOFF_STATE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+FOLDER = os.path.join(".tailseal", "answers")
+SMALLEST_PIECE = 500  # In bytes.
+KEPT_SECONDS = 24 * 3600
+_NAME = r"([0-9]{16})-[0-9a-f]{8}\.json"
+_ESCAPED_CHARACTER = r"\\+u([0-9a-fA-F]{4})"
+_LAYOUT = (
+    r"\x1b\[[0-9;]*[A-Za-z]|\\+[nrtbf]|&#?\w{2,6};|[^\w\\&\x1b]+|[\\&\x1b_\U00010000-\U0010ffff]"
+)
+
+
+def letters_of(text: str) -> str:
+    """Return only the letters and digits, which indenting, wrapping, quoting and escaping leave alone."""
+    if "\\u" in text:
+        text = re.sub(_ESCAPED_CHARACTER, lambda found: chr(int(found[1], 16)), text)
+    return re.sub(_LAYOUT, "", text)
+
+
+def session_key(vendor: str, payload: Mapping[str, Any]) -> str:
+    """Return what tells the session that sent a hook's payload from any other. A subagent is another."""
+    return json.dumps([vendor, str(payload.get("session_id")), str(payload.get("agent_id") or "")])
+
+
+def folder_for(start: object = None) -> str:
+    """Return the answers' folder for a working directory. It need not exist.
+
+    All worktrees of a repository share one. Outside git, it is that of the project which was set up.
+    """
+    here = os.path.realpath(start if isinstance(start, str) and os.path.isdir(start) else ".")
+    folders = [here]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    top = next((one for one in folders if os.path.exists(os.path.join(one, ".git"))), None)
+    set_up = (one for one in folders if os.path.isdir(os.path.join(one, HANDOFF_STATE)))
+    return os.path.join(_main_worktree(top) if top else next(set_up, here), FOLDER)
+
+
+def _main_worktree(top: str) -> str:
+    """Return the main checkout of a linked worktree, and any other as it is."""
+    try:
+        with open(os.path.join(top, ".git"), "rb") as file:
+            own = os.path.join(top, os.fsdecode(file.read(4096).removeprefix(b"gitdir:").strip()))
+        with open(os.path.join(own, "commondir"), "rb") as file:
+            common = os.path.realpath(os.path.join(own, os.fsdecode(file.read(4096).strip())))
+    except (OSError, ValueError):
+        return top
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def is_private(folder: str) -> bool:
+    """Whether the folder is one that we made. A clone can bring another, with any words in it."""
+    try:
+        facts, parent = os.lstat(folder), os.lstat(os.path.dirname(folder))
+    except OSError:
+        return False
+    is_ours = not hasattr(os, "geteuid") or (
+        facts.st_uid == os.geteuid() and not facts.st_mode & 0o77
+    )
+    return stat.S_ISDIR(facts.st_mode) and stat.S_ISDIR(parent.st_mode) and is_ours
+
+
+def make(folder: str) -> bool:
+    """Create the folder, private and ignored by git. Return whether it can be used."""
+    if not os.path.islink(os.path.dirname(folder)):
+        for one in (os.path.dirname(folder), folder):
+            with suppress(FileExistsError):
+                os.mkdir(one, 0o700)
+    if not is_private(folder):
+        return False
+    with suppress(FileExistsError):
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        with open(os.open(os.path.join(folder, ".gitignore"), flags, 0o600), "w") as file:
+            file.write("*\n")
+    return True
+
+
+def recent(folder: str) -> list[dict[str, Any]]:
+    """Return the record of each answer that has not expired, the newest first, with its `path` added."""
+    names = sorted(os.listdir(folder), reverse=True) if is_private(folder) else []
+    oldest, records = clock.now() - KEPT_SECONDS * clock.SECOND, []
+    for name in names:
+        if (found := re.fullmatch(_NAME, name)) and int(found[1]) >= oldest:
+            stem = os.path.join(folder, name.removesuffix(".json"))
+            try:
+                with open(f"{stem}.json", "rb") as file:
+                    record = json.load(file)
+                is_sound = record["version"] == 1 and all(map(str.isalnum, record["anchors"]))
+            except (OSError, ValueError, LookupError, TypeError):
+                continue  # It has just been pruned, or was damaged.
+            if is_sound:
+                is_due = name.replace(".json", ".due") in names
+                records.append(record | {"path": stem, "is_due": is_due})
+    return records
+
+
+def may_matter(vendor: str, payload: Mapping[str, Any], raw: bytes) -> bool:
+    """Whether a hook's payload may hold a piece of another session's answer, or its session has news due."""
+    session = session_key(vendor, payload)
+    others = [
+        one for one in recent(folder_for(payload.get("cwd"))) if one.get("session") != session
+    ]
+    if any(one["is_due"] and one.get("parent") == session for one in others):
+        return True
+    letters = letters_of(raw.decode("utf-8", "replace")) if others else ""
+    return any(anchor in letters for one in others for anchor in one["anchors"])

@@ -1,0 +1,62 @@
+"""The hook's part in `tailseal.answers`: it keeps each answer, and looks for pieces in what arrives."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from tailseal._support.ids import is_valid_id
+from tailseal.agents import VENDORS_THAT_PRINT_FIRST
+from tailseal.agents.hooks import Event, Hooks, Payload
+from tailseal.answers.pipes import end_turn, mark_turn, others_in_pipeline, wait_for
+from tailseal.answers.store import folder_for, recent, session_key
+
+# These show a proved text a page or a part at a time, and say so themselves.
+_OUR_READERS = r"tailseal\S{0,2}[ _](?:mail[ _]check|handoff|open)\b|tailseal_+handoff_|\.tailseal/(?:answers|handoff)/"
+_SENDER_DIED = (
+    "an agent in the same pipeline ended before it had finished its answer. If this prompt is that "
+    "answer, it lacks its end, which was never kept."
+)
+_HANDOFF_PART = "TAILSEAL-HANDOFF/1 id="
+
+
+def keep_answer(
+    vendor: str, hooks: Hooks, event: Event, payload: Payload, agent: str | None
+) -> None:
+    """Keep the answer with which a turn, or a subagent, has ended."""
+    from tailseal.answers.keeping import keep
+
+    author = f"{agent} ({vendor})" if agent and is_valid_id(agent) else f"a session of {vendor}"
+    text, was_stopped = hooks.answer_of(payload)
+    is_subagent = event is Event.SUBAGENT_END
+    keep(
+        folder_for(payload.get("cwd")),
+        text,
+        session=session_key(vendor, payload),
+        vendor=vendor,
+        agent=None if is_subagent else agent,
+        author=f"a subagent of {author}" if is_subagent else author,
+        parent=session_key(vendor, {**payload, "agent_id": ""})
+        if is_subagent and was_stopped
+        else None,
+    )
+
+    if not is_subagent:
+        end_turn(vendor, payload)
+
+
+def notes_on_answers(vendor: str, payload: Payload, text: str, place: str) -> list[str]:
+    """Return a sentence for each piece of an answer in `text`, and for each subagent that a limit stopped."""
+    folder, session = folder_for(payload.get("cwd")), session_key(vendor, payload)
+    if "prompt" in payload and vendor in VENDORS_THAT_PRINT_FIRST:
+        mark_turn(vendor, payload)
+    notes = [_SENDER_DIED] * wait_for(others_in_pipeline(vendor, payload))
+    if not (records := recent(folder)):
+        return notes
+    from tailseal.answers.matching import news_for, notes_on
+
+    call = f"{payload.get('tool_name')} {json.dumps(payload.get('tool_input'))}"
+    notes += news_for(session, records)
+    if re.search(_OUR_READERS, call) or _HANDOFF_PART in text:
+        return notes
+    return notes + notes_on(text, records, lambda record: record["session"] == session, place)
