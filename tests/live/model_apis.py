@@ -9,6 +9,7 @@ _numbers = itertools.count(1)
 
 class Say(NamedTuple):
     text: str
+    is_stopped: bool = False  # By the output limit. Two of the APIs here can say so.
 
 
 class Call(NamedTuple):
@@ -77,6 +78,7 @@ class Anthropic:
                 {"type": "content_block_stop", "index": index},
             ]
         reason = "end_turn" if isinstance(steps[-1], Say) else "tool_use"
+        reason = "max_tokens" if getattr(steps[-1], "is_stopped", False) else reason
         ending = {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
         return _named_events(*events, ending, {"type": "message_stop"})
 
@@ -153,6 +155,7 @@ class ChatCompletions:
     def reply(self, path, body, steps):
         deltas = [self._delta(index, step) for index, step in enumerate(steps)]
         reason = "stop" if isinstance(steps[-1], Say) else "tool_calls"
+        reason = "length" if getattr(steps[-1], "is_stopped", False) else reason
         choices = [{"delta": delta} for delta in deltas] + [{"delta": {}, "finish_reason": reason}]
         chunk = {"id": _new_id("chat"), "object": "chat.completion.chunk", "model": body["model"]}
         lines = [json.dumps({**chunk, "choices": [{"index": 0, **choice}]}) for choice in choices]

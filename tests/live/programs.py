@@ -211,6 +211,8 @@ class OpenCode(Program):
     def configure(self, world):
         features = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE SHARE"
         world.env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in features.split()}
+        # Before it loads any plugin it waits for npm, which here has no registry to ask.
+        world.env["npm_config_offline"] = "true"
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.model.url}/v1", "apiKey": KEY},
