@@ -52,10 +52,42 @@ test("a stream that fails is unfinished, even after a good reason", async () => 
   await assert.rejects(sealReply(Promise.reject(cause)), (error) => error === cause);
 });
 
-test("nothing makes up for text after the end, or for a bad end", async () => {
+test("what goes on after the end has to end again, and nothing makes up for a bad end", async () => {
   await unfinished([chunk("a", "stop"), chunk("b")], "stop", "ab");
-  await unfinished([chunk("a", "stop"), chunk("b", "stop")], "stop", "ab");
+  assert.equal(await sealReply([chunk("a", "stop"), chunk("b", "stop")]), envelope("ab"));
+  const call = chunk(null, null, { function_call: { arguments: "{" } });
+  await unfinished([chunk("a", "stop"), call], "stop", "a");
+  assert.equal(await sealReply([chunk("a", "stop"), call, chunk(null, "function_call")]), envelope("a"));
+  assert.equal(await sealReply([chunk("a", "stop"), chunk("", null, { tool_calls: [] })]), envelope("a"));
   await unfinished([chunk("a", "length"), chunk("", "stop")], "length", "a");
+});
+
+test("a responses stream is read by items and by responses", async () => {
+  const message = (text, status) => ({ type: "message", status, content: [{ type: "output_text", text }] });
+  const created = { type: "response.created", response: {} };
+  const delta = (text) => ({ type: "response.output_text.delta", delta: text });
+  const done = (text, status) => ({ type: "response.output_item.done", item: message(text, status) });
+  const completed = (...texts) => ({ type: "response.completed", response: { status: "completed", output: texts.map((text) => message(text)) } });
+  for (const reply of [
+    [delta("a"), done("a"), done("b"), completed()],
+    [delta("a"), delta("b"), done("a"), done("b"), completed()],
+    [created, completed("a"), created, delta("b"), completed("b")],
+    [completed("a"), delta("b"), completed("b")],
+    [completed("ab"), completed("ab")],
+  ]) {
+    assert.equal(await sealReply(reply), envelope("ab"));
+  }
+  await unfinished([done("a", "incomplete"), completed()], "incomplete", "a");
+  await unfinished([completed("a"), created], "completed", "a");
+  await unfinished([created, delta("a"), created, completed("b")], "completed", "ab");
+});
+
+test("a conversation is a TypeError", async () => {
+  const answer = { type: "message", role: "assistant", content: "Go.", stop_reason: "end_turn" };
+  const ai = { type: "ai", content: "Go.", response_metadata: { finish_reason: "stop" } };
+  for (const reply of [[{ type: "message", role: "user", content: "Hi." }, answer], [answer, answer], [ai, ai]]) {
+    await assert.rejects(sealReply(reply), { name: "TypeError", message: /conversation/ });
+  }
 });
 
 test("a refusal is unfinished", async () => {

@@ -5,7 +5,11 @@ import { typeName } from "../bytes.js";
 /**
  * @typedef {object} Step
  * @property {string} [text] text that follows what came before
- * @property {string} [whole] all of the text so far, said again
+ * @property {string} [item] all of the text of one item, which deltas may have said already
+ * @property {string} [whole] all of the text of one response, which deltas or items may have said already
+ * @property {boolean} [goesOn] it has output that need not be text, such as a piece of a tool call
+ * @property {boolean} [starts] it begins a message
+ * @property {boolean} [alone] it is a message in itself, and no event of a stream
  * @property {Ending} [ending]
  *
  * @typedef {{reason: string, finished: boolean}} Ending
@@ -16,25 +20,32 @@ const RESPONSES_ENDS = ["completed"];
 const ANTHROPIC_ENDS = ["end_turn", "stop_sequence", "tool_use"];
 const GEMINI_ENDS = ["STOP"];
 const ANTHROPIC_EVENTS = /^(message_(start|delta|stop)|content_block_(start|delta|stop)|ping)$/;
+const OTHER_SPEAKERS = ["user", "human", "system", "developer", "tool", "function_call_output"];
+const TEXT_BLOCKS = ["text", "output_text", "text_delta"];
 
 /** @type {Ending} */
 const REFUSAL = { reason: "refusal", finished: false };
 /** @type {Ending} */
 const ERROR = { reason: "error", finished: false };
+/** @type {Ending} One item was cut. The response's own ending may yet say why. */
+export const INCOMPLETE = { reason: "incomplete", finished: false };
 
 /**
  * @param {any} event
  * @returns {Step | null} null if it has no known form
  */
 export function readEvent(event) {
+  if (OTHER_SPEAKERS.includes(event.role) || OTHER_SPEAKERS.includes(event.type)) throw conversation();
   if (event.lc && event.type === "constructor") return readLangChain(event.kwargs ?? {}, listOf(event.id).at(-1));
   if (field(event, "response_metadata")) return readLangChain(event, event.type ?? event._getType?.());
   if (event.object === "response" || (Array.isArray(event.output) && "status" in event)) {
-    return { text: responseText(event), ending: responseEnding(event) };
+    return { text: responseText(event), ending: responseEnding(event), starts: true, alone: true };
   }
   const step = readVendorEvent(event);
   return event.error || event.type === "error" ? { ...step, ending: ERROR } : step;
 }
+
+export const conversation = () => new TypeError("this is a conversation, or a part of one; give the model's message alone");
 
 /**
  * @param {any} event
@@ -44,7 +55,7 @@ function readVendorEvent(event) {
   const type = typeof event.type === "string" ? event.type : "";
   if (Array.isArray(event.choices)) return readChat(onlyChoice(event.choices));
   if (type.startsWith("response.")) return readResponsesEvent(event);
-  if (type === "message") return { text: contentText(event.content), ending: anthropicEnding(event) };
+  if (type === "message") return { text: contentText(event.content), ending: anthropicEnding(event), starts: true, alone: true };
   if (ANTHROPIC_EVENTS.test(type)) return readAnthropicEvent(event);
   if (event.candidates || field(event, "prompt_feedback") || field(event, "usage_metadata")) return readGemini(event);
   return null;
@@ -54,17 +65,22 @@ function readVendorEvent(event) {
 function readChat(choice) {
   const message = choice?.delta ?? choice?.message;
   const ending = refuses(message) ? REFUSAL : endingOf(field(choice, "finish_reason"), CHAT_ENDS);
-  return { text: contentText(message?.content ?? choice?.text), ending };
+  const alone = Boolean(choice?.message && !choice.delta);
+  return { text: contentText(message?.content ?? choice?.text), ending, goesOn: callsTool(message), starts: alone, alone };
 }
 
 /**
  * @param {any} event
  * @returns {Step}
  */
-function readResponsesEvent({ type, delta, part, response }) {
+function readResponsesEvent({ type, delta, part, item, response }) {
   if (type === "response.output_text.delta") return { text: textOf(delta) };
   if (type.startsWith("response.refusal.") || part?.type === "refusal") return { ending: REFUSAL };
-  if (!response || ["response.created", "response.queued", "response.in_progress"].includes(type)) return {};
+  if (type === "response.output_item.done") {
+    return { item: responseText({ output: [item] }), ending: itemsEnding([item]), goesOn: true };
+  }
+  if (type === "response.created") return { starts: true };
+  if (!response || ["response.queued", "response.in_progress"].includes(type)) return { goesOn: true };
   return { whole: responseText(response), ending: responseEnding(response) };
 }
 
@@ -76,8 +92,17 @@ const responseText = (response) => messagesOf(response).map((item) => contentTex
 
 /** @param {any} response a response, or LangChain's metadata of one */
 function responseEnding(response) {
-  if (messagesOf(response).some(refuses)) return REFUSAL;
-  return endingOf(field(response, "incomplete_details")?.reason, []) ?? endingOf(response.status, RESPONSES_ENDS);
+  const items = itemsEnding(listOf(response.output));
+  if (items === REFUSAL) return REFUSAL;
+  const own = endingOf(field(response, "incomplete_details")?.reason, []) ?? endingOf(response.status, RESPONSES_ENDS);
+  if (own?.finished === false) return own;
+  return response.error ? ERROR : (items ?? own);
+}
+
+/** @param {any[]} items An item can spoil a response, and cannot finish it. */
+function itemsEnding(items) {
+  if (items.some(refuses)) return REFUSAL;
+  return items.some((item) => item?.status === "incomplete") ? INCOMPLETE : undefined;
 }
 
 /**
@@ -85,8 +110,9 @@ function responseEnding(response) {
  * @returns {Step}
  */
 function readAnthropicEvent(event) {
-  if (event.type === "content_block_start") return { text: contentText([field(event, "content_block")]) };
-  if (event.type === "content_block_delta") return { text: contentText([event.delta]) };
+  if (event.type === "message_start") return { starts: true };
+  if (event.type === "content_block_start") return { text: contentText([field(event, "content_block")]), goesOn: true };
+  if (event.type === "content_block_delta") return { text: contentText([event.delta]), goesOn: true };
   return event.type === "message_delta" ? { ending: anthropicEnding(event.delta) } : {};
 }
 
@@ -100,6 +126,7 @@ function readGemini(event) {
   const blocked = endingOf(field(field(event, "prompt_feedback"), "block_reason"), []);
   return {
     text: parts.map((part) => textOf(part?.text)).join(""),
+    goesOn: parts.some((part) => field(part, "function_call") || field(part, "executable_code") || field(part, "tool_call")),
     ending: blocked ?? endingOf(field(candidate, "finish_reason"), GEMINI_ENDS),
   };
 }
@@ -113,14 +140,30 @@ function readLangChain(message, kind) {
     throw new TypeError(`a LangChain message of the type ${kind} is no model's reply`);
   }
   const metadata = field(message, "response_metadata") ?? {};
+  const blocks = Array.isArray(message.content) ? message.content : [];
   const endings = [
     refuses(message) || refuses(field(message, "additional_kwargs")) ? REFUSAL : undefined,
     responseEnding(metadata),
     anthropicEnding(metadata),
     // LangChain copies any vendor's reason to this field.
     endingOf(field(metadata, "finish_reason"), [...CHAT_ENDS, ...RESPONSES_ENDS, ...ANTHROPIC_ENDS, ...GEMINI_ENDS]),
+    itemsEnding(blocks),
   ].filter((ending) => ending !== undefined);
-  return { text: contentText(message.content), ending: endings.find((ending) => !ending.finished) ?? endings[0] };
+  const hasOtherBlocks = blocks.some((/** @type {any} */ block) => block?.type && !TEXT_BLOCKS.includes(block.type));
+  // In JavaScript a chunk has the type "ai" too, and only its tool_call_chunks tell it from a message.
+  const alone = Boolean(kind) && kind !== "AIMessageChunk" && !field(message, "tool_call_chunks") && endings.length > 0;
+  return {
+    text: contentText(message.content),
+    ending: endings.find((ending) => !ending.finished) ?? endings[0],
+    goesOn: hasOtherBlocks || callsTool(message) || callsTool(field(message, "additional_kwargs")),
+    alone,
+  };
+}
+
+/** @param {any} message a message or delta of OpenAI's chat or of LangChain */
+function callsTool(message) {
+  if (field(message, "function_call")) return true;
+  return ["tool_calls", "tool_call_chunks", "invalid_tool_calls"].some((name) => listOf(field(message, name)).length > 0);
 }
 
 /**
@@ -155,7 +198,7 @@ function refuses(message) {
 /** @param {unknown} content a string, or a list of strings and blocks */
 function contentText(content) {
   if (!Array.isArray(content)) return textOf(content);
-  const isText = (/** @type {any} */ block) => ["text", "output_text", "text_delta"].includes(block?.type) && !block.thought;
+  const isText = (/** @type {any} */ block) => TEXT_BLOCKS.includes(block?.type) && !block.thought;
   return content.map((block) => (typeof block === "string" ? block : isText(block) ? textOf(block.text) : "")).join("");
 }
 

@@ -1,9 +1,9 @@
 import { isData, typeName } from "../bytes.js";
 import { seal } from "../writer.js";
-import { readEvent } from "./events.js";
+import { INCOMPLETE, conversation, readEvent } from "./events.js";
 
 /** @import { Reply } from "../../types/index.js" */
-/** @import { Ending } from "./events.js" */
+/** @import { Ending, Step } from "./events.js" */
 
 /** The model did not finish. This is no verdict on an envelope, and so no TailsealError. */
 export class UnfinishedError extends Error {
@@ -70,9 +70,16 @@ function objectOf(value, name) {
 /** What the events have said so far. The text is encoded only at the end, so a surrogate pair may be split. */
 class Progress {
   text = "";
+  // Where in the text the current response and its current item begin, and where the last ending came.
+  responseAt = 0;
+  itemAt = 0;
+  endedAt = 0;
   /** @type {Ending | undefined} */
   ending;
-  wentOn = false;
+  /** Something has come that no ending has closed yet. */
+  open = false;
+  startedAnew = false;
+  sawMessage = false;
   sawKnown = false;
   sawUnknown = false;
 
@@ -86,16 +93,47 @@ class Progress {
       return;
     }
     this.sawKnown = true;
-    if (this.ending && (step.text || (step.whole && step.whole !== this.text))) this.wentOn = true;
-    this.text = step.whole || this.text + (step.text ?? "");
-    // No later event makes up for a bad ending.
-    if (step.ending && this.ending?.finished !== false) this.ending = step.ending;
+    if (step.alone) {
+      if (this.sawMessage) throw conversation();
+      this.sawMessage = true;
+    }
+    if (step.starts) {
+      if (this.open) this.startedAnew = true;
+      this.responseAt = this.itemAt = this.text.length;
+    }
+    this.addText(step);
+    if (step.starts || step.goesOn || step.text || step.whole) this.open = true;
+    if (step.ending) this.end(step.ending);
+  }
+
+  /** @param {Step} step */
+  addText({ text, item, whole }) {
+    if (text) this.text += text;
+    if (item) {
+      // Deltas of the next item may have come already, and they stay.
+      if (!this.text.startsWith(item, this.itemAt)) this.text = this.text.slice(0, this.itemAt) + item;
+      this.itemAt += item.length;
+    }
+    if (whole) {
+      // If it does not repeat the text that has ended, it is a further response.
+      if (!whole.startsWith(this.text.slice(this.responseAt, this.endedAt))) this.responseAt = this.endedAt;
+      this.text = this.text.slice(0, this.responseAt) + whole;
+    }
+  }
+
+  /** @param {Ending} ending */
+  end(ending) {
+    // No later event makes up for a bad ending, though one may say why an item is incomplete.
+    if (this.ending?.finished !== false || (this.ending === INCOMPLETE && !ending.finished)) this.ending = ending;
+    this.open = false;
+    if (ending.finished) this.endedAt = this.itemAt = this.text.length;
   }
 
   finishedText() {
     if (this.sawUnknown && !this.sawKnown) throw notAReply();
     if (!this.ending?.finished) throw this.unfinished();
-    if (this.wentOn) throw this.unfinished({ problem: `its text went on after ${this.ending.reason}` });
+    if (this.startedAnew) throw this.unfinished({ problem: "it started anew before its end" });
+    if (this.open) throw this.unfinished({ problem: `it went on after ${this.ending.reason}, and did not end again` });
     return this.text;
   }
 
