@@ -106,7 +106,9 @@ def _whole_characters(view: memoryview) -> int:
     """Return how much of `view` can be sent: all, but for the start of a character at its end."""
     for size in range(1, min(_LONGEST_CHARACTER, len(view) + 1)):
         if view[-size] not in _CONTINUATION:
-            is_cut = _text_bytes(view[-size:]) == 0
+            # Python's decoder also waits for the rest of a surrogate, which is no character.
+            is_surrogate = b"\xed\xa0" <= bytes(view[-size:]) < b"\xee"
+            is_cut = _text_bytes(view[-size:]) == 0 and not is_surrogate
             # Binary data can end as a cut character does, and must not wait for more.
             return len(view) - size if is_cut and _text_bytes(view) is not None else len(view)
     return len(view)
