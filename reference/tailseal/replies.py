@@ -139,12 +139,14 @@ def _parsed(reply: object) -> object:
 
 
 class _Step(NamedTuple):
-    """What one event adds. `field` names where `reason` was found; with `is_all`, `text` is all so far."""
+    """What one event adds. `field` names where `reason` was found."""
 
     text: str = ""
     reason: object = None
     field: str = ""
-    is_all: bool = False
+    repeats: str = ""  # "reply" or "item", if `text` is all of that so far.
+    has_more: bool = False  # Than text, such as a tool call's arguments.
+    begins: bool = False
 
 
 class _Progress:
@@ -153,30 +155,44 @@ class _Progress:
     def __init__(self) -> None:
         self._texts: list[str] = []
         self._half = ""  # The first half of a surrogate pair, whose second is in the next event.
-        self._is_finished = False
+        self._starts = {"reply": 0, "item": 0}  # Where the current one starts in `_texts`.
+        self._has_begun = self._is_finished = False
         self._failure: str | None = None
 
     def take(self, event: object) -> str:
         """Return the text that an event adds."""
-        step = _step_of(_parsed(event)) or _Step()
-        text = step.text
-        if step.is_all:
-            so_far = "".join(self._texts) + self._half
-            text = _paired(text)[len(so_far) :] if text else ""
-            if step.text and not _paired(step.text).startswith(so_far):
-                text, self._failure = "", self._failure or "events-lost"
+        step = _step_of(event := _parsed(event)) or _Step()
+        if step.begins:
+            if self._has_begun and not self._is_finished:
+                self._failure = self._failure or "events-lost"
+            self._has_begun, self._starts = True, dict.fromkeys(self._starts, len(self._texts))
+        text = self._new_text(step)
         # An enum has its word as its value.
         reason = str(getattr(step.reason, "value", step.reason) or "")
         if reason in _FINISHED.get(step.field, ()):
             self._is_finished = True
         elif reason:
             self._failure = self._failure or reason
-        elif text:
+        elif text or step.has_more or step.begins:
             self._is_finished = False  # It went on, so it has to end again.
+        if _get(event, "error"):
+            self._failure = self._failure or "error"
         text = _paired(self._half + text)
         self._half = text[-1] if "\ud800" <= text[-1:] < "\udc00" else ""
         self._texts.append(text.removesuffix(self._half))
         return self._texts[-1]
+
+    def _new_text(self, step: _Step) -> str:
+        """Return a step's text, without what earlier events have given of it."""
+        if not (step.repeats and step.text):
+            return step.text
+        so_far, text = "".join(self._texts[self._starts[step.repeats] :]), _paired(step.text)
+        self._starts["item"] = len(self._texts) + 1
+        if text.startswith(so_far):
+            self._half = ""
+            return text[len(so_far) :]
+        self._failure = self._failure or "events-lost"
+        return ""
 
     def finish(self) -> str:
         """Return the text that was held back, or raise UnfinishedError."""
@@ -237,6 +253,10 @@ def _step_of(event: Any) -> _Step | None:
         return _of_response(_get(event, "response"))
     if kind == "response.output_text.delta":
         return _Step(_text_in(_get(event, "delta")))
+    if kind == "response.output_item.done":
+        return _of_items([_get(event, "item")])._replace(repeats="item", has_more=True)
+    if kind.startswith("response."):
+        return _Step(has_more=kind.endswith((".added", ".delta")), begins=kind.endswith(".created"))
     return _of_anthropic(event, kind)
 
 
@@ -251,16 +271,24 @@ def _of_chat(event: Any) -> _Step:
     choice = _only(_get(event, "choices"))
     message = _get(choice, "message") or _get(choice, "delta")
     reason = "refusal" if _get(message, "refusal") else _get(choice, "finish_reason")
-    return _Step(_text_in(_get(message, "content")), reason, "finish_reason")
+    text = _text_in(_get(message, "content") or _get(choice, "text"))
+    has_call = bool(_get(message, "tool_calls") or _get(message, "function_call"))
+    return _Step(text, reason, "finish_reason", has_more=has_call)
 
 
 def _of_response(response: Any) -> _Step:
-    messages = [one for one in _get(response, "output") or () if _get(one, "type") == "message"]
+    step = _of_items(_get(response, "output") or ())
+    reason = _get(response, "incomplete_details", "reason") or step.reason
+    return _Step(step.text, reason or _get(response, "status"), "status", repeats="reply")
+
+
+def _of_items(items: Any) -> _Step:
+    """Read a response's items. They can show that it is unfinished, but not that it is finished."""
+    messages = [one for one in items if _get(one, "type") == "message"]
     blocks = [block for message in messages for block in _get(message, "content") or ()]
-    reason = _get(response, "incomplete_details", "reason") or _get(response, "status")
-    if any(_get(block, "type") == "refusal" for block in blocks):
-        reason = "refusal"
-    return _Step(_text_in(blocks), reason, "status", is_all=True)
+    is_refusal = any(_get(block, "type") == "refusal" for block in blocks)
+    is_cut = any(_get(one, "status") == "incomplete" for one in items)
+    return _Step(_text_in(blocks), "refusal" if is_refusal else "incomplete" if is_cut else None)
 
 
 def _of_anthropic(event: Any, kind: str) -> _Step:
@@ -269,22 +297,29 @@ def _of_anthropic(event: Any, kind: str) -> _Step:
     if kind == "message_delta":
         return _Step("", _get(event, "delta", "stop_reason"), "stop_reason")
     holder = {"content_block_start": "content_block", "content_block_delta": "delta"}.get(kind)
-    return _Step(_text_in(_get(event, holder)) if holder else "")
+    if holder:
+        return _Step(_text_in(_get(event, holder)), has_more=True)
+    return _Step(begins=kind == "message_start")
 
 
 def _of_gemini(event: Any) -> _Step:
     if blocked := _get(event, "prompt_feedback", "block_reason"):
         return _Step(reason=blocked)
     candidate = _only(_get(event, "candidates"))
-    text = _text_in(_get(candidate, "content", "parts"))
-    return _Step(text, _get(candidate, "finish_reason"), "finish_reason")
+    parts = _get(candidate, "content", "parts") or ()
+    has_call = any(_get(part, "function_call") for part in parts)
+    reason = _get(candidate, "finish_reason")
+    return _Step(_text_in(parts), reason, "finish_reason", has_more=has_call)
 
 
 def _of_langchain(message: Any) -> _Step:
+    if (kind := _get(message, "type")) not in (None, "ai", "AIMessageChunk"):
+        raise TypeError(f"a message of the type {kind!r} is no model's reply; give the reply alone")
     text, facts = _text_in(_get(message, "content")), _get(message, "response_metadata")
     if _get(message, "additional_kwargs", "refusal"):
         return _Step(text, "refusal")
     # It can copy one API's word into another's field, so each is judged by all of them.
     given = [_get(facts, "incomplete_details", "reason"), *(_get(facts, name) for name in _FIELDS)]
     reasons = sorted(filter(None, given), key=lambda reason: reason in _FINISHED["any"])
-    return _Step(text, reasons[0] if reasons else None, "any")
+    has_call = bool(_get(message, "tool_call_chunks") or _get(message, "tool_calls"))
+    return _Step(text, reasons[0] if reasons else None, "any", has_more=has_call)

@@ -173,3 +173,15 @@ def test_repair_scan_and_diagnose_take_a_string():
     assert [diagnose(damaged).cause, *(found.cause for found in scan(damaged))] == ["line-ends"] * 2
     with pytest.raises(TypeError, match="open"):
         list(scan(__file__))
+
+
+def test_a_conversation_is_no_reply():
+    system = {"type": "system", "content": "Keep this secret.", "response_metadata": {}}
+    answer = {"type": "ai", "content": "Yes.", "response_metadata": {"finish_reason": "stop"}}
+    with pytest.raises(TypeError, match="'system' is no model's reply"):
+        tailseal.seal_reply([system, answer])
+
+
+def test_a_number_is_no_text_to_receive():
+    with pytest.raises(TypeError):
+        receive(5)

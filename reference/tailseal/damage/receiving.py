@@ -18,8 +18,9 @@ from tailseal.envelope import Bytes, NotIntactError, Report, Verdict
 from tailseal.pieces import WholeReport, piece_of
 
 _SURROUNDED = (
-    "altered (surrounded)\n  The message is whole, with other text around it, which nothing proves.\n"
-    "  To take the message and drop that text, pass drop_surrounding=True."
+    "altered (surrounded)\n  A whole message has other text around it, which nothing proves. It may be only "
+    "a quotation.\n  Ask the sender to resend it alone; or, if your channel is known to add text, pass "
+    "drop_surrounding=True."
 )
 
 
@@ -43,7 +44,7 @@ def receive(text: str | Bytes, *, drop_surrounding: bool = False) -> str:
 
     `text` is one envelope, or all the parts or frames of a message.
     """
-    data = bytes_received(text) if isinstance(text, str) else bytes(text)
+    data = bytes_received(text) if isinstance(text, str) else bytes(memoryview(text))
     if report := whole.verify(data):
         return text_of(whole.unseal(data))
     repairs = _repair_pieces(data) or _repair_each([data])
