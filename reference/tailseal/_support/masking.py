@@ -28,22 +28,37 @@ _TOKENS = [
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
 _NAME = r"(?i:password|passwd|passphrase|_pwd|_pass|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_-]?key|token)"
+_KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
+# The name can be quoted, or marked up as Markdown.
+_ASSIGNED = rf"(?P<name>{_NAME})\\?[\"'`*]{{0,3}}[ \t]{{0,40}}(?::=|=>?|:)(?:\*\*)?[ \t]{{0,40}}"
+_BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,200})"
 # The group `secret` is what gets masked. A name that an escaped line end precedes still starts a word.
 _FORMS = [
     rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))(?P<secret>{'|'.join(_TOKENS)})",
-    r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?P<secret>(?:\s|\\[nr]|[A-Z][\w-]+: [^\n]{0,80}|[A-Za-z0-9+/=]{20,}|[A-Za-z0-9+/=]+(?=\s*(?:\\n)?(?:-----|=|\Z)))+)",
+    # A key with its end line, whatever is before each of its lines, and then one without.
+    rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----)[\s\S])+)(?=-----END)",
+    _KEY_BEGINS
+    + r"(?P<secret>(?:[\s>]|\\[nr]|[A-Z][\w-]+: [^\n]{0,80}|[A-Za-z0-9+/=]{20,}|[A-Za-z0-9+/=]+(?=\s*(?:\\n)?(?:-----|=|\Z)))+)",
     r"://[^\s/:@\"']{0,200}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
     r"(?i:\bauthorization\b\W{1,5}(?:bearer|basic|token) )(?P<secret>[\w.~+/=-]{8,})",
     r"hooks\.slack\.com/services/\w+/\w+/(?P<secret>\w{20,})",
-    rf"{_NAME}\\?[\"']? ?(?::=|=>?|:) ?\\?(?P<quote>[\"'])(?P<secret>[^\"'\n\\]{{4,200}})\\?(?P=quote)",
-    rf"(?:{_NAME}(?:=|: )|--password[ =])(?P<secret>[^\s\"'`,;&\\]{{4,200}})",
+    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?P<secret>[^\"'`\n\\]{{4,200}})\\?(?P=quote)",
+    rf"{_ASSIGNED}(?!=){_BARE}",
+    rf"(?P<name>--password) {_BARE}",
 ]
-_FIRST_ASSIGNMENT = 5
-# A value that is a variable, a template, a path or a word such as None is code, and no secret.
-_PLACEHOLDER = re.compile(r"[$<{%*(\[]|[~.]?/|(?i:none|null|true|false|x+|\.+)\Z")
-_CODE = re.compile(r"[A-Za-z_]+(?:\.\w+)*(?:[(\[<].*|[)\]}:.?!]*)|[0-9]+[)\]}]*")
-_IN_CAPITALS = re.compile(r"[A-Z_]{4,}=")
+# A variable, a template, a path or a word such as None is code, and no secret.
+_PLACEHOLDER = re.compile(
+    r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
+    r"|(?i:none|null|true|false|x+|\.+)\Z"
+)
+_CODE = re.compile(
+    r"[A-Za-z_]\w*(?:(?:\.\w+)*[(\[<].*|(?:\.[A-Za-z_]\w*)+[)\]}]*)|(?:[A-Za-z_]+|[0-9]+)[)\]}:.?!]*"
+)
+# A plain word that ends a line is a setting's value, unless it is a type or a variable.
+_SETTING = re.compile(
+    r"(?!(?i:string|bytes|text|required|optional|pass(?:word|wd|phrase))\b|\w+(?:Str|String|Password)\b)"
+    r"[A-Za-z0-9]+(?=[ \t\r]*(?:\n|\\[rn]|\Z| #))"
+)
 
 
 class Masked(NamedTuple):
@@ -54,27 +69,34 @@ class Masked(NamedTuple):
 def mask(text: str) -> Masked:
     """Return the text with its credentials masked. Ordinary code, hashes and ids stay."""
     secrets = 0
-    for number, form in enumerate(_FORMS):
+    for form in _FORMS:
         pieces, done = list[str](), 0
         for found in re.finditer(form, text):
-            if _is_secret(found, is_assigned=number >= _FIRST_ASSIGNMENT):
+            if _is_secret(found):
                 pieces += text[done : found.start("secret")], _stars(found["secret"])
                 done, secrets = found.end("secret"), secrets + 1
         text = "".join([*pieces, text[done:]])
     return Masked(text, secrets)
 
 
-def _is_secret(found: re.Match[str], *, is_assigned: bool) -> bool:
-    value = found["secret"]
-    if not value.strip() or _PLACEHOLDER.match(value):
+def _is_secret(found: re.Match[str]) -> bool:
+    value, name = found["secret"], found.groupdict().get("name")
+    if not value.strip(" \t\r\n*") or _PLACEHOLDER.match(value):
         return False
-    if not is_assigned:
+    if not name:
         return True
-    is_password = "pass" in found[0].lower().removesuffix(value.lower())[:14]
-    if "quote" in found.re.groupindex or _IN_CAPITALS.match(found[0]) or found[0].startswith("--"):
+    is_password = "pass" in name.lower() or "pwd" in name.lower()
+    is_of_shell = re.match(r"[A-Z_]+=\S|--", found[0]) or found.string.endswith(
+        "--", 0, found.start()
+    )
+    if "quote" in found.re.groupindex or is_of_shell:
         # A token is also a word of a parser's, and a key can be the name of a setting.
         return is_password or (" " not in value and not re.fullmatch(r"[A-Za-z_.-]+", value))
-    return not _CODE.fullmatch(value)
+    if is_password:
+        return not _CODE.fullmatch(value) or bool(
+            _SETTING.match(found.string, found.start("secret"))
+        )
+    return len(value) >= 8 and not _CODE.fullmatch(value) and not value.replace("_", "").isalpha()
 
 
 def _stars(secret: str) -> str:

@@ -156,3 +156,10 @@ class Hooks:
             "permissionDecisionReason": reason,
         }
         return {"hookSpecificOutput": output}
+
+
+def texts_of_call(payload: Payload) -> list[str]:
+    """Return the texts that a tool was called with, such as a command or a path."""
+    call = payload.get("tool_input")
+    values = call.values() if isinstance(call, dict) else [call]
+    return [value for value in values if isinstance(value, str)]

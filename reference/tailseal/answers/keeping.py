@@ -29,10 +29,12 @@ def keep(
     agent: str | None,
     author: str,
     parent: str | None = None,
+    was_stopped: bool = False,
 ) -> None:
     """Keep an answer, unless it is too short for a piece of it to count, or too long.
 
-    `author` is what a model is told. With `parent`, a limit stopped it, and that session is to hear of it.
+    `author` is what a model is told. If a limit stopped the answer, the session `parent` is to hear of it,
+    or with `was_stopped`, whoever gets the answer.
     """
     size = len(data := text.encode("utf-8", "replace"))
     if not (parent or SMALLEST_PIECE < size <= LARGEST_ANSWER) or not make(folder):
@@ -46,6 +48,7 @@ def keep(
         "agent": agent,
         "author": author,
         "parent": parent,
+        "stopped": was_stopped,
         "bytes": size,
         "masked": masked.secrets,
         "anchors": _anchors(masked.text),

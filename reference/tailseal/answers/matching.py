@@ -19,10 +19,13 @@ from tailseal._support.text import count, escape
 from tailseal.answers.store import SMALLEST_PIECE, letters_of
 
 _MOST_BETWEEN_LINES = 64  # Letters, such as a line's number or a log's time.
+_SURE = 16  # A line of so many letters is not there by chance.
 _MOST_PLACES = 16  # At which one answer's start is tried in a text.
 _CHANCE = 8  # So many letters after a cut can match by chance.
 # A line, or a part of one between masks. A terminal does not show the line that opens a code block.
 _STRETCH = re.compile(r"(?m)^[ \t]*```\w*$|\*{4,}|((?:[^\n*]|\*{1,3}(?!\*))+)")
+
+_NOT_SHOWN = r"[\s`_|]|(?<!\*)\*{1,3}(?!\*)"  # Space, and Markdown's marks.
 
 Record = dict[str, Any]
 
@@ -65,7 +68,8 @@ def notes_on(
         is_explained = all(
             any(piece[_CHANCE:-_CHANCE] in b for b in better) for piece in one.letters
         )
-        if not (one.is_whole or is_explained or is_own(one.record)):
+        is_sound = one.is_whole and not one.record.get("stopped")
+        if not (is_sound or is_explained or is_own(one.record)):
             notes.append(_note(one, place))
     return notes
 
@@ -96,7 +100,8 @@ def _measure(record: Record, text: str, letters: str) -> _Found | None:
     ]
     head, stop = _reach(answer, stretches, record["anchors"][0], letters, is_reversed=False)
     if head == len(answer):
-        return _Found(record, record["bytes"], 0, [letters_of(answer)])
+        lost = _lost_after(answer, stretches[-1], text)
+        return _Found(record, record["bytes"] - lost, 0, [letters_of(answer)])
     head = _exactly(answer, text, head)
     rest = letters[stop:] if _size(answer[:head]) >= SMALLEST_PIECE else letters
     mirrored = [
@@ -111,6 +116,16 @@ def _measure(record: Record, text: str, letters: str) -> _Found | None:
     sizes = [size if (size := _size(end)) >= SMALLEST_PIECE else 0 for end in ends]
     pieces = [letters_of(end) for end, size in zip(ends, sizes, strict=True) if size]
     return _Found(record, sizes[0], sizes[1], pieces) if pieces else None
+
+
+def _lost_after(answer: str, last: _Stretch, text: str) -> int:
+    """Return how many bytes a text lacks that ends among the answer's last signs, or in its last credential."""
+    signs = re.match(r"[\W_]*", answer[last.start : last.stop][::-1])
+    end = last.stop - (signs.end() if signs else 0)
+    words = answer[max(end - 2 * _SURE, last.start) : end]
+    _, is_there, came = text.rpartition(words)
+    sizes = [len(re.sub(_NOT_SHOWN, "", one)) for one in (came, answer[end:])]
+    return max(_size(answer[end:]) - _size(came), 0) if is_there and sizes[0] < sizes[1] else 0
 
 
 def _reach(
@@ -130,9 +145,12 @@ def _walk(
     answer: str, stretches: list[_Stretch], letters: str, at: int, is_reversed: bool
 ) -> tuple[int, int]:
     """Follow the answer's stretches through `letters` from `at`, as far as they are there."""
-    done = stretches[0].start
+    done, as_walked = stretches[0].start, answer[::-1] if is_reversed else answer
+    prefix = None  # The most letters that have stood before a line. A short line may have no more.
     for wanted, start, stop in stretches:
-        slack = min(_CHANCE + len(wanted), _MOST_BETWEEN_LINES) + start - done
+        lines = as_walked.count("\n", done, start)
+        is_sure = prefix is None or len(wanted) >= _SURE
+        slack = start - done + lines * (_MOST_BETWEEN_LINES if is_sure else prefix or 0)
         if (found := letters.find(wanted, at, at + slack + len(wanted))) < 0:
             common = _common_length(wanted, letters, at)
 
@@ -146,6 +164,8 @@ def _walk(
 
             size = bisect_right(range(stop - start), common - 1, key=letters_in)
             return (start + size if common else done), at + common
+        if lines:
+            prefix = max(prefix or 0, (found - at - (start - done - 2 * lines)) // lines)
         at, done = found + len(wanted), stop
     return len(answer), at
 
@@ -171,10 +191,15 @@ def _size(text: str) -> int:
 
 def _note(found: _Found, place: str) -> str:
     record, ends = found.record, ["start"] * bool(found.head) + ["end"] * bool(found.tail)
+    stopped = "The output limit stopped that answer, so it is unfinished."
+    if found.is_whole:
+        return f"{place} holds an answer that {record['author']} gave. {stopped}"
+    where = _where(
+        record, f"{stopped} All that was said" if record.get("stopped") else "The whole answer"
+    )
     return (
         f"{place} holds {found.head + found.tail:,} of the {record['bytes']:,} bytes of an answer that "
-        f"{record['author']} gave: its {' and its '.join(ends)}, without the rest. "
-        + _where(record, "The whole answer")
+        f"{record['author']} gave: its {' and its '.join(ends)}, without the rest. {where}"
     )
 
 

@@ -78,15 +78,31 @@ def _is_stale(path: str) -> bool:
 
 
 def _has_died(path: str, deadline: float) -> bool:
-    """Wait until a mark goes, its agent ends or the time is up. Return whether the agent ended first."""
+    """Wait until a mark goes, its agent ends or the time is up. Return whether the agent ended first.
+
+    A script's commands share a group too. So a turn counts only if it went on while our agent ran.
+    """
     with suppress(FileNotFoundError, ValueError):
+        has_overlapped = os.stat(path).st_mtime >= _start_of(os.getppid())
         while time.monotonic() < deadline and not _is_stale(path):
             with open(path) as file:
                 agent = int(file.read())
+            if agent == os.getppid():
+                return False  # An earlier session of our own agent's.
             try:
                 os.kill(agent, 0)
             except ProcessLookupError:
                 os.unlink(path)  # This fails if its hook was just in time.
-                return True
+                return has_overlapped
+            has_overlapped = True
             time.sleep(0.02)
     return False
+
+
+def _start_of(process: int) -> float:
+    """Return when a process started, or 0 where /proc does not say."""
+    with suppress(OSError, AttributeError), open(f"/proc/{process}/stat", "rb") as file:
+        ticks = int(file.read().rpartition(b")")[2].split()[19]) + 1  # Since the boot.
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+        return time.time() - age
+    return 0

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 from tailseal._support.ids import is_valid_id
 from tailseal.agents import VENDORS_THAT_PRINT_FIRST
-from tailseal.agents.hooks import Event, Hooks, Payload
+from tailseal.agents.hooks import Event, Hooks, Payload, texts_of_call
 from tailseal.answers.pipes import end_turn, mark_turn, others_in_pipeline, wait_for
 from tailseal.answers.store import folder_for, recent, session_key
 
 # These show a proved text a page or a part at a time, and say so themselves.
-_OUR_READERS = r"tailseal\S{0,2}[ _](?:mail[ _]check|handoff|open)\b|tailseal_+handoff_|\.tailseal/(?:answers|handoff)/"
+_OUR_TOOLS = r"tailseal\S{0,2}_(?:mail_check|open\b|handoff)"
+_OUR_COMMANDS = (
+    r"(?:^|[;&|(\n]|-m )\s*(?:\w+=\S* +)*(?:\S*/)?tailseal['\"]? (?:mail check|handoff|open)\b"
+    r"|\.tailseal/(?:answers|handoff)/"
+)
 _SENDER_DIED = (
     "an agent in the same pipeline ended before it had finished its answer. If this prompt is that "
     "answer, it lacks its end, which was never kept."
@@ -39,6 +42,7 @@ def keep_answer(
         parent=session_key(vendor, {**payload, "agent_id": ""})
         if is_subagent and was_stopped
         else None,
+        was_stopped=was_stopped and not is_subagent,
     )
 
     if not is_subagent:
@@ -55,8 +59,13 @@ def notes_on_answers(vendor: str, payload: Payload, text: str, place: str) -> li
         return notes
     from tailseal.answers.matching import news_for, notes_on
 
-    call = f"{payload.get('tool_name')} {json.dumps(payload.get('tool_input'))}"
     notes += news_for(session, records)
-    if re.search(_OUR_READERS, call) or _HANDOFF_PART in text:
+    if _calls_our_reader(payload) or _HANDOFF_PART in text:
         return notes
     return notes + notes_on(text, records, lambda record: record["session"] == session, place)
+
+
+def _calls_our_reader(payload: Payload) -> bool:
+    return bool(re.search(_OUR_TOOLS, str(payload.get("tool_name")))) or any(
+        re.search(_OUR_COMMANDS, value) for value in texts_of_call(payload)
+    )

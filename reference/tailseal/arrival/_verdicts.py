@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tailseal._support.text import count, escape
 from tailseal.agents.hooks import LONGEST_VERDICT, START, Payload, Shown
 from tailseal.agents.shown import encoded, has_trace
-from tailseal.arrival._excerpts import lengths_in_sound_files
+from tailseal.arrival._excerpts import SoundFiles
 from tailseal.arrival._mentions import Mentions, Tone
 from tailseal.damage import diagnose
 from tailseal.damage.explaining import what_happened
@@ -122,16 +122,19 @@ def verdict_on(shown: Shown, place: str, payload: Payload) -> Verdicts:
         )
     damaged = [message for message in messages if message.verdict is not Verdict.INTACT]
     # A file that the agent itself has cut short is not an excerpt that the model asked for.
-    sound = lengths_in_sound_files(payload, shown.text) if damaged and not shown.uncut else set()
-    excerpts = [one for one in damaged if one.declared_bytes in sound]
-    examples = [one for one in damaged if one.may_be_example and one.declared_bytes not in sound]
-    damaged = [one for one in damaged if not one.may_be_example and one.declared_bytes not in sound]
+    sound = SoundFiles(payload, shown.text) if damaged and not shown.uncut else None
+    excerpts, examples, real = list[SealedMessage](), list[SealedMessage](), list[SealedMessage]()
+    for one in damaged:
+        if sound and sound.hold(one.line, one.declared_bytes, has_start=one.cause != "head-lost"):
+            excerpts.append(one)
+        else:
+            (examples if one.may_be_example else real).append(one)
     whole = [message for message in messages if message.verdict is Verdict.INTACT]
     sizes = Counter(message.group for message in whole if message.group)
     groups = {group: size for group, size in sizes.items() if size > 1}
     lacking = [group for group in groups if not group.report()]
     # What is damaged comes first, since there may be no room for all.
-    lines = [_line_for_damaged(message, place, shown) for message in damaged]
+    lines = [_line_for_damaged(message, place, shown) for message in real]
     lines += [_line_for_group(group, groups[group], place, shown) for group in lacking]
     alarms = len(lines)
     lines += [_line_for_examples(examples, place)] if examples else []

@@ -256,10 +256,76 @@ def test_a_prompt_waits_for_a_sender_that_prints_before_its_hook_has_run(ending,
         Path(name).write_text(json.dumps(event))
     run_hook = '"$0" -m tailseal hook run --vendor'
     last = f"{run_hook} gemini < answer" if ending == "answer" else "true"
-    sender = f"{run_hook} gemini < begin; exec >&-; sleep 1; {last}; true"
+    sender = f"sleep 0.3; {run_hook} gemini < begin; exec >&-; sleep 1; {last}; true"
     script = f"({sender}) | (cat; {run_hook} claude < receive; true)"
     assert words in ok(run(["sh", "-c", script, sys.executable])).decode()
     assert list(STORE.glob("turn-*")) == []
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="there is no /proc")
+def test_a_turn_that_an_earlier_command_of_a_script_left_is_not_blamed():
+    Path("begin").write_text(json.dumps({"hook_event_name": "BeforeAgent", "prompt": "Plan."}))
+    Path("next").write_text(json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": ANSWER}))
+    run_hook = '"$0" -m tailseal hook run --vendor'
+    script = f"({run_hook} gemini < begin; true); sleep 0.1; ({run_hook} claude < next; true); true"
+    assert ok(run(["sh", "-c", script, sys.executable])) == b""
+    assert list(STORE.glob("turn-*")) == []
+
+
+PLAN = "This is the plan that we agreed on for the whole of the release.\n\n## Risks\n\n" + "".join(
+    f"Step {number} is to check the backups once more.\n\n\nOK\n" for number in range(30)
+)
+
+
+@pytest.mark.parametrize("prefix", ["docs/plan.md:{}:", "2026-12-31T10:00:00.000Z INFO worker-{} "])
+def test_a_long_prefix_before_short_lines_hides_neither_a_whole_copy_nor_a_piece(prefix):
+    answers(PLAN)
+    lines = [prefix.format(n) + line for n, line in enumerate(PLAN.splitlines(True))]
+    assert told("".join(lines)) == ""
+    assert "its start, without the rest" in told("".join(lines[:-9]))
+
+
+@pytest.mark.parametrize(
+    "end, lost, after",
+    [
+        (f"The key is {KEY}", 40, ""),
+        (f"The key is {KEY}", len(KEY), ""),
+        ('{"steps": [{"last": "go"}]}', 4, ""),
+        ("Do\nNOT\ndeploy.", 14, "Do not forget. NOT a test. Please deploy."),
+    ],
+)
+def test_a_cut_of_the_very_end_is_told(end, lost, after):
+    answers(text := PLAN + end)
+    assert told(text) == told(f"{text}\n") == ""
+    assert f"of the {len(text):,} bytes" in told(text[:-lost] + after)
+
+
+def test_marks_that_a_terminal_does_not_show_are_no_loss():
+    answers(f"{PLAN}**All done.**\n```")
+    assert told(f"{PLAN}**All done.") == ""
+
+
+def test_an_answer_that_the_limit_stopped_is_not_called_whole():
+    hook("Stop", "a", "opencode", last_assistant_message=PLAN, stopped_by_limit=True)
+    for text in (PLAN, PLAN[:900]):
+        said = told(text)
+        assert ("so it is unfinished" in said, "whole answer" in said) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "command, is_told",
+    [
+        ('claude -p "Review tailseal handoff design" | head -c 900', True),
+        ("cd app && python -m tailseal mail check", False),
+        ("/usr/bin/tailseal open plan.sealed | head", False),
+    ],
+)
+def test_only_a_call_of_our_readers_is_exempt_and_no_mention_of_them(command, is_told):
+    answers(PLAN)
+    said = hook(
+        "PostToolUse", tool_input={"command": command}, tool_response={"stdout": PLAN[:900]}
+    )
+    assert bool(said) == is_told
 
 
 def test_with_no_piece_to_find_the_command_imports_no_more():
@@ -310,6 +376,19 @@ def test_an_answer_that_was_stored_is_still_matched(monkeypatch):
         ('{"password": "', "swordfish", '"}'),
         ("password = '", "correcthorse", "'"),
         ("password: ", "hunter2", "\n"),
+        ("aws_secret_access_key = ", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "\n"),
+        ("AWS_SECRET_ACCESS_KEY=", "/JalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "\n"),
+        ("password    = ", "Tr0ub4dor3", "\n"),
+        ("  POSTGRES_PASSWORD: ", "supersecret", "\n"),
+        ("db_password=", "hunter", " # The old one."),
+        ("password:  ", "84629173", ""),
+        ("**Password:** `", "Tr0ub4dor3", "`"),
+        ("`password`: `", "swordfish", "`."),
+        ("postgres://u:", "%40Tr0ub4dor", "@db/x"),
+        ("DB_PASSWORD='", "$ecret123x", "'"),
+        ("PASSWORD=", "Tr0ub&4dor3x", "&&ls"),
+        ("/login?password=", "hunter2", "&user=me"),
+        ("mysql --password ", "swordfish", " db"),
         ("mysql --password=", "swordfish", " db"),
         ("Authorization: Bearer ", "abc.def-123456", "'"),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\n", "MIIE" * 16, "\n-----END RSA PRIVATE KEY-----"),
@@ -320,9 +399,24 @@ def test_a_credential_is_masked(before, secret, after):
     assert mask(before + secret + after) == (before + "*" * len(secret) + after, 1)
 
 
+@pytest.mark.parametrize("prefix", ["> ", "12: ", "2026-12-31 app | "])
+def test_a_private_key_is_masked_behind_a_prefix(prefix):
+    key = (
+        "-----BEGIN PRIVATE"
+        + " KEY-----\n"
+        + ("MIIE" * 16 + "\n") * 3
+        + "-----END PRIVATE KEY-----"
+    )
+    masked = mask(textwrap.indent(key, prefix))
+    assert ("MIIE" in masked.text, masked.secrets) == (False, 1)
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "password = new_password\npassword: SecretStr\npassword: string\nself.password = password\n",
+        "token = b64encode(raw)\nif password == other2:\ntoken = tokens\nsecret = args.secret2\n",
+        "password: /run/secrets/db\nPASSWORD=%PASSWORD%\npassword: $db_password\n",
         'password = os.environ["PASSWORD"]; connect(password=password, token=self.token)',
         "def login(password: str, token: Token | None = None): token = lexer.next_token()",
         "API_KEY=$API_KEY TOKEN=${TOKEN} password: <yours> max_tokens=4096 pad_token='<pad>'",

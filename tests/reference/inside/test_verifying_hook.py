@@ -411,7 +411,15 @@ def test_a_stream_or_a_set_gets_the_verdict_of_the_whole():
 
 
 @pytest.mark.parametrize(
-    "command", ["head -n 30 'a note.txt'", "tail -n 30 'a note.txt'", "grep -r -A30 BEGIN ."]
+    "command",
+    [
+        "head -n 30 'a note.txt'",
+        "tail -n 30 'a note.txt'",
+        "grep -r -A30 BEGIN .",
+        "head -n 30 *.txt",
+        'head -n 30 "$PWD/a note.txt"',
+        "mkdir -p d; mv *.txt d/moved; cd d && head -n 30 moved",
+    ],
 )
 def test_an_excerpt_of_a_sound_file_is_no_reason_to_ask_again(command):
     def said_of(content):
@@ -423,3 +431,14 @@ def test_an_excerpt_of_a_sound_file_is_no_reason_to_ask_again(command):
     said = said_of(WHOLE)
     assert (is_calm(said), "The file itself is sound" in said) == (True, True)
     assert "resend" in said_of(WHOLE.replace("Step 20", "Stop 20"))
+
+
+def test_another_message_of_the_same_length_is_no_excerpt_of_a_sound_file():
+    Path("sound").write_text(WHOLE)
+    other = seal(BODY.upper().encode()).decode()
+    call = {
+        "tool_input": {"command": "cat sound; ./fetch"},
+        "tool_response": {"stdout": WHOLE + other[:600]},
+    }
+    said = told("claude", {"hook_event_name": "PostToolUse", **call})
+    assert ("resend" in said, "is sound" in said) == (True, False)
