@@ -147,6 +147,7 @@ class _Step(NamedTuple):
     repeats: str = ""  # "reply" or "item", if `text` is all of that so far.
     has_more: bool = False  # Than text, such as a tool call's arguments.
     begins: bool = False
+    is_whole: bool = False  # It is a reply, and no event.
 
 
 class _Progress:
@@ -155,24 +156,28 @@ class _Progress:
     def __init__(self) -> None:
         self._texts: list[str] = []
         self._half = ""  # The first half of a surrogate pair, whose second is in the next event.
-        self._starts = {"reply": 0, "item": 0}  # Where the current one starts in `_texts`.
-        self._has_begun = self._is_finished = False
+        self._start = 0  # Of the current reply, in `_texts`.
+        self._has_begun = self._has_deltas = self._has_whole = self._is_finished = False
         self._failure: str | None = None
 
     def take(self, event: object) -> str:
         """Return the text that an event adds."""
         step = _step_of(event := _parsed(event)) or _Step()
+        if step.is_whole and self._has_whole:
+            raise TypeError("these are several replies; give one alone")
+        self._has_whole |= step.is_whole
         if step.begins:
             if self._has_begun and not self._is_finished:
                 self._failure = self._failure or "events-lost"
-            self._has_begun, self._starts = True, dict.fromkeys(self._starts, len(self._texts))
+            self._has_begun, self._has_deltas, self._start = True, False, len(self._texts)
         text = self._new_text(step)
         # An enum has its word as its value.
         reason = str(getattr(step.reason, "value", step.reason) or "")
         if reason in _FINISHED.get(step.field, ()):
             self._is_finished = True
         elif reason:
-            self._failure = self._failure or reason
+            # An item's "incomplete" comes before the reply's own word, which says more.
+            self._failure = reason if self._failure in (None, "incomplete") else self._failure
         elif text or step.has_more or step.begins:
             self._is_finished = False  # It went on, so it has to end again.
         if _get(event, "error"):
@@ -185,10 +190,14 @@ class _Progress:
     def _new_text(self, step: _Step) -> str:
         """Return a step's text, without what earlier events have given of it."""
         if not (step.repeats and step.text):
+            self._has_deltas |= bool(step.text)
             return step.text
-        so_far, text = "".join(self._texts[self._starts[step.repeats] :]), _paired(step.text)
-        self._starts["item"] = len(self._texts) + 1
-        if text.startswith(so_far):
+        if step.repeats == "item" and not self._has_deltas:
+            return step.text
+        so_far, text = "".join(self._texts[self._start :]), _paired(step.text)
+        if step.repeats == "item" and text in so_far:
+            return ""
+        if step.repeats == "reply" and text.startswith(so_far):
             self._half = ""
             return text[len(so_far) :]
         self._failure = self._failure or "events-lost"
@@ -234,6 +243,10 @@ def _text_in(content: object) -> str:
 def _step_of(event: Any) -> _Step | None:
     """Read one event, or a whole reply, of any of the APIs. Return None if it is none of theirs."""
     kind = _get(event, "type")
+    if (role := _get(event, "role")) not in (None, "assistant", "model"):
+        raise TypeError(
+            f"a message with the role {role!r} is no model's reply; give the reply alone"
+        )
     if _get(event, "choices") is not None:
         return _of_chat(event)
     if _get(event, "candidates") is not None or _get(event, "prompt_feedback") is not None:
@@ -241,7 +254,7 @@ def _step_of(event: Any) -> _Step | None:
     if _get(event, "response_metadata") is not None:
         return _of_langchain(event)
     if _get(event, "output") is not None and _get(event, "status") is not None:
-        return _of_response(event)
+        return _of_response(event)._replace(is_whole=True)
     if kind == "error" or (isinstance(event, Mapping) and event.get("error")):
         return _Step(reason="error")
     if not isinstance(kind, str):
@@ -249,15 +262,8 @@ def _step_of(event: Any) -> _Step | None:
     # These wrap one of the above: OpenAI's helper for chat, and LangChain's two ways to save a message.
     if inner := {"chunk": "chunk", "constructor": "kwargs", "ai": "data"}.get(kind):
         return _step_of(_get(event, inner))
-    if kind in ("response.completed", "response.incomplete", "response.failed"):
-        return _of_response(_get(event, "response"))
-    if kind == "response.output_text.delta":
-        return _Step(_text_in(_get(event, "delta")))
-    if kind == "response.output_item.done":
-        return _of_items([_get(event, "item")])._replace(repeats="item", has_more=True)
-    if kind.startswith("response."):
-        return _Step(has_more=kind.endswith((".added", ".delta")), begins=kind.endswith(".created"))
-    return _of_anthropic(event, kind)
+    of_api = _of_response_event if kind.startswith("response.") else _of_anthropic
+    return of_api(event, kind)
 
 
 def _only(choices: Any) -> Any:
@@ -273,7 +279,18 @@ def _of_chat(event: Any) -> _Step:
     reason = "refusal" if _get(message, "refusal") else _get(choice, "finish_reason")
     text = _text_in(_get(message, "content") or _get(choice, "text"))
     has_call = bool(_get(message, "tool_calls") or _get(message, "function_call"))
-    return _Step(text, reason, "finish_reason", has_more=has_call)
+    is_whole = not _get(choice, "delta") and bool(message)
+    return _Step(text, reason, "finish_reason", has_more=has_call, is_whole=is_whole)
+
+
+def _of_response_event(event: Any, kind: str) -> _Step:
+    if kind in ("response.completed", "response.incomplete", "response.failed"):
+        return _of_response(_get(event, "response"))
+    if kind == "response.output_text.delta":
+        return _Step(_text_in(_get(event, "delta")))
+    if kind == "response.output_item.done":
+        return _of_items([_get(event, "item")])._replace(repeats="item", has_more=True)
+    return _Step(has_more=kind.endswith((".added", ".delta")), begins=kind.endswith(".created"))
 
 
 def _of_response(response: Any) -> _Step:
@@ -293,7 +310,8 @@ def _of_items(items: Any) -> _Step:
 
 def _of_anthropic(event: Any, kind: str) -> _Step:
     if kind == "message":
-        return _Step(_text_in(_get(event, "content")), _get(event, "stop_reason"), "stop_reason")
+        text = _text_in(_get(event, "content"))
+        return _Step(text, _get(event, "stop_reason"), "stop_reason", is_whole=True)
     if kind == "message_delta":
         return _Step("", _get(event, "delta", "stop_reason"), "stop_reason")
     holder = {"content_block_start": "content_block", "content_block_delta": "delta"}.get(kind)
@@ -313,7 +331,9 @@ def _of_gemini(event: Any) -> _Step:
 
 
 def _of_langchain(message: Any) -> _Step:
-    if (kind := _get(message, "type")) not in (None, "ai", "AIMessageChunk"):
+    if (kind := _get(message, "type")) not in (None, "ai", "AIMessageChunk") and not _get(
+        message, "role"
+    ):
         raise TypeError(f"a message of the type {kind!r} is no model's reply; give the reply alone")
     text, facts = _text_in(_get(message, "content")), _get(message, "response_metadata")
     if _get(message, "additional_kwargs", "refusal"):
@@ -322,4 +342,6 @@ def _of_langchain(message: Any) -> _Step:
     given = [_get(facts, "incomplete_details", "reason"), *(_get(facts, name) for name in _FIELDS)]
     reasons = sorted(filter(None, given), key=lambda reason: reason in _FINISHED["any"])
     has_call = bool(_get(message, "tool_call_chunks") or _get(message, "tool_calls"))
-    return _Step(text, reasons[0] if reasons else None, "any", has_more=has_call)
+    return _Step(
+        text, reasons[0] if reasons else None, "any", has_more=has_call, is_whole=kind == "ai"
+    )

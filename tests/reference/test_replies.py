@@ -185,3 +185,32 @@ def test_a_conversation_is_no_reply():
 def test_a_number_is_no_text_to_receive():
     with pytest.raises(TypeError):
         receive(5)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"type": "message", "role": "user", "content": "Why?"},
+        {"type": "ai", "content": "Do not", "response_metadata": {}},
+        RECORDED["chat-stop-whole"]["reply"],
+    ],
+)
+def test_nor_is_a_reply_behind_another_message(first):
+    with pytest.raises(TypeError, match="alone"):
+        tailseal.seal_reply([first, RECORDED["chat-stop-whole"]["reply"]])
+
+
+def test_items_may_be_interleaved_and_a_cut_one_does_not_hide_the_reason():
+    def events(status, response):
+        for text in "AB":
+            yield {"type": "response.output_text.delta", "delta": text}
+        for text in "AB":
+            item = {"type": "message", "status": status, "content": [{"text": text}]}
+            yield {"type": "response.output_item.done", "item": item}
+        yield {"type": f"response.{status}", "response": {"status": status, **response}}
+
+    assert tailseal.check_reply(events("completed", {})) == "AB"
+    with pytest.raises(UnfinishedError, match="max_output_tokens"):
+        tailseal.check_reply(
+            events("incomplete", {"incomplete_details": {"reason": "max_output_tokens"}})
+        )

@@ -30,7 +30,7 @@ _TOKENS = [
 _NAME = r"(?i:password|passwd|passphrase|_pwd|_pass|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_-]?key|token)"
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
 # The name can be quoted, or marked up as Markdown.
-_ASSIGNED = rf"(?P<name>{_NAME})\\?[\"'`*]{{0,3}}[ \t]{{0,40}}(?::=|=>?|:)(?:\*\*)?[ \t]{{0,40}}"
+_ASSIGNED = rf"(?P<name>{_NAME})\\?[\"'`*]{{0,3}}(?P<sign>[ \t]{{0,40}}(?::=|=>?|:(?!:)))(?:\*\*)?[ \t]{{0,40}}"
 _BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,200})"
 # The group `secret` is what gets masked. A name that an escaped line end precedes still starts a word.
 _FORMS = [
@@ -42,21 +42,22 @@ _FORMS = [
     r"://[^\s/:@\"']{0,200}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
     r"(?i:\bauthorization\b\W{1,5}(?:bearer|basic|token) )(?P<secret>[\w.~+/=-]{8,})",
     r"hooks\.slack\.com/services/\w+/\w+/(?P<secret>\w{20,})",
-    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?P<secret>[^\"'`\n\\]{{4,200}})\\?(?P=quote)",
+    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![\s,)])(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,200}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
     rf"(?P<name>--password) {_BARE}",
 ]
 # A variable, a template, a path or a word such as None is code, and no secret.
 _PLACEHOLDER = re.compile(
-    r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
-    r"|(?i:none|null|true|false|x+|\.+)\Z"
+    r"[<{*(\[&]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
+    r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
 )
-_CODE = re.compile(
-    r"[A-Za-z_]\w*(?:(?:\.\w+)*[(\[<].*|(?:\.[A-Za-z_]\w*)+[)\]}]*)|(?:[A-Za-z_]+|[0-9]+)[)\]}:.?!]*"
-)
-# A plain word that ends a line is a setting's value, unless it is a type or a variable.
+_AFTER_A_NAME = r"(?:(?:\??\.#?|::|->)\w+)*(?:[(\[<].*|[)\]}:.?!]*)"
+_CODE = re.compile(rf"!?[A-Za-z_]+{_AFTER_A_NAME}|[0-9_]+[)\]}}]*")
+# Spaces around the sign are mostly a program's, so there a name with a digit can be code too.
+_SPACED_CODE = re.compile(rf"(?:[a-z0-9]+_[a-z_]+|[A-Za-z_]\w*(?=\(|\.[a-z_]+\b)){_AFTER_A_NAME}")
+# A plain word that ends a line is a setting's value, unless it is a type or the setting's own name.
 _SETTING = re.compile(
-    r"(?!(?i:string|bytes|text|required|optional|pass(?:word|wd|phrase))\b|\w+(?:Str|String|Password)\b)"
+    r"(?!(?i:pass(?:word|wd|phrase))\b|\w+(?:Str|String|Password)\b)"
     r"[A-Za-z0-9]+(?=[ \t\r]*(?:\n|\\[rn]|\Z| #))"
 )
 
@@ -89,14 +90,17 @@ def _is_secret(found: re.Match[str]) -> bool:
     is_of_shell = re.match(r"[A-Z_]+=\S|--", found[0]) or found.string.endswith(
         "--", 0, found.start()
     )
-    if "quote" in found.re.groupindex or is_of_shell:
+    if found.groupdict().get("quote", "`") != "`" or is_of_shell:
         # A token is also a word of a parser's, and a key can be the name of a setting.
         return is_password or (" " not in value and not re.fullmatch(r"[A-Za-z_.-]+", value))
-    if is_password:
-        return not _CODE.fullmatch(value) or bool(
-            _SETTING.match(found.string, found.start("secret"))
-        )
-    return len(value) >= 8 and not _CODE.fullmatch(value) and not value.replace("_", "").isalpha()
+    if "quote" in found.re.groupindex and is_password:
+        return True
+    is_spaced = found["sign"].startswith((" ", "\t"))
+    if is_password and not is_spaced and _SETTING.match(found.string, found.start("secret")):
+        return True
+    is_code = _CODE.fullmatch(value) or (is_spaced and _SPACED_CODE.fullmatch(value))
+    # Without a digit, it can be the words of a remark, or a file's name.
+    return not is_code and (is_password or len(value) >= 32 or bool(re.search("[0-9]", value)))
 
 
 def _stars(secret: str) -> str:

@@ -25,7 +25,7 @@ _CHANCE = 8  # So many letters after a cut can match by chance.
 # A line, or a part of one between masks. A terminal does not show the line that opens a code block.
 _STRETCH = re.compile(r"(?m)^[ \t]*```\w*$|\*{4,}|((?:[^\n*]|\*{1,3}(?!\*))+)")
 
-_NOT_SHOWN = r"[\s`_|]|(?<!\*)\*{1,3}(?!\*)"  # Space, and Markdown's marks.
+_NOT_SHOWN = r"[\s`_|]|-{3,}|(?<!\*)\*{1,3}(?!\*)"  # Space, and Markdown's marks.
 
 Record = dict[str, Any]
 
@@ -109,7 +109,7 @@ def _measure(record: Record, text: str, letters: str) -> _Found | None:
         for one in reversed(stretches)
     ]
     tail, _ = _reach(answer, mirrored, record["anchors"][1][::-1], rest[::-1], is_reversed=True)
-    tail = _exactly(answer[::-1], text[::-1], tail)
+    tail = tail if tail == len(answer) else _exactly(answer[::-1], text[::-1], tail)
     ends = answer[:head], answer[len(answer) - tail :]
     if not letters_of(answer[head : len(answer) - tail]):
         return _Found(record, record["bytes"], 0, [letters_of(answer)])
@@ -146,11 +146,11 @@ def _walk(
 ) -> tuple[int, int]:
     """Follow the answer's stretches through `letters` from `at`, as far as they are there."""
     done, as_walked = stretches[0].start, answer[::-1] if is_reversed else answer
-    prefix = None  # The most letters that have stood before a line. A short line may have no more.
+    prefix = None  # The most letters that have stood before a line. A short line may have few more.
     for wanted, start, stop in stretches:
         lines = as_walked.count("\n", done, start)
         is_sure = prefix is None or len(wanted) >= _SURE
-        slack = start - done + lines * (_MOST_BETWEEN_LINES if is_sure else prefix or 0)
+        slack = start - done + lines * (_MOST_BETWEEN_LINES if is_sure else 2 * (prefix or 1))
         if (found := letters.find(wanted, at, at + slack + len(wanted))) < 0:
             common = _common_length(wanted, letters, at)
 

@@ -12,10 +12,11 @@ from tailseal.answers.store import folder_for, recent, session_key
 
 # These show a proved text a page or a part at a time, and say so themselves.
 _OUR_TOOLS = r"tailseal\S{0,2}_(?:mail_check|open\b|handoff)"
-_OUR_COMMANDS = (
-    r"(?:^|[;&|(\n]|-m )\s*(?:\w+=\S* +)*(?:\S*/)?tailseal['\"]? (?:mail check|handoff|open)\b"
-    r"|\.tailseal/(?:answers|handoff)/"
-)
+_OUR_COMMANDS = r"tailseal['\"]? (?:mail check|handoff|open)\b"
+_OUR_FILES = r"\.tailseal/(?:answers|handoff)/"
+# A here-document, or quoted words that no shell is given to run.
+_PROSE = r"""(?s)<<.*|(?P<run>sh -l?c )?(?:'[^']*'|"[^"]*")"""
+_LONGEST_CALL = 4096
 _SENDER_DIED = (
     "an agent in the same pipeline ended before it had finished its answer. If this prompt is that "
     "answer, it lacks its end, which was never kept."
@@ -66,6 +67,11 @@ def notes_on_answers(vendor: str, payload: Payload, text: str, place: str) -> li
 
 
 def _calls_our_reader(payload: Payload) -> bool:
-    return bool(re.search(_OUR_TOOLS, str(payload.get("tool_name")))) or any(
-        re.search(_OUR_COMMANDS, value) for value in texts_of_call(payload)
+    call = payload.get("tool_input")
+    command = str(call.get("command") if isinstance(call, dict) else call)[:_LONGEST_CALL]
+    command = re.sub(_PROSE, lambda one: one[0] * bool(one["run"] or " " not in one[0]), command)
+    return bool(
+        re.search(_OUR_TOOLS, str(payload.get("tool_name")))
+        or re.search(_OUR_COMMANDS, command)
+        or any(re.search(_OUR_FILES, text[:_LONGEST_CALL]) for text in texts_of_call(payload))
     )

@@ -58,7 +58,7 @@ def _named_files(payload: Payload, text: str) -> list[str]:
     words = ["".join(word) for one in values for word in re.findall(_WORD, one[:4096])]
     files: list[str] = []
     for word in dict.fromkeys([*values, *words, *re.findall(_SEARCH_HIT, text)[:_MOST_FILES]]):
-        if "\0" in word or len(word) > 4096:
+        if len(word) > 4096 or not word.isprintable():
             continue
         name = os.path.expanduser(os.path.expandvars(re.sub(r"\$\{?PWD\}?", lambda _: here, word)))
         for folder in folders[:_MOST_FILES]:

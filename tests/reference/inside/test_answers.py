@@ -300,8 +300,16 @@ def test_a_cut_of_the_very_end_is_told(end, lost, after):
     assert f"of the {len(text):,} bytes" in told(text[:-lost] + after)
 
 
+def test_a_numbered_copy_with_a_short_first_line_is_whole():
+    answers(
+        text
+        := f"# Summary\n\nThis passes a conversation from one agent, the *source*, to another.\n{PLAN}"
+    )
+    assert told("".join(f"{n}\t{line}" for n, line in enumerate(text.splitlines(True)))) == ""
+
+
 def test_marks_that_a_terminal_does_not_show_are_no_loss():
-    answers(f"{PLAN}**All done.**\n```")
+    answers(f"{PLAN}**All done.**\n```\n---")
     assert told(f"{PLAN}**All done.") == ""
 
 
@@ -316,6 +324,8 @@ def test_an_answer_that_the_limit_stopped_is_not_called_whole():
     "command, is_told",
     [
         ('claude -p "Review tailseal handoff design" | head -c 900', True),
+        ("claude -p <<EOF | head\ntailseal handoff is new. Review it.\nEOF", True),
+        ('bash -lc "uv run tailseal mail check"', False),
         ("cd app && python -m tailseal mail check", False),
         ("/usr/bin/tailseal open plan.sealed | head", False),
     ],
@@ -389,6 +399,10 @@ def test_an_answer_that_was_stored_is_still_matched(monkeypatch):
         ("PASSWORD=", "Tr0ub&4dor3x", "&&ls"),
         ("/login?password=", "hunter2", "&user=me"),
         ("mysql --password ", "swordfish", " db"),
+        ("api_key=", "ab12cd34.Ef56gh78Ij90", ""),
+        ("password=", "Tr0ub4dor(3", ""),
+        ("password='", "p`ssw0rd!", "'"),
+        ("token=", "abc123", ""),
         ("mysql --password=", "swordfish", " db"),
         ("Authorization: Bearer ", "abc.def-123456", "'"),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\n", "MIIE" * 16, "\n-----END RSA PRIVATE KEY-----"),
@@ -417,6 +431,11 @@ def test_a_private_key_is_masked_behind_a_prefix(prefix):
         "password = new_password\npassword: SecretStr\npassword: string\nself.password = password\n",
         "token = b64encode(raw)\nif password == other2:\ntoken = tokens\nsecret = args.secret2\n",
         "password: /run/secrets/db\nPASSWORD=%PASSWORD%\npassword: $db_password\n",
+        "let token = Token::new(x); Password::new(x); fn f(password: &str) {}\npassword: bool\n",
+        "password = user?.password; token = this.#token; token = !isExpired; token = lexer->next;",
+        "self.password = value\nfirst_pass = results\naccess_token = oauth2_token\nmax_token = 1_000\n",
+        "- **Token**: short-lived JWT\n- `password`: `string`\n- `token`: `auth/token.py`\n",
+        'print("password: " + hidden + "!")',
         'password = os.environ["PASSWORD"]; connect(password=password, token=self.token)',
         "def login(password: str, token: Token | None = None): token = lexer.next_token()",
         "API_KEY=$API_KEY TOKEN=${TOKEN} password: <yours> max_tokens=4096 pad_token='<pad>'",

@@ -442,3 +442,9 @@ def test_another_message_of_the_same_length_is_no_excerpt_of_a_sound_file():
     }
     said = told("claude", {"hook_event_name": "PostToolUse", **call})
     assert ("resend" in said, "is sound" in said) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["cat ~\ud800x/*", "cat ~a\0b"])
+def test_a_word_that_can_be_no_files_name_hides_no_cut(command):
+    call = {"tool_input": {"command": command}, "tool_response": {"stdout": CUT}}
+    assert "resend" in told("claude", {"hook_event_name": "PostToolUse", **call})
