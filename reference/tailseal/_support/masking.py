@@ -22,15 +22,22 @@ _TOKENS = [
     r"AIza[\w-]{35}",  # Google.
     r"(?:ya29\.|GOCSPX-)[\w.-]{20,}",
     r"(?:xai-|gsk_|hf_|npm_|pplx-|dop_v1_|shpat_|r8_)[A-Za-z0-9]{30,}",
+    r"hv[sb]\.[\w-]{24,}",  # Vault.
     r"pypi-AgE[\w-]{40,}",
     r"SG\.[\w-]{16,}\.[\w-]{30,}",  # SendGrid.
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
-_NAME = r"(?i:password|passwd|passphrase|_pwd|_pass|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_-]?key|token)"
+_NAME = (
+    r"(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key)"
+)
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
-# The name can be quoted, or marked up as Markdown.
-_ASSIGNED = rf"(?P<name>{_NAME})\\?[\"'`*]{{0,3}}(?P<sign>[ \t]{{0,40}}(?::=|=>?|:(?!:)))(?:\*\*)?[ \t]{{0,40}}"
+# The name can be quoted, be marked up as Markdown, or have a type.
+_ASSIGNED = (
+    rf"(?P<name>{_NAME})\\?[\"'`*\]]{{0,3}}(?:: (?i:str|string)(?= =))?"
+    r"(?P<sign>[ \t]{0,40}(?::=|=>?|:(?!:)))(?:\*\*)?[ \t]{0,40}"
+)
 _BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,200})"
 # The group `secret` is what gets masked. A name that an escaped line end precedes still starts a word.
 _FORMS = [
@@ -42,24 +49,21 @@ _FORMS = [
     r"://[^\s/:@\"']{0,200}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
     r"(?i:\bauthorization\b\W{1,5}(?:bearer|basic|token) )(?P<secret>[\w.~+/=-]{8,})",
     r"hooks\.slack\.com/services/\w+/\w+/(?P<secret>\w{20,})",
-    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![\s,)])(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,200}})\\?(?P=quote)",
+    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,200}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
     rf"(?P<name>--password) {_BARE}",
 ]
 # A variable, a template, a path or a word such as None is code, and no secret.
 _PLACEHOLDER = re.compile(
-    r"[<{*(\[&]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
+    r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
 )
-_AFTER_A_NAME = r"(?:(?:\??\.#?|::|->)\w+)*(?:[(\[<].*|[)\]}:.?!]*)"
-_CODE = re.compile(rf"!?[A-Za-z_]+{_AFTER_A_NAME}|[0-9_]+[)\]}}]*")
+_AFTER_A_NAME = r"(?:(?:\??\.#?|::|->)(?![0-9]{3})\w+)*(?:[(\[<].*|[)\]}:.?!]*)"
+_CODE = re.compile(rf"[!&]?[A-Za-z_]+{_AFTER_A_NAME}|[0-9_]+[)\]}}]*")
 # Spaces around the sign are mostly a program's, so there a name with a digit can be code too.
 _SPACED_CODE = re.compile(rf"(?:[a-z0-9]+_[a-z_]+|[A-Za-z_]\w*(?=\(|\.[a-z_]+\b)){_AFTER_A_NAME}")
-# A plain word that ends a line is a setting's value, unless it is a type or the setting's own name.
-_SETTING = re.compile(
-    r"(?!(?i:pass(?:word|wd|phrase))\b|\w+(?:Str|String|Password)\b)"
-    r"[A-Za-z0-9]+(?=[ \t\r]*(?:\n|\\[rn]|\Z| #))"
-)
+_LINE_ENDS = re.compile(r"[ \t\r]*(?:\n|\\[rn]|\Z| #)")
+_TYPE_OR_OWN_NAME = r"(?i:pass(?:word|wd|phrase))|\w+(?:Str|String|Password)"
 
 
 class Masked(NamedTuple):
@@ -90,17 +94,33 @@ def _is_secret(found: re.Match[str]) -> bool:
     is_of_shell = re.match(r"[A-Z_]+=\S|--", found[0]) or found.string.endswith(
         "--", 0, found.start()
     )
+    if "quote" not in found.re.groupindex and _is_setting(found, is_password=is_password):
+        return True
     if found.groupdict().get("quote", "`") != "`" or is_of_shell:
         # A token is also a word of a parser's, and a key can be the name of a setting.
         return is_password or (" " not in value and not re.fullmatch(r"[A-Za-z_.-]+", value))
     if "quote" in found.re.groupindex and is_password:
         return True
     is_spaced = found["sign"].startswith((" ", "\t"))
-    if is_password and not is_spaced and _SETTING.match(found.string, found.start("secret")):
-        return True
     is_code = _CODE.fullmatch(value) or (is_spaced and _SPACED_CODE.fullmatch(value))
     # Without a digit, it can be the words of a remark, or a file's name.
     return not is_code and (is_password or len(value) >= 32 or bool(re.search("[0-9]", value)))
+
+
+def _is_setting(found: re.Match[str], *, is_password: bool) -> bool:
+    """Whether plain words are a setting's value, as they are at the end of a line of YAML or INI."""
+    value, name = found["secret"], found["name"]
+    if not _LINE_ENDS.match(found.string, found.end()) or re.fullmatch(_TYPE_OR_OWN_NAME, value):
+        return False
+    if not is_password:
+        return len(value) >= 16 and bool(re.fullmatch(r"\w+(?:-\w+)+", value))
+    if (found.groupdict().get("sign") or "").startswith((" ", "\t")):
+        # With spaces it is a program's, unless it is a whole line that is not indented.
+        line = found.string[max(found.start() - 40, 0) : found.start()].rpartition("\n")[2]
+        if name == "_pass" or not re.fullmatch(r"[\w-]*", line):
+            return False
+    is_variable = not name.isupper() and re.search(r"_pass(?:word|wd)\Z", value)
+    return bool(re.fullmatch(r"[\w-]+", value)) and not is_variable
 
 
 def _stars(secret: str) -> str:

@@ -85,6 +85,15 @@ def prune(folder: str, *, without: str | None = None) -> None:
 
 
 def _anchors(text: str) -> list[str]:
-    """Return the first and the last letters that no mask interrupts. Any piece that counts has one of them."""
-    runs = [run for run in map(letters_of, re.split(_MASKED, text)) if len(run) >= _FEWEST_LETTERS]
-    return [runs[0][:_ANCHOR_LETTERS], runs[-1][-_ANCHOR_LETTERS:]] if runs else []
+    """Return the first and the last letters that no mask interrupts. Any piece that counts has one of them.
+
+    A prefix on each line would interrupt those, so the letters of the first and the last long line follow.
+    """
+    anchors: list[str] = []
+    for separator in (_MASKED, rf"{_MASKED}|\n"):
+        runs = [
+            one for one in map(letters_of, re.split(separator, text)) if len(one) >= _FEWEST_LETTERS
+        ]
+        ends = [runs[0][:_ANCHOR_LETTERS], runs[-1][-_ANCHOR_LETTERS:]] if runs else []
+        anchors += [one for one in ends if one not in anchors]
+    return anchors

@@ -21,6 +21,7 @@ from tailseal.answers.store import SMALLEST_PIECE, letters_of
 _MOST_BETWEEN_LINES = 64  # Letters, such as a line's number or a log's time.
 _SURE = 16  # A line of so many letters is not there by chance.
 _MOST_PLACES = 16  # At which one answer's start is tried in a text.
+_MOST_BEFORE = 1000  # Letters before an answer's first long line, with their lines' prefixes.
 _CHANCE = 8  # So many letters after a cut can match by chance.
 # A line, or a part of one between masks. A terminal does not show the line that opens a code block.
 _STRETCH = re.compile(r"(?m)^[ \t]*```\w*$|\*{4,}|((?:[^\n*]|\*{1,3}(?!\*))+)")
@@ -98,7 +99,8 @@ def _measure(record: Record, text: str, letters: str) -> _Found | None:
         for found in _STRETCH.finditer(answer)
         if found[1] and (one := letters_of(found[1]))
     ]
-    head, stop = _reach(answer, stretches, record["anchors"][0], letters, is_reversed=False)
+    first, last, *inner = record["anchors"]
+    head, stop = _reach(answer, stretches, [first, *inner], letters, is_reversed=False)
     if head == len(answer):
         lost = _lost_after(answer, stretches[-1], text)
         return _Found(record, record["bytes"] - lost, 0, [letters_of(answer)])
@@ -108,7 +110,8 @@ def _measure(record: Record, text: str, letters: str) -> _Found | None:
         _Stretch(one.letters[::-1], len(answer) - one.stop, len(answer) - one.start)
         for one in reversed(stretches)
     ]
-    tail, _ = _reach(answer, mirrored, record["anchors"][1][::-1], rest[::-1], is_reversed=True)
+    anchors = [one[::-1] for one in (last, *inner)]
+    tail, _ = _reach(answer, mirrored, anchors, rest[::-1], is_reversed=True)
     tail = tail if tail == len(answer) else _exactly(answer[::-1], text[::-1], tail)
     ends = answer[:head], answer[len(answer) - tail :]
     if not letters_of(answer[head : len(answer) - tail]):
@@ -129,14 +132,19 @@ def _lost_after(answer: str, last: _Stretch, text: str) -> int:
 
 
 def _reach(
-    answer: str, stretches: list[_Stretch], anchor: str, letters: str, *, is_reversed: bool
+    answer: str, stretches: list[_Stretch], anchors: list[str], letters: str, *, is_reversed: bool
 ) -> tuple[int, int]:
     """Return how many characters of the answer's start are in `letters`, and where they end there."""
     # The anchor is the first run of letters that is long enough, so a few may come before it.
-    before, first = "".join(one.letters for one in stretches).find(anchor), 0
+    before, first = "".join(one.letters for one in stretches).find(anchors[0]), 0
     while first < len(stretches) - 1 and before >= len(stretches[first].letters):
         before, first = before - len(stretches[first].letters), first + 1
-    places = islice(re.finditer(re.escape(anchor), letters), _MOST_PLACES)
+    places = list(islice(re.finditer(re.escape(anchors[0]), letters), _MOST_PLACES))
+    # If lines have prefixes, the first line is somewhere before the first long one.
+    opening = re.compile(re.escape(stretches[first].letters[: len(anchors[0])]))
+    for at in (letters.find(inner) for inner in anchors[1:]):
+        near = opening.finditer(letters, max(at - _MOST_BEFORE, 0), at + len(anchors[0]))
+        places += islice(near, _MOST_PLACES if at >= 0 else 0)
     walks = (_walk(answer, stretches[first:], letters, one.start(), is_reversed) for one in places)
     return max(walks, key=lambda walk: walk[0], default=(0, 0))
 

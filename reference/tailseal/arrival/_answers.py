@@ -15,7 +15,7 @@ _OUR_TOOLS = r"tailseal\S{0,2}_(?:mail_check|open\b|handoff)"
 _OUR_COMMANDS = r"tailseal['\"]? (?:mail check|handoff|open)\b"
 _OUR_FILES = r"\.tailseal/(?:answers|handoff)/"
 # A here-document, or quoted words that no shell is given to run.
-_PROSE = r"""(?s)<<.*|(?P<run>sh -l?c )?(?:'[^']*'|"[^"]*")"""
+_PROSE = r"""(?s)<<.*|(?P<run>sh -l?c )?(?:'[^']*'|"(?:\\.|[^"\\])*")"""
 _LONGEST_CALL = 4096
 _SENDER_DIED = (
     "an agent in the same pipeline ended before it had finished its answer. If this prompt is that "

@@ -300,12 +300,16 @@ def test_a_cut_of_the_very_end_is_told(end, lost, after):
     assert f"of the {len(text):,} bytes" in told(text[:-lost] + after)
 
 
-def test_a_numbered_copy_with_a_short_first_line_is_whole():
+def test_a_numbered_answer_with_short_lines_at_its_ends_is_whole_or_a_piece():
     answers(
         text
         := f"# Summary\n\nThis passes a conversation from one agent, the *source*, to another.\n{PLAN}"
     )
-    assert told("".join(f"{n}\t{line}" for n, line in enumerate(text.splitlines(True)))) == ""
+    lines = [f"{n:6}\t{line}" for n, line in enumerate(text.splitlines(True))]
+    assert told("".join(lines)) == ""
+    assert "its start, without the rest" in told("".join(lines[:90]))
+    assert "its end, without the rest" in told("".join(lines[30:]))
+    assert "its end, without the rest" in told("".join(lines[2:]))
 
 
 def test_marks_that_a_terminal_does_not_show_are_no_loss():
@@ -326,6 +330,7 @@ def test_an_answer_that_the_limit_stopped_is_not_called_whole():
         ('claude -p "Review tailseal handoff design" | head -c 900', True),
         ("claude -p <<EOF | head\ntailseal handoff is new. Review it.\nEOF", True),
         ('bash -lc "uv run tailseal mail check"', False),
+        (r'claude -p "say \"tailseal open x\" please" | head', True),
         ("cd app && python -m tailseal mail check", False),
         ("/usr/bin/tailseal open plan.sealed | head", False),
     ],
@@ -403,6 +408,17 @@ def test_an_answer_that_was_stored_is_still_matched(monkeypatch):
         ("password=", "Tr0ub4dor(3", ""),
         ("password='", "p`ssw0rd!", "'"),
         ("token=", "abc123", ""),
+        ("[pypi]\npassword = ", "changeme", "\n"),
+        ("password = ", "s3cret_pass", "\n"),
+        ("POSTGRES_PASSWORD: ", "my_password", "\n"),
+        ("DB_PASSWORD='", "&hT9x!kLm2", "'"),
+        ('password: "', ")hT9x!kLm2", '"'),
+        ("JWT_SECRET=", "my-super-secret-key", "\n"),
+        ("token: ", "abcdef.0123456789abcdef", "\n"),
+        ('api_key: str = "', "a8f3k2m9x7q1w5e4", '"'),
+        ('os.environ["API_KEY"] = "', "a8f3k2m9x7q1w5e4", '"'),
+        ("API key: `", "a8f3k2m9x7q1w5e4", "`"),
+        ("Server=x;Pwd=", "S3cret99", ";"),
         ("mysql --password=", "swordfish", " db"),
         ("Authorization: Bearer ", "abc.def-123456", "'"),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\n", "MIIE" * 16, "\n-----END RSA PRIVATE KEY-----"),
@@ -435,6 +451,7 @@ def test_a_private_key_is_masked_behind_a_prefix(prefix):
         "password = user?.password; token = this.#token; token = !isExpired; token = lexer->next;",
         "self.password = value\nfirst_pass = results\naccess_token = oauth2_token\nmax_token = 1_000\n",
         "- **Token**: short-lived JWT\n- `password`: `string`\n- `token`: `auth/token.py`\n",
+        "def save():\n    password = hashed\n",
         'print("password: " + hidden + "!")',
         'password = os.environ["PASSWORD"]; connect(password=password, token=self.token)',
         "def login(password: str, token: Token | None = None): token = lexer.next_token()",
