@@ -29,9 +29,7 @@ SMALLEST_PIECE = 500  # In bytes.
 KEPT_SECONDS = 24 * 3600
 _NAME = r"([0-9]{16})-[0-9a-f]{8}\.json"
 _ESCAPED_CHARACTER = r"\\+u([0-9a-fA-F]{4})"
-_LAYOUT = (
-    r"\x1b\[[0-9;]*[A-Za-z]|\\+[nrtbf]|&#?\w{2,6};|[^\w\\&\x1b]+|[\\&\x1b_\U00010000-\U0010ffff]"
-)
+_LAYOUT = r"\x1b\[[0-9;]*[A-Za-z]|\\+[nrtbf]|&(?:amp;)?#?\w{2,6};|[^\w\\&\x1b]+|[\\&\x1b_\U00010000-\U0010ffff]"
 
 
 def letters_of(text: str) -> str:

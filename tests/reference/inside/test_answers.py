@@ -1,5 +1,6 @@
 """Answers that nobody sealed: they are kept at a turn's end, and a piece of one is known later."""
 
+import html
 import json
 import os
 import random
@@ -310,6 +311,13 @@ def test_a_numbered_answer_with_short_lines_at_its_ends_is_whole_or_a_piece():
     assert "its start, without the rest" in told("".join(lines[:90]))
     assert "its end, without the rest" in told("".join(lines[30:]))
     assert "its end, without the rest" in told("".join(lines[2:]))
+
+
+def test_an_answer_about_html_is_whole_when_it_is_escaped():
+    answers(
+        text := f"{PLAN}Write `&lt;` for `<`, and `&#64;` for `@`, in each of the pages.\n{PLAN}"
+    )
+    assert told(html.escape(text)) == ""
 
 
 def test_marks_that_a_terminal_does_not_show_are_no_loss():
