@@ -28,9 +28,10 @@ WORDING = {
 ADAPTER = ROOT / "tests/conformance/adapter.py"
 # The reference's file with faults put in, so that it shares no code with the wrong readers.
 PATCHED = """
-import io, sys
+import io, os, sys
 sys.path.insert(0, sys.argv[1])
 import envelope
+os.set_blocking(0, True)
 data = sys.stdin.buffer.read()
 {}
 sys.exit(envelope.verify(data).verdict.exit_code)
@@ -220,7 +221,9 @@ def test_a_reader_that_takes_offset_0_for_not_found():
 def test_a_writer_that_encodes_its_output():
     need("iconv")
     writer = f"{{ {WRITER_WITH_NO_FINAL_LF} echo; }} | iconv -f latin1 -t utf-8"
-    (run,) = score(["sh", "-c", writer], role="seal")["runs"]
+    # This script also mishandles failing input and output, which has hints of its own.
+    others = ["non-blocking-*", "read-error-*"]
+    (run,) = score(["sh", "-c", writer], role="seal", skip=others)["runs"]
     assert set(run["hints"]) == hints_for(["encodes-what-it-writes"], "seal")
 
 
