@@ -24,6 +24,7 @@ def show(path: str, fail: bool = False) -> str:
         raise ToolError(text)
     return text
 
+open("server-is-up", "w").close()
 server.run()
 """
 
@@ -85,6 +86,7 @@ def give_another_server(world, vendor):
         lines = [f"{key} = {json.dumps(value)}" for key, value in server.items()]
         lines = ["[mcp_servers.other]", *lines, 'default_tools_approval_mode = "approve"']
         lines.append("required = true")  # Otherwise the turn can begin before the server is up.
+        lines.append("startup_timeout_sec = 90")  # The machine can be busy with other tests.
         (world.project / ".codex/config.toml").write_text("\n".join(lines))
         return
     path = world.project / f".{vendor}/settings.json"
@@ -112,6 +114,10 @@ def ways_to_show(agent, path):
 def test_it_vouches_for_no_more_than_the_model_got_and_tells_of_every_cut(world, vendor, sizes):
     agent, cases = with_hook(world, vendor), []
     give_another_server(world, vendor)
+    # On a busy machine, Claude Code begins its turn before the server is up.
+    wait = "for i in $(seq 90); do test -e server-is-up || sleep 1; done; sleep 2"
+    (world.project / "wait.sh").write_text(wait)
+    agent.model.will(agent.shell("sh wait.sh"))
     for size in sizes:
         path = world.project / f"{size}.sealed"
         path.write_text(message_of(size))
@@ -119,7 +125,7 @@ def test_it_vouches_for_no_more_than_the_model_got_and_tells_of_every_cut(world,
             agent.model.will(call)
             cases.append((way, size))
     agent.ask("Go.")
-    log, wrong = agent.model.log, []
+    log, wrong = agent.model.log[1:], []
     for (way, size), before, after in zip(cases, log[:-1], log[1:], strict=True):
         given = "\n".join(text for _, text in after.history[len(before.history) :])
         said = verdicts(given)
@@ -128,7 +134,9 @@ def test_it_vouches_for_no_more_than_the_model_got_and_tells_of_every_cut(world,
             is_right = "truncated" not in said and "altered" not in said
             is_right &= "is intact" in said or size > 38_000 or way == "failed tool"
         else:
-            is_right = "intact" not in said and ("Do not act" in said or "not verified" in said)
+            # Each call names a sound file, so a cut can also be told as an excerpt of that.
+            warnings = ("Do not act", "not verified", "you have not seen all")
+            is_right = "intact" not in said and any(words in said for words in warnings)
             is_right |= (vendor, way, said) == ("codex", "failed tool", "")  # It runs no hook then.
         if not is_right:
             wrong.append((way, size, is_whole, said))
