@@ -72,10 +72,12 @@ def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen
     import subprocess
 
     watchdog = Watchdog()
+    if sys.platform != "win32":
+        # The child names itself, since we can be ended after it has started and before we know its id.
+        options["preexec_fn"] = lambda: watchdog.watch(os.getpid())
     try:
         with subprocess.Popen(command, **options) as child:
             try:
-                watchdog.watch(child.pid)
                 yield child
                 child.wait()
             except BaseException:

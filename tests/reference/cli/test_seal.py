@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -82,3 +83,24 @@ def test_ending_seal_ends_its_command_and_what_that_started(options, ending):
         sealing.send_signal(ending)
         sealing.wait(30)
         eventually(lambda: not any(map(is_running, Path("pids").read_text().split())))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.skipif(sys.platform != "linux", reason="a child's own children are found in /proc")
+def test_a_command_ends_with_us_though_we_never_learned_its_id(ending):
+    """A busy machine can hold us up inside Popen, long after the child has started."""
+    program = """if True:
+        import subprocess, time
+        from tailseal.__main__ import main
+        start = subprocess.Popen.__init__
+        def slowly(self, command, **options):
+            start(self, command, **options)
+            time.sleep(300 * (command[0] == "sh"))
+        subprocess.Popen.__init__ = slowly
+        main()"""
+    script = "sleep 300 & echo $$ $! > new; mv new pids; wait"
+    command = [sys.executable, "-c", program, "seal", "--exec", "--", "sh", "-c", script]
+    with subprocess.Popen(command) as sealing:
+        eventually(Path("pids").exists)
+        sealing.send_signal(ending)
+    eventually(lambda: not any(map(is_running, Path("pids").read_text().split())))
