@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -14,6 +15,7 @@ needs_mcp = pytest.mark.skipif(sys.version_info < (3, 11), reason="the SDK needs
 class Tools:
     def __init__(self, portal, client):
         self._portal, self._client = portal, client
+        self.meta = None  # What the client says of each call.
 
     def listed(self):
         return self._portal.call(self._client.list_tools).tools
@@ -25,21 +27,25 @@ class Tools:
         return self._text(name, arguments, is_error=True)
 
     def _text(self, name, arguments, is_error):
-        result = self._portal.call(self._client.call_tool, name, arguments)
+        result = self._portal.call(partial(self._client.call_tool, name, arguments, meta=self.meta))
         (content,) = result.content
         assert (result.is_error, result.structured_content) == (is_error, None), content.text
         return content.text
 
 
 @contextmanager
-def connected(*options, command=None, env=None):
+def connected(*options, command=None, env=None, cwd=None, client="test"):
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters
+    from mcp.types import Implementation
 
     program, *words = command or [*forked_tailseal(), "mcp", *map(str, options)]
-    server = StdioServerParameters(command=program, args=words, env=os.environ | (env or {}))
+    server = StdioServerParameters(
+        command=program, args=words, env=os.environ | (env or {}), cwd=cwd
+    )
+    named = Implementation(name=client, version="1")
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server)) as client,
+        portal.wrap_async_context_manager(Client(server, client_info=named)) as client,
     ):
         yield Tools(portal, client)

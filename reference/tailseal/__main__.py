@@ -1,51 +1,40 @@
-"""Where the `tailseal` command starts.
-
-The verifying hook runs after every tool call, and nearly always has nothing to say. Importing the
-command's parser would take longer than finding that out, so its payload is looked at first.
-"""
+"""Where the `tailseal` command starts. A hook's event gets a quick look first (`_glance.py`)."""
 
 import gc
 import sys
 
+_HOOK_OPTIONS = {"--vendor", "--parts", "--as", "--pool", "--handoff-as", "--project"}
+
 
 def main() -> int:
-    *words, vendor = sys.argv[1:] or [""]
-    if words in (["hook", "run", "--vendor"], ["hook", "--vendor"]) and sys.stdin:
-        from tailseal.agents import VENDORS_WITH_SETUP
+    payload = None
+    if options := _options_of_hook(sys.argv[1:]):
+        from tailseal._glance import settles
+        from tailseal._support.payloads import parse_payload, read_event
 
-        if vendor in VENDORS_WITH_SETUP and not sys.stdin.isatty():
-            return _verifying_hook(vendor)
+        payload = parse_payload(raw := read_event(sys.stdin.buffer))
+        if settles(options, payload, raw):
+            gc.freeze()
+            return 0
     from tailseal import cli
 
-    exit_code = cli.main()
+    exit_code = cli.main() if payload is None else cli.answer_hook(sys.argv[2:], payload)
     gc.freeze()  # Python would otherwise spend milliseconds collecting garbage just before it exits.
     return exit_code
 
 
-def _verifying_hook(vendor: str) -> int:
-    """Run the hook, unless a glance at its payload shows that it has nothing to do."""
-    from tailseal._support.payloads import (
-        TOO_LARGE,
-        may_hold_an_envelope,
-        parse_payload,
-        read_event,
-    )
-    from tailseal.agents import VENDORS_THAT_PRINT_FIRST
-    from tailseal.answers.pipes import mark_turn, others_in_pipeline
-    from tailseal.answers.store import may_matter
+def _options_of_hook(words: list[str]) -> "dict[str, str] | None":
+    """Return the options of `hook run`, if it is spelled as the installers write it and has an event to read."""
+    if words[:1] != ["hook"] or not sys.stdin or sys.stdin.isatty():
+        return None
+    from tailseal.agents import VENDORS_WITH_SETUP
 
-    raw = read_event(sys.stdin.buffer)
-    payload = parse_payload(raw)
-    has_answer = "last_assistant_message" in payload or "prompt_response" in payload
-    has_answer = has_answer or TOO_LARGE in payload
-    has_work = has_answer or may_hold_an_envelope(raw) or others_in_pipeline(vendor, payload)
-    if not (has_work or may_matter(vendor, payload, raw)):
-        if "prompt" in payload and vendor in VENDORS_THAT_PRINT_FIRST:
-            mark_turn(vendor, payload)
-        return 0
-    from tailseal import cli
-
-    return cli.answer_verifying_hook(vendor, payload)
+    words = words[2:] if words[1:2] == ["run"] else words[1:]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    parts = set(options.get("--parts", "verify").split(","))
+    is_usual = len(words) == 2 * len(options) and options.keys() <= _HOOK_OPTIONS
+    is_usual &= parts <= {"verify", "mail", "handoff"} and ("mail" in parts or len(options) == 1)
+    return options if is_usual and options.get("--vendor") in VENDORS_WITH_SETUP else None
 
 
 if __name__ == "__main__":

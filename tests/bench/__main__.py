@@ -10,6 +10,7 @@ import bench_damage
 import bench_envelope
 import bench_growth
 import bench_handoff
+import bench_hooks
 import bench_mailbox
 import bench_nats
 import bench_stream
@@ -18,6 +19,7 @@ import tailseal
 
 MODULES = (
     bench_envelope,
+    bench_hooks,
     bench_stream,
     bench_damage,
     bench_mailbox,

@@ -108,7 +108,10 @@ class Responses:
                 "role": "assistant",
                 "content": content,
             }
-        call = {"call_id": _new_id("call"), "name": step.tool}
+        namespace, _, name = step.tool.rpartition(".")
+        call = {"call_id": _new_id("call"), "name": name} | (
+            {"namespace": namespace} if namespace else {}
+        )
         if isinstance(step.arguments, str):
             return {"type": "custom_tool_call", **call, "input": step.arguments}
         return {"type": "function_call", **call, "arguments": json.dumps(step.arguments)}

@@ -15,7 +15,7 @@ from mcp_client import needs_mcp
 from nats_servers import NatsServer
 from support import ROOT, need
 from tailseal import seal
-from tailseal.agents import wiring_of
+from tailseal.agents import SETTINGS_FILES, wiring_of
 
 pytestmark = needs_mcp
 SETUP, DOCTOR = re.findall(
@@ -128,8 +128,10 @@ def test_an_ask_a_reply_and_a_handoff_in_one_turn(world, asking, answering):
 def test_a_pool_on_nats_whose_password_is_in_the_environment(world, asking, answering):
     """An agent passes on to its MCP servers and hooks only some of its variables."""
     need("nats-server")
-    with NatsServer(world.home / "nats", "authorization {user: ann, password: tulip}") as server:
-        world.env |= {"NATS_USER": "ann", "NATS_PASSWORD": "tulip"}
+    with NatsServer(
+        world.home / "nats", "authorization {user: ann, password: 'tu$lip9'}"
+    ) as server:
+        world.env |= {"NATS_USER": "ann", "NATS_PASSWORD": "tu$lip9"}
         world.tailseal("mail init", server.address())
         (world.project / ".agentchute-control-repo").write_text(server.address())
         alice, bob = set_up(world, asking, "alice"), set_up(world, answering, "bob")
@@ -137,7 +139,7 @@ def test_a_pool_on_nats_whose_password_is_in_the_environment(world, asking, answ
     for agent, mail in ((bob, "| Which bird?"), (alice, "| A heron.")):
         assert mail in agent.model.log[-1].text
         assert "committed 1 message" in agent.model.log[-1].text
-        assert not re.search("tulip|could not be read", json.dumps(agent.model.log[-1].body))
+        assert not re.search("lip9|could not be read", json.dumps(agent.model.log[-1].body))
 
 
 @pytest.mark.parametrize("vendor", PROGRAMS)
@@ -192,12 +194,48 @@ def test_doctor_knows_the_versions_that_are_tested_here():
     assert sorted(pinned.values()) == sorted(wiring_of(one).tested_version for one in PROGRAMS)
 
 
-def test_codex_says_so_when_the_server_cannot_start(world):
-    codex = world.agent("codex")
-    world.tailseal("setup --vendor codex --as bob")
-    config = world.project / ".codex/config.toml"
-    config.write_text(config.read_text().replace(sys.executable, "/gone/python"))
+@pytest.mark.parametrize("vendor", PROGRAMS)
+def test_with_its_python_gone_the_agent_works_on_and_its_user_is_told(world, vendor):
+    agent = world.agent(vendor)
+    world.write_home(".pi/agent/trust.json", {str(world.project): True})
+    world.write_home(".claude/settings.json", {"enableAllProjectMcpServers": True})
+    world.tailseal(f"setup --vendor {vendor} --as bob")
+    for file in (world.project / name for name in SETTINGS_FILES):
+        if file.exists():
+            file.write_text(file.read_text().replace(sys.executable, "/gone/python"))
     assert "moved-python" in str(world.tailseal("doctor", check=False))
-    done = codex.ask("Hello.", check=False)
-    assert (done.returncode, codex.model.log) == (1, [])
-    assert re.search(rb"required MCP server.*tailseal", done.stderr)
+    assert b"Answer 1." in agent.ask("Hello.").stdout
+    pane = agent.open()
+    agent.say(pane, "Hello.")
+    # Some agents also list the hook's command, which has these words in quotes.
+    assert re.search('(?<!")Tailseal is off', pane.output + pane.screen)
+
+
+def test_codex_waits_for_a_server_that_starts_slowly(world):
+    codex, slow = world.agent("codex"), world.home / "python"
+    world.tailseal("setup --vendor codex --as bob")
+    slow.write_text(f'#!/bin/sh\nsleep 12; exec {sys.executable} "$@"\n')
+    slow.chmod(0o755)
+    config = world.project / ".codex/config.toml"
+    config.write_text(config.read_text().replace(sys.executable, str(slow)))
+    codex.model.will(codex.tool("mail_status"))
+    codex.ask("Who is there?")
+    assert "You are bob." in codex.model.log[-1].text
+
+
+@pytest.mark.parametrize("vendor", PROGRAMS)
+def test_settings_that_git_tracks_work_without_naming_this_machine(world, vendor):
+    agent = world.agent(vendor)
+    world.write_home(".pi/agent/trust.json", {str(world.project): True})
+    world.tailseal(f"setup --vendor {vendor} --as bob")
+    world.run(
+        "git", "add", "-f", *(name for name in SETTINGS_FILES if (world.project / name).exists())
+    )
+    world.tailseal(f"setup --vendor {vendor} --as bob")
+    world.run("git", "add", "-A")
+    assert not re.search(
+        f"{world.project}|{sys.executable}", world.run("git", "diff", "--cached").stdout.decode()
+    )
+    agent.model.will(agent.tool("mail_send", to="bob", text="To myself."))
+    agent.ask("Try your mail.")
+    assert "Mail: 1 message waiting" in agent.model.log[-1].text

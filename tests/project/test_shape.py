@@ -62,7 +62,7 @@ def test_no_rule_names_a_vendor(vendor):
         *(["agents/antigravity.py"] if vendor == "gemini" else []),  # It shares that folder.
     }
     hooks = vendor_named(vendor).hooks
-    assert (vendor in VENDORS_WITH_HOOKS) == bool(hooks and "mail" in hooks.parts)
+    assert (vendor in VENDORS_WITH_HOOKS) == bool(hooks and not hooks.shim_file)
 
 
 def test_the_library_never_prints():

@@ -12,6 +12,7 @@ from nats_member import Member
 from support import DATA, cli, drain, ok
 from tailseal import mailbox
 from tailseal.handoff import Handoff, delta
+from tailseal.sessions.register import Register
 from tailseal.setup import undo
 from tailseal_conformance._recipes.transcripts import DIALECTS
 
@@ -188,3 +189,19 @@ def test_settings_with_one_hook_for_each_event(vendor, agent):
         done = cli(*words, "uninstall", "--vendor", vendor, "--json", cwd="project")
         assert json.loads(ok(done))["changed"]
     assert "-m tailseal" not in "".join(map(Path.read_text, Path(f"project/.{vendor}").glob("*")))
+
+
+@needs_mcp
+def test_the_records_of_sessions_and_of_what_was_there_before_setup():
+    shutil.copytree(DATA / "release-0.2/sessions", "project")
+    Path("project/.tailseal/sessions").chmod(0o700)  # Git keeps no such mode.
+    named = {one.name: one.id for one in Register("project").read()}
+    assert named == {"one": "a", "two": "a-2"}
+    pool = mailbox.Pool.create("project")
+    pool._store.inbox("a-2").create(0)
+    (agent,) = mailbox.status(pool)["agents"]
+    assert (agent["session"]["base"], agent["session"]["state"]) == ("a", "ended")
+    undo("claude", project="project")
+    assert Path("project/.mcp.json").read_text() == '{"mcpServers": {}}\n'
+    hooks = Path("project/.claude/settings.json").read_text()
+    assert ("hook run" in hooks, "--parts" in hooks) == (True, False)

@@ -102,7 +102,7 @@ def sync_folder(folder: StrPath) -> None:
 
 
 @contextmanager
-def locked(path: str, seconds: float) -> Iterator[None]:
+def locked(path: str, seconds: float, *, is_folder: bool = False) -> Iterator[None]:
     """Hold flock on `path`, as agentchute does. The system frees it if the process dies."""
     try:
         import fcntl
@@ -110,7 +110,8 @@ def locked(path: str, seconds: float) -> Iterator[None]:
         raise TailsealError(
             "this command needs a POSIX system, such as Linux, macOS or WSL"
         ) from None
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    flags = os.O_RDONLY if is_folder else os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK
+    descriptor = os.open(path, flags, 0o600)
     deadline, pause = time.monotonic() + seconds, 0.001
     try:
         while True:

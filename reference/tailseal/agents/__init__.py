@@ -10,6 +10,8 @@ This package is for Tailseal's own use: no user doc shows it, so it can change.
 
 from __future__ import annotations
 
+import os
+
 from tailseal._support.errors import UsageError
 from tailseal._support.text import escape
 
@@ -21,11 +23,7 @@ if TYPE_CHECKING:
 
 # Only names, so that a command imports no vendor but the one that it uses.
 VENDORS = ("claude", "codex", "grok", "antigravity", "pi", "gemini", "opencode")
-VENDORS_WITH_HOOKS = (
-    "claude",
-    "codex",
-    "gemini",
-)  # Hooks of their own, which can serve every part.
+VENDORS_WITH_HOOKS = ("claude", "codex", "gemini")  # The others with `setup` have a plugin.
 VENDORS_WITH_SETUP = ("claude", "codex", "gemini", "pi", "opencode")  # Each has a `_wiring.py`.
 VENDORS_THAT_PRINT_FIRST = ("gemini", "opencode")  # They print an answer before a hook has seen it.
 # The files in a project that can hold our hooks or our server.
@@ -40,6 +38,19 @@ SETTINGS_FILES = (
     ".opencode/tailseal-hooks.json",
     "opencode.json",
 )
+
+
+# Of those, the ones that may have comments, each with whether it may also have trailing commas.
+SETTINGS_WITH_COMMENTS = {".gemini/settings.json": False, "opencode.json": True}
+
+
+# For an agent whose hooks follow its shell into other folders, the variable that names where it started.
+PROJECT_VARIABLES = {"claude": "CLAUDE_PROJECT_DIR"}
+
+
+def started_in(vendor: str, folder: object) -> object:
+    """Return the folder in which a hook's agent was started. `folder` is where its payload says that it is."""
+    return os.environ.get(PROJECT_VARIABLES.get(vendor, "")) or folder
 
 
 def vendor_named(name: str) -> Vendor:

@@ -6,11 +6,11 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 
+from tailseal._support.process_table import command_of, on_terminals_in, parent_of, started_at
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.vendor import PROMPT
 
@@ -133,25 +133,32 @@ def _is_too_old_for(program: list[str], option: str) -> bool:
     )
 
 
-# Finds the programs that are open on a terminal. It needs /proc, and finds none without it.
+def vendor_running_as(pid: int) -> str | None:
+    """Return the vendor whose agent a process is, if it is one."""
+    words = command_of(pid)
+    return (
+        vendor_called(words[place])
+        if words and (place := _place_of_agent(words)) is not None
+        else None
+    )
 
 
-def commands_open_in(folder: Path) -> Iterator[list[str]]:
-    """Yield the command line of each program that has a terminal in this folder, except those that started us."""
-    ancestors = set(_ancestors())
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if int(process.name) in ancestors or os.readlink(process / "cwd") != str(folder):
-                continue
-            if os.readlink(process / "fd/0").startswith(("/dev/pts/", "/dev/tty")):
-                yield os.fsdecode((process / "cmdline").read_bytes()).split("\0")
+def arguments_of(pid: int) -> list[str]:
+    """Return what follows the agent's name in a process's command."""
+    words = command_of(pid)
+    return words[(_place_of_agent(words) or 0) + 1 :] if words else []
 
 
-def _ancestors() -> Iterator[int]:
-    """Yield the ids of this process and of all those above it."""
-    process = os.getpid()
-    with suppress(OSError):
-        while process > 1:
-            yield process
-            # The name, in brackets, can hold anything. The state and the parent follow it.
-            process = int(Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[1])
+def open_in(folder: str, vendor: str) -> list[int]:
+    """Return the vendor's processes that have a terminal in a folder, the newest first. It needs /proc."""
+    found = [pid for pid in on_terminals_in(folder) if vendor_running_as(pid) == vendor]
+    launchers = set(
+        map(parent_of, found)
+    )  # A script that starts the real program has its name too.
+    return sorted(set(found) - launchers, key=started_at, reverse=True)
+
+
+def vendor_of_client(name: str) -> str | None:
+    """Return the vendor that an MCP client's name means, such as `codex-mcp-client`."""
+    first_word = re.split(r"[^a-z]", name.lower())[0]
+    return first_word if first_word in VENDORS else None

@@ -8,18 +8,25 @@ There is one hook for each event. It has up to three *parts*, which are installe
 
     python -P -m tailseal hook run --vendor claude --parts verify,mail --as alice --pool /project
 
+A little shell goes around that. It keeps a Python that has gone from stopping the agent, and starts none
+before a tool call that needs no guarding. In a file that git tracks, the command is *portable*: it asks
+git for the Python, and names no folder.
+
 Settings can also hold a command for a single part, such as `mail hooks run`. Those are read too.
 """
 
 from __future__ import annotations
 
+import json
 import re
 import shlex
 import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tailseal.agents import PROJECT_VARIABLES, VENDORS_WITH_SETUP, hooks_of
 from tailseal.agents.hooks import Event
+from tailseal.sessions.register import AGENT_VARIABLE
 
 EVENTS_OF_PART = {
     "verify": (
@@ -29,7 +36,7 @@ EVENTS_OF_PART = {
         Event.TURN_END,
         Event.SUBAGENT_END,
     ),
-    "mail": (Event.SESSION_START, Event.PROMPT, Event.TURN_END, Event.TOOL_CALL),
+    "mail": tuple(event for event in Event if event is not Event.SUBAGENT_END),
     "handoff": (Event.SESSION_START, Event.PROMPT),
 }
 _PART_OF_COMMAND = {
@@ -39,9 +46,21 @@ _PART_OF_COMMAND = {
     "handoff hook run": "handoff",
 }
 _SHELL_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""  # As shlex.join writes one.
+PYTHON_SETTING = "tailseal.python"  # In the repository's own configuration, which no clone gets.
+PORTABLE = f'"$(git config {PYTHON_SETTING})"'  # It stands for a Python.
 _OURS = re.compile(
-    rf"({_SHELL_WORD})(?: -P)? -m tailseal ({'|'.join(_PART_OF_COMMAND)})((?: --[\w-]+ {_SHELL_WORD})+)"
+    rf"({_SHELL_WORD}|{re.escape(PORTABLE)})(?: -P)? -m tailseal ({'|'.join(_PART_OF_COMMAND)})((?: --[\w-]+ {_SHELL_WORD})+)"
 )
+OFF = "Tailseal is off, since its hook could not run. Run tailseal setup again."
+# What stands before and after the command. All but the last are also right in fish.
+_QUIETLY = "", " || true"
+_TELLING = "", f" || echo {shlex.quote(json.dumps({'systemMessage': OFF}))}"
+_IF_SERVED = f'[ -z "${AGENT_VARIABLE}" ] || ', " || true"
+_IF_SERVED_OR_FOR_MAIL = (
+    f'e=$(command -p cat); case "${{{AGENT_VARIABLE}:+mail check}}$e" in *mail?check*|*mail?ack*) printf %s "$e" | ',
+    " || true;; esac",
+)
+_CHANGE_FOLDER = re.compile(r'cd "\$\{\w+:-\.\}"; ')
 
 
 class PartOptions(NamedTuple):
@@ -61,6 +80,16 @@ class HookCommand(NamedTuple):
     vendor: str
     parts: Parts
 
+    def line_for(self, event: Event | None) -> str:
+        """Return the shell's line that runs it at an event."""
+        hooks = hooks_of(self.vendor)
+        before, after = _TELLING if event is Event.PROMPT else _QUIETLY
+        if event is Event.TOOL_CALL:
+            before, after = _IF_SERVED_OR_FOR_MAIL if hooks.alone_know_subagents else _IF_SERVED
+        if self.python == PORTABLE and (variable := PROJECT_VARIABLES.get(self.vendor)):
+            before = f'cd "${{{variable}:-.}}"; {before}'
+        return f"{before}{self}{after}"
+
     def __str__(self) -> str:
         words = ["hook", "run", "--vendor", self.vendor]
         if set(self.parts) != {"verify"}:
@@ -70,11 +99,16 @@ class HookCommand(NamedTuple):
             ("--as", "--pool", "--handoff-as", "--project"), (*mail, *handoff), strict=True
         )
         words += [word for option, value in options if value for word in (option, value)]
-        return shlex.join(own_command(*words, python=self.python))
+        return own_line(*words, python=self.python)
 
 
 def parse_command(text: str) -> HookCommand | None:
     """Return what a hook's command runs, or None if Tailseal did not write it."""
+    text = text[start.end() :] if (start := _CHANGE_FOLDER.match(text)) else text
+    for before, after in (_IF_SERVED_OR_FOR_MAIL, _IF_SERVED, _TELLING, _QUIETLY):
+        if text.startswith(before) and text.endswith(after):
+            text = text[len(before) : -len(after)]
+            break
     if not (found := _OURS.fullmatch(text)):
         return None
     words, part = shlex.split(found[3]), _PART_OF_COMMAND[found[2]]
@@ -82,18 +116,27 @@ def parse_command(text: str) -> HookCommand | None:
     if part == "handoff":
         options["--handoff-as"] = options.get("--as", "")
     names = options.get("--parts", part).split(",")
-    if not set(names) <= set(EVENTS_OF_PART):
+    vendor = options.get("--vendor", "")
+    if not set(names) <= set(EVENTS_OF_PART) or vendor not in VENDORS_WITH_SETUP:
         return None
     mail = PartOptions(options.get("--as"), options.get("--pool"))
     handoff = PartOptions(options.get("--handoff-as") or None, options.get("--project"))
     parts = choose_parts(names, mail, handoff)
-    return HookCommand(shlex.split(found[1])[0], options.get("--vendor", ""), parts)
+    return HookCommand(
+        PORTABLE if found[1] == PORTABLE else shlex.split(found[1])[0], vendor, parts
+    )
 
 
 def choose_parts(names: list[str], mail: PartOptions, handoff: PartOptions) -> Parts:
     """Return the named parts, each with its options."""
     options = {"verify": PartOptions(), "mail": mail, "handoff": handoff}
     return {name: options[name] for name in names}
+
+
+def own_line(*words: str, python: str) -> str:
+    """As `own_command`, for a shell. `python` can be PORTABLE."""
+    rest = shlex.join(own_command(*words)[1:])
+    return f"{python if python == PORTABLE else shlex.quote(python)} {rest}"
 
 
 def own_command(*words: str, python: str = sys.executable) -> list[str]:

@@ -16,6 +16,7 @@ Payload = Mapping[str, Any]
 Answer = dict[str, Any]
 
 START = "Tailseal check: "  # Of each line that the verifying hook adds.
+BEFORE_RESULT = "\n\nThe tool did run. Of its result, you get:\n"
 LONGEST_VERDICT = 2000  # In bytes: the most that it says of the sealed messages in one text.
 
 
@@ -23,6 +24,7 @@ class Event(enum.Enum):
     """The occasions on which an agent runs a hook."""
 
     SESSION_START = enum.auto()
+    SESSION_END = enum.auto()
     PROMPT = enum.auto()
     TURN_END = enum.auto()
     SUBAGENT_END = enum.auto()
@@ -68,6 +70,7 @@ class Hooks:
     # The vendor's name for each event that it has.
     event_names: Mapping[Event, str] = {
         Event.SESSION_START: "SessionStart",
+        Event.SESSION_END: "SessionEnd",
         Event.PROMPT: "UserPromptSubmit",
         Event.TURN_END: "Stop",
         Event.SUBAGENT_END: "SubagentStop",
@@ -76,6 +79,10 @@ class Hooks:
     }
     # The parts of our hook that it can run.
     parts: Collection[str] = ("verify", "mail", "handoff")
+    # Whether only a hook can tell a subagent's tool call from its parent's. These hooks are run by `sh`.
+    alone_know_subagents = False
+    # Whether, in a linked worktree, it takes its hooks from the main one.
+    are_the_main_worktrees = False
     # For an agent that has plugins in place of hooks, where our plugin goes. That runs `settings_file`.
     shim_file: str | None = None
     # Of a session's start and a prompt, those at which `add_context` is safe.
@@ -127,6 +134,10 @@ class Hooks:
         """Whether a message to the open session would wait for the user to approve it."""
         return False
 
+    def is_interactive(self, payload: Payload) -> bool | None:
+        """Whether a person is talking to the agent, or None if its hook is not told."""
+        return None
+
     def was_kept_going(self, payload: Payload) -> bool:
         """Whether a hook has already refused to let this turn end."""
         return bool(payload.get("stop_hook_active"))
@@ -137,7 +148,9 @@ class Hooks:
         return {"hookSpecificOutput": output}
 
     def context_in(self, answer: Answer) -> str:
-        """Return the text of an answer that `add_context` made."""
+        """Return the text of an answer that `add_context` or `warn_of_result` made."""
+        if "reason" in answer:
+            return str(answer["reason"]).partition(BEFORE_RESULT)[0]
         return str(answer["hookSpecificOutput"]["additionalContext"])
 
     def warn_of_result(self, event: Event, payload: Payload, text: str) -> Answer:

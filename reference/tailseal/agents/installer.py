@@ -16,21 +16,29 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath
 from tailseal._support.text import escape
-from tailseal.agents import VENDORS_WITH_HOOKS, hooks_of
-from tailseal.agents.hook_command import EVENTS_OF_PART, HookCommand, PartOptions, parse_command
-from tailseal.agents.hooks import SettingsResult
-from tailseal.agents.project import find_project, is_above_here
-from tailseal.agents.settings_file import JsonFile, TextFile
+from tailseal.agents import VENDORS_WITH_HOOKS, git_privacy, hooks_of
+from tailseal.agents.hook_command import (
+    EVENTS_OF_PART,
+    PORTABLE,
+    HookCommand,
+    PartOptions,
+    parse_command,
+)
+from tailseal.agents.hooks import Event, SettingsResult
+from tailseal.agents.project import find_project, is_above_here, main_checkout
+from tailseal.agents.settings_file import JsonFile, ProjectSettings, TextFile, changing_settings
+from tailseal.agents.tools import CUE
 
 _SHIM = "_shim.js"
 _TIMEOUT_SECONDS = 30
+_SECONDS_AT_END = 3  # Codex allows no more.
 _MATCH_ALL = (None, "", "*", ".*")
 
 
@@ -73,25 +81,32 @@ def install(
     dry_run: bool,
     project: StrPath | None = None,
     default_project: StrPath = os.curdir,
+    is_found_from: Callable[[Path], bool] = bool,
 ) -> SettingsResult:
     """Add one part to the hooks in the file `settings`, by default the vendor's in the project.
 
+    `is_found_from` says whether a hook in a folder would find the part's place without being told.
     If the project was found above the current folder, refuse to replace another id's part there.
     """
     folder = find_project(project, default=default_project)
-    file = _settings_file(vendor, settings, folder)
-    owner = other_owner(file, [part], options.agent)
-    if owner and not (settings or project) and is_above_here(folder):
-        raise UsageError(
-            f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
-            "or to give this folder its own, name the file with --settings"
-        )
     if part not in hooks_of(vendor).parts:
         raise UsageError(
             f"{vendor} has no hooks for {part}: choose from {', '.join(VENDORS_WITH_HOOKS)}"
         )
-    set_parts(vendor, file, {part: options})
-    return _saved(vendor, file, hooks_of(vendor).step_after_install, dry_run=dry_run)
+    with changing_settings(folder):
+        file = _settings_file(vendor, settings, folder)
+        owner = other_owner(file, [part], options.agent)
+        if owner and not (settings or project) and is_above_here(folder):
+            raise UsageError(
+                f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
+                "or to give this folder its own, name the file with --settings"
+            )
+        is_portable = not settings and is_found_from(folder) and git_privacy.is_tracked(file.path)
+        set_parts(vendor, file, {part: options}, PORTABLE if is_portable else sys.executable)
+        result = _saved(vendor, file, hooks_of(vendor).step_after_install, dry_run=dry_run)
+        if not dry_run:
+            git_privacy.update(folder)
+    return result
 
 
 def uninstall(
@@ -112,17 +127,31 @@ def uninstall(
         find_project(project, default=default_project),
         Path(project or default_project).resolve(),
     )
-    file = _settings_file(vendor, settings, folders[0])
-    if part not in _parts_of(list(installed_hooks(file))):
-        earlier = _settings_file(vendor, settings, folders[1])
-        file = earlier if part in _parts_of(list(installed_hooks(earlier))) else file
-    before = {one.hook["command"] for one in installed_hooks(file)}
-    if only_of and (owner := other_owner(file, [part], only_of)):
-        raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
-    set_parts(vendor, file, {part: None})
-    has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
-    next_step = hooks_of(vendor).step_after_install if has_new_command else None
-    return _saved(vendor, file, next_step, dry_run=dry_run)
+    with changing_settings(folders[0]):
+        file = _settings_file(vendor, settings, folders[0])
+        if part not in _parts_of(list(installed_hooks(file))):
+            earlier = _settings_file(vendor, settings, folders[1])
+            file = earlier if part in _parts_of(list(installed_hooks(earlier))) else file
+        before = {one.hook["command"] for one in installed_hooks(file)}
+        if only_of and (owner := other_owner(file, [part], only_of)):
+            raise UsageError(f"these hooks act for {escape(owner)}, so none was removed")
+        set_parts(vendor, file, {part: None})
+        has_new_command = any(one.hook["command"] not in before for one in installed_hooks(file))
+        next_step = hooks_of(vendor).step_after_install if has_new_command else None
+        result = _saved(vendor, file, next_step, dry_run=dry_run)
+        if not dry_run:
+            git_privacy.update(folders[0], python=None)
+    return result
+
+
+def hooks_file(files: ProjectSettings, vendor: str) -> JsonFile:
+    """Return the file from which a vendor takes its hooks in a worktree."""
+    hooks = hooks_of(vendor)
+    return files.in_folder(str(_folder_of_hooks(vendor, files.project))).json(hooks.settings_file)
+
+
+def _folder_of_hooks(vendor: str, project: Path) -> Path:
+    return main_checkout(project) if hooks_of(vendor).are_the_main_worktrees else project
 
 
 def set_shim(vendor: str, shim: TextFile, file: JsonFile) -> None:
@@ -131,9 +160,8 @@ def set_shim(vendor: str, shim: TextFile, file: JsonFile) -> None:
     text = "".join(path.read_text("utf-8") for path in (here / _SHIM, here / vendor / _SHIM))
     if shim.text and not shim.text.startswith(text.partition(",")[0]):
         raise shim.refusal("it is not Tailseal's plugin, so rename it")
-    shim.text = text.replace("HOOKS_FILE", hooks_of(vendor).settings_file) * bool(
-        _groups_by_event(file)
-    )
+    text = text.replace("HOOKS_FILE", hooks_of(vendor).settings_file).replace("THE_CUE", CUE)
+    shim.text = text * any(_groups_by_event(file).values())
 
 
 def set_parts(
@@ -151,10 +179,11 @@ def set_parts(
     """
     hooks = hooks_of(vendor)
     events = {name: event for event, name in hooks.event_names.items()}
-    timeout = _TIMEOUT_SECONDS * hooks.timeout_units_per_second
     for name in dict.fromkeys([*events, *_groups_by_event(file)]):
+        seconds = _SECONDS_AT_END if events.get(name) is Event.SESSION_END else _TIMEOUT_SECONDS
+        timeout = seconds * hooks.timeout_units_per_second
         wanted = {
-            part: options
+            part: options._replace(place=None) if python == PORTABLE else options
             for part, options in changes.items()
             if options is not None
             and part in hooks.parts
@@ -167,9 +196,8 @@ def set_parts(
             is_sound = not merges and all(one.hook.get("type") == "command" for one in found)
             if kept | added != old or (added and not is_sound):
                 runner = HookCommand(python, vendor, {}) if added else found[0].command
-                _set_command(
-                    file.content, name, found, runner._replace(parts=kept | added), timeout
-                )
+                line = runner._replace(parts=kept | added).line_for(events.get(name))
+                _set_command(file.content, name, found, line * bool(kept | added), timeout)
 
 
 def _sets_to_merge(
@@ -219,7 +247,9 @@ def other_owner(file: JsonFile, parts: Collection[str], agent: str | None) -> st
 
 def _settings_file(vendor: str, settings: StrPath | None, project: Path) -> JsonFile:
     usual_name = hooks_of(vendor).settings_file
-    return JsonFile(os.fspath(settings or project / usual_name))
+    return JsonFile(
+        os.fspath(settings or _folder_of_hooks(vendor, project) / usual_name), usual_name
+    )
 
 
 def _saved(vendor: str, file: JsonFile, next_step: str | None, *, dry_run: bool) -> SettingsResult:
@@ -241,18 +271,18 @@ def _saved(vendor: str, file: JsonFile, next_step: str | None, *, dry_run: bool)
 
 
 def _set_command(
-    settings: dict[str, Any], event: str, found: list[Installed], command: HookCommand, timeout: int
+    settings: dict[str, Any], event: str, found: list[Installed], command: str, timeout: int
 ) -> None:
-    """Replace the hooks `found` with one that runs `command`, or with none if it has no parts."""
+    """Replace the hooks `found` with one that runs `command`, or with none if that is empty."""
     # A vendor can tie the user's trust in each hook to its place, so one that is there is reused.
-    kept = found[0] if found and command.parts else None
+    kept = found[0] if found and command else None
     for one in reversed(found):
         if one is not kept:
             _remove(settings, one)
     if kept:
-        kept.hook.update(type="command", command=str(command))
-    elif command.parts:
-        hook = {"type": "command", "command": str(command), "timeout": timeout}
+        kept.hook.update(type="command", command=command)
+    elif command:
+        hook = {"type": "command", "command": command, "timeout": timeout}
         settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
 
 

@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 
 from tailseal._support.files import StrPath
-from tailseal._support.folders import HANDOFF_STATE, POOL_MARKER, POOL_POINTER
+from tailseal._support.folders import POOL_MARKER, POOL_POINTER
+from tailseal._support.repository import counterparts, handoff_state, shared_root
 from tailseal._support.text import escape
 from tailseal.agents import SETTINGS_FILES
 from tailseal.agents.tools import SERVER
@@ -35,7 +36,7 @@ def find_project(given: StrPath | None = None, *, default: StrPath = os.curdir) 
         if folder == home and folder != here:
             break
         has_pool = any(os.path.exists(folder / name) for name in (POOL_MARKER, POOL_POINTER))
-        if os.path.exists(folder / HANDOFF_STATE):
+        if os.path.exists(handoff_state(str(folder))):
             return folder
         if (is_in_repository or folder == here) and (has_pool or _has_our_settings(folder)):
             return folder
@@ -60,6 +61,12 @@ def folders_up_to_repository(project: Path) -> list[Path]:
     folders = [project, *project.parents]
     tops = (number for number, folder in enumerate(folders) if os.path.exists(folder / ".git"))
     return folders[: next(tops, len(folders)) + 1]
+
+
+def main_checkout(project: Path) -> Path:
+    """Return the project's folder in the main worktree. In a bare repository, or outside git, that is itself."""
+    main = shared_root(str(project))
+    return Path(main) if main in counterparts(str(project)) else project
 
 
 def runs_tailseal(settings: Path) -> bool:

@@ -9,16 +9,23 @@ from __future__ import annotations
 import json
 import os
 import re
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+from tailseal._support.files import locked
 from tailseal._support.output import file_behind, write_user_output
 from tailseal._support.reading import read_limited
+from tailseal._support.repository import counterparts, git_folder, top_of
 from tailseal._support.text import decode_saved, escape, is_file_name
+from tailseal.agents import SETTINGS_WITH_COMMENTS
+from tailseal.agents.json_text import blanks_in, plain, with_content
 from tailseal.envelope import TailsealError
 
 _LARGEST_FILE = 16 << 20
+_LOCK_SECONDS = 120
 _File = TypeVar("_File", bound="TextFile")
 
 
@@ -29,6 +36,17 @@ class TextFile:
         self.path = path
         self._old_bytes = _read(path)
         self.old_text = self.text = decode_saved(self._old_bytes, escape(path))
+        self._blanks: Mapping[str, str] = {}
+
+    def old_blanks(self) -> dict[str, str]:
+        """Return what exists in the file but is empty, for `keep_blanks`. The file's own place has no name."""
+        return (
+            {"": self.old_text} if os.path.exists(self.path) and not self.old_text.strip() else {}
+        )
+
+    def keep_blanks(self, blanks: Mapping[str, str]) -> None:
+        """Let these stay, as they were spelled, where a change leaves them empty."""
+        self._blanks = blanks
 
     @property
     def new_text(self) -> str:
@@ -37,6 +55,10 @@ class TextFile:
     @property
     def is_changed(self) -> bool:
         return self.new_text != self.old_text
+
+    @property
+    def is_removed(self) -> bool:
+        return not self.new_text and "" not in self._blanks and self._can_be_removed()
 
     @property
     def line_end(self) -> str:
@@ -60,7 +82,7 @@ class TextFile:
     def save(self) -> None:
         """Write the new text, or remove the file if that is empty."""
         path, text = self.path, self.new_text
-        if not text and self._can_be_removed():
+        if self.is_removed:
             os.unlink(path)
             return
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
@@ -89,34 +111,76 @@ class TextFile:
 
 
 class JsonFile(TextFile):
-    """A settings file of JSON. Change its `content`."""
+    """A settings file of JSON. Change its `content`. `usual_name` says which of the vendors' files it is."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, usual_name: str = "") -> None:
         super().__init__(path)
+        self._usual_name = usual_name
         self._old_content, self.content = self._parse(), self._parse()
 
     @property
     def new_text(self) -> str:
         if self.content == self._old_content:
             return self.old_text
-        if not self.content and self._can_be_removed():
-            return ""
-        text = self.old_text.rstrip(" ") if self.old_text.strip() else "{}\n"
-        return with_content(text, self.content, self.line_end)
+        bare = plain(self.old_text)
+        text = self.old_text if bare.strip() else f"{self.old_text}{{}}\n"
+        text = with_content(text, self.content, self.line_end, self._blanks)
+        if self.content or "[]" in self._blanks:
+            return text
+        start, stop = plain(text).index("{"), plain(text).rindex("}") + 1
+        if "" in self._blanks:  # It had no object at all.
+            return text[:start] + text[stop:].removeprefix("\n")
+        return "" if text.strip() == "{}" and self._can_be_removed() else text
+
+    def old_blanks(self) -> dict[str, str]:
+        if plain(self.old_text).strip():
+            return blanks_in(self.old_text)
+        return {"": ""} if os.path.exists(self.path) else {}
+
+    def keep_blanks(self, blanks: Mapping[str, str]) -> None:
+        super().keep_blanks(
+            {
+                place: text
+                for place, text in blanks.items()
+                if re.fullmatch(r"|\{\s*\}|\[\s*\]", text)
+            }
+        )
+        self.content = self._with_blanks(self._old_content, self.content, [])
+
+    def _with_blanks(self, old: object, new: Any, keys: list[str]) -> Any:
+        """Return `new`, with each blank that it has dropped back in its place. None is a dropped value."""
+        if isinstance(old, dict) and isinstance(new, (dict, type(None))):
+            members = {
+                key: self._with_blanks(value, (new or {}).get(key), [*keys, key])
+                for key, value in old.items()
+            }
+            members = {
+                key: value
+                for key, value in members.items()
+                if value is not None or key in (new or {})
+            }
+            if members or new is not None:
+                return members | {
+                    key: value for key, value in (new or {}).items() if key not in old
+                }
+        spelling = self._blanks.get(json.dumps(keys))
+        return json.loads(spelling) if new is None and old is not None and spelling else new
 
     def _encoded(self, text: str) -> bytes:
         """Encode as UTF-8 with no byte order mark, since an agent may read no other JSON."""
         return text.encode("utf-8", "backslashreplace")
 
     def _parse(self) -> dict[str, Any]:
-        if not self.old_text.strip():
+        commas, text = SETTINGS_WITH_COMMENTS.get(self._usual_name), self.old_text
+        text = text if commas is None else plain(text, trailing_commas=commas)
+        if not text.strip():
             return {}
         try:
-            content = json.loads(self.old_text, object_pairs_hook=_refuse_repeated_keys)
+            content = json.loads(text, object_pairs_hook=_refuse_repeated_keys)
         except (ValueError, RecursionError) as error:
             raise TailsealError(
                 f"{escape(self.path)} is not plain JSON ({error}), so it was left alone; "
-                "remove any comments, trailing commas or repeated keys, and try again"
+                f"remove any {'comments, ' * (commas is None)}trailing commas or repeated keys, and try again"
             ) from None
         if not isinstance(content, dict):
             raise self.refusal('it has to be a JSON object, with room for keys such as "hooks"')
@@ -128,7 +192,18 @@ class ProjectSettings:
 
     def __init__(self, project: Path) -> None:
         self.project = project
+        self.kept_folders: Collection[Path] = ()  # These stay, though they are left empty.
         self._files: dict[str, TextFile] = {}
+
+    def in_folder(self, folder: str) -> ProjectSettings:
+        """Return another worktree's files. They are changed and saved together with these."""
+        other = ProjectSettings(Path(folder))
+        other._files = self._files
+        return other
+
+    def worktrees(self) -> list[ProjectSettings]:
+        """Return the project's files in each worktree, this one first."""
+        return list(map(self.in_folder, counterparts(str(self.project))))
 
     def text(self, name: str) -> TextFile:
         """Return one of the project's files, as text."""
@@ -144,7 +219,9 @@ class ProjectSettings:
         if not is_file_name(path) or (os.path.exists(path) and not os.path.isfile(path)):
             raise TailsealError(f"{escape(path)} is not a regular file, so it was left alone")
         real = os.path.realpath(path)
-        file = self._files.get(real) or self._files.setdefault(real, kind(path))
+        if real not in self._files:
+            self._files[real] = JsonFile(path, name) if kind is JsonFile else TextFile(path)
+        file = self._files[real]
         if not isinstance(file, kind):
             raise file.refusal(f"it is also {escape(name)}, which has another format")
         return file
@@ -154,11 +231,26 @@ class ProjectSettings:
 
     def save(self) -> None:
         """Write every changed file. A folder that held only a file which is removed goes with it."""
+        kept = {*self.kept_folders, *(one.project for one in self.worktrees())}
         for file in self.changed():
             file.save()
             with suppress(OSError):
-                for folder in Path(file.path).relative_to(self.project).parents[:-1]:
-                    (self.project / folder).rmdir()
+                for folder in takewhile(lambda folder: folder not in kept, Path(file.path).parents):
+                    folder.rmdir()
+
+
+@contextmanager
+def changing_settings(project: Path) -> Iterator[None]:
+    """Keep other processes from changing a project's settings, from before they are read until they are saved."""
+    top = top_of(str(project))
+    with ExitStack() as stack:
+        # Windows has no such lock, and nor do some network disks have one for a folder.
+        with suppress(OSError):
+            if os.name == "posix":
+                stack.enter_context(
+                    locked(git_folder(top) if top else str(project), _LOCK_SECONDS, is_folder=True)
+                )
+        yield
 
 
 def _read(path: str) -> bytes:
@@ -178,91 +270,3 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(unique) < len(pairs):
         raise ValueError("a key is repeated")
     return unique
-
-
-# Writes new content into a JSON text, and keeps the spelling of all that has not changed.
-#
-# Dumping it afresh would reflow the user's lists and respell their characters, so that even a change
-# which is undone would leave a diff. Instead, an object or a list that has changed is taken apart into
-# its members. Those that stay are copied, and a new one is laid out as its neighbour is:
-#
-#     {"args": ["a", "b"]}   with "c" added   {"args": ["a", "b", "c"]}
-
-_DECODER = json.JSONDecoder()
-_SPACE = re.compile(r"[ \t\r\n]*")
-_COLON = re.compile(r"\s*:\s*")
-
-
-class _Member(NamedTuple):
-    space: str  # Before it.
-    label: str  # In an object, its key and the colon.
-    text: str  # Its value.
-
-
-def with_content(text: str, content: dict[str, Any], line_end: str) -> str:
-    """Return the JSON object `text`, changed as little as possible to hold `content`."""
-    step = re.search(r"\n([ \t]+)\S", text)
-    editor, old = _Editor(step[1] if step else "  ", line_end), text.strip()
-    return text.replace(old, editor.edited(old, content, line_end), 1)
-
-
-class _Editor(NamedTuple):
-    indent_step: str
-    line_end: str
-
-    def edited(self, text: str, new: object, space: str) -> str:
-        """Return the JSON value `text`, changed to mean `new`. `space` is what stands before its member."""
-        old = json.loads(text)
-        if json.dumps(old) == json.dumps(new):
-            return text
-        if not (old and new and isinstance(new, (dict, list)) and isinstance(old, type(new))):
-            return self._fresh(new, space)
-        members, ending = _taken_apart(text)
-        # A list's members are known by their values, so they are only ever kept, added or dropped.
-        names = [name for name, _, _ in _members_of(old)]
-        known = dict(zip(names, members, strict=True))
-        usual = members[-1].space if len(members) > 1 else members[0].space or " "
-        pieces: list[str] = []
-        for name, label, value in _members_of(new):
-            member = known.get(name) or _Member(usual, label, self._fresh(value, usual))
-            space = usual if member is members[0] else member.space
-            if not pieces:
-                space = members[0].space
-            pieces.append(space + member.label + self.edited(member.text, value, space))
-        return text[0] + ",".join(pieces) + ending
-
-    def _fresh(self, value: object, space: str) -> str:
-        """Spell a new value, indented as `space` is."""
-        if "\n" not in space:
-            return json.dumps(value, ensure_ascii=False)
-        text = json.dumps(value, indent=self.indent_step, ensure_ascii=False)
-        return text.replace("\n", self.line_end + space.rpartition("\n")[2])
-
-
-def _members_of(content: dict[str, Any] | list[Any]) -> list[tuple[str, str, object]]:
-    """Return each one's name, label and value."""
-    if isinstance(content, list):
-        return [(json.dumps(value), "", value) for value in content]
-    return [(key, f"{json.dumps(key)}: ", value) for key, value in content.items()]
-
-
-def _taken_apart(text: str) -> tuple[list[_Member], str]:
-    """Return the members of an object or a list that has some, and the text after the last."""
-    members, comma = [], 0  # The opening bracket stands where a comma would.
-    while True:
-        start = value_start = _after(_SPACE, text, comma + 1)
-        if text[0] == "{":
-            value_start = _after(_COLON, text, _DECODER.raw_decode(text, start)[1])
-        end = _DECODER.raw_decode(text, value_start)[1]
-        members.append(
-            _Member(text[comma + 1 : start], text[start:value_start], text[value_start:end])
-        )
-        comma = _after(_SPACE, text, end)
-        if text[comma] != ",":
-            return members, text[end:]
-
-
-def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
-    """Return where a pattern's match at `position` ends."""
-    found = pattern.match(text, position)
-    return found.end() if found else position

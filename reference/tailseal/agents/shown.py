@@ -46,16 +46,21 @@ def has_trace(text: str) -> bool:
 class ShimHooks(Hooks):
     """The hooks of an agent that has plugins instead. Ours, `_shim.js`, gives them the usual events."""
 
-    parts = ("verify",)
-    event_names = {
-        event: Hooks.event_names[event]
-        for event in (Event.PROMPT, Event.TOOL_RESULT, Event.TURN_END, Event.SUBAGENT_END)
-    }
+    parts = ("verify", "mail")
+    events_with_context = (Event.PROMPT,)
     longest_context = None
     # The agent's own tools cut a result before the hook. Any other's can be cut later, past these.
     own_tools = ("bash", "read")
     longest_result: int
     most_lines = 1900
+
+    def is_interactive(self, payload: Payload) -> bool | None:
+        said = payload.get("is_interactive")
+        return said if isinstance(said, bool) else None
+
+    def was_kept_going(self, payload: Payload) -> bool:
+        """A plugin cannot refuse to let a turn end. Its agent is woken instead."""
+        return True
 
     def shown_of_result(self, payload: Payload) -> Shown:
         tool, text = payload.get("tool_name"), text_in(payload.get("tool_response"))

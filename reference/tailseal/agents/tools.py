@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from datetime import datetime
 from typing import NamedTuple
+
+from tailseal.sessions.register import CUE as CUE
 
 # Our MCP server as an agent knows it: its name, its tools, and what one result may hold.
 
@@ -62,15 +65,19 @@ class ResultLimit(NamedTuple):
 #
 # A vendor records them as if the user had typed them, so the handoff has to know them too.
 
-CUE = "[tailseal] mail waits: run tailseal mail check"
-
 # Release 0.1 could type the cue straight after half a word of the user's. After a space or a quote,
 # it is the user who is quoting it.
 _OURS = re.compile(
-    rb"(?m)(?<![ \t\"'`:])%b\r?$|^Mail: [\d,]+ messages? waiting, the oldest for [\w ,]{1,40}\. "
+    rb"(?m)(?<![ \t\"'`:])%b(?: \(at [\d:.]+\))?\r?$|^Mail: [\d,]+ messages? waiting, the oldest for [\w ,]{1,40}\. "
     rb"Run `tailseal mail check --as [^`\n]{1,5000}`, handle it, and ack its receipt\.$"
+    rb"|^Mail: [a-z0-9-]+, another session of yours, has ended [^\n]{1,5000}`\.$"
     % re.escape(CUE.encode())
 )
+
+
+def timed_cue() -> str:
+    """Return the cue with the time. An agent can drop a message that is the same as the last."""
+    return f"{CUE} (at {datetime.now().time().isoformat('milliseconds')})"
 
 
 def waiting_notice(messages: str, age: str, options: str) -> str:

@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -21,14 +20,14 @@ from pathlib import Path
 from tailseal._support.reading import read_regular
 from tailseal._support.text import is_file_name
 from tailseal.agents.hooks import Hooks
+from tailseal.agents.json_text import plain
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
-from tailseal.envelope import TailsealError
+from tailseal.sessions.register import Session
 
 SessionId = str
+SOCKET_SECONDS = 10
 _LARGEST_NOTE = 64 << 20
-_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
-_STRING_OR_LAST_COMMA = r'(?s)("(?:\\.|[^"\\])*"?)|,(?=\s*[}\]])'
 
 # In a command, these words stand for the prompt, and for a file that holds it. A command that has
 # neither gets the prompt on its standard input.
@@ -59,6 +58,12 @@ class Vendor(ABC):
     own_environment_option = ""
     # With one of these in its command, what is sent to its endpoint waits for the user's approval.
     holding_words: Sequence[str] = ()
+    # With one of these among its arguments, nobody is talking to it.
+    headless_words: Sequence[str] = ()
+    # The variable in which its shell commands get the name of their session.
+    session_variable = ""
+    # The variables that move its folders.
+    folder_variables: Sequence[str] = ()
 
     @abstractmethod
     def sessions(self, project: Path) -> Iterable[SessionId]:
@@ -95,6 +100,38 @@ class Vendor(ABC):
         """Return the address at which a session takes messages, or None unless it is open and has one."""
         return None
 
+    def wake_address(self, session: Session) -> str | None:
+        """Return the address at which a live session takes a wake-up, if it has one that is not closed."""
+        return session.address or None
+
+    def is_idle(self, session: Session) -> bool:
+        """Whether the agent's own records show that a turn is over. After an interrupt, no hook says so."""
+        return False
+
+    def is_interactive_command(self, arguments: Sequence[str]) -> bool:
+        """Whether the agent talks to a person, if it has these arguments and a terminal."""
+        return not any(word.partition("=")[0] in self.headless_words for word in arguments)
+
+    def is_daemon(self, arguments: Sequence[str]) -> bool:
+        """Whether the agent's process with these arguments runs the sessions of several terminals."""
+        return False
+
+    def sessions_of_server(self) -> dict[str, float]:
+        """Return when each session was opened that may be using this MCP server, by its name."""
+        return {}
+
+    def session_of_call(self, meta: Mapping[str, object]) -> tuple[str, bool]:
+        """Return the session that an MCP call's `_meta` names, if any, and whether a subagent of it is calling."""
+        return "", False
+
+    def variables_as_set(self, names: Iterable[str]) -> dict[str, str]:
+        """Return the true value of each of these variables that it has passed to this server, but changed."""
+        return {}
+
+    def is_subagents_shell(self) -> bool:
+        """Whether this command's environment shows that a subagent is running it."""
+        return False
+
     def may_be_open_unseen(self, project: Path) -> bool:
         """Whether a session may be open whose transcript would never show that it missed a prompt."""
         return False
@@ -105,7 +142,16 @@ class Vendor(ABC):
         It takes them up when it is ready. `program` is how the vendor's command is run, if not by its
         usual name.
         """
-        raise TailsealError("this agent takes no message while it is open")
+        import socket
+
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(SOCKET_SECONDS)
+            connection.connect(address)
+            connection.sendall(self.as_socket_message(text))
+
+    def as_socket_message(self, text: str) -> bytes:
+        """Return what is written to the socket of an open session. Our own plugins need only the connection."""
+        return b""
 
     def identify(self, name: str) -> SessionId:
         """Return the one id of a session that a user or a hook has named. It need not exist yet."""
@@ -159,9 +205,7 @@ def read_small_file(path: Path) -> str:
 
 def read_small_json(path: Path, *, trailing_commas: bool = False) -> object:
     """As `read_small_file`, for JSON that may have comments. Return None if it cannot be read."""
-    text = re.sub(_STRING_OR_COMMENT, r"\1", read_small_file(path).removeprefix("\ufeff"))
-    if trailing_commas:
-        text = re.sub(_STRING_OR_LAST_COMMA, r"\1", text)
+    text = plain(read_small_file(path).removeprefix("\ufeff"), trailing_commas=trailing_commas)
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -38,12 +38,20 @@ class Wiring(ABC):
         """Return the keys that say what to run."""
         return {"command": command[0], "args": list(command[1:])}
 
-    def starting_keys(self, variables: Sequence[str]) -> Entry:
-        """Return the other keys of a new entry, such as its permission. They are then the user's.
+    def starting_keys(self) -> Entry:
+        """Return the other keys of a new entry, such as its permission. They are then the user's."""
+        return {}
 
-        `variables` are those of the agent's environment that the server has to get.
+    def needed_keys(self, old: Entry, secrets: Sequence[str], others: Sequence[str]) -> Entry:
+        """Return the keys that any entry needs, with what the user has added to them in `old`.
+
+        `secrets` and `others` are the variables of the agent's environment that the server has to get.
         """
         return {}
+
+    def rules(self, files: ProjectSettings) -> list[str]:
+        """Return the rules for our tools that stand outside the server's entry."""
+        return []
 
     def words_of(self, entry: Entry) -> object:
         """Return the command in a server's entry, which may hold anything. It undoes `entry_for`."""
@@ -55,8 +63,10 @@ class Wiring(ABC):
         file = files.json(self.servers_file)
         return as_entry(file, member_of(file, file.content, self.servers_key, dict).get(SERVER))
 
-    def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
-        """Set these keys of the entry, and keep its others. None removes it."""
+    def set_server(
+        self, files: ProjectSettings, entry: Entry | None, users_rules: Collection[str] = ()
+    ) -> None:
+        """Set these keys of the entry, and keep its others. None removes it, and its rules but for the user's."""
         file = files.json(self.servers_file)
         servers = member_of(file, file.content, self.servers_key, dict)
         if entry:

@@ -11,7 +11,8 @@ from tailseal import envelope
 from tailseal._support import clock
 from tailseal._support.files import write_atomic
 from tailseal._support.masking import mask
-from tailseal.answers.store import SMALLEST_PIECE, is_private, letters_of, make, recent
+from tailseal._support.repository import is_private, make_private
+from tailseal.answers.store import SMALLEST_PIECE, letters_of, recent
 
 MOST_ANSWERS = 50
 LARGEST_ANSWER = 1 << 20
@@ -37,7 +38,7 @@ def keep(
     or with `was_stopped`, whoever gets the answer.
     """
     size = len(data := text.encode("utf-8", "replace"))
-    if not (parent or SMALLEST_PIECE < size <= LARGEST_ANSWER) or not make(folder):
+    if not (parent or SMALLEST_PIECE < size <= LARGEST_ANSWER) or not make_private(folder):
         return
     masked = mask(data[:LARGEST_ANSWER].decode("utf-8", "ignore"))
     stem = os.path.join(folder, f"{clock.now():016}-{os.urandom(4).hex()}")

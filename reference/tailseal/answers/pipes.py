@@ -12,7 +12,9 @@ import time
 import zlib
 from contextlib import suppress
 
-from tailseal.answers.store import SMALLEST_PIECE, folder_for, is_private, make
+from tailseal._support.process_table import started_at, starter
+from tailseal._support.repository import is_private, make_private
+from tailseal.answers.store import SMALLEST_PIECE, folder_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,13 +29,13 @@ def mark_turn(vendor: str, payload: Mapping[str, Any]) -> None:
     """Record that a turn has begun, and in which process."""
     if hasattr(os, "getpgid"):
         with suppress(OSError):
-            if make(folder := folder_for(payload.get("cwd"))):
+            if make_private(folder := folder_for(payload.get("cwd"))):
                 path, flags = (
                     f"{folder}/{_mark_of(vendor, payload)[1]}",
                     os.O_WRONLY | os.O_CREAT | os.O_TRUNC,
                 )
                 with open(os.open(path, flags, 0o600), "w") as file:
-                    file.write(str(os.getppid()))
+                    file.write(str(starter()))
 
 
 def others_in_pipeline(vendor: str, payload: Mapping[str, Any]) -> list[str]:
@@ -69,7 +71,7 @@ def end_turn(vendor: str, payload: Mapping[str, Any]) -> None:
 
 def _mark_of(vendor: str, payload: Mapping[str, Any]) -> tuple[str, str]:
     """Return how the marks of our agent's process group start, and this session's mark."""
-    group = f"turn-{os.getpgid(os.getppid())}-"
+    group = f"turn-{os.getpgid(starter())}-"
     return group, f"{group}{zlib.crc32(ascii([vendor, payload.get('session_id')]).encode()):08x}"
 
 
@@ -83,11 +85,11 @@ def _has_died(path: str, deadline: float) -> bool:
     A script's commands share a group too. So a turn counts only if it went on while our agent ran.
     """
     with suppress(FileNotFoundError, ValueError):
-        has_overlapped = os.stat(path).st_mtime >= _start_of(os.getppid())
+        has_overlapped = os.stat(path).st_mtime >= started_at(starter())
         while time.monotonic() < deadline and not _is_stale(path):
             with open(path) as file:
                 agent = int(file.read())
-            if agent == os.getppid():
+            if agent == starter():
                 return False  # An earlier session of our own agent's.
             try:
                 os.kill(agent, 0)
@@ -97,12 +99,3 @@ def _has_died(path: str, deadline: float) -> bool:
             has_overlapped = True
             time.sleep(0.02)
     return False
-
-
-def _start_of(process: int) -> float:
-    """Return when a process started, or 0 where /proc does not say."""
-    with suppress(OSError, AttributeError), open(f"/proc/{process}/stat", "rb") as file:
-        ticks = int(file.read().rpartition(b")")[2].split()[19]) + 1  # Since the boot.
-        age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
-        return time.time() - age
-    return 0

@@ -13,18 +13,15 @@ from __future__ import annotations
 import json
 import os
 import re
-import stat
-from contextlib import suppress
 
 from tailseal._support import clock
-from tailseal._support.folders import HANDOFF_STATE
+from tailseal._support.repository import is_private, shared_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-FOLDER = os.path.join(".tailseal", "answers")
 SMALLEST_PIECE = 500  # In bytes.
 KEPT_SECONDS = 24 * 3600
 _NAME = r"([0-9]{16})-[0-9a-f]{8}\.json"
@@ -45,56 +42,8 @@ def session_key(vendor: str, payload: Mapping[str, Any]) -> str:
 
 
 def folder_for(start: object = None) -> str:
-    """Return the answers' folder for a working directory. It need not exist.
-
-    All worktrees of a repository share one. Outside git, it is that of the project which was set up.
-    """
-    here = os.path.realpath(start if isinstance(start, str) and os.path.isdir(start) else ".")
-    folders = [here]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    top = next((one for one in folders if os.path.exists(os.path.join(one, ".git"))), None)
-    set_up = (one for one in folders if os.path.isdir(os.path.join(one, HANDOFF_STATE)))
-    return os.path.join(_main_worktree(top) if top else next(set_up, here), FOLDER)
-
-
-def _main_worktree(top: str) -> str:
-    """Return the main checkout of a linked worktree, and any other as it is."""
-    try:
-        with open(os.path.join(top, ".git"), "rb") as file:
-            own = os.path.join(top, os.fsdecode(file.read(4096).removeprefix(b"gitdir:").strip()))
-        with open(os.path.join(own, "commondir"), "rb") as file:
-            common = os.path.realpath(os.path.join(own, os.fsdecode(file.read(4096).strip())))
-    except (OSError, ValueError):
-        return top
-    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
-
-
-def is_private(folder: str) -> bool:
-    """Whether the folder is one that we made. A clone can bring another, with any words in it."""
-    try:
-        facts, parent = os.lstat(folder), os.lstat(os.path.dirname(folder))
-    except OSError:
-        return False
-    is_ours = not hasattr(os, "geteuid") or (
-        facts.st_uid == os.geteuid() and not facts.st_mode & 0o77
-    )
-    return stat.S_ISDIR(facts.st_mode) and stat.S_ISDIR(parent.st_mode) and is_ours
-
-
-def make(folder: str) -> bool:
-    """Create the folder, private and ignored by git. Return whether it can be used."""
-    if not os.path.islink(os.path.dirname(folder)):
-        for one in (os.path.dirname(folder), folder):
-            with suppress(FileExistsError):
-                os.mkdir(one, 0o700)
-    if not is_private(folder):
-        return False
-    with suppress(FileExistsError):
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        with open(os.open(os.path.join(folder, ".gitignore"), flags, 0o600), "w") as file:
-            file.write("*\n")
-    return True
+    """Return the answers' folder for a working directory. It need not exist."""
+    return shared_folder("answers", start)
 
 
 def recent(folder: str) -> list[dict[str, Any]]:

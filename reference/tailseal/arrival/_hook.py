@@ -10,7 +10,7 @@ from collections.abc import Callable
 from tailseal._support.errors import Notices, describe_error
 from tailseal._support.files import StrPath
 from tailseal._support.payloads import LARGEST_PAYLOAD, TOO_LARGE
-from tailseal.agents import hooks_of
+from tailseal.agents import hooks_of, started_in
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, Parts
 from tailseal.agents.hooks import (
     START,
@@ -49,24 +49,36 @@ def answer_event(
             "answer": hooks.add_context(event, _NOT_CHECKED) if is_told else None,
             "notices": [],
         }
-    asked, answers = {name: parts[name] for name in served}, []
-    if "verify" in asked and event in _ENDS:
+    answers, agent = [], parts.get("mail", PartOptions()).agent
+    base, project = agent, parts.get("handoff", PartOptions()).place
+    if "verify" in served and event not in _ENDS:
+        answers.append(_verify(vendor, hooks, event, payload))
+    if "mail" in served:
+        answer, agent = _ask_mail(vendor, event, payload, parts["mail"], project, notices)
+        answers.append(answer)
+    if "verify" in served and event in _ENDS:
         try:
-            keep_answer(vendor, hooks, event, payload, parts.get("mail", PartOptions()).agent)
+            keep_answer(vendor, hooks, event, payload, agent or base)
         except OSError as error:
             notices.add(f"the answer could not be kept: {describe_error(error)}")
-    elif "verify" in asked:
-        answers.append(_verify(vendor, hooks, event, payload))
-    if "mail" in asked:
-        answers.append(_ask_mail(vendor, event, payload, asked["mail"], notices))
-    if "handoff" in asked:
+    if "handoff" in served:
         # It goes last, since it can wait for the next prompt if the others have left no room.
         taken = sum(len(f"{hooks.context_in(one)}{_SEPARATOR}".encode()) for one in answers if one)
-        answers.append(_ask_handoff(vendor, payload, asked["handoff"], taken, notices))
-    given = [answer for answer in answers if answer]
-    if len(given) > 1:  # Only at a session's start or a prompt, where each answer is context.
-        given = [hooks.add_context(event, _SEPARATOR.join(map(hooks.context_in, given)))]
-    return {"answer": given[0] if given else None, "notices": notices.texts}
+        own = parts["handoff"]
+        own = own._replace(agent=agent) if agent and own.agent == base else own
+        answers.append(_ask_handoff(vendor, payload, own, taken, notices))
+    return {"answer": _merged(hooks, event, list(filter(None, answers))), "notices": notices.texts}
+
+
+def _merged(hooks: Hooks, event: Event, answers: list[Answer]) -> Answer | None:
+    """Return one answer that says what all of these do."""
+    if len(answers) < 2:
+        return next(iter(answers), None)
+    if replacing := next((one for one in answers if "reason" in one), None):
+        # It takes the place of a tool's result, which it ends with.
+        before = [hooks.context_in(one) for one in answers if one is not replacing]
+        return replacing | {"reason": _SEPARATOR.join([*before, replacing["reason"]])}
+    return hooks.add_context(event, _SEPARATOR.join(map(hooks.context_in, answers)))
 
 
 def answer_hook(vendor: str, payload: Payload) -> HookResult:
@@ -117,15 +129,24 @@ def _verify(vendor: str, hooks: Hooks, event: Event, payload: Payload) -> Answer
 
 
 def _ask_mail(
-    vendor: str, event: Event, payload: Payload, options: PartOptions, notices: Notices
-) -> Answer | None:
-    """Return the mailbox's answer: that mail waits, or that a tool call is denied."""
+    vendor: str,
+    event: Event,
+    payload: Payload,
+    options: PartOptions,
+    project: str | None,
+    notices: Notices,
+) -> tuple[Answer | None, str | None]:
+    """Return the mailbox's answer, that mail waits or that a tool call is denied, and the session's id."""
     from tailseal.mailbox import Mailbox, ProjectAddress
+    from tailseal.mailbox.sessions import Sessions
 
     pool = ProjectAddress(options.place)  # A project's settings gave it, and not the user.
     mailbox = Mailbox.from_environment(pool, options.agent, on_notice=notices.add)
-    ask = mailbox.guard if event is Event.TOOL_CALL else mailbox.answer_hook
-    return ask(vendor, payload)["answer"]
+    if event is Event.TOOL_CALL:
+        return mailbox.guard(vendor, payload)["answer"], None
+    start = project or started_in(vendor, payload.get("cwd"))
+    result, session = Sessions(mailbox, vendor, start).answer_hook(payload)
+    return result["answer"], session.id if session else None
 
 
 def _ask_handoff(

@@ -45,8 +45,8 @@ GROUP = Group(
 main = GROUP.main
 
 
-def answer_verifying_hook(vendor: str, payload: "dict[str, object]") -> int:
-    """Run `hook run --vendor VENDOR` on a payload that has been read already."""
-    from tailseal.cli._hook import answer
+def answer_hook(words: list[str], payload: "dict[str, object]") -> int:
+    """Run `hook WORDS` on a payload that has been read already."""
+    from tailseal.cli._hook import hook_parser, run_hook
 
-    return run_reporting_errors("tailseal", lambda: answer(vendor, payload))
+    return run_reporting_errors("tailseal", lambda: run_hook(hook_parser().parse(words), payload))

@@ -13,7 +13,7 @@ from tailseal._support.payloads import parse_payload, read_event
 from tailseal._support.text import escape, to_json
 from tailseal.agents import VENDORS_WITH_HOOKS, VENDORS_WITH_SETUP
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, choose_parts
-from tailseal.arrival import answer_event, answer_hook, install_hook, uninstall_hook
+from tailseal.arrival import answer_event, install_hook, uninstall_hook
 from tailseal.envelope import TailsealError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def hook_parser() -> Parser:
     return parser
 
 
-def run_hook(args: Namespace) -> int:
+def run_hook(args: Namespace, payload: dict[str, Any] | None = None) -> int:
     check_hook_options(args)
     names = (args.parts or "verify").split(",")
     mail, handoff = PartOptions(args.agent, args.pool), PartOptions(args.handoff_as, args.project)
@@ -54,19 +54,14 @@ def run_hook(args: Namespace) -> int:
         args.usage_error("an option is for a part that --parts does not name")
     if args.action == "run":
         parts = choose_parts(names, mail, handoff)
-        print_answer(answer_event(args.vendor, read_payload(), parts, print_notice))
+        payload = read_payload() if payload is None else payload
+        print_answer(answer_event(args.vendor, payload, parts, print_notice))
         return 0
     interrupt_on_signals()
     change = install_hook if args.action == "install" else uninstall_hook
     print_settings(
         change(args.vendor, settings=args.settings, dry_run=args.dry_run), "verifying", args
     )
-    return 0
-
-
-def answer(vendor: str, payload: dict[str, Any]) -> int:
-    """As `run`, for a payload that has been read."""
-    print_answer(answer_hook(vendor, payload))
     return 0
 
 

@@ -27,7 +27,10 @@ def setup_parser() -> Parser:
     )
     parser.add_argument("--vendor", choices=VENDORS_WITH_SETUP, required=True)
     parser.add_argument(
-        "--as", dest="agent", metavar="ID", help="the agent's id for mail and handoffs"
+        "--as",
+        dest="agent",
+        metavar="ID",
+        help="the agent's id for mail and handoffs; a second session is ID-2",
     )
     parser.add_argument(
         "--project",
@@ -76,6 +79,8 @@ def _describe_setup(result: SetupResult, args: Namespace) -> Iterator[str]:
         yield change["diff"] if args.dry_run else done
     if not result["changes"]:
         yield "No file needs a change."
+    if result["kept_out_of_git"]:
+        yield f"These name this machine, so git ignores them: {escape(', '.join(result['kept_out_of_git']))}"
     if args.undo:
         yield f"{vendor} {'would no longer be' if args.dry_run else 'is not'} set up in {project}."
     else:
@@ -159,7 +164,5 @@ def run_mcp(args: Namespace) -> int:
     if args.pool and not agent:
         args.usage_error("--pool is for mail, which needs an id: give --as ID")
     pool = ProjectAddress(args.pool and whole_address(args.pool))
-    # A client can start us anywhere, and the pool is looked for from here.
-    os.chdir(args.project or ".")
-    serve(os.getcwd(), agent, args.vendor, pool, print_notice)
+    serve(args.project, agent, args.vendor, pool, print_notice)
     return 0

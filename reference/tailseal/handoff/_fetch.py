@@ -9,10 +9,11 @@ from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError
+from tailseal.handoff._links import Links
 from tailseal.handoff._pair import Pair, pending_pairs
 from tailseal.handoff._prepare import prepare, tell_of_problems
 from tailseal.handoff._project import Project
-from tailseal.handoff._relink import follow
+from tailseal.handoff._relink import follow, link_session_before
 from tailseal.handoff._results import ReadResult
 
 
@@ -28,6 +29,8 @@ def read_part(
     """Return one part of what a target has not seen, and prepare it if need be. Hold the project's lock."""
     if number < 1:
         raise UsageError("parts are counted from 1")
+    if source == target:
+        source = link_session_before(project, target, notices)
     waiting = [pair.source for pair in pending_pairs(project, notices) if pair.target == target]
     if source is None and number > 1 and len(waiting) > 1:
         raise UsageError(f"say whose part you want: {', '.join(waiting)}")
@@ -65,13 +68,15 @@ def read_part(
 
 def start_again(project: Project, source: str, target: str, notices: Notices) -> None:
     """Forget what the target was told, for a session that turns out not to have it."""
+    if source == target:
+        source = link_session_before(project, target, notices)
     _require_linked(project, source)
     Pair(project, source, target, notices).links.note_use(source)
     project.file("mark", source, target).unlink(missing_ok=True)
 
 
 def _require_linked(project: Project, source: str) -> None:
-    if valid_id(source) not in (linked := project.linked_agents()):
+    if valid_id(source) not in (linked := Links(project).agents()):
         raise TailsealError(f"{source} is not linked here; these ids are: {', '.join(linked[:20])}")
 
 

@@ -103,6 +103,9 @@ def _whose_session(
     A hook runs in every session of its vendor in the project, which can include the source's.
     """
     fitting = [link for link in links.all_readable() if link.vendor_name == vendor]
+    for link in fitting:
+        if link.agent == agent and session in links.named_by_hooks(link):
+            return link
     linked_to_it = [
         link for link in fitting if link.session and link.vendor.identify(link.session) == session
     ]

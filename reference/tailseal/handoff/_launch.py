@@ -10,6 +10,7 @@ from __future__ import annotations
 import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tailseal._support.errors import Notices, UsageError
@@ -113,10 +114,17 @@ class Launch:
         self._shown: Sighting = most_shown([])
         self._is_delivered, self._is_pending, self._is_over = False, True, False
 
+    @property
+    def _folder(self) -> Path:
+        """Return the worktree's folder in which the target's session was held."""
+        session, project = self._session, self._project
+        own = (one for one in project.folders if session and self._vendor.belongs_to(session, one))
+        return next(own, project.root)
+
     def send(self, command: Sequence[str], stdout: int | None) -> Outcome:
         """Give the target its parts, in as many rounds as it takes. A `command` of the caller's is run once, with all."""
         if command:
-            exit_code = _run_command(self._project, command, self._parts, stdout)
+            exit_code = _run_command(self._project, self._folder, command, self._parts, stdout)
             self._refresh_status()
             return Outcome(list(command), exit_code, self._is_delivered, self._is_pending)
         unsent = list(range(len(self._parts)))
@@ -143,7 +151,7 @@ class Launch:
                 )
             return [], 0, sent
         command = self._vendor.resume_command(self._session)
-        exit_code = _run_command(self._project, command, parts, stdout)
+        exit_code = _run_command(self._project, self._folder, command, parts, stdout)
         self._refresh_status()
         return command, exit_code, sent
 
@@ -177,7 +185,7 @@ def _was_proved_meanwhile(pair: Pair, launched: Record) -> bool:
 
 
 def _run_command(
-    project: Project, command: Sequence[str], parts: list[str], stdout: int | None
+    project: Project, folder: Path, command: Sequence[str], parts: list[str], stdout: int | None
 ) -> int:
     """Give the parts to a command: as an argument or a file if it asks, and else on its input."""
     if odd := [word for word in command if not is_file_name(word)]:
@@ -193,7 +201,7 @@ def _run_command(
         has_placeholder = any(word in placeholders for word in command)
         words = [placeholders.get(word, word) for word in command]
         stdin = None if has_placeholder else file
-        with running(words, stdin=stdin, stdout=stdout, cwd=project.root) as agent:
+        with running(words, stdin=stdin, stdout=stdout, cwd=folder) as agent:
             return agent.wait()
 
 

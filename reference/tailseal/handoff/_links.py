@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
 from tailseal.handoff._project import Content, DamagedError, Project, is_list_of_text, load, save
 from tailseal.handoff._results import LinkStatus
+from tailseal.sessions.register import Register, Session
 
 
 class LinkWarning(NamedTuple):
@@ -106,7 +108,7 @@ class Links:
             link = link._replace(session=self.newest_unclaimed(link))
         if not link.has_existed and link.exists:
             link = link._replace(has_existed=True)
-        if link != stored:
+        if link != stored or not self._project.file("link", agent).exists():
             self.save(link)
         return link
 
@@ -116,10 +118,56 @@ class Links:
         try:
             stored = load(path, "link")
             if stored is not None:
-                return _from_stored(agent, stored, path, self._project.root)
+                return _from_stored(agent, stored, path, self._project.home)
         except DamagedError as error:
             raise TailsealError(f"{error}; run `tailseal handoff link {cure}` again") from None
+        if vendor := self._vendors_of_sessions().get(agent):
+            return Link(agent, vendor, None, follows=True)
         raise TailsealError(f"{agent} is not linked; run `tailseal handoff link {cure}`")
+
+    def agents(self) -> list[str]:
+        """Return the ids that have a link, or get one when it is first needed."""
+        return sorted({*self._project.linked_agents(), *self._vendors_of_sessions()})
+
+    def _vendors_of_sessions(self) -> dict[str, str]:
+        """Return the vendor of each id that a session has had, if `setup` has linked that vendor here."""
+        sessions = self._registered
+        set_up = (
+            {link.vendor_name for link in self.all_readable() if link.follows} if sessions else ()
+        )
+        return {one.id: one.vendor for one in sessions if one.vendor in set_up}
+
+    @cached_property
+    def _registered(self) -> list[Session]:
+        """Return the project's sessions that a hook or a server has named, the latest last."""
+        folders = self._project.folders
+        sessions = Register(str(self._project.root)).read()
+        own = (one for one in sessions if any(map(Path(one.folder).is_relative_to, folders)))
+        return sorted(own, key=lambda one: (one.is_live, one.seen_at))
+
+    def _ids_of_sessions(self, link: Link) -> dict[SessionId, str]:
+        """Return the id under which each of a vendor's sessions last ran its hooks, the latest last."""
+        named = (
+            one for one in self._registered if one.vendor == link.vendor_name and one.transcript
+        )
+        return {link.vendor.identify(one.transcript): one.id for one in named}
+
+    def named_by_hooks(self, link: Link) -> list[SessionId]:
+        """Return the sessions that have had the id of a link which `setup` made, the latest last."""
+        ids = self._ids_of_sessions(link) if link.follows else {}
+        return [session for session, agent in ids.items() if agent == link.agent]
+
+    def _latest_named(self, link: Link) -> SessionId | None:
+        exist = (
+            one
+            for one in reversed(self.named_by_hooks(link))
+            if link.vendor.modified(one) is not None
+        )
+        return next(exist, None)
+
+    def _folders_of(self, link: Link) -> list[Path]:
+        """Return where a link's sessions are looked for. One that `setup` made is for every worktree."""
+        return self._project.folders if link.follows else [self._project.root]
 
     def all_readable(self) -> Iterator[Link]:
         """Yield every link that is not damaged."""
@@ -129,7 +177,7 @@ class Links:
                 yield self.stored(agent)
 
     def save(self, link: Link) -> None:
-        vendor, root = link.vendor, self._project.root
+        vendor, root = link.vendor, self._project.home
         stored = {
             "vendor": link.vendor_name,
             "path": link.session and vendor.to_stored(link.session, root),
@@ -156,25 +204,35 @@ class Links:
 
     def possible_sessions(self, link: Link) -> list[SessionId]:
         """Return the vendor's sessions that may be this project's. None is opened, so it is quick."""
-        return list(link.vendor.sessions(self._project.root))
+        found = (one for folder in self._folders_of(link) for one in link.vendor.sessions(folder))
+        return list(dict.fromkeys(found))
 
     def unclaimed(self, link: Link, sessions: Iterable[SessionId]) -> Iterator[SessionId]:
         """Yield the sessions that are this project's and no other agent's, newest first."""
         others = (other for other in self.all_readable() if other.agent != link.agent)
         claimed = {other.vendor.identify(held) for other in others for held in other.all_sessions}
+        if link.follows:
+            claimed |= {
+                one for one, agent in self._ids_of_sessions(link).items() if agent != link.agent
+            }
         newest_first = sorted(
             set(sessions) - claimed, key=lambda s: _modified(link, s), reverse=True
         )
-        return (s for s in newest_first if link.vendor.belongs_to(s, self._project.root))
+        folders = self._folders_of(link)
+        return (s for s in newest_first if any(link.vendor.belongs_to(s, one) for one in folders))
 
     def newest_unclaimed(self, link: Link) -> SessionId | None:
         """Return the vendor's newest session here that is no other agent's."""
-        return next(self.unclaimed(link, self.possible_sessions(link)), None)
+        return self._latest_named(link) or next(
+            self.unclaimed(link, self.possible_sessions(link)), None
+        )
 
     def newer_session(self, link: Link) -> SessionId | None:
         """Return the newest session that is no other agent's, if that is newer than the linked one."""
         if not link.session:
             return None
+        if named := self._latest_named(link):
+            return None if named == link.session else named
         linked_at = _modified(link, link.session)
         newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
         return next((s for s in self.unclaimed(link, newer) if s != link.session), None)

@@ -169,7 +169,11 @@ def _start_delivery(
     """Seal the text as parts, and record them as the pending delivery."""
     delivery, delivery_id = pair.delivery, os.urandom(_ID_BYTES).hex()
     title = f"id={delivery_id} from={pair.source} to={pair.target}"
-    folder = delivery.folder_of(delivery_id).relative_to(pair.project.root)
+    folder = delivery.folder_of(delivery_id)
+    if pair.project.folders == [
+        pair.project.home
+    ]:  # Otherwise its reader can be in another worktree.
+        folder = folder.relative_to(pair.project.home)
     parts = Parts(text, title, str(folder), cap)
     record = Record(
         id=delivery_id,

@@ -1,4 +1,4 @@
-"""Where a project keeps its handoff state: the folder `.tailseal/handoff/`.
+"""Where a project keeps its handoff state: the folder `.tailseal/handoff/`, which its worktrees share.
 
     alice.link          which session the agent alice is in
     alice_bob.mark      what bob has been told of alice's conversation
@@ -14,13 +14,14 @@ from __future__ import annotations
 
 import json
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tailseal._support.files import PRIVATE, StrPath, locked, require_own, write_atomic
-from tailseal._support.folders import HANDOFF_STATE
 from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.reading import read_regular
+from tailseal._support.repository import counterparts, handoff_state
 from tailseal._support.text import escape, to_json
 from tailseal.agents.project import find_project
 from tailseal.envelope import NotIntactError, TailsealError, seal, unseal
@@ -33,8 +34,14 @@ class Project:
 
     def __init__(self, root: StrPath | None = None) -> None:
         self.root = find_project(root)
-        self.state = self.root / HANDOFF_STATE
+        self.state = Path(handoff_state(str(self.root)))
+        self.home = self.state.parents[1]  # The folder from which stored paths are counted.
         require_own(self.state.parent, self.state)
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """Return the project's folder in each worktree, this one first."""
+        return list(map(Path, counterparts(str(self.root))))
 
     def create(self) -> None:
         """Create the folder for handoff state, private and ignored by git."""

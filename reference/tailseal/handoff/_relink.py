@@ -14,8 +14,10 @@ Whatever is left behind is named in a warning.
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import chain
 
-from tailseal._support.errors import Notices
+from tailseal._support.errors import Notices, UsageError
+from tailseal._support.ids import LONGEST_ID
 from tailseal._support.text import escape
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
@@ -51,6 +53,27 @@ def follow(project: Project, agent: str, notices: Notices) -> bool:
         return False
     relink(project, link._replace(session=newest), notices)
     return True
+
+
+def link_session_before(project: Project, agent: str, notices: Notices) -> str:
+    """Link the session that had an agent's id before its present one, as `ID-before`, and return that id."""
+    follow(project, agent, notices)
+    links = Links(project)
+    link, name = links.of(agent), f"{agent[: LONGEST_ID - len('-before')]}-before"
+    others = links.unclaimed(
+        link._replace(agent=name, follows=False), links.possible_sessions(link)
+    )
+    known = reversed([*link.earlier, *links.named_by_hooks(link)])
+    found = (one for one in chain(known, others if link.follows else ()) if one != link.session)
+    session = next((one for one in found if _may_hold_words(link, one)), None)
+    if session is None:
+        raise UsageError(
+            f"an agent needs no handoff from itself, and no session was {agent} before this one"
+        )
+    if (before := _link_before(project, name)) is None or before.session != session:
+        project.file("mark", name, agent).unlink(missing_ok=True)
+        links.save(Link(name, link.vendor_name, session, has_existed=True))
+    return name
 
 
 def _link_before(project: Project, agent: str) -> Link | None:

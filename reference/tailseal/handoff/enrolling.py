@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.errors import Notices
+from tailseal._support.repository import counterparts, shared_root
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._project import Project
@@ -27,6 +29,53 @@ def enrol(root: Path, vendor: str, agent: str) -> None:
     with project.lock():
         if linked_vendor(root, agent) is None:
             relink(project, Link(agent, vendor, None, follows=True), Notices(None), look_now=False)
+
+
+def merge_worktrees(root: Path) -> list[str]:
+    """Merge each worktree's own handoff state into that which they share. Return what is left to the user.
+
+    Where both have an id, its sessions are kept, and its marks are dropped: that can repeat words, but loses none.
+    """
+    shared, steps = Project(shared_root(str(root))), []
+    for own in map(Project, counterparts(str(root))):
+        if own.state == shared.state:
+            continue
+        shared.create()
+        with shared.lock(), own.lock():
+            moved = {
+                link.agent
+                for link in list(Links(own).all_readable())
+                if _merge_link(own, shared, link)
+            }
+            for path in list(own.state.iterdir()):
+                is_of_moved = "_" in path.stem and moved.issuperset(path.stem.split("_"))
+                if is_of_moved and not (shared.state / path.name).exists():
+                    shutil.move(path, shared.state / path.name)
+            (own.state / "lock").unlink()
+            if any(own.state.iterdir()):
+                kept = own.state.rename(own.state.with_name(f"handoff-{os.urandom(4).hex()}"))
+                steps.append(
+                    f"prepare the handoffs of {own.root} again; what they held is kept in {kept}"
+                )
+            else:
+                own.state.rmdir()
+    return steps
+
+
+def _merge_link(own: Project, shared: Project, link: Link) -> bool:
+    """Put a worktree's link among the shared ones. Return whether it is as it was."""
+    links, is_whole = Links(shared), True
+    if shared.file("link", link.agent).exists():
+        theirs = links.stored(link.agent)
+        if theirs.vendor_name != link.vendor_name:
+            return False
+        if is_whole := not theirs.all_sessions:
+            theirs = link
+        earlier = [one for one in link.all_sessions if one not in theirs.all_sessions]
+        link = theirs._replace(earlier=(*earlier, *theirs.earlier))
+    links.save(link)
+    own.file("link", link.agent).unlink()
+    return is_whole
 
 
 def withdraw(root: Path, agent: str) -> None:

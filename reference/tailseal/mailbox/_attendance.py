@@ -1,8 +1,8 @@
 """Keeping an agent reachable for as long as some process acts for it, and no longer.
 
 An *attendant* is such a process, as an MCP server is while its client is connected. It refreshes the
-agent's row at every heartbeat, and takes the row away when it leaves. An agent can have several, one
-for each of its sessions, so they are listed in a record, and only the last to leave does that.
+agent's row at every heartbeat, and takes the row away when it leaves. An agent can have several,
+so they are listed in a record, and only the last to leave does that.
 
 Even then the row stays, to go stale as any other does, if
 
@@ -25,6 +25,7 @@ from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._leases import may_be_served, require_no_other_holder
 from tailseal.mailbox._obligations import owed_to
 from tailseal.mailbox._presence import read_row, refresh, remove_row, stale_after
+from tailseal.mailbox._sessions.record import session_status
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 _HEARTBEAT = 5 * SECOND
@@ -57,6 +58,24 @@ def attend(
         is_over.set()
         heart.join()
         attendant.leave()
+
+
+def is_attended_elsewhere(context: Context, agent: str) -> bool:
+    """Whether some process keeps the agent reachable, and is not known to have been killed."""
+    session = session_status(context, agent)
+    return bool(_attendants(context, agent)) and not (session and session["state"] == "ended")
+
+
+def _attendants(context: Context, agent: str) -> dict[str, str]:
+    """Return when each live attendant was last seen. A list that cannot be read is empty."""
+    with suppress(TailsealError, ValueError, AttributeError):
+        record = context.read_json(Key(Kind.ATTENDANTS, agent)) or {}
+        return {
+            name: seen
+            for name, seen in record.get("last_seen", {}).items()
+            if abs(context.now() - parse_time(str(seen))) < _BEATS_MISSED * _HEARTBEAT
+        }
+    return {}
 
 
 class _Attendant:
@@ -116,16 +135,9 @@ class _Attendant:
         context.store.update(Key(Kind.ATTENDANTS, self._agent), updated)
 
     def _others(self, context: Context) -> dict[str, str]:
-        """Return the other attendants that are still alive. A list that cannot be read is empty."""
-        with suppress(TailsealError, ValueError, AttributeError):
-            record = context.read_json(Key(Kind.ATTENDANTS, self._agent)) or {}
-            return {
-                name: seen
-                for name, seen in record.get("last_seen", {}).items()
-                if name != self._name
-                and abs(context.now() - parse_time(str(seen))) < _BEATS_MISSED * _HEARTBEAT
-            }
-        return {}
+        """Return the other attendants that are still alive."""
+        listed = _attendants(context, self._agent)
+        return {name: seen for name, seen in listed.items() if name != self._name}
 
     def _row_can_go(self, context: Context) -> bool:
         """Whether nothing else needs the agent's row: no attendant, supervisor, awaited reply or other tool."""

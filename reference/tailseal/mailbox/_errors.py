@@ -5,6 +5,9 @@ from tailseal.envelope import TailsealError
 
 # The kinds of `doctor`'s findings that mean that mail does not work. The others are warnings.
 FATAL_FINDINGS = ("unreadable", "unwritable")
+NOT_FOR_SUBAGENTS = (
+    "mail is for the session that started you, so a subagent neither reads nor acknowledges it"
+)
 
 
 class UnreachableError(TailsealError):

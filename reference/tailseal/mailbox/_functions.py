@@ -7,7 +7,7 @@ import os
 from tailseal.envelope import as_view
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._service import DEFAULT_BUDGET, Mailbox
-from tailseal.mailbox._supervise import TOKEN_VARIABLE
+from tailseal.sessions.register import TOKEN_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -17,6 +17,7 @@ import time
 from contextlib import suppress
 
 from tailseal._support.clock import SECOND, format_time, is_future, parse_time
+from tailseal._support.process_table import boot_id, is_running, pid_namespace
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
@@ -79,9 +80,14 @@ def take(context: Context, agent: str) -> str:
                 f"try again in {-(-left // SECOND)} seconds"
             )
         moment = format_time(context.now(), "microseconds")
-        holder = {"id": agent, "host": os.uname().nodename, "pid": os.getpid(), "boot_ref": _boot()}
+        holder = {
+            "id": agent,
+            "host": os.uname().nodename,
+            "pid": os.getpid(),
+            "boot_ref": boot_id(),
+        }
         if context.store.lease_is_held_for:
-            holder["pid_namespace"] = _pid_namespace()
+            holder["pid_namespace"] = pid_namespace()
         times = {"started_at": moment, "last_seen": moment}
         return Edit(as_json({**holder, "serve_token": token, **times}))
 
@@ -146,7 +152,7 @@ def _is_live(context: Context, agent: str, lease: Lease) -> bool:
 
 def _still_held_for(context: Context, lease: Lease) -> int:
     """Return how much longer a lease is held for a holder that may only be cut off from the server."""
-    here = os.uname().nodename, _boot(), _pid_namespace()
+    here = os.uname().nodename, boot_id(), pid_namespace()
     is_seen = all(here) and here == tuple(map(lease.get, ("host", "boot_ref", "pid_namespace")))
     age = context.now() - parse_time(lease["last_seen"])
     if is_seen or age < 0:
@@ -180,39 +186,14 @@ def _holder_is_alive(lease: Lease) -> bool:
     """
     if not _is_on_this_host(lease):
         return False
-    if lease.get("boot_ref") and _boot() not in ("", lease["boot_ref"]):
+    if lease.get("boot_ref") and boot_id() not in ("", lease["boot_ref"]):
         return False
-    if lease.get("pid_namespace", _pid_namespace()) != _pid_namespace():
+    if lease.get("pid_namespace", pid_namespace()) != pid_namespace():
         return False
     pid = lease.get("pid")
     if type(pid) is not int or not 0 < pid < 1 << 31:
         return False
-    try:
-        os.kill(pid, 0)  # Signal 0 only asks.
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return not _is_zombie(pid)
-
-
-def _is_zombie(pid: int) -> bool:
-    """Whether a process has ended, but keeps its id until its parent collects it."""
-    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
-        return file.read().rpartition(b") ")[2].startswith(b"Z")
-    return False
-
-
-def _boot() -> str:
-    """Return what tells this boot from others, or nothing where the system does not say."""
-    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
-        return file.read().strip()
-    return ""
-
-
-def _pid_namespace() -> str:
-    """Return the id of our process namespace. Containers can share a host's name, and yet number processes apart."""
-    with suppress(OSError):
-        return os.readlink("/proc/self/ns/pid")
-    return ""
+    return is_running(pid)
 
 
 # `fence`: end every lease, as before a pool-wide upgrade, and show that nothing still beats.

@@ -27,6 +27,12 @@ def is_reference(text: str) -> bool:
     return len(text) <= _LONGEST_REFERENCE and re.fullmatch(_REFERENCE, text) is not None
 
 
+def parties_of(reference: str) -> tuple[str, str]:
+    """Return the recipient and the sender that a reference names."""
+    recipient, sender = reference.split("_")[:2]
+    return recipient.removeprefix("to-"), sender.removeprefix("from-")
+
+
 def to_stamp(moment: int) -> str:
     """Format a time as a name's stamp."""
     return re.sub("[-:.]", "", format_time(moment, "microseconds"))

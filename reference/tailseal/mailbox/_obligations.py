@@ -13,7 +13,8 @@ from tailseal._support.clock import format_time, parse_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
-from tailseal.mailbox._names import Name, is_reference
+from tailseal.mailbox._names import Name, is_reference, parties_of
+from tailseal.mailbox._sessions.record import share_a_base
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 TYPE_CHECKING = False
@@ -67,16 +68,30 @@ def record(context: Context, ask: Name, asked: str, due: int) -> None:
     context.store.update(Key(Kind.LEDGER, ask.sender), with_entry)
 
 
+def move_ledger(source: Context, target: Context, asker: str) -> None:
+    """Move an agent's obligations to another pool."""
+    moved = [entry for entry, _ in _read(source, asker)]
+
+    def with_entries() -> Edit:
+        return Edit(
+            as_json({"owed": [old for old, _ in _read(target, asker) if old not in moved] + moved})
+        )
+
+    if moved:
+        target.store.update(Key(Kind.LEDGER, asker), with_entries)
+        source.remove(Key(Kind.LEDGER, asker))
+
+
 def count_overdue(context: Context, asker: str, shown: Iterable[Message]) -> int:
     """Count the obligations that are overdue, and that these messages do not answer."""
-    answers = _answers(shown)
+    answers = _answers(context, shown)
     overdue = (obligation for obligation in owed_to(context, asker) if obligation["expired"])
     return sum((obligation["ref"], obligation["to"]) not in answers for obligation in overdue)
 
 
 def settle(context: Context, asker: str, shown: Iterable[Message]) -> None:
     """Remove the obligations that these messages answer."""
-    answers = _answers(shown)
+    answers = _answers(context, shown)
 
     def is_answered(obligation: Obligation) -> bool:
         return (obligation["ref"], obligation["to"]) in answers
@@ -85,18 +100,21 @@ def settle(context: Context, asker: str, shown: Iterable[Message]) -> None:
         _remove(context, asker, is_answered)
 
 
-def _answers(shown: Iterable[Message]) -> set[tuple[str, str]]:
-    """Return the ask and the sender of each reply among these messages.
+def _answers(context: Context, shown: Iterable[Message]) -> set[tuple[str, str]]:
+    """Return each ask that these messages answer, with the id that was asked.
 
-    A reply counts only from the agent that was asked, and only once all of it has been shown.
+    A reply counts only from a session of the agent that was asked, and only once all of it has been shown.
 
     Damaged mail has no `in_reply_to`, so it settles nothing.
     """
-    return {
-        (message["in_reply_to"], message["from"])
-        for message in shown
-        if message["in_reply_to"] and message.get("page") == message.get("pages")
-    }
+    answers = set()
+    for message in shown:
+        ask = message["in_reply_to"]
+        if ask and is_reference(ask) and message.get("page") == message.get("pages"):
+            asked = parties_of(ask)[0]
+            if asked == message["from"] or share_a_base(context, asked, message["from"]):
+                answers.add((ask, asked))
+    return answers
 
 
 def clear(context: Context, asker: str, reference: str | None) -> list[str]:

@@ -47,7 +47,9 @@ class Pool:
         root = address_for_new_pool(root)
         store = create_store(root)
         if stale_after is not None:
-            _presence.set_stale_after(Context(store, store.now, None, Notices()), stale_after)
+            _presence.change_setup(
+                Context(store, store.now, None, Notices()), stale_after=stale_after
+            )
         pool = cls(root)
         for agent in agents:
             Mailbox.from_environment(pool, agent).register()

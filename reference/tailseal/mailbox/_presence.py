@@ -124,7 +124,7 @@ def _render(context: Context, agent: str, vendor: str | None, old: Row | None, n
     return _frontmatter.render(fields)
 
 
-# The pool's one setting: how soon a row is stale. It is written as Go writes a duration.
+# The pool's settings. How soon a row is stale is written as Go writes a duration.
 
 _KEY = Key(Kind.SETUP)
 _DEFAULT_STALE_AFTER = HOUR
@@ -150,13 +150,21 @@ def trouble_with_setup(context: Context) -> str | None:
     return None
 
 
-def set_stale_after(context: Context, duration: str) -> None:
-    def with_new_value() -> Edit:
-        setup = context.read_json(_KEY) or context.store.blank_setup()
-        changed = {"stale_after": duration, "updated_at": format_time(context.now())}
-        return Edit(as_json({**setup, **changed}))
+def replaced_by(context: Context) -> str | None:
+    """Return the pool to which `setup` has moved this one's agents, if it has."""
+    with suppress(TailsealError, OSError):
+        return str((context.read_json(_KEY) or {}).get("replaced_by") or "") or None
+    return None
 
-    context.store.update(_KEY, with_new_value)
+
+def change_setup(context: Context, **values: str | None) -> None:
+    """Set some of the pool's settings."""
+
+    def with_new_values() -> Edit:
+        setup = context.read_json(_KEY) or context.store.blank_setup()
+        return Edit(as_json({**setup, **values, "updated_at": format_time(context.now())}))
+
+    context.store.update(_KEY, with_new_values)
 
 
 def require_duration(text: str) -> None:

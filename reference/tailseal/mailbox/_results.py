@@ -78,7 +78,22 @@ class Obligation(TypedDict):
     expired: bool
 
 
-class AgentStatus(TypedDict):
+class SessionStatus(TypedDict):
+    """The session that has an id, or had it last."""
+
+    base: str
+    vendor: str | None
+    folder: str | None
+    branch: str | None
+    state: str  # working, idle or ended
+    not_woken_because: str | None
+
+
+class _WithSession(TypedDict, total=False):
+    session: SessionStatus  # Only for an id that a hook or an MCP server has acted under.
+
+
+class AgentStatus(_WithSession):
     id: str
     state: str  # reachable, stale, gone or unreadable
     last_seen: str | None

@@ -29,8 +29,17 @@ from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._errors import UnreachableError, not_known
 from tailseal.mailbox._leases import require_not_fenced
 from tailseal.mailbox._message import compose, doubt_about
-from tailseal.mailbox._names import STAMP, Name, from_stamp, is_reference, new_name, to_stamp
+from tailseal.mailbox._names import (
+    STAMP,
+    Name,
+    from_stamp,
+    is_reference,
+    new_name,
+    parties_of,
+    to_stamp,
+)
 from tailseal.mailbox._presence import presence
+from tailseal.mailbox._sessions.record import share_a_base, stored_record, warning_for_sender
 from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind, Store
 
 TYPE_CHECKING = False
@@ -62,6 +71,8 @@ def send(
     """Seal a text and deliver it to one recipient. If that fails, the text stays in the sender's spool."""
     _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
+    if reply_to and (asker := parties_of(reply_to)[1]) != to and share_a_base(context, asker, to):
+        to = asker  # A reply goes to the session that asked.
 
     def message_named(name: Name) -> bytes:
         return compose(name, to, text, reply_to or "", ask=ask)
@@ -91,6 +102,9 @@ def send(
         except KeyboardInterrupt:
             sent = f"it was sent as {name.reference(to)}"
             raise KeyboardInterrupt(f"{sent}, but the reply may not be recorded as owed") from None
+    with suppress(TailsealError, OSError, KeyboardInterrupt):
+        if to != sender and (unnoticed := warning_for_sender(context, to, name)):
+            warning = "; ".join(filter(None, [warning, escape(unnoticed)]))
     return {"ref": name.reference(to), "to": to, "warning": warning}
 
 
@@ -189,7 +203,19 @@ def _require_reachable(context: Context, agent: str) -> None:
         reason = "it has gone, and when it was last seen is not known"
     else:
         reason = f"it was never seen in this pool. {_who_is_reachable(context)}"
+    if stored_record(context, agent) and (others := _other_sessions(context, agent)):
+        reason += f". These sessions of that agent are reachable: {', '.join(others)}"
     raise UnreachableError(f"{agent} is not reachable: {reason}")
+
+
+def _other_sessions(context: Context, agent: str) -> list[str]:
+    """Return the reachable ids that share an id's base."""
+    with suppress(ValueError):
+        family = [
+            one for one in context.store.agents_with(Kind.ROW) if share_a_base(context, one, agent)
+        ]
+        return [one for one in family if presence(context, one)[0] == "reachable"]
+    return []
 
 
 def _who_is_reachable(context: Context) -> str:

@@ -15,12 +15,12 @@ from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._errors import NotAllowedError
+from tailseal.mailbox._errors import NOT_FOR_SUBAGENTS, NotAllowedError
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._stores import open_store
 from tailseal.mailbox._stores.address import folder_that_names_the_pool, is_given
 from tailseal.mailbox._stores.protocol import Store
-from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
+from tailseal.sessions.register import AGENT_VARIABLE, TOKEN_VARIABLE, Register, left_behind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ class Mailbox:
         self._token = token
         self._clock = clock
         self._on_notice = on_notice
+        self._is_subagent = False
 
     @classmethod
     def from_environment(
@@ -74,6 +75,41 @@ class Mailbox:
             agent = os.environ.get(AGENT_VARIABLE) or None
         token = os.environ.get(TOKEN_VARIABLE) or None
         return cls(pool, agent, token=token, on_notice=on_notice)
+
+    @classmethod
+    def of_this_session(
+        cls,
+        pool: Pool | StrPath | None = None,
+        agent: str | None = None,
+        *,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> Mailbox:
+        """As `from_environment`, but in an agent's shell the id is by default its session's.
+
+        So it is if `agent` is the base of that id, unless a session that had it has ended.
+        """
+        mailbox, register = cls.from_environment(pool, agent, on_notice=on_notice), Register()
+        session = register.session_of_this_shell()
+        if session is None or mailbox._store.address != session.pool:
+            return mailbox
+        ended = [one.id for one in left_behind(register.read(), session)]
+        is_own = agent in (None, session.id) or (agent == session.base and agent not in ended)
+        if not (is_own or agent in ended):
+            return mailbox
+        from tailseal.agents import vendor_named
+
+        mailbox = mailbox._as(
+            session.id if is_own else str(agent), has_lease=is_own and bool(session.lease)
+        )
+        mailbox._is_subagent = vendor_named(session.vendor).is_subagents_shell()
+        return mailbox
+
+    def _as(self, agent: str, *, has_lease: bool) -> Mailbox:
+        """Return another id's mailbox in the same pool."""
+        token = self._token if has_lease else None
+        return Mailbox(
+            self._store, agent, token=token, clock=self._clock, on_notice=self._on_notice
+        )
 
     # The pool and the id are checked at first use, so that a hook can tell its agent what is wrong.
 
@@ -92,6 +128,13 @@ class Mailbox:
             raise UsageError(f"say who you are with --as ID, or set {AGENT_VARIABLE}")
         return valid_id(self._given_agent)
 
+    @property
+    def _reader(self) -> str:
+        """As `_agent`, for reading mail or committing it."""
+        if self._is_subagent:
+            raise TailsealError(NOT_FOR_SUBAGENTS)
+        return self._agent
+
     def _context(self) -> Context:
         store = self._store
         return Context(store, self._clock or store.now, self._token, Notices(self._on_notice))
@@ -102,10 +145,12 @@ class Mailbox:
         """Say that the agent is reachable now, and sweep a few rows that are stale."""
         from tailseal.mailbox._leases import require_no_other_holder
         from tailseal.mailbox._presence import refresh
+        from tailseal.mailbox._sessions.record import forget_if_ended
         from tailseal.mailbox._sweeping import sweep_in_passing
 
         context, agent = self._context(), self._agent
         seen = refresh(context, agent, vendor, lambda: require_no_other_holder(context, agent))
+        forget_if_ended(context, agent)
         return {"id": agent, "last_seen": format_time(seen), "swept": sweep_in_passing(context)}
 
     def attend(self, *, vendor: str | None = None) -> AbstractContextManager[None]:
@@ -183,7 +228,7 @@ class Mailbox:
         from tailseal.mailbox._checking import CheckOptions, check
         from tailseal.mailbox._output import format_named
 
-        agent, context = self._agent, self._context()
+        agent, context = self._reader, self._context()
         if not isinstance(max_bytes, int) or max_bytes < 0:
             raise UsageError(f"max_bytes has to be a whole number, not {max_bytes!r}")
         options = CheckOptions(format_named(layout), max_bytes, require_sealed)
@@ -208,7 +253,7 @@ class Mailbox:
         """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
         from tailseal.mailbox._receipts import ack
 
-        return ack(self._context(), self._agent, receipt)
+        return ack(self._context(), self._reader, receipt)
 
     def clear_owed(self, reference: str | None = None) -> list[str]:
         """Give up on the reply to one ask, or on all that are overdue. Return their references."""
@@ -296,6 +341,7 @@ class Mailbox:
         """
         from tailseal.agents.hook_command import PartOptions
         from tailseal.agents.installer import install
+        from tailseal.mailbox.provisioning import address_in_files, is_same_pool
 
         address = self._store.address
         options = PartOptions(self._agent, address) if self._given_agent else PartOptions()
@@ -306,6 +352,9 @@ class Mailbox:
             settings,
             dry_run=dry_run,
             default_project=folder_that_names_the_pool(),
+            is_found_from=lambda folder: (
+                not options.place or is_same_pool(address_in_files(str(folder)) or folder, address)
+            ),
         )
         if not dry_run:
             self._store.remember_server()
@@ -330,26 +379,16 @@ class Mailbox:
         )
 
     def answer_hook(self, vendor: str, payload: Mapping[str, Any]) -> HookResult:
-        """Answer what a vendor sent to the hook: refresh the row, and say if mail waits.
+        """Answer what a vendor sent to the hook: find its session, refresh that one's row, and say if mail waits.
 
         Trouble is told to the agent and not raised, since a hook that fails can block the prompt.
         """
-        from tailseal.agents import hooks_of
-        from tailseal.mailbox._supervise import hooks as rules
+        from tailseal.agents import started_in
+        from tailseal.mailbox._sessions.service import Sessions
 
-        hooks, notices = hooks_of(vendor), Notices(self._on_notice)
-        event = hooks.event_of(payload)
-        if self._given_agent is None or event not in rules.EVENTS:
-            return {"answer": None, "notices": []}
-        try:
-            self.register()
-            pool = self._pool_option()
-            answer = rules.answer(self._context(), self._agent, vendor, event, payload, pool)
-        except (TailsealError, OSError) as error:
-            trouble = rules.describe_trouble(error)
-            notices.add(trouble)
-            answer = rules.as_context(hooks, event, trouble)
-        return {"answer": answer, "notices": notices.texts}
+        return Sessions(self, vendor, started_in(vendor, payload.get("cwd"))).answer_hook(payload)[
+            0
+        ]
 
     def _pool_option(self) -> str | None:
         """Return what the agent has to give as --pool. It is shown, so it holds no credential."""
@@ -364,15 +403,18 @@ class Mailbox:
         """Answer the hook before a tool call. Whatever cannot be read is allowed."""
         from tailseal.agents import hooks_of
         from tailseal.agents.hooks import Event
-        from tailseal.mailbox._supervise.guard import reason_to_deny, why_guarded
+        from tailseal.mailbox._sessions.service import Sessions
+        from tailseal.mailbox._supervise.guard import reads_mail, reason_to_deny, why_guarded
         from tailseal.mailbox._supervise.turns import note_event
 
-        hooks = hooks_of(vendor)
-        why = None
+        hooks, why = hooks_of(vendor), None
         with suppress(TailsealError, OSError):
-            if hooks.is_own(payload):
-                context, agent = self._context(), self._agent
+            if hooks.is_own(payload) and self._token:
+                served = Sessions(self, vendor)._of_serve
+                context, agent = served._context(), served._agent
                 why = why_guarded(context, agent)
                 note_event(context, agent, vendor, Event.TOOL_CALL, payload)
         reason = reason_to_deny(payload, why) if why else None
+        if payload.get("agent_id") and reads_mail(payload):
+            reason = f"Tailseal: {NOT_FOR_SUBAGENTS}."
         return {"answer": hooks.deny_tool_call(reason) if reason else None, "notices": []}

@@ -9,6 +9,7 @@ from tailseal.mailbox._context import Context, sent_at
 from tailseal.mailbox._leases import is_served
 from tailseal.mailbox._obligations import owed_to
 from tailseal.mailbox._presence import presence, stale_after
+from tailseal.mailbox._sessions.record import session_status
 from tailseal.mailbox._stores.protocol import Kind
 
 TYPE_CHECKING = False
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 def status(context: Context) -> StatusResult:
     """Describe the pool and each agent in it, also those that have gone, since nobody else looks at their mail."""
     store = context.store
-    with store.reading_ahead(Kind.SETUP, Kind.ROW, Kind.SWEPT, Kind.LEASE, Kind.LEDGER):
+    with store.reading_ahead(
+        Kind.SETUP, Kind.ROW, Kind.SWEPT, Kind.LEASE, Kind.LEDGER, Kind.SESSION
+    ):
         agents = sorted({*store.agents_with(Kind.ROW), *store.agents_with_inbox()})
         return {
             "pool": store.address,
@@ -46,7 +49,7 @@ def agent_status(context: Context, agent: str) -> AgentStatus:
         "owed": [],
         "errors": [],
     }
-    for add_part in (_add_presence, _add_mail, _add_lease, _add_obligations):
+    for add_part in (_add_presence, _add_mail, _add_lease, _add_obligations, _add_session):
         try:
             add_part(context, found)
         except (OSError, TailsealError) as error:
@@ -79,6 +82,11 @@ def _add_mail(context: Context, found: AgentStatus) -> None:
 
 def _add_lease(context: Context, found: AgentStatus) -> None:
     found["served"] = is_served(context, found["id"])
+
+
+def _add_session(context: Context, found: AgentStatus) -> None:
+    if session := session_status(context, found["id"]):
+        found["session"] = session
 
 
 def _add_obligations(context: Context, found: AgentStatus) -> None:

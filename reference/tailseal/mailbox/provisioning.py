@@ -1,25 +1,51 @@
-"""What `tailseal setup` needs of the mailbox: finding, checking and removing a project's pool."""
+"""What `tailseal setup` needs of the mailbox: finding, checking, leaving and removing a project's pool."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Collection
+from contextlib import suppress
+
+from tailseal._support.errors import Notices
 from tailseal._support.files import StrPath
+from tailseal.envelope import TailsealError
+from tailseal.mailbox._context import Context
+from tailseal.mailbox._obligations import move_ledger
+from tailseal.mailbox._presence import change_setup, replaced_by
+from tailseal.mailbox._sessions.record import stored_record
 from tailseal.mailbox._stores import (
+    LOOP_VARIABLE,
     credential_variables,
+    is_pool,
     open_store,
     remove_unused_pool,
     require_own_pool,
 )
-from tailseal.mailbox._stores.address import address_from, is_url
-from tailseal.mailbox._supervise import TOKEN_VARIABLE
+from tailseal.mailbox._stores.address import (
+    ADDRESS_VARIABLE,
+    ProjectAddress,
+    address_from,
+    address_in_files,
+    is_url,
+)
+from tailseal.mailbox._stores.protocol import Key, Kind
+from tailseal.sessions.register import AGENT_VARIABLE, TOKEN_VARIABLE
 
 __all__ = [
+    "VARIABLES_OF_SERVE",
     "address_from",
+    "address_in_files",
     "describe_pool",
+    "is_same_pool",
     "is_url",
+    "known_as",
+    "move_mail",
     "remove_unused_pool",
     "require_own_pool",
-    "variables_for_server",
+    "secret_variables",
 ]
+
+VARIABLES_OF_SERVE = (AGENT_VARIABLE, ADDRESS_VARIABLE, LOOP_VARIABLE)
 
 
 def describe_pool(given: StrPath, *, remember: bool) -> tuple[str, str | None]:
@@ -34,6 +60,66 @@ def describe_pool(given: StrPath, *, remember: bool) -> tuple[str, str | None]:
     return store.address, store.advice_for_hooks()
 
 
-def variables_for_server(address: str) -> list[str]:
-    """Return the names of the variables that an MCP server needs: the lease's token, and credentials."""
+def known_as(address: str) -> str:
+    """Return an address in full, and without any credential. No server is asked."""
+    if not is_url(address):
+        return os.path.abspath(address)
+    return open_store(ProjectAddress(address), remember=False).address
+
+
+def is_same_pool(one: StrPath, other: str) -> bool:
+    """Whether two addresses mean one pool."""
+    if not is_url(os.fspath(one)):
+        return os.path.realpath(one) == os.path.realpath(other)
+    with suppress(TailsealError):
+        return known_as(os.fspath(one)) == other
+    return False
+
+
+def secret_variables(address: str | None = None) -> list[str]:
+    """Return the variables with secrets that an MCP server needs for a pool, by default for any."""
     return [TOKEN_VARIABLE, *credential_variables(address)]
+
+
+def move_mail(old: str, new: str, bases: Collection[str], *, is_replaced: bool) -> None:
+    """Move these agents' waiting mail and owed replies to another pool, and unregister them in the old one.
+
+    A message leaves the old pool only once the new one has it. With `is_replaced`, readers there are told.
+    """
+    if not (is_url(old) or is_pool(old)):
+        return
+    source, target = (
+        Context(store, store.now, None, Notices())
+        for store in (open_store(ProjectAddress(one), remember=False) for one in (old, new))
+    )
+    for agent in source.store.agents_with_inbox():
+        if stored_record(source, agent).get("base", agent) in bases:
+            source.remove(Key(Kind.ROW, agent))
+            _move_inbox(source, target, agent)
+            move_ledger(source, target, agent)
+    if is_replaced:
+        change_setup(source, replaced_by=new)
+    if replaced_by(target):
+        change_setup(target, replaced_by=None)
+
+
+def _move_inbox(source: Context, target: Context, agent: str) -> None:
+    old, new = source.store.inbox(agent), target.store.inbox(agent)
+    with old.reader_turn():
+        listing = old.queue(source.now())
+        claimed, unread = list(listing.claimed), list(listing.unread)
+        if record := stored_record(source, agent):
+            target.write_json(
+                Key(Kind.SESSION, agent),
+                stored_record(target, agent) or {"v": 1, "base": record.get("base")},
+            )
+        new.create(target.now())
+        old.claim(unread)
+        for name in (*claimed, *unread):
+            try:
+                message = old.read(name, claimed=True)
+            except ValueError as cause:
+                raise TailsealError(f"{name.file} is no mail: {cause}") from None
+            if message is not None:
+                new.deliver(name, message, target.now(), lambda: None)
+        old.archive([*claimed, *unread], source.now())

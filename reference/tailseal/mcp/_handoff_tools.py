@@ -7,22 +7,29 @@ from pydantic import Field
 from tailseal._support.errors import UsageError
 from tailseal.agents.tools import ResultLimit
 from tailseal.handoff import Handoff, ReadResult
-from tailseal.mcp._words import ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, notice_lines
+from tailseal.mailbox.sessions import SessionServer
+from tailseal.mcp._words import META, ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, notice_lines
 
 
 class HandoffTools:
     """The tools for handoffs. A model reads their docstrings."""
 
-    def __init__(self, handoff: Handoff, agent: str, limit: ResultLimit) -> None:
+    def __init__(self, handoff: Handoff, sessions: SessionServer, limit: ResultLimit) -> None:
         self._handoff = handoff
-        self._agent = agent
+        self._sessions = sessions
         self._part_bytes = limit.size - ROOM_FOR_OUR_WORDS
+
+    @property
+    def _agent(self) -> str:
+        return self._sessions.id_of_call(META.get())
 
     def handoff_read(
         self,
         source: Annotated[
             OptionalText,
-            Field(description="The other agent's id. By default, one whose handoff waits."),
+            Field(
+                description="Its id, or yours for the session before you. By default, one whose handoff waits."
+            ),
         ] = "",
         part: Annotated[int, Field(description="Which part, from 1.")] = 1,
         again: Annotated[

@@ -1,10 +1,15 @@
 """What the tools share."""
 
+from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from tailseal._support.text import escape
+
+# The `_meta` of the request that is being answered. It can say which session is calling.
+META: ContextVar[Mapping[str, object]] = ContextVar("META")
 
 # A model often gives null for an argument that it means to leave out.
 OptionalText = Annotated[str, BeforeValidator(lambda value: value or "")]

@@ -4,28 +4,39 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import anyio
+from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.server.stdio import stdio_server
+from mcp.types import CLIENT_INFO_META_KEY, CallToolResult, TextContent, ToolAnnotations
 
 from tailseal import __version__
 from tailseal._support.errors import describe_error
 from tailseal._support.files import StrPath
 from tailseal._support.ids import valid_id
 from tailseal._support.processes import ending_signals
+from tailseal._support.repository import counterpart_around
 from tailseal._support.text import escape
 from tailseal.agents import vendor_named
 from tailseal.agents.project_files import ProjectFiles
+from tailseal.agents.shown import object_at
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION, TOOLS, ResultLimit
 from tailseal.envelope import TailsealError
 from tailseal.mcp._file_tools import FileTools
+from tailseal.mcp._words import META
+
+if TYPE_CHECKING:
+    from tailseal.mailbox.sessions import SessionServer
 
 _READ_ONLY = ("verify", "open", "mail_status")
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -33,7 +44,7 @@ Endings = SimpleQueue[Exception | None]  # Why the server ends: a failure, or No
 
 
 def serve(
-    project: str,
+    project: str | None,
     agent: str | None,
     vendor: str | None,
     pool: StrPath | None,
@@ -41,25 +52,71 @@ def serve(
 ) -> None:
     """Serve on the standard streams until the client leaves. With no `agent`, offer only the file tools."""
     limit = vendor_named(vendor).result_limit if vendor else ResultLimit()
-    groups: list[object] = [FileTools(ProjectFiles(project), limit)]
-    attending: AbstractContextManager[None] = nullcontext()
+    started_in = os.getcwd()
+    os.chdir(
+        project or "."
+    )  # A client can start us anywhere, and the pool is looked for from here.
+    root, sessions = os.getcwd(), None
+
+    def files() -> ProjectFiles:
+        folder = sessions.folder_of_call(META.get()) if sessions else started_in
+        return ProjectFiles(counterpart_around(root, folder))
+
+    groups: list[object] = [FileTools(files, limit)]
     if agent:
         # The profiles need POSIX, and the file tools do not.
         from tailseal.handoff import Handoff
         from tailseal.mailbox import Mailbox
+        from tailseal.mailbox.provisioning import secret_variables
+        from tailseal.mailbox.sessions import SessionServer
         from tailseal.mcp._handoff_tools import HandoffTools
         from tailseal.mcp._mail_tools import MailTools
 
+        if vendor:
+            os.environ.update(vendor_named(vendor).variables_as_set(secret_variables()))
         mailbox = Mailbox.from_environment(pool, valid_id(agent), on_notice=on_notice)
-        groups += [MailTools(mailbox, agent, limit), HandoffTools(Handoff(project), agent, limit)]
-        attending = mailbox.attend(vendor=vendor)
-    server = _server_of(groups, agent, limit)
-    with _listening_for_signals() as endings, attending:
-        _run_until_ended(server, endings)
+        is_inside = Path(started_in).is_relative_to(counterpart_around(root, started_in))
+        sessions = SessionServer(mailbox, vendor, root, started_in if is_inside else root)
+        handoff = Handoff(project and root)
+        groups += [MailTools(sessions, limit), HandoffTools(handoff, sessions, limit)]
+    server = _server_of(groups, sessions, limit)
+    with _listening_for_signals() as endings:
+        try:
+            _run_until_ended(server, endings)
+        finally:
+            if sessions:
+                sessions.end()
+
+
+def _noting_the_caller(sessions: SessionServer | None) -> Any:
+    """Return middleware that keeps each request's `_meta`, and tells a new client its id."""
+
+    async def note(context: Any, call_next: Callable[[Any], Awaitable[Any]]) -> Any:
+        params = context.params or {}
+        META.set(meta := object_at(params, "_meta"))
+        client = object_at(params, "clientInfo") or object_at(meta, CLIENT_INFO_META_KEY)
+        name = str(client.get("name"))
+        session = await to_thread.run_sync(sessions.begin, name) if sessions else None
+        result = await call_next(context)
+        # A session that its vendor has not yet named can turn out to be a resumed one, with another id.
+        is_sure = session and (session.name or not session.vendor)
+        if session and is_sure and isinstance(result, dict) and "instructions" in result:
+            return result | {"instructions": f"Your id is {session.id}. {result['instructions']}"}
+        return result
+
+    return note
 
 
 class _StrictServer(MCPServer):
     """A server that refuses an argument which its tool does not have. The SDK would drop it."""
+
+    async def run_stdio_async(self) -> None:
+        """Serve on the standard streams, past a first request that the client has given up on."""
+        inner = self._lowlevel_server
+        relayed, requests = anyio.create_memory_object_stream[Any](2)
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            tasks.start_soon(_relay_without_stale_probe, incoming, relayed)
+            await inner.run(requests, outgoing, inner.create_initialization_options())
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Call a tool, unless it is given an argument that it does not have."""
@@ -73,13 +130,37 @@ class _StrictServer(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def _server_of(groups: list[object], agent: str | None, limit: ResultLimit) -> MCPServer:
+async def _relay_without_stale_probe(incoming: Any, relayed: Any) -> None:
+    """Pass on a client's messages, but not a `server/discover` that `initialize` has already followed.
+
+    A client falls back on that if we start slowly. The SDK would go by the first, and refuse the second.
+    """
+
+    def method_of(item: object) -> object:
+        return getattr(getattr(item, "message", None), "method", None)
+
+    async with relayed:
+        with suppress(anyio.EndOfStream, anyio.BrokenResourceError):
+            first = [await incoming.receive()]
+            if method_of(first[0]) == "server/discover":
+                with anyio.move_on_after(_SECONDS_BETWEEN_LOOKS), suppress(anyio.EndOfStream):
+                    first.append(await incoming.receive())
+            for item in first[-1:] if method_of(first[-1]) == "initialize" else first:
+                await relayed.send(item)
+            while True:
+                await relayed.send(await incoming.receive())
+
+
+def _server_of(
+    groups: list[object], sessions: SessionServer | None, limit: ResultLimit
+) -> MCPServer:
     """Build the server, with a tool for each public method of each group."""
-    about = "Sealed messages, mail and handoffs between agents."
-    identity = f" Your id is {agent}." if agent else ""
-    instructions = f"{about}{identity}\n{STANDING_INSTRUCTION}"
     server = _StrictServer(
-        SERVER, version=__version__, instructions=instructions, log_level="WARNING"
+        SERVER,
+        version=__version__,
+        instructions=f"Sealed messages, mail and handoffs between agents.\n{STANDING_INSTRUCTION}",
+        log_level="WARNING",
+        middleware=[_noting_the_caller(sessions)],
     )
     for name in TOOLS:
         for tool in (getattr(group, name) for group in groups if hasattr(group, name)):

@@ -14,19 +14,22 @@ from pathlib import Path
 from tailseal._support.errors import describe_error
 from tailseal._support.extras import mcp_unavailable_reason
 from tailseal._support.files import StrPath
+from tailseal._support.repository import counterparts
 from tailseal._support.text import to_json
 from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
-from tailseal.agents.hook_command import own_command
+from tailseal.agents.git_privacy import portable_python
+from tailseal.agents.hook_command import PORTABLE, own_command
 from tailseal.agents.hooks import Hooks
-from tailseal.agents.installer import Installed, installed_hooks
+from tailseal.agents.installer import Installed, hooks_file, installed_hooks
 from tailseal.agents.project import find_project, runs_tailseal
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import TOOLS
 from tailseal.agents.vendor import is_project, value_at
-from tailseal.agents.wiring import Obstacle, Wiring, listed
+from tailseal.agents.wiring import Obstacle, Wiring
 from tailseal.envelope import TailsealError
 from tailseal.handoff import enrolling
 from tailseal.mailbox import FATAL_FINDINGS, Mailbox, ProjectAddress
+from tailseal.mailbox.provisioning import address_in_files, is_same_pool
 from tailseal.setup import _plan
 from tailseal.setup._plan import Identity, Server
 from tailseal.setup._results import DoctorResult, SetupFinding
@@ -34,12 +37,21 @@ from tailseal.setup._results import DoctorResult, SetupFinding
 
 def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> DoctorResult:
     """Examine one vendor, or each whose settings mention Tailseal. This runs `AGENT --version`."""
-    root = _plan.settings_of(find_project(project)).project
-    vendors = [vendor] if vendor else [one for one in VENDORS_WITH_SETUP if _is_used(root, one)]
+    root = _plan.project_to_set_up(find_project(project))
+    folders = list(map(Path, counterparts(str(root))))
+    used = [one for one in VENDORS_WITH_SETUP if any(_is_used(folder, one) for folder in folders)]
+    vendors = [vendor] if vendor else used
     findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
     if not vendors:
         findings.append(_finding(None, _not_set_up("no agent is", "VENDOR")))
-    if len({identity.pool for identity in _plan.identities(root)}) > 1:
+    everyone = [identity for folder in folders for identity in _plan.identities(folder)]
+    for folder in folders[1:]:
+        present = {identity.vendor for identity in _plan.identities(folder)}
+        for one in _plan.identities(root):
+            if one.vendor in vendors and one.vendor not in present:
+                text = f"the worktree {folder} lacks its files: {_remedy(root, one.vendor, one.agent)} again"
+                findings.append(_finding(one.vendor, Obstacle("worktree", text, is_fatal=False)))
+    if len({identity.pool for identity in everyone}) > 1:
         text = "its agents have different pools, and cannot reach each other: set them up with one --pool"
         findings.append(_finding(None, Obstacle("pool", text, is_fatal=False)))
     return {"project": str(root), "vendors": vendors, "findings": findings}
@@ -71,11 +83,19 @@ def _examine(project: Path, vendor: str) -> Iterator[Obstacle]:
     files, wiring, hooks = ProjectSettings(project), wiring_of(vendor), vendor_named(vendor).hooks
     try:
         server = _plan.installed_server(files, vendor)
-        installed = list(installed_hooks(files.json(hooks.settings_file))) if hooks else []
+        installed = list(installed_hooks(hooks_file(files, vendor)))
+        elsewhere = (one for other in files.worktrees() for one in _plan.identities(other.project))
+        if not server and (
+            identity := next((one for one in elsewhere if one.vendor == vendor), None)
+        ):
+            remedy = _remedy(project, vendor, identity.agent)
+            yield Obstacle("worktree", f"this worktree lacks its files: {remedy} again")
+            return
         if not (server or installed):
             yield _not_set_up("it is not", vendor)
             return
         pythons = [one.command.python for one in installed]
+        pythons = [portable_python(project) if one == PORTABLE else one for one in pythons]
         pythons = list(dict.fromkeys([*pythons, *([server.python] if server else [])]))
         remedy = _remedy(project, vendor, server.identity.agent if server else "ID")
         for python in pythons:
@@ -134,9 +154,14 @@ def _examine_server(
         text = f"{os.path.relpath(file.path, project)} lacks some of what setup writes: {remedy}"
         yield Obstacle("incomplete", text)
     wiring = wiring_of(identity.vendor)
-    for key, usual in _plan.starting_keys(identity.vendor, identity.pool).items():
+    found = address_in_files(str(project))
+    if not (found and is_same_pool(found, identity.pool)):
+        yield Obstacle(
+            "pool", f"commands here do not find its pool, {identity.pool}: {remedy}", is_fatal=False
+        )
+    for key, usual in wiring.starting_keys().items():
         # Its list of tools is judged by its wiring.
-        if usual != list(TOOLS) and not _includes(value_at(wiring.server(files), key), usual):
+        if usual != list(TOOLS) and value_at(wiring.server(files), key) != usual:
             text = f'"{key}" in {wiring.servers_file} was {to_json(usual)}: put that back, unless you meant it'
             yield Obstacle("narrowed", text, is_fatal=False)
     yield from _examine_pool(identity)
@@ -144,15 +169,6 @@ def _examine_server(
         yield Obstacle("link", f"{identity.agent} is not linked for handoffs: {remedy}")
     for warning in enrolling.warnings_about_link(project, identity.agent):
         yield Obstacle("link", warning, is_fatal=False)
-
-
-def _includes(value: object, usual: object) -> bool:
-    """Whether a setting still has all that `setup` put in it."""
-    if isinstance(usual, dict):
-        return all(value_at(value, key) == item for key, item in usual.items())
-    if isinstance(usual, list):
-        return set(usual) <= set(listed(value))
-    return value == usual
 
 
 def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
@@ -187,7 +203,12 @@ def trouble_with_python(python: str, remedy: str) -> Iterator[Obstacle]:
 
     No other Python is run. The settings may be a stranger's, and could name any program.
     """
-    if not (os.path.isfile(python) and os.access(python, os.X_OK)):
+    if not python:
+        yield Obstacle(
+            "moved-python",
+            f"its settings came with the clone, and no Python is named here: {remedy}",
+        )
+    elif not (os.path.isfile(python) and os.access(python, os.X_OK)):
         yield Obstacle("moved-python", f"its settings name {python}, which is gone: {remedy}")
     elif is_this_python(python):
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

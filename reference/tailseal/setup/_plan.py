@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,17 +13,30 @@ from typing import NamedTuple
 from tailseal._support.extras import require_python_311
 from tailseal._support.files import StrPath
 from tailseal._support.ids import is_valid_id
+from tailseal._support.repository import shared_root
 from tailseal._support.text import escape, is_file_name
-from tailseal.agents import VENDORS_WITH_SETUP, vendor_named, wiring_of
-from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions, own_command
-from tailseal.agents.installer import set_parts, set_shim
-from tailseal.agents.project import find_project_to_set_up
+from tailseal.agents import VENDORS, VENDORS_WITH_SETUP, hooks_of, vendor_named, wiring_of
+from tailseal.agents.git_privacy import is_tracked, portable_python
+from tailseal.agents.hook_command import (
+    EVENTS_OF_PART,
+    PORTABLE,
+    PartOptions,
+    Parts,
+    own_command,
+    own_line,
+)
+from tailseal.agents.installer import hooks_file, installed_hooks, set_parts, set_shim
+from tailseal.agents.project import find_project_to_set_up, main_checkout, runs_tailseal
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, STANDING_INSTRUCTION
 from tailseal.agents.vendor import read_small_file
-from tailseal.agents.wiring import Entry
 from tailseal.envelope import TailsealError
-from tailseal.mailbox.provisioning import variables_for_server
+from tailseal.mailbox.provisioning import (
+    VARIABLES_OF_SERVE,
+    address_in_files,
+    known_as,
+    secret_variables,
+)
 
 _FLAGS = ("--vendor", "--as", "--project", "--pool")  # For the fields of an Identity.
 
@@ -48,10 +62,10 @@ class Server(NamedTuple):
     identity: Identity
 
 
-def settings_of(project: StrPath | None) -> ProjectSettings:
-    """Return the settings files of the project to set up."""
+def project_to_set_up(project: StrPath | None) -> Path:
+    """Return the folder of the project to set up."""
     require_python_311()
-    return ProjectSettings(find_project_to_set_up(project))
+    return find_project_to_set_up(project)
 
 
 def add(
@@ -60,36 +74,46 @@ def add(
     """Add the server, the hooks and the instruction. `merges` is as for `set_parts`."""
     vendor, agent, project, pool = identity
     wiring = wiring_of(vendor)
-    entry = wiring.entry_for(own_command("mcp", *identity.options, python=python))
-    if (old := wiring.server(files)) is None:
-        entry |= starting_keys(vendor, pool)
-    else:
-        # Another pool can need other variables. A key that the user has changed is left alone.
-        usual = starting_keys(vendor, project)
-        wanted = starting_keys(vendor, pool).items()
-        entry |= {key: new for key, new in wanted if old.get(key) == usual[key] != new}
-    wiring.set_server(files, entry)
-    if hooks := vendor_named(vendor).hooks:
-        parts = {
-            "verify": PartOptions(),
-            "mail": PartOptions(agent, pool),
-            "handoff": PartOptions(agent, project),
-        }
-        set_parts(vendor, files.json(hooks.settings_file), parts, python, merges=merges)
+    command = own_command("mcp", *identity.options, python=python)
+    if is_tracked(str(files.project / wiring.servers_file)):
+        command = _portable_command(vendor, agent)
+    old = wiring.server(files)
+    folders = [name for one in VENDORS for name in vendor_named(one).folder_variables]
+    needed = wiring.needed_keys(old or {}, secret_variables(pool), [*VARIABLES_OF_SERVE, *folders])
+    wiring.set_server(
+        files, wiring.entry_for(command) | needed | ({} if old else wiring.starting_keys())
+    )
+    file = hooks_file(files, vendor)
+    if hooks_of(vendor).are_the_main_worktrees:
+        project = str(main_checkout(files.project))
+    parts = {
+        "verify": PartOptions(),
+        "mail": PartOptions(agent, pool),
+        "handoff": PartOptions(agent, project),
+    }
+    set_parts(vendor, file, parts, PORTABLE if is_tracked(file.path) else python, merges=merges)
     _set_shim(files, vendor)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
 
 
-def starting_keys(vendor: str, pool: str) -> Entry:
-    """Return the keys of a new entry for the server, such as the variables that it has to get."""
-    return wiring_of(vendor).starting_keys(variables_for_server(pool))
+def _portable_command(vendor: str, agent: str) -> list[str]:
+    """Return the server's command for a file that git tracks."""
+    return [
+        "/bin/sh",
+        "-c",
+        "exec " + own_line("mcp", "--vendor", vendor, "--as", agent, python=PORTABLE),
+    ]
 
 
-def remove(files: ProjectSettings, vendor: str) -> None:
-    """Take out the server, the hooks and the instruction."""
-    wiring_of(vendor).set_server(files, None)
-    if hooks := vendor_named(vendor).hooks:
-        set_parts(vendor, files.json(hooks.settings_file), dict.fromkeys(EVENTS_OF_PART))
+def remove(files: ProjectSettings, vendor: str, users_parts: Parts, users_rules: list[str]) -> None:
+    """Take out the server, the hooks and the instruction, but for what the user had before."""
+    wiring_of(vendor).set_server(files, None, users_rules)
+    if files.project == main_checkout(files.project) or not hooks_of(vendor).are_the_main_worktrees:
+        file = hooks_file(files, vendor)
+        python = next((one.command.python for one in installed_hooks(file)), sys.executable)
+        set_parts(vendor, file, {part: users_parts.get(part) for part in EVENTS_OF_PART}, python)
+    elif runs_tailseal(files.project / (name := hooks_of(vendor).settings_file)):
+        set_parts(vendor, files.json(name), dict.fromkeys(EVENTS_OF_PART))
     _set_shim(files, vendor)
     _set_instruction(files, vendor, None)
 
@@ -116,6 +140,13 @@ def installed_server(files: ProjectSettings, vendor: str) -> Server | None:
     if entry is None:
         return None
     words = wiring.words_of(entry)
+    agent = str(words[-1]).rpartition(" ")[2] if isinstance(words, list) and words else ""
+    if is_valid_id(agent) and words == _portable_command(vendor, agent):
+        pool = os.fspath(address_in_files(str(files.project)) or shared_root(str(files.project)))
+        return Server(
+            portable_python(files.project),
+            Identity(vendor, agent, str(files.project), known_as(pool)),
+        )
     if isinstance(words, list) and len(words) > 8 and all(map(is_file_name, words)):
         options = dict(zip(words[-8::2], words[-7::2], strict=True))
         identity = Identity(*(options.get(flag, "") for flag in _FLAGS))

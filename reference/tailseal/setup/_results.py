@@ -20,6 +20,7 @@ class SetupResult(TypedDict):
     pool: str | None
     pool_is_new: bool
     changes: list[FileChange]
+    kept_out_of_git: list[str]  # Files that name this machine. After a dry run, it is empty.
     steps: list[str]  # What only the user may do.
 
 

@@ -67,7 +67,8 @@ def test_links_stay_links(writer, link):
     ok(cli(*arguments))
     assert out.samefile("twin")
     assert words in Path("twin").read_bytes()
-    assert not Path("twin").read_bytes().endswith(b"  ")
+    # Settings are merged with, so their spaces stay. Any other output replaces all that was there.
+    assert Path("twin").read_bytes().endswith(b"  ") == ("install" in arguments)
 
 
 def test_a_named_pipe_is_written_to(writer):

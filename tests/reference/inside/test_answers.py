@@ -239,6 +239,12 @@ def test_a_parent_is_told_once_that_a_limit_stopped_its_subagent():
     assert told("Hello.", "a") == ""
 
 
+def as_agents(script):
+    """Run a script whose subshells stand for agents. A hook would look past those of `sh -c`."""
+    Path("script").write_text(script)
+    return ok(run(["sh", "script", sys.executable]))
+
+
 @pytest.mark.parametrize(
     "ending, words", [("answer", "4,085 of the 4,769"), ("die", "ended before it had finished")]
 )
@@ -255,11 +261,11 @@ def test_a_prompt_waits_for_a_sender_that_prints_before_its_hook_has_run(ending,
     }
     for name, event in events.items():
         Path(name).write_text(json.dumps(event))
-    run_hook = '"$0" -m tailseal hook run --vendor'
+    run_hook = '"$1" -m tailseal hook run --vendor'
     last = f"{run_hook} gemini < answer" if ending == "answer" else "true"
     sender = f"sleep 0.3; {run_hook} gemini < begin; exec >&-; sleep 1; {last}; true"
     script = f"({sender}) | (cat; {run_hook} claude < receive; true)"
-    assert words in ok(run(["sh", "-c", script, sys.executable])).decode()
+    assert words in as_agents(script).decode()
     assert list(STORE.glob("turn-*")) == []
 
 
@@ -267,9 +273,9 @@ def test_a_prompt_waits_for_a_sender_that_prints_before_its_hook_has_run(ending,
 def test_a_turn_that_an_earlier_command_of_a_script_left_is_not_blamed():
     Path("begin").write_text(json.dumps({"hook_event_name": "BeforeAgent", "prompt": "Plan."}))
     Path("next").write_text(json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": ANSWER}))
-    run_hook = '"$0" -m tailseal hook run --vendor'
+    run_hook = '"$1" -m tailseal hook run --vendor'
     script = f"({run_hook} gemini < begin; true); sleep 0.1; ({run_hook} claude < next; true); true"
-    assert ok(run(["sh", "-c", script, sys.executable])) == b""
+    assert as_agents(script) == b""
     assert list(STORE.glob("turn-*")) == []
 
 

@@ -108,15 +108,25 @@ def test_a_pool_that_is_made_later_is_found():
         eventually(lambda: state_of("bob") == "reachable")
 
 
-def started(agent):
+def started(agent, before=b""):
     server = start("mcp", "--as", agent)
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
-    server.stdin.write(json.dumps(request).encode() + b"\n")
+    server.stdin.write(before + json.dumps(request).encode() + b"\n")
     server.stdin.flush()
     assert f"Your id is {agent}." in json.loads(server.stdout.readline())["result"]["instructions"]
     return server
+
+
+def test_a_client_that_gave_up_its_probe_while_we_started_is_served(alice):
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    probe = {"jsonrpc": "2.0", "id": 0, "method": "server/discover", "params": {"_meta": meta}}
+    with started("bob", json.dumps(probe).encode() + b"\n"):
+        assert state_of("bob") == "reachable"
 
 
 @pytest.mark.parametrize(
@@ -138,11 +148,11 @@ def test_its_agent_is_reachable_only_while_the_client_is_there(alice, signals):
         assert "| In time." in bob.call("mail_check")
 
 
-def test_the_last_of_two_sessions_ends_it(alice):
+def test_each_of_two_sessions_ends_only_its_own_id(alice):
     with connected("--as", "bob"):
         with connected("--as", "bob"):
-            pass
-        assert state_of("bob") == "reachable"
+            assert state_of("bob-2") == "reachable"
+        assert (state_of("bob"), state_of("bob-2")) == ("reachable", "gone")
     assert state_of("bob") == "gone"
 
 

@@ -41,7 +41,7 @@ def at_prompt(prompt, vendor="claude"):
     event = hooks_of(vendor).event_names[Event.PROMPT]
     (command,) = commands(vendor)[event]
     payload = json.dumps({"hook_event_name": event, "prompt": prompt}).encode()
-    output = ok(run(shlex.split(command), payload))
+    output = ok(run(["/bin/sh", "-c", command], payload))
     return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
 
 
@@ -126,7 +126,12 @@ def test_settings_with_a_hook_for_each_part_work_on_and_are_merged_by_setup(proj
     )
     assert len(commands()["UserPromptSubmit"]) == 3
     for command in commands()["UserPromptSubmit"]:
-        ok(run(shlex.split(command), b'{"hook_event_name": "UserPromptSubmit", "prompt": "Go."}'))
+        ok(
+            run(
+                ["/bin/sh", "-c", command],
+                b'{"hook_event_name": "UserPromptSubmit", "prompt": "Go."}',
+            )
+        )
     kinds = {found["kind"] for found in doctor()["findings"]}
     # They keep no answers yet, so the doctor asks for `setup` again.
     assert kinds - {"untrusted-folder", "unapproved-server", "agent-version"} == {"incomplete"}

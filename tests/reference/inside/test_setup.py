@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_client import connected, needs_mcp
-from support import TAILSEAL, cli, ok, one_line_error, run
+from support import DATA, TAILSEAL, cli, ok, one_line_error, run, start
 from tailseal import TailsealError
 from tailseal.agents import VENDORS_WITH_SETUP
-from tailseal.agents.settings_file import with_content
+from tailseal.agents.json_text import plain, with_content
 from tailseal.handoff import Handoff
 from tailseal.mailbox import Mailbox, Pool
 from tailseal.setup import set_up, undo
@@ -93,7 +94,7 @@ def test_a_new_id_keeps_what_the_user_added_to_our_server(write):
     set_up("codex", "bob")
     set_up("pi", "pia")
     text = Path(".codex/config.toml").read_text().replace('", "', '",\n  "')
-    ours = f"{text}# Slow.\nstartup_timeout_sec = 60\n\n[mcp_servers.tailseal.env]\nA = 'b'\n"
+    ours = f"{text}# Slow.\ntool_timeout_sec = 60\n\n[mcp_servers.tailseal.env]\nA = 'b'\n"
     theirs = "\n# Next.\n[features]\napps = false\n"
     write(".codex/config.toml", ours + theirs)
     servers = read(".pi/mcp.json")
@@ -102,7 +103,7 @@ def test_a_new_id_keeps_what_the_user_added_to_our_server(write):
     set_up("codex", "carol")
     set_up("pi", "dave")
     text = Path(".codex/config.toml").read_text()
-    assert ("bob" in text, "carol" in text, "# Slow.\nstartup" in text) == (False, True, True)
+    assert ("bob" in text, "carol" in text, "# Slow.\ntool" in text) == (False, True, True)
     assert "bob" not in Path(".codex/hooks.json").read_text()
     assert read(".pi/mcp.json")["mcpServers"]["tailseal"]["timeout"] == 60
     assert [link["id"] for link in Handoff().status()["links"]] == ["carol", "dave"]
@@ -267,7 +268,7 @@ def test_undo_takes_only_what_is_ours_and_says_what_is_left(write):
     set_up("claude", "a")
     one_line_error(cli("setup", "--vendor", "claude", "--as", "b", "--undo"), "is a here", code=2)
     text = Path(".claude/settings.json").read_text()
-    write(".claude/settings.json", text.replace('claude"', 'claude 2>>log"'))
+    write(".claude/settings.json", text.replace(" || true", " 2>>log"))
     assert "by hand" in undo("claude")["steps"][0]
 
 
@@ -296,14 +297,15 @@ def test_a_read_only_folder_is_refused_before_anything_is_written():
     assert tree() == before
 
 
-def test_an_agent_keeps_its_own_pool_and_a_new_one_joins_the_others(project):
+def test_a_new_agent_joins_the_others_and_they_all_follow_to_another_pool(project):
     far, _, other = (Pool.create(folder).root for folder in ("far", "far/near", "other"))
     os.mkdir(app := "far/near/app")
     set_up("claude", "a", project=app, pool=far)
     assert set_up("pi", "b", project=app)["pool"] == far
     set_up("pi", "b", project=app, pool=other)
     assert set_up("pi", "b", project=app)["pool"] == other
-    assert set_up("claude", "a", project=app)["pool"] == far
+    assert set_up("claude", "a", project=app, dry_run=True)["changes"] == []
+    assert set_up("claude", "a", project=app)["pool"] == other
 
 
 def test_a_pool_that_has_moved_with_the_project_is_found_again(project, write):
@@ -362,3 +364,84 @@ def test_toml_tables_that_are_apart_are_merged_with_and_come_back(write):
     assert (set(merged["mcp_servers"]), merged["features"]) == ({"a", "b", "tailseal"}, {"x": True})
     undo("codex")
     assert Path(".codex/config.toml").read_text() == mine
+
+
+COMMENTED = [
+    '// Mine.\n{\n  // The look.\n  "ui": {"theme": "a // b"} // Dark.\n}\n/* End. */\n',
+    '{\r\n\t"mcp": { // None yet.\r\n\t},\r\n\t"mcpServers": { /* Nor here. */ },\r\n\t"hooks": {\r\n\t\t// No.\r\n\t}\r\n}',
+    '{"mcp": {"db": {} /* Why. */}, "mcpServers": {"db": {} // Why.\n}}',
+    "// Nothing yet.\n",
+]
+
+
+@pytest.mark.parametrize(
+    "vendor, name, text",
+    [
+        *(("gemini", ".gemini/settings.json", text) for text in COMMENTED),
+        *(("opencode", "opencode.json", text) for text in COMMENTED),
+        ("opencode", "opencode.json", '{\n  "mcp": {\n    "db": [1,], // Why.\n  },\n}\n'),
+    ],
+)
+def test_comments_stay_where_the_vendor_allows_them(write, vendor, name, text):
+    write(name, text)
+    before = tree()
+    set_up(vendor, "a")
+    merged = Path(name).read_text()
+    assert "tailseal" in str(json.loads(plain(merged, trailing_commas=vendor == "opencode")))
+    assert all(comment in merged for comment in re.findall(r"/[/*] \S+", text))
+    assert set_up(vendor, "a")["changes"] == []
+    undo(vendor)
+    assert tree() == before
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "",
+        "{}",
+        "{\n}\n",
+        '{"hooks": {"Stop": [ ]}, "permissions": {"allow": [\n]}, "mcpServers": {}, "z": null}',
+        '{"permissions": {"allow": ["mcp__tailseal__open", "Read"]}}',
+    ],
+)
+def test_undo_leaves_what_was_there_though_it_is_empty_or_looks_like_ours(write, settings):
+    for name in (".claude/settings.json", ".mcp.json", ".gemini/settings.json", "opencode.json"):
+        write(name, settings)
+    for name in ("AGENTS.md", ".codex/config.toml"):
+        write(name, "")
+    os.mkdir(".pi")
+    before = tree()
+    for vendor in VENDORS_WITH_SETUP * 2:
+        set_up(vendor, vendor)
+    for vendor in VENDORS_WITH_SETUP:
+        undo(vendor)
+    assert tree() == before
+
+
+@pytest.mark.parametrize("vendor", VENDORS_WITH_SETUP)
+def test_undo_leaves_the_hooks_that_were_installed_before(vendor):
+    Pool.create(".")
+    for words in (["hook"], ["mail", "hooks"]):
+        ok(cli(*words, "install", "--vendor", vendor))
+        before = tree()
+        set_up(vendor, "a")
+        undo(vendor)
+        assert (undo(vendor)["changes"], tree()) == ([], before)
+
+
+def test_setups_at_once_lose_nothing():
+    running = [start("setup", "--vendor", vendor, "--as", vendor) for vendor in VENDORS_WITH_SETUP]
+    assert [(one.communicate()[1], one.returncode) for one in running] == [(b"", 0)] * 5
+    assert "setup: codex opencode pi" in Path("AGENTS.md").read_text()
+    for vendor in VENDORS_WITH_SETUP:
+        undo(vendor)
+    assert os.listdir() == []
+
+
+def test_codex_can_start_without_our_server_which_gets_the_variables_that_it_needs():
+    tomllib = pytest.importorskip("tomllib")
+    shutil.copytree(DATA / "after-0.1/set-up/.codex", ".codex")
+    set_up("codex", "b")
+    server = tomllib.loads(Path(".codex/config.toml").read_text())["mcp_servers"]["tailseal"]
+    assert ("required" in server, server["startup_timeout_sec"]) == (False, 120)
+    assert {"CLAUDE_CONFIG_DIR", "CODEX_HOME", "AGENTCHUTE_AGENT_ID"} <= set(server["env_vars"])

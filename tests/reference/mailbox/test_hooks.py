@@ -84,7 +84,7 @@ def test_settings_as_windows_saves_them(pool, encoding):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("{ // mine\n}", "comments"),
+        ('{"a": 1,}', "trailing commas"),
         ('{"a": 1, "a": 2}', "repeated"),
         ("[]", '"hooks"'),
         ('{"hooks": {"Stop": 1}}', '"hooks"'),
@@ -126,8 +126,11 @@ def test_a_turn_latches_the_guard_and_its_end_commits_nothing(pool, vendor, tool
         else denied["hookSpecificOutput"]["permissionDecision"] == "deny"
     )
     assert fire(vendor, tool, env={**SERVED, "AGENTCHUTE_SERVE_TOKEN": "other"}, **CURL) is None
-    assert fire(vendor, turn_end, stop_hook_active=False)["decision"] == "block"
-    assert fire(vendor, tool, **CURL)
+    if vendor != "gemini":  # Only its process can show that it is interactive.
+        Path("rollout").write_text(json.dumps({"payload": {"originator": "codex-tui"}}) + "\n")
+        attended = {**SERVED, "CLAUDE_CODE_SESSION_ATTENDED": "1"}
+        assert fire(vendor, turn_end, attended, transcript_path="rollout")["decision"] == "block"
+        assert fire(vendor, tool, **CURL)
     fire(vendor, turn_end, stop_hook_active=True)
     assert fire(vendor, tool, **CURL) is None
     bob = mailbox.status(pool)["agents"][1]

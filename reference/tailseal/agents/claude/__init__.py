@@ -10,11 +10,12 @@ import os
 import re
 import socket
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.text import is_file_name
+from tailseal.agents import started_in
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
 from tailseal.agents.claude._reader import Reader
 from tailseal.agents.hooks import Event, Hooks, Payload, Shown
@@ -28,7 +29,17 @@ from tailseal.agents.shown import (
     text_in,
 )
 from tailseal.agents.tools import ResultLimit
-from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project, read_small_file
+from tailseal.agents.vendor import (
+    PROMPT,
+    SOCKET_SECONDS,
+    SessionId,
+    home_folder,
+    is_project,
+    read_small_file,
+    read_small_json,
+    value_at,
+)
+from tailseal.sessions.register import Session
 
 USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
 _LONGEST_FOLDER_NAME = 200
@@ -41,6 +52,10 @@ class ClaudeHooks(Hooks):
     settings_file = ".claude/settings.json"
     other_settings_files = (".claude/settings.local.json",)
     event_names = {**Hooks.event_names, Event.TOOL_FAILURE: "PostToolUseFailure"}
+    alone_know_subagents = True
+
+    def is_interactive(self, payload: Payload) -> bool | None:
+        return {"1": True, "0": False}.get(os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", ""))
 
     def shown_of_result(self, payload: Payload) -> Shown:
         return _shown_of_result(payload)
@@ -55,12 +70,15 @@ class ClaudeHooks(Hooks):
         return "".join(stopped).removesuffix(text) + text, bool(stopped)
 
     def holds_messages(self, payload: Payload) -> bool:
+        project = Path(str(started_in("claude", payload.get("cwd"))))
+        names = *self.other_settings_files, self.settings_file
+        files = *(project / name for name in names), home() / "settings.json"
+        inbound = (value_at(read_small_json(file), "crossSessionInbound") for file in files)
+        if any(setting in ("refuse", "hold") for setting in inbound):
+            return True
         if mode := payload.get("permission_mode"):
             return bool(mode == _BYPASS)
         # At a session's start it is not given, so the settings have to tell.
-        project = Path(str(payload.get("cwd")))
-        names = self.settings_file, *self.other_settings_files
-        files = home() / "settings.json", *(project / name for name in names)
         return any(_BYPASS in read_small_file(file) for file in files)
 
 
@@ -68,10 +86,13 @@ class Claude(JsonLinesVendor):
     Reader = Reader
     cap = 9500  # Hook context over 10,000 characters is replaced by a pointer to a file.
     result_limit = ResultLimit(24_000, None)  # It takes 25,000 tokens, and a token can be one byte.
-    hooks = ClaudeHooks()
+    hooks: ClaudeHooks = ClaudeHooks()
     escape_note = "An at sign that starts a word is written as &#64;."
     other_names = ("claude-code", "anthropic")
     holding_words = (_BYPASS, "--dangerously-skip-permissions")
+    headless_words = ("-p", "--print")
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    folder_variables = ("CLAUDE_CONFIG_DIR",)
     first_prompt = (PROMPT,)
     ordinary_options = {
         "--add-dir": 1,
@@ -102,10 +123,24 @@ class Claude(JsonLinesVendor):
         return ["claude", "-p", "--resume", Path(session).stem]
 
     def address_of_open_session(self, session: SessionId) -> str | None:
-        return _socket_of(Path(session).stem, home())
+        return _socket_of(Path(session).stem)
 
-    def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
-        _send_to_socket(address, text)
+    def as_socket_message(self, text: str) -> bytes:
+        message = {"type": "user", "message": {"role": "user", "content": text}}
+        return json.dumps(message).encode() + b"\n"
+
+    def wake_address(self, session: Session) -> str | None:
+        is_held = self.hooks.holds_messages(
+            {"permission_mode": session.mode, "cwd": session.folder}
+        )
+        return None if is_held else _socket_of(session.name)
+
+    def is_idle(self, session: Session) -> bool:
+        return any(running.get("status") == "idle" for running in _copies_with(session.name))
+
+    def sessions_of_server(self) -> dict[str, float]:
+        name = os.environ.get(self.session_variable)
+        return {name: 0} if name else {}
 
     def escape(self, text: str) -> str:
         return _MENTION.sub("&#64;", text)
@@ -215,33 +250,21 @@ def _preview(text: str) -> str:
 # that only its user can reach. It shows what arrives there as another program's message, and leaves
 # alone a dialog that is open and a line that is half typed.
 
-_PATIENCE_SECONDS = 10
+
+def _copies_with(session_name: str) -> Iterator[Payload]:
+    """Yield the description of each interactive copy that has, or had, this session open."""
+    for running in map(read_small_json, home().glob("sessions/*.json")):
+        is_that_session = value_at(running, "sessionId") == session_name
+        if isinstance(running, dict) and is_that_session and running.get("kind") == "interactive":
+            yield running
 
 
-def _socket_of(session_name: str, home: Path) -> str | None:
+def _socket_of(session_name: str) -> str | None:
     """Return the socket on which a running copy takes messages for this session, if one does."""
-    for path in home.glob("sessions/*.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            running = json.loads(read_small_file(path))
-            if running["sessionId"] == session_name and running["kind"] == "interactive":
-                # A copy that was killed leaves its description behind, but no longer listens.
-                _connect(running["messagingSocketPath"]).close()
-                return str(running["messagingSocketPath"])
+    for running in _copies_with(session_name):
+        with suppress(OSError, LookupError, TypeError), socket.socket(socket.AF_UNIX) as probe:
+            # A copy that was killed leaves its description behind, but no longer listens.
+            probe.settimeout(SOCKET_SECONDS)
+            probe.connect(running["messagingSocketPath"])
+            return str(running["messagingSocketPath"])
     return None
-
-
-def _send_to_socket(path: str, text: str) -> None:
-    line = json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
-    with _connect(path) as connection:
-        connection.sendall(line.encode())
-
-
-def _connect(path: str) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
-    try:
-        connection.settimeout(_PATIENCE_SECONDS)
-        connection.connect(path)
-    except BaseException:
-        connection.close()
-        raise
-    return connection

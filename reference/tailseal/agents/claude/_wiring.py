@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tailseal.agents.claude import ClaudeHooks, home
 from tailseal.agents.installer import installed_hooks
-from tailseal.agents.project import folders_up_to_repository
+from tailseal.agents.project import folders_up_to_repository, main_checkout
 from tailseal.agents.settings_file import ProjectSettings
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import read_small_json, value_at
@@ -34,7 +34,13 @@ class ClaudeWiring(Wiring):
     program, tested_version = "claude", "2.1.358"
     servers_file = ".mcp.json"
 
-    def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
+    def rules(self, files: ProjectSettings) -> list[str]:
+        allowed = value_at(files.json(ClaudeHooks.settings_file).content, "permissions", "allow")
+        return [rule for rule in _RULES if rule in listed(allowed)]
+
+    def set_server(
+        self, files: ProjectSettings, entry: Entry | None, users_rules: Collection[str] = ()
+    ) -> None:
         """Call it before the hooks are set, since they show whether our rules were ever added."""
         file = files.json(ClaudeHooks.settings_file)
         has_handoff_hook = any("handoff" in one.command.parts for one in installed_hooks(file))
@@ -47,7 +53,7 @@ class ClaudeWiring(Wiring):
         if entry and not has_user_taken_some_out:
             wanted = allowed + missing
         elif not entry and was_set_up:
-            wanted = [rule for rule in allowed if rule not in _RULES]
+            wanted = [rule for rule in allowed if rule not in _RULES or rule in users_rules]
         if wanted != allowed:
             set_member(permissions, "allow", wanted)
             set_member(file.content, "permissions", permissions)
@@ -59,7 +65,8 @@ class ClaudeWiring(Wiring):
         project = files.project
         state_file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         projects = value_at(read_small_json(state_file), "projects")
-        states = [nearest_rule(projects, [folder]) for folder in folders_up_to_repository(project)]
+        folders = folders_up_to_repository(project)
+        states = [nearest_rule(projects, [one]) for one in (*folders, main_checkout(folders[-1]))]
         if not any(value_at(state, "hasTrustDialogAccepted") for state in states):
             yield Obstacle(
                 "untrusted-folder",
@@ -67,7 +74,8 @@ class ClaudeWiring(Wiring):
                 "start `claude` here, and trust the folder",
             )
         names = *ClaudeHooks.other_settings_files, ClaudeHooks.settings_file
-        paths = [*(project / name for name in names), home() / "settings.json"]
+        shared = [main_checkout(project) / name for name in ClaudeHooks.other_settings_files]
+        paths = [*shared, *(project / name for name in names), home() / "settings.json"]
         settings = {path: read_small_json(path) for path in paths}  # The strongest is first.
         yield from unreadable(settings)
         yield from _switches(settings)

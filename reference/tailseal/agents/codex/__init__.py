@@ -11,9 +11,11 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from tailseal._support.process_table import open_files, starter
 from tailseal._support.reading import open_regular
 from tailseal._support.text import escape
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
@@ -25,22 +27,32 @@ from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
 from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
 from tailseal.envelope import TailsealError
+from tailseal.sessions.register import Session
 
 PROJECT_CONFIG = ".codex/config.toml"
 # In a prompt, $name brings in the skill of that name, and [@name](...) a plugin. The text comes in
 # pieces, so a sign at the edge of one may be part of either.
 _SKILL = re.compile(r"\$(?=\d*(?:[A-Za-z_]|\Z))")
 _PLUGIN = re.compile(r"(?<![^\[])@")
+_WITH_A_USER = ("codex-tui", "codex_vscode")  # Of the programs that start a thread.
 _START_PASTE, _END_PASTE, _ENTER_KEY = b"\x1b[200~", b"\x1b[201~", b"\x1b[13;1u"
 
 
 class CodexHooks(Hooks):
     settings_file = ".codex/hooks.json"
     other_settings_files = (PROJECT_CONFIG,)
+    are_the_main_worktrees = True
     step_after_install = "trust them with /hooks in Codex"
 
     def shown_of_result(self, payload: Payload) -> Shown:
         return _shown_of_result(payload)
+
+    def is_interactive(self, payload: Payload) -> bool | None:
+        transcript = self.session_named(payload)
+        header = object_at(first_record(Path(transcript)), "payload") if transcript else {}
+        if header.get("source") == "exec":
+            return False
+        return header.get("source") == "cli" or header.get("originator") in _WITH_A_USER or None
 
 
 class Codex(JsonLinesVendor):
@@ -65,6 +77,9 @@ class Codex(JsonLinesVendor):
         "-s": 1,
     }
     own_environment_option = "--no-daemon"
+    headless_words = ("exec", "e", "review", "app-server", "mcp-server", "queue")
+    session_variable = "CODEX_SESSION_ID"
+    folder_variables = ("CODEX_HOME",)
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
         newest: dict[str, tuple[str, Path]] = {}
@@ -112,6 +127,31 @@ class Codex(JsonLinesVendor):
 
     def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
         _queue_message(address, text, program or ["codex"])
+
+    def wake_address(self, session: Session) -> str | None:
+        """After an interrupt it holds its queue, until the user's next prompt."""
+        is_open = session.name and _is_open(session.name, home())
+        return session.name if is_open and not self.is_idle(session) else None
+
+    def is_idle(self, session: Session) -> bool:
+        return _last_turn_was_aborted(session.transcript)
+
+    def is_daemon(self, arguments: Sequence[str]) -> bool:
+        return "app-server" in arguments
+
+    def sessions_of_server(self) -> dict[str, float]:
+        """A thread runs no hook before its first prompt, and a server is not told of it."""
+        return _threads_of_our_starter()
+
+    def session_of_call(self, meta: Mapping[str, object]) -> tuple[str, bool]:
+        """A subagent is a thread of its own, in its parent's session."""
+        thread = text_in(meta.get("threadId"))
+        session = text_in(meta.get("sessionId")) or thread
+        source = object_at(meta, "x-codex-turn-metadata").get("thread_source")
+        return session, session != thread or source == "subagent"
+
+    def is_subagents_shell(self) -> bool:
+        return os.environ.get("CODEX_THREAD_ID") != os.environ.get(self.session_variable)
 
     def escape(self, text: str) -> str:
         return _PLUGIN.sub("&#64;", _SKILL.sub("&#36;", text))
@@ -162,12 +202,35 @@ def _shown_of_result(payload: Payload) -> Shown:
 # a line that is half typed.
 
 _PATIENCE_SECONDS = 60
+_LOCKS = "thread-writer-locks"
+_TAIL_BYTES = 1 << 16
+
+
+def _threads_of_our_starter() -> dict[str, float]:
+    """Return when each thread was opened that the Codex which started this server has open, by its lock."""
+    threads = {}
+    for lock in map(Path, open_files(starter())):
+        with suppress(OSError):
+            if lock.parent.name == _LOCKS and not lock.name.startswith("."):
+                threads[lock.stem] = lock.stat().st_mtime
+    return threads
+
+
+def _last_turn_was_aborted(transcript: str) -> bool:
+    """Whether a rollout ends with a turn that was interrupted."""
+    with suppress(OSError, ValueError):
+        descriptor, size = open_regular(transcript)
+        with open(descriptor, "rb") as file:
+            file.seek(max(size - _TAIL_BYTES, 0))
+            events = re.findall(rb'"type":"(task_started|turn_aborted)"', file.read())
+        return events[-1:] == [b"turn_aborted"]
+    return False
 
 
 def _is_open(thread: str, home: Path) -> bool:
     """Whether a running Codex has the thread open, as its lock on it shows."""
     try:
-        descriptor, _ = open_regular(str(home / "thread-writer-locks" / f"{thread}.lock"))
+        descriptor, _ = open_regular(str(home / _LOCKS / f"{thread}.lock"))
     except (OSError, ValueError):
         return False
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,12 @@ from typing import Any
 import tomllib
 
 from tailseal._support.extras import needs_extra
-from tailseal.agents.codex import PROJECT_CONFIG, CodexHooks, home
-from tailseal.agents.installer import Installed, installed_hooks
-from tailseal.agents.project import folders_up_to_repository
+from tailseal.agents.codex import PROJECT_CONFIG, home
+from tailseal.agents.installer import Installed, hooks_file, installed_hooks
+from tailseal.agents.project import folders_up_to_repository, main_checkout
 from tailseal.agents.settings_file import ProjectSettings, TextFile
 from tailseal.agents.tools import SERVER, TOOLS
-from tailseal.agents.vendor import value_at
+from tailseal.agents.vendor import read_small_file, value_at
 from tailseal.agents.wiring import (
     Entry,
     Obstacle,
@@ -31,6 +31,10 @@ from tailseal.agents.wiring import (
 )
 from tailseal.envelope import TailsealError
 
+_SECONDS_TO_START = 120
+# Otherwise a first turn waits only a second for a server that is starting, and goes without its tools.
+_GRACE = "mcp_optional_startup_grace_ms"
+_GRACE_LINE = f"{_GRACE} = 30000 # From tailseal setup: the first turn waits for its server."
 _MOST_INSTRUCTIONS = 32 << 10  # In bytes, unless project_doc_max_bytes says otherwise.
 
 
@@ -38,20 +42,33 @@ class CodexWiring(Wiring):
     program, tested_version = "codex", "0.177.3"
     servers_file = PROJECT_CONFIG
 
-    def starting_keys(self, variables: Sequence[str]) -> Entry:
+    def starting_keys(self) -> Entry:
+        return {"enabled_tools": list(TOOLS), "default_tools_approval_mode": "approve"}
+
+    def needed_keys(self, old: Entry, secrets: Sequence[str], others: Sequence[str]) -> Entry:
+        """It passes on few variables. With `required`, it would not start at all without our server."""
+        theirs = old.get("env_vars")
+        theirs = theirs if isinstance(theirs, list) else []
         return {
-            "env_vars": list(variables),
-            "enabled_tools": list(TOOLS),
-            "default_tools_approval_mode": "approve",
-            # Otherwise a turn does not wait for the server to start, and goes without its tools.
-            "required": True,
+            "env_vars": theirs + [name for name in (*secrets, *others) if name not in theirs],
+            "startup_timeout_sec": old.get("startup_timeout_sec", _SECONDS_TO_START),
+            "required": None if old.get("required") else old.get("required"),
         }
 
     def server(self, files: ProjectSettings) -> Entry | None:
         return server_in(files.text(PROJECT_CONFIG))
 
-    def set_server(self, files: ProjectSettings, entry: Entry | None) -> None:
-        set_server_in(files.text(PROJECT_CONFIG), entry)
+    def set_server(
+        self, files: ProjectSettings, entry: Entry | None, users_rules: Collection[str] = ()
+    ) -> None:
+        file = files.text(PROJECT_CONFIG)
+        line = _GRACE_LINE + file.line_end
+        if not entry:
+            file.text = file.text.replace(line, "", 1)
+        set_server_in(file, entry)
+        if entry and _GRACE not in parse(file) and _GRACE not in read_small_file(_user_config()):
+            schema = file.text[: file.text.find("\n") + 1] if file.text.startswith("#:") else ""
+            file.text = schema + line + file.text.removeprefix(schema)
 
     def instruction_files(self, project: Path) -> Sequence[str]:
         fallbacks = listed(_setting(project, "project_doc_fallback_filenames")[0])
@@ -105,13 +122,13 @@ def _setting(project: Path, *keys: str) -> tuple[object, Path]:
 def _is_trusted(project: Path, user: object) -> bool:
     """Whether the user's settings trust the project, or the top of its repository."""
     top = folders_up_to_repository(project)[-1]
-    folders = [project, top] if (top / ".git").exists() else [project]
+    folders = [project, top, main_checkout(top)] if (top / ".git").exists() else [project]
     return value_at(nearest_rule(value_at(user, "projects"), folders), "trust_level") == "trusted"
 
 
 def _trust_in_hooks(files: ProjectSettings, user: object) -> Iterator[Obstacle]:
     """Yield an obstacle if the user has not trusted our hooks, or has disabled one."""
-    file, untrusted, disabled = files.json(CodexHooks.settings_file), 0, 0
+    file, untrusted, disabled = hooks_file(files, "codex"), 0, 0
     for one in installed_hooks(file):
         event = re.sub("(?<=.)(?=[A-Z])", "_", one.event_name).lower()
         state = value_at(
@@ -160,13 +177,14 @@ def server_in(file: TextFile) -> Entry | None:
 
 
 def set_server_in(file: TextFile, entry: Entry | None) -> None:
-    """Set these keys of our table, and keep its others. None removes the table."""
+    """Set these keys of our table, and keep its others. None removes a key, or the table."""
     present, others = server_in(file), _all_but_ours(parse(file))
-    wanted = (present or {}) | entry if entry else None
+    merged = (present or {}) | (entry or {})
+    wanted = {key: value for key, value in merged.items() if value is not None} if entry else None
     if wanted == present:
         return
     try:
-        _edit(file, entry, is_new=present is None)
+        _edit(file, wanted, is_new=present is None)
         is_right = (_all_but_ours(parse(file)), server_in(file)) == (others, wanted)
     except ImportError:
         raise file.refusal(needs_extra("editing it", "mcp")) from None
@@ -187,7 +205,10 @@ def _edit(file: TextFile, entry: Entry | None, *, is_new: bool) -> None:
         return
     document: Any = tomlkit.parse(file.text)
     if entry:
-        document[_SERVERS][SERVER].update(entry)
+        table = document[_SERVERS][SERVER]
+        for name in table.keys() - entry.keys():
+            del table[name]
+        table.update({name: value for name, value in entry.items() if table.get(name) != value})
         file.text = document.as_string()
         return
     # tomlkit counts the comments above the next table as ours. So each of our tables is emptied in

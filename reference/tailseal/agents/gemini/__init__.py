@@ -6,13 +6,23 @@ A session is `~/.gemini/tmp/<project>/chats/session-*.jsonl`.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tailseal._support.process_table import ancestors, environment_of, starter
 from tailseal.agents._json_lines import JsonLinesVendor, first_record
 from tailseal.agents.gemini._reader import Reader
-from tailseal.agents.hooks import LONGEST_VERDICT, Answer, Event, Hooks, Payload, Shown
+from tailseal.agents.hooks import (
+    BEFORE_RESULT,
+    LONGEST_VERDICT,
+    Answer,
+    Event,
+    Hooks,
+    Payload,
+    Shown,
+)
 from tailseal.agents.shown import (
     TOO_LONG,
     encoded,
@@ -57,6 +67,7 @@ class GeminiHooks(Hooks):
     settings_file = PROJECT_SETTINGS
     event_names = {
         Event.SESSION_START: "SessionStart",
+        Event.SESSION_END: "SessionEnd",
         Event.PROMPT: "BeforeAgent",
         Event.TURN_END: "AfterAgent",
         Event.TOOL_CALL: "BeforeTool",
@@ -80,7 +91,7 @@ class GeminiHooks(Hooks):
         result = self.shown_of_result(payload).text
         return {
             "decision": "block",
-            "reason": f"{text}\n\nThe tool did run. Of its result, you get:\n{result}",
+            "reason": f"{text}{BEFORE_RESULT}{result}",
         }
 
     def deny_tool_call(self, reason: str) -> Answer:
@@ -93,6 +104,8 @@ class Gemini(JsonLinesVendor):
     hooks = GeminiHooks()
     escape_note = "Angle brackets are written as &lt; and &gt;, and an at sign as &#64;."
     other_names = ("gemini-cli", "google")
+    headless_words = ("-p", "--prompt", "--acp", "--experimental-acp")
+    folder_variables = ("GEMINI_CLI_HOME",)
     first_prompt = ("--prompt-interactive", PROMPT)
     ordinary_options = {"--approval-mode": 1, "--model": 1, "--yolo": 0, "-m": 1, "-y": 0}
 
@@ -115,15 +128,31 @@ class Gemini(JsonLinesVendor):
         messages = transcript.messages.values() if transcript else ()
         return any(not message.withdrawn for message in messages)
 
+    def variables_as_set(self, names: Iterable[str]) -> dict[str, str]:
+        """It expands a server's variables twice, which spoils a value with a dollar sign."""
+        its_own = environment_of(starter())
+        return {
+            name: its_own[name]
+            for name in names
+            if name in os.environ and "$" in its_own.get(name, "")
+        }
+
+    def is_interactive_command(self, arguments: Sequence[str]) -> bool:
+        """A word that is no option's value is a prompt, with which it may run headless."""
+        has_prompt = any(
+            not word.startswith("-") and (not before.startswith("-") or before in ("-y", "--yolo"))
+            for before, word in zip(["", *arguments], arguments, strict=False)
+        )
+        return not has_prompt and super().is_interactive_command(arguments)
+
     def may_be_open_unseen(self, project: Path) -> bool:
         """Whether Gemini CLI is running in the project.
 
         An open session appends to the same file, so the two conversations read as one.
         """
-        from tailseal.agents.commands import Command, commands_open_in
+        from tailseal.agents.commands import open_in
 
-        commands = (Command(words, None) for words in commands_open_in(project))
-        return any(command.vendor == "gemini" for command in commands)
+        return bool(set(open_in(str(project), "gemini")) - set(ancestors()))
 
     def escape(self, text: str) -> str:
         """Replace angle brackets, which it escapes in a hook's output, and @, for which it attaches a file."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from tailseal.agents.gemini import PROJECT_SETTINGS, home, setting, user_setting
 from tailseal.agents.installer import installed_hooks
 from tailseal.agents.settings_file import ProjectSettings
+from tailseal.agents.shown import object_at
 from tailseal.agents.tools import SERVER, TOOLS
 from tailseal.agents.vendor import read_small_json, value_at
 from tailseal.agents.wiring import (
@@ -31,13 +32,14 @@ class GeminiWiring(Wiring):
     program, tested_version = "gemini", "0.72.0"
     servers_file = PROJECT_SETTINGS
 
-    def starting_keys(self, variables: Sequence[str]) -> Entry:
+    def needed_keys(self, old: Entry, secrets: Sequence[str], others: Sequence[str]) -> Entry:
+        """It passes on its whole environment, except for what looks like a secret."""
+        theirs = dict(object_at(old, "env"))
+        return {"env": theirs | {name: f"${{{name}:-}}" for name in secrets if name not in theirs}}
+
+    def starting_keys(self) -> Entry:
         """Return the keys of a new entry. Its "trust" only lets this server's tools run unasked."""
-        return {
-            "env": {name: f"${{{name}:-}}" for name in variables},
-            "includeTools": list(TOOLS),
-            "trust": True,
-        }
+        return {"includeTools": list(TOOLS), "trust": True}
 
     def instruction_files(self, project: Path) -> Sequence[str]:
         return [*_named_instructions(project), _USUAL_INSTRUCTIONS]

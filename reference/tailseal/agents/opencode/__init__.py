@@ -29,6 +29,7 @@ class OpenCodeHooks(ShimHooks):
     settings_file = ".opencode/tailseal-hooks.json"
     shim_file = ".opencode/plugins/tailseal.js"
     longest_result = 49_000
+    alone_know_subagents = True
 
 
 class OpenCode(Vendor):
@@ -37,6 +38,8 @@ class OpenCode(Vendor):
     hooks = OpenCodeHooks()
     result_limit = ResultLimit(24_000, 1900)  # It cuts at 51,200 bytes or 2,000 lines.
     other_names = ("opencode-ai",)
+    headless_words = ("run", "serve", "acp", "web")
+    folder_variables = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "OPENCODE_DB")
     first_prompt = ("--prompt", PROMPT)
     ordinary_options = {"--agent": 1, "--model": 1, "-m": 1}
 

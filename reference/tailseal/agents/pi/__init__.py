@@ -110,6 +110,9 @@ class Pi(JsonLinesVendor):
     Reader = Reader
     result_limit = ResultLimit(19_000, None)  # It cuts at 20,480 bytes.
     other_names = ("pi-coding-agent",)
+    headless_words = ("-p", "--print", "--mode")
+    session_variable = "PI_SESSION_ID"
+    folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
     first_prompt = (PROMPT,)
     ordinary_options = {"--continue": 0, "--model": 1, "--provider": 1, "--session": 1, "-c": 0}
 

@@ -16,7 +16,7 @@ class PiWiring(Wiring):
     program, tested_version = "pi", "1.10.0"
     servers_file = ".pi/mcp.json"
 
-    def starting_keys(self, variables: Sequence[str]) -> Entry:
+    def starting_keys(self) -> Entry:
         return {"exposure": "direct"}
 
     def instruction_files(self, project: Path) -> Sequence[str]:

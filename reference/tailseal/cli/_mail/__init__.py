@@ -45,14 +45,17 @@ def parser_with_mail_options(name: str, description: str, example: str) -> Parse
         help="or nats://HOST:PORT/NAME (default: $AGENTCHUTE_CONTROL_REPO, or the pool here or above)",
     )
     parser.add_argument(
-        "--as", dest="agent", metavar="ID", help="who you are (default: $AGENTCHUTE_AGENT_ID)"
+        "--as",
+        dest="agent",
+        metavar="ID",
+        help="who you are (default: your agent's session, or $AGENTCHUTE_AGENT_ID)",
     )
     parser.add_json()
     return parser
 
 
 def service(args: Namespace) -> Mailbox:
-    return Mailbox.from_environment(args.pool, args.agent, on_notice=print_notice)
+    return Mailbox.of_this_session(args.pool, args.agent, on_notice=print_notice)
 
 
 def service_for_hook(args: Namespace) -> Mailbox:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from tailseal._command.arguments import Parser
-from tailseal._command.console import interrupt_on_signals
-from tailseal.agents import VENDORS_WITH_HOOKS
+from tailseal._command.console import interrupt_on_signals, print_notice
+from tailseal.agents import VENDORS_WITH_HOOKS, VENDORS_WITH_SETUP
 from tailseal.cli._hook import (
     add_hook_options,
     check_hook_options,
@@ -14,7 +14,7 @@ from tailseal.cli._hook import (
     print_settings,
     read_payload,
 )
-from tailseal.cli._mail import parser_with_mail_options, service, service_for_hook
+from tailseal.cli._mail import parser_with_mail_options, service_for_hook
 from tailseal.mailbox import Mailbox
 
 
@@ -46,7 +46,8 @@ def run_serve(args: Namespace) -> int:
         args.usage_error("give the agent's command after --")
     if args.json:
         args.usage_error("the agent has standard output, so there is no --json")
-    return service(args).serve(args.command, vendor=args.vendor, cue=args.cue)["exit_code"]
+    mailbox = Mailbox.from_environment(args.pool, args.agent, on_notice=print_notice)
+    return mailbox.serve(args.command, vendor=args.vendor, cue=args.cue)["exit_code"]
 
 
 def hooks_parser() -> Parser:
@@ -57,7 +58,7 @@ def hooks_parser() -> Parser:
         "under serve.",
         "tailseal mail hooks install --vendor claude --dry-run\ntailseal mail hooks uninstall --vendor claude",
     )
-    add_hook_options(parser)
+    add_hook_options(parser, VENDORS_WITH_SETUP)
     return parser
 
 

@@ -11,7 +11,9 @@ from tailseal._support.errors import UsageError
 from tailseal._support.files import StrPath
 from tailseal.mailbox._stores.address import ProjectAddress, find_address, is_given, is_url
 from tailseal.mailbox._stores.files.store import FileStore
+from tailseal.mailbox._stores.files.tree import LOOP_VARIABLE as LOOP_VARIABLE
 from tailseal.mailbox._stores.files.tree import create_pool, find_loop
+from tailseal.mailbox._stores.files.tree import is_pool as is_pool
 from tailseal.mailbox._stores.files.tree import remove_unused_pool as remove_unused_pool
 from tailseal.mailbox._stores.files.tree import require_own_pool as require_own_pool
 from tailseal.mailbox._stores.protocol import Store
@@ -51,11 +53,11 @@ def create_store(given: StrPath) -> Store:
     return open_store(address)
 
 
-def credential_variables(address: str) -> Sequence[str]:
-    """Return the variables from which a process takes its credentials for this pool."""
+def credential_variables(address: str | None) -> Sequence[str]:
+    """Return the variables from which a process takes its credentials for this pool, or for any."""
     from tailseal.mailbox._stores.nats.address import VARIABLES
 
-    return VARIABLES if is_url(address) else ()
+    return VARIABLES if address is None or is_url(address) else ()
 
 
 def pinning_accounts(given: str | None, agents: Iterable[str]) -> str:

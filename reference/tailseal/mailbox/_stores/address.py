@@ -4,6 +4,8 @@
 2. a *pointer* file, here or above, by which a project names a pool that is somewhere else
 3. a pool's own folder, here or above
 
+A linked git worktree that has neither of its own uses what the main worktree does.
+
 The variable is the user's word. A pointer is the project's, which may be a stranger's.
 """
 
@@ -11,12 +13,15 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 
 from tailseal._support.files import StrPath, require_own
 from tailseal._support.folders import POOL_MARKER, POOL_POINTER
 from tailseal._support.reading import read_regular
+from tailseal._support.repository import main_counterpart, top_of
 from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
+from tailseal.mailbox._stores.files.tree import is_pool
 
 ADDRESS_VARIABLE = "AGENTCHUTE_CONTROL_REPO"
 NO_SSH = "agentchute's ssh:// is not supported; across machines, use nats://HOST:PORT/NAME"
@@ -78,7 +83,30 @@ def find_address() -> StrPath:
 
 def address_from(folder: str) -> StrPath | None:
     """Return the address of the pool that commands in `folder` use, if there is one."""
-    return _stated_address(folder) or _nearest_folder_with(POOL_MARKER, folder)
+    return os.environ.get(ADDRESS_VARIABLE) or address_in_files(folder)
+
+
+def address_in_files(folder: str, *, own_only: bool = False) -> StrPath | None:
+    """As `address_from`, without the variable. With `own_only`, a linked worktree does not ask the main one."""
+    folder = os.path.realpath(folder)
+    pointer, pool = _pointer_above(folder), _nearest_folder_with(POOL_MARKER, folder)
+    if (main := main_counterpart(folder)) != folder:
+        inside = f"{top_of(folder)}{os.sep}"
+        if pointer and pointer.startswith(inside) and not _is_checked_out_twice(pointer):
+            return _read_pointer(pointer)
+        if pool and f"{pool}{os.sep}".startswith(inside) and is_pool(pool):
+            return pool
+        if own_only or (address := address_in_files(main)):
+            return None if own_only else address
+    return _read_pointer(pointer) if pointer else pool
+
+
+def _is_checked_out_twice(pointer: str) -> bool:
+    """Whether the main worktree has the same pointer. A path in it is then meant from there."""
+    with suppress(OSError, ValueError):
+        theirs = os.path.join(main_counterpart(os.path.dirname(pointer)), POOL_POINTER)
+        return read_regular(pointer, _LARGEST_POINTER) == read_regular(theirs, _LARGEST_POINTER)
+    return False
 
 
 def address_for_new_pool(given: StrPath | None) -> StrPath:

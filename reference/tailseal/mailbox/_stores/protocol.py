@@ -60,6 +60,7 @@ class Kind(enum.Enum):
     LATCH = enum.auto()
     TURN = enum.auto()
     ATTENDANTS = enum.auto()
+    SESSION = enum.auto()
     # An agent has many of these two, so their keys have names. Only the reader whose turn it is
     # changes them.
     RECEIPT = enum.auto()
@@ -281,6 +282,10 @@ class Store(ABC):
         """
 
     # What only some stores need.
+
+    def local_paths(self, agent: str) -> list[str]:
+        """Return the file of an agent's row and then the folders of its mail, if they are on this machine."""
+        return []
 
     def remember_server(self) -> None:  # noqa: B027
         """If the user named the pool's server, let this project's hooks log in to it from now on."""

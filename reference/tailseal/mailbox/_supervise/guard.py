@@ -24,6 +24,9 @@ _SHOWN_MAIL = "You were shown mail in this turn, so this waits until the turn en
 _HARMLESS = re.compile(
     r"(?:\S*/)?(?:python[\d.]* -m )?tailseal mail (?:check|ack|send|status)\b|(?:cd|echo|printf)\b"
 )
+_READS_MAIL = re.compile(
+    r"(?!(?:echo|printf|[ef]?grep|rg|git) ).*?\btailseal mail (?:check|ack)\b(?! (?:-h|--help))"
+)
 _RUNS_ANOTHER_COMMAND = re.compile(r"\$\(|`")
 _DENIED = {
     r"\b(?:curl|wget)(?:\s|$)": "network commands",
@@ -55,6 +58,14 @@ def reason_to_deny(payload: Payload, why: str = _SHOWN_MAIL) -> str | None:
     if kind := _harm_in_call(payload):
         return f"{why}: {kind}."
     return None
+
+
+def reads_mail(payload: Payload) -> bool:
+    """Whether a tool call checks mail or acknowledges it."""
+    call = payload.get("tool_input")
+    line = _without_quoted_texts(_command_line(call)) if isinstance(call, dict) else ""
+    is_our_tool = re.search(r"tailseal_+mail_(?:check|ack)$", str(payload.get("tool_name")))
+    return bool(is_our_tool) or any(map(_READS_MAIL.match, _simple_commands(line)))
 
 
 def _harm_in_call(payload: Payload) -> str | None:

@@ -30,11 +30,11 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox import _leases
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._stores.address import ADDRESS_VARIABLE
-from tailseal.mailbox._supervise import AGENT_VARIABLE, TOKEN_VARIABLE
 from tailseal.mailbox._supervise.cueing import Cuer
 from tailseal.mailbox._supervise.heartbeat import BEAT_SECONDS, Heartbeat, refresh_row
 from tailseal.mailbox._supervise.terminal import Terminal, handling
 from tailseal.mailbox._supervise.turns import read_turns
+from tailseal.sessions.register import AGENT_VARIABLE, TOKEN_VARIABLE
 
 _REST_FOR_EACH_SECOND = 4
 

@@ -302,6 +302,8 @@ def test_the_mcp_tools_wait_without_asking_and_say_when_the_server_is_away(pool,
     looks = []
     relay.upward = lambda data: looks.extend(re.findall(rb"bob\.inbox\.>", data)) or data
     with connected("--as", "bob", "--pool", os.environ["AGENTCHUTE_CONTROL_REPO"]) as bob:
+        assert "No mail" in bob.call("mail_check", wait=1)  # The server's own watch begins too.
+        looks.clear()
         assert "No mail" in bob.call("mail_check", wait=1)
         in_one_second = len(looks)
         assert "No mail" in bob.call("mail_check", wait=4)

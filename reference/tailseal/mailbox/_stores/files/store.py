@@ -35,6 +35,7 @@ _FILES = {
     Kind.LATCH: ("state/{agent}/guard.latch", 4 * _KIB),
     Kind.TURN: ("state/{agent}/tailseal/turn.json", _MIB),
     Kind.ATTENDANTS: ("state/{agent}/tailseal/attendants.json", _MIB),
+    Kind.SESSION: ("state/{agent}/tailseal/session.json", _MIB),
     Kind.RECEIPT: ("state/{agent}/tailseal/receipts/{name}.json", 1024 * _MIB),
     Kind.PROGRESS: ("state/{agent}/tailseal/pages/{name}", 4 * _MIB),
 }
@@ -103,6 +104,10 @@ class FileStore(Store):
 
     def inbox(self, agent: str) -> FileInbox:
         return FileInbox(self._tree, agent)
+
+    def local_paths(self, agent: str) -> list[str]:
+        inbox = os.path.join(self._tree.loop, "inbox", agent)
+        return [self._path(Key(Kind.ROW, agent)), inbox, os.path.join(inbox, ".claimed")]
 
     def agents_with_inbox(self) -> list[str]:
         return self._tree.ids_in("inbox")

@@ -117,13 +117,19 @@ def find_loop(root: str, *, ask_environment: bool) -> str:
     """Return the folder that holds a pool's data, which agentchute calls its loop."""
     loop = (ask_environment and os.environ.get(LOOP_VARIABLE)) or _LOOP
     require_own_pool(root, loop)
-    has_marker = os.path.isfile(os.path.join(root, POOL_MARKER))
-    if not (has_marker and os.path.isdir(os.path.join(root, loop))):
+    if not is_pool(root, loop):
         raise TailsealError(
             f"{escape(root)} is not a pool: it needs {POOL_MARKER} and {escape(loop)}. "
             "Run `tailseal mail init` there"
         )
     return os.path.join(root, loop)
+
+
+def is_pool(root: str, loop: str = _LOOP) -> bool:
+    """Whether a folder is a whole pool. A clone or a worktree can have the marker alone."""
+    return os.path.isfile(os.path.join(root, POOL_MARKER)) and os.path.isdir(
+        os.path.join(root, loop)
+    )
 
 
 def require_own_pool(root: str, loop: str = _LOOP) -> None:
@@ -143,11 +149,11 @@ def create_pool(root: str) -> None:
         tree.folder(name, create=True)
 
 
-def remove_unused_pool(root: str) -> None:
-    """Remove a pool that holds no file but those that it started with."""
+def remove_unused_pool(root: str) -> bool:
+    """Remove a pool that holds no file but those that it started with. Return whether it has gone."""
     loop = os.path.join(root, _LOOP)
     if not os.path.isdir(loop) or any(files for _, _, files in os.walk(loop)):
-        return
+        return not os.path.isdir(loop)
     with suppress(OSError):  # An agent that has just come keeps the rest.
         for folder, _, _ in os.walk(loop, topdown=False):
             os.rmdir(folder)
@@ -156,3 +162,4 @@ def remove_unused_pool(root: str) -> None:
                 if file.read(len(text) + 1) == text.encode():
                     os.unlink(file.name)
         os.rmdir(os.path.dirname(loop))
+    return not os.path.isdir(loop)

@@ -12,9 +12,11 @@ So each password is also the name of a user who cannot log in, and the server wi
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from tailseal.mailbox._stores.nats import layout
 from tailseal.mailbox._stores.nats.layout import Layout
+from tailseal.sessions.joining import USUAL_IDS, numbered_ids
 
 _API = "$JS.API"
 
@@ -34,7 +36,7 @@ def accounts(pool: str, agents: Iterable[str]) -> str:
         *(f'      {{stream: "{each}"}}' for each in (names.wake_ups(layout.ANY), names.elections)),
         "    ]",
         "  }",
-        *(line for agent in agents for line in _agents_account(names, account, agent)),
+        *(line for agent in agents for line in _agents_account(names, account, agent, agents)),
         *_password_checks(pool, ["OPERATOR_PASSWORD", *map(_password_variable, agents)]),
         "}",
     ]
@@ -57,18 +59,26 @@ def _password_checks(pool: str, variables: list[str]) -> Iterator[str]:
     yield "  }"
 
 
-def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[str]:
-    """Yield one agent's account, which can send only as that agent and read only its inbox."""
-    index, chunks = names.index, names.chunks
-    mail, records = layout.entry_places(layout.ANY, agent), layout.record_place(agent, ">")
-    writes = [stream.subject(places) for stream in (index, chunks) for places in (mail, records)]
-    writes.append(index.subject(layout.state_place(agent)))
+def _agents_account(
+    names: Layout, pools_account: str, agent: str, everyone: list[str]
+) -> Iterator[str]:
+    """Yield one agent's account, which can send and read only under the ids of that agent's sessions."""
+    index, chunks, writes = names.index, names.chunks, []
+    ids = [
+        one for one in islice(numbered_ids(agent), USUAL_IDS) if one == agent or one not in everyone
+    ]
+    for one in ids:
+        mail, records = layout.entry_places(layout.ANY, one), layout.record_place(one, ">")
+        writes += [
+            stream.subject(places) for stream in (index, chunks) for places in (mail, records)
+        ]
+        writes.append(index.subject(layout.state_place(one)))
     reads = [
         f"STREAM.INFO.{index.name}",
         f"STREAM.INFO.{chunks.name}",
         f"STREAM.MSG.GET.{index.name}",
         f"DIRECT.GET.{index.name}",
-        f"DIRECT.GET.{chunks.name}.{chunks.subject(agent)}.>",
+        *(f"DIRECT.GET.{chunks.name}.{chunks.subject(one)}.>" for one in ids),
     ]
 
     def source(subject: str) -> str:
@@ -89,7 +99,7 @@ def _agents_account(names: Layout, pools_account: str, agent: str) -> Iterator[s
     for operation in reads:
         to = f"{names.imported_api}.{operation}"
         yield f'      {{service: {source(f"{_API}.{operation}")}, to: "{to}"}}'
-    for subject in (names.wake_ups(agent), names.elections):
+    for subject in (*map(names.wake_ups, ids), names.elections):
         yield f"      {{stream: {source(subject)}}}"
     yield "    ]"
     yield "  }"

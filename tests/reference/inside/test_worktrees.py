@@ -1,0 +1,222 @@
+"""A repository with several worktrees, and what git gets to see."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from mcp_client import needs_mcp
+from session_stand_in import Session
+from support import BUILD_ENV, cli, git, mail, ok, one_line_error
+from tailseal import seal
+from tailseal.agents import VENDORS_WITH_SETUP
+from tailseal.handoff import Handoff
+from tailseal.mailbox import Mailbox, Pool, UnreachableError
+from tailseal.setup import doctor, set_up, undo
+from tailseal_conformance._recipes import transcripts as t
+
+pytestmark = needs_mcp
+
+
+@pytest.fixture(autouse=True)
+def repository(project):
+    os.symlink(shutil.which("git", path=BUILD_ENV["PATH"]), "../bin/git")
+    git("init", "-q", "-b", "main", cwd=".")
+    git("commit", "-q", "--allow-empty", "-m", "one", cwd=".")
+
+
+def worktree(path="../side"):
+    git("worktree", "add", "-q", path, cwd=".")
+    return Path(path).resolve()
+
+
+def findings(project="."):
+    found = doctor(project=project)["findings"]
+    return [
+        one
+        for one in found
+        if one["kind"]
+        not in ("untrusted-folder", "untrusted-hooks", "unapproved-server", "agent-version")
+    ]
+
+
+def staged(folder="."):
+    git("add", "-A", cwd=folder)
+    return git("diff", "--cached", cwd=folder).decode()
+
+
+@pytest.mark.parametrize("run_in", ["my project", "side"])
+def test_setup_covers_every_worktree_and_they_share_one_pool_and_one_state(project, run_in):
+    side, exclude = worktree(), Path(".git/info/exclude").read_bytes()
+    for vendor, agent in (("claude", "alice"), ("codex", "bob")):
+        assert set_up(vendor, agent, project=f"../{run_in}")["pool"] == str(project)
+    assert (findings(), findings(side)) == ([], [])
+    assert not {".codex/hooks.json", ".tailseal", ".agentchute"} & {
+        str(path.relative_to(side)) for path in side.rglob("*")
+    }
+    assert Handoff(side).status() == Handoff(project).status()
+    for vendor in ("claude", "codex"):
+        undo(vendor, project=f"../{run_in}")
+    assert (os.listdir(side), os.listdir(), Path(".git/info/exclude").read_bytes()) == (
+        [".git"],
+        [".git"],
+        exclude,
+    )
+
+
+def test_sessions_in_two_worktrees_have_ids_of_their_own_and_reach_each_other():
+    side = worktree()
+    set_up("claude", "alice")
+    with Session("one").open() as first, Session("two", folder=side).open() as second:
+        ok(second.shell("mail", "send", "--to", "alice", input=b"From the side."))
+        assert "From the side." in first.take_mail()
+        assert f"claude in {side}, on the branch side" in first.tools.call("mail_status")
+
+
+def test_a_worktree_keeps_an_id_that_it_was_given(project):
+    side = worktree()
+    set_up("claude", "alice")
+    set_up("claude", "bob", project=side)
+    set_up("claude", "carol")
+    assert ["bob" in (folder / ".mcp.json").read_text() for folder in (project, side)] == [
+        False,
+        True,
+    ]
+    undo("claude")
+    assert [(folder / ".mcp.json").exists() for folder in (project, side)] == [False, True]
+
+
+def test_doctor_asks_for_setup_again_in_a_later_worktree_where_commands_find_the_pool_anyway(
+    project,
+):
+    set_up("claude", "alice")
+    git("add", "-A", cwd=".")
+    git("commit", "-qm", "two", cwd=".")  # With the pool's marker.
+    side = worktree()
+    assert mail("status", cwd=side)["pool"] == str(project)
+    for folder in (project, side):
+        (found,) = findings(folder)
+        assert (found["kind"], "tailseal setup --vendor claude --as alice" in found["text"]) == (
+            "worktree",
+            True,
+        )
+    set_up("claude", "alice")
+    assert findings() == findings(side) == []
+
+
+def test_a_session_has_the_files_of_the_worktree_that_it_is_in(project):
+    set_up("claude", "alice")
+    inner = worktree(".claude/worktrees/topic")
+    for folder in (project, inner):
+        (folder / "note.sealed").write_bytes(seal(folder.name.encode()))
+    with Session("one", folder=inner, settings=project).open() as started_there:
+        assert "| topic" in started_there.tools.call("open", path="note.sealed")
+    with Session("two").open() as session:
+        assert "| my project" in session.tools.call("open", path="note.sealed")
+        session.folder = inner
+        session.tool_result()
+        assert "| topic" in session.tools.call("open", path="note.sealed")
+        assert "leads out" in session.tools.error("open", path="../../../note.sealed")
+
+
+def test_worktrees_that_were_set_up_apart_are_merged_and_lose_no_mail_or_words(project):
+    """The release gave each a pool and a handoff state. Without its .git, a worktree still gets those."""
+    side = worktree()
+    (side / ".git").rename("../marker")
+    for folder, agent in ((project, "alice"), (side, "bob")):
+        Pool.create(folder, register=[agent, "carol"])
+        set_up("claude", agent, project=folder)
+    ref = Mailbox(side, "carol").send("bob", b"Waiting.")["ref"]
+    (side / "s.jsonl").write_bytes(t.jsonl(t.claude(1, "user", "Old words.")))
+    Handoff(side).link("claude", side / "s.jsonl", agent="bob")
+    Path("../marker").rename(side / ".git")
+    assert Handoff(side).status()["links"][0]["exists"]
+    assert [found["kind"] for found in findings()] == ["pool"]
+
+    set_up("claude", "alice")
+    mail("register", "--as", "bob", cwd=side)
+    assert findings() == findings(side) == []
+    assert [one["ref"] for one in mail("check", "--as", "bob", cwd=side)["messages"]] == [ref]
+    assert "Old words." in Handoff().read("alice", "bob")["text"]
+
+
+@pytest.mark.parametrize("store", ["files", "nats"])
+def test_a_pool_that_is_replaced_gives_up_its_mail_and_says_so(
+    project, request, store, monkeypatch
+):
+    monkeypatch.setenv(
+        "PATH",
+        f"{os.environ['PATH']}:{BUILD_ENV['PATH']}" if store == "nats" else os.environ["PATH"],
+    )
+    new = Pool.create(request.getfixturevalue("nats_address") if store == "nats" else "../new").root
+    for vendor, agent in (("claude", "alice"), ("pi", "bob")):
+        set_up(vendor, agent)
+        Mailbox(".", agent).register()
+    ref = Mailbox(".", "bob").send("alice", b"Well?", ask=True)["ref"]
+    set_up("claude", "alice", pool=new)
+    assert new in Path(".pi/mcp.json").read_text()
+    assert [one["ref"] for one in mail("check", "--as", "alice")["messages"]] == [ref]
+    assert [owed["ref"] for one in mail("status")["agents"] for owed in one["owed"]] == [ref]
+    assert (
+        f"replaced, and mail now goes to {new}" in Mailbox(project, "alice").check()["notices"][0]
+    )
+    Mailbox(project, "carol").register()
+    with pytest.raises(UnreachableError):
+        Mailbox(project, "carol").send("alice", b"Lost?")
+    assert new not in staged()
+    assert set_up("pi", "bob", pool=project)["pool"] == mail("status")["pool"] == str(project)
+
+
+def test_an_unused_pool_that_is_replaced_goes_and_a_pointer_of_the_users_is_not_overruled(write):
+    set_up("claude", "alice")
+    set_up("claude", "alice", pool=Pool.create("../new").root)
+    assert not os.path.exists("AGENTCHUTE.md")
+    write(".agentchute-control-repo", "../new\n")
+    done = cli(
+        "setup", "--vendor", "claude", "--as", "alice", "--pool", Pool.create("../third").root
+    )
+    one_line_error(done, "names another pool")
+
+
+@pytest.mark.parametrize("vendor", VENDORS_WITH_SETUP)
+def test_no_path_of_this_machine_reaches_git(project, vendor):
+    side = worktree()
+    assert set_up(vendor, "alice")["kept_out_of_git"]
+    for folder in (project, side):
+        assert str(project.parent) not in (diff := staged(folder)) and sys.executable not in diff
+
+
+def test_a_hook_that_is_installed_alone_stays_out_of_git_too():
+    ok(cli("hook", "install", "--vendor", "claude"))
+    assert staged() == ""
+
+
+def test_tracked_settings_name_no_path_work_here_and_tell_a_colleague(project, write):
+    for name in (".claude/settings.json", ".mcp.json"):
+        write(name, {"team": True})
+    staged()
+    git("commit", "-qm", "two", cwd=".")
+    config = Path(".git/config").read_bytes()
+    set_up("claude", "alice")
+    assert str(project.parent) not in (diff := staged()) and sys.executable not in diff
+    git("commit", "-qm", "three", cwd=".")
+    side = worktree()
+    assert findings() == findings(side) == []
+    with Session("one", folder=side).open() as session:
+        session.tools.call("mail_send", to="alice", text="Hello.")
+        assert "1 message waiting" in session.prompt()
+
+    git("clone", "-q", ".", "../clone", cwd=".")
+    assert (
+        "Tailseal is off" in json.loads(Session("two", folder="../clone").prompt())["systemMessage"]
+    )
+    assert "moved-python" in [found["kind"] for found in findings("../clone")]
+    assert set_up("claude", "alice", project="../clone")["changes"] == []
+    assert findings("../clone") == []
+
+    undo("claude")
+    assert json.loads(Path(".mcp.json").read_text()) == {"team": True}
+    assert Path(".git/config").read_bytes() == config
