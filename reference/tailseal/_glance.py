@@ -85,7 +85,7 @@ def _is_as_recorded(
 ) -> bool:
     """Whether an event shows nothing new of its session."""
     seat = options.get("--as", session.base), options.get("--pool", session.pool)
-    has_seat = session.base and (session.lease or seat == (session.base, session.pool))
+    has_seat = not session.needs_new_id and (session.lease or seat == (session.base, session.pool))
     is_in_place = (
         os.path.realpath(str(payload.get("cwd") or ".").replace("\0", "")) == session.folder
     )

@@ -1,7 +1,9 @@
 """Real agents in terminals, with only `setup` done and no `serve`."""
 
 import json
+import os
 import re
+import signal
 import time
 
 import pytest
@@ -11,7 +13,9 @@ from live.programs import PROGRAMS
 from live.test_setup import acknowledge, last_match, set_up
 from mcp_client import needs_mcp
 from support import git
+from tailseal._support.process_table import pid_in
 from tailseal.agents.tools import CUE
+from tailseal.sessions.register import Register
 
 pytestmark = needs_mcp
 
@@ -220,6 +224,47 @@ def test_after_an_interrupt_claude_is_woken_and_the_sender_to_codex_is_told(worl
     else:
         assert send(world, "bob") is None
         pane.wait_until(lambda: CUE in agent.model.log[-1].text)
+
+
+def test_codex_is_woken_after_a_turn_that_an_error_ended(world):
+    codex = trusted(world, "codex")
+    pane = codex.open()
+    codex.model.refuses_all = True
+    pane.submit("Hello.")
+    pane.wait_for("mock refuses")
+    codex.model.refuses_all = False
+    wait_until_idle(world, pane, "bob")
+    assert send(world, "bob") is None
+
+
+@pytest.mark.parametrize("terminals", [1, 2])
+def test_a_thread_that_codexs_terminal_has_left_is_not_woken(world, terminals):
+    codex = trusted(world, "codex")
+    for _ in range(terminals):
+        codex.say(pane := codex.open(), "Hello.")
+    pane.submit("/new")
+    pane.wait_for("Where should")
+    pane.press("Enter")
+    agent = ("bob", "bob-2")[terminals - 1]
+    pane.wait_until(lambda: sessions(world)[agent]["not_woken_because"])
+    assert "gone on to a new session" in send(world, agent)
+    assert len(codex.model.log) == terminals
+
+
+def test_a_session_outlives_its_server_and_the_first_of_its_two_terminals(world):
+    claude = trusted(world, "claude")
+    first = claude.open()
+    claude.say(first, "Hello.")
+    (session,) = Register(str(world.project)).read()
+    os.kill(pid_in(session.servers[0]), signal.SIGKILL)
+    first.wait_until(lambda: sessions(world)["bob"]["not_woken_because"])
+    assert sessions(world)["bob"]["state"] == "idle"
+    second = claude.open("--continue")
+    claude.say(second, "Again.")
+    first.submit("/exit")
+    first.wait_for("has-exited")
+    wait_until_idle(world, second, "bob")
+    assert send(world, "bob") is None
 
 
 SUBAGENTS = {

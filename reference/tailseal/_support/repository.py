@@ -12,6 +12,8 @@ from contextlib import suppress
 
 from tailseal._support.folders import HANDOFF_STATE
 
+_ASIDE = "/.tailseal/projects"
+
 
 def upwards(folder: str) -> list[str]:
     """Return a folder and each one above it."""
@@ -52,7 +54,20 @@ def main_worktree(top: str) -> str:
     # Only a folder of git's own counts, so that no file in a clone can lead to another repository.
     if common == own or os.path.dirname(own) != os.path.join(common, "worktrees"):
         return top
-    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+    if os.path.basename(common) == ".git":
+        return os.path.dirname(common)
+    # Git notes where a submodule's checkout is. `setup` notes any other that is apart from git's folder.
+    with suppress(OSError), open(os.path.join(common, "config"), "rb") as file:
+        for name, _, value in (os.fsdecode(line).partition("=") for line in file):
+            noted = os.path.normpath(os.path.join(common, value.strip().strip('"')))
+            if name.strip() == "worktree" and _own_git_folder(noted) == common:
+                return noted
+    return common
+
+
+def is_apart_from_git(top: str) -> bool:
+    """Whether a worktree is the main one, and git's folder is elsewhere."""
+    return os.path.isfile(f"{top}/.git") and _own_git_folder(top) == git_folder(top)
 
 
 def main_counterpart(folder: str) -> str:
@@ -62,8 +77,27 @@ def main_counterpart(folder: str) -> str:
 
 
 def shared_root(project: str) -> str:
-    """Return the folder that holds what a project's worktrees share: its main counterpart, if that exists."""
-    return main if os.path.isdir(main := main_counterpart(project)) else project
+    """Return the folder that holds what a project's worktrees share.
+
+    That is its main counterpart or, if there was none at first, a folder below `.tailseal/projects/`.
+    """
+    top = top_of(project)
+    if top is None or top == project:
+        return main_counterpart(project)
+    main, aside = main_counterpart(project), _moved(project, top, _folder_aside(top))
+    is_aside = os.path.isdir(f"{aside}/.tailseal") or not (main == project or os.path.isdir(main))
+    return aside if is_aside else main
+
+
+def make_shared_root(root: str) -> None:
+    """Create a folder that `shared_root` has returned, unless it exists."""
+    if not os.path.isdir(root):
+        make_private(root.rpartition(_ASIDE)[0] + _ASIDE)
+        os.makedirs(root, exist_ok=True)
+
+
+def _folder_aside(top: str) -> str:
+    return main_worktree(top) + _ASIDE
 
 
 def handoff_state(project: str) -> str:

@@ -1,8 +1,8 @@
 """Keeps this machine's paths out of git.
 
-    a settings file that git       holds
-    does not track                 the paths, and is listed in `.git/info/exclude`
-    tracks                         portable commands (`hook_command.py`), which ask git for the Python
+    a settings file that           holds
+    is wholly ours                 the paths, and is listed in `.git/info/exclude`
+    is the user's, or for git      portable commands (`hook_command.py`), which ask git for the Python
 
 Both are in the repository's own folder, which no commit carries.
 """
@@ -11,14 +11,13 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.files import write_atomic
 from tailseal._support.folders import POOL_POINTER
-from tailseal._support.repository import counterparts, git_folder, top_of
+from tailseal._support.git import git
+from tailseal._support.repository import counterparts, git_folder, is_apart_from_git, top_of
 from tailseal.agents import SETTINGS_FILES
 from tailseal.agents.hook_command import PYTHON_SETTING
 from tailseal.agents.project import runs_tailseal
@@ -31,35 +30,39 @@ POINTER_HEADING = (
 _START, _END = b"# tailseal: these name this machine\n", b"# end of tailseal\n"
 
 
-def _git(folder: str | Path, *words: str) -> str | None:
-    """Run git, and return what it printed, or None if it failed or is not there."""
-    command = [
-        "git",
-        "-C",
-        str(folder),
-        "-c",
-        "core.fsmonitor=false",
-        "--literal-pathspecs",
-        *words,
-    ]
-    with suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True
-        )
-        return os.fsdecode(done.stdout).removesuffix("\n")
-    return None
+_WORKTREE_SETTING = "tailseal.worktree"
 
 
 def is_tracked(path: str) -> bool:
     """Whether git tracks a file, or what it links to."""
     real = Path(os.path.realpath(path))
     top = top_of(str(real.parent))
-    return bool(top and _git(top, "ls-files", "--", str(real.relative_to(top))))
+    return bool(top and git(top, "ls-files", "--", f":(literal){real.relative_to(top)}"))
+
+
+def must_be_portable(path: str) -> bool:
+    """Whether a settings file may be committed, so that it must name no path.
+
+    So it is if git tracks it, if `.gitignore` lets it in, or if the user wrote it: that we must not hide.
+    """
+    real = Path(os.path.realpath(path))
+    top, text = top_of(str(real.parent)), read_small_file(real)
+    if not (top and git(top, "rev-parse", "--git-dir")):
+        return False
+    is_users = PYTHON_SETTING in text or (text.strip() and not runs_tailseal(real))
+    rule = git(top, "check-ignore", "-v", "--no-index", "--", f"./{real.relative_to(top)}")
+    return bool(is_users or re.search(r":\d+:!", rule or "") or is_tracked(path))
+
+
+def note_main_worktree(project: Path) -> None:
+    """Let linked worktrees find a main one that is apart from git's folder."""
+    if (top := top_of(str(project))) and is_apart_from_git(top):
+        git(top, "config", _WORKTREE_SETTING, top)
 
 
 def portable_python(project: Path) -> str:
     """Return the Python that portable commands run here, or nothing."""
-    return _git(project, "config", PYTHON_SETTING) or ""
+    return git(project, "config", PYTHON_SETTING) or ""
 
 
 def update(project: Path, python: str | None = sys.executable) -> list[str]:
@@ -82,14 +85,12 @@ def update(project: Path, python: str | None = sys.executable) -> list[str]:
         read_small_file(folder / POOL_POINTER).startswith(POINTER_HEADING) for folder in folders
     ):
         names.add(POOL_POINTER)
-    if portable and python and _git(project, "config", PYTHON_SETTING, python) is None:
+    if portable and python and git(project, "config", PYTHON_SETTING, python) is None:
         raise TailsealError(f"git could not set {PYTHON_SETTING}, which the tracked settings need")
-    if (
-        not portable
-        and portable_python(project)
-        and not _git(top, "grep", "-l", f"config {PYTHON_SETTING})")
-    ):
-        _git(project, "config", "--remove-section", PYTHON_SETTING.partition(".")[0])
+    if not (portable or git(top, "grep", "-l", f"config {PYTHON_SETTING})")):
+        git(project, "config", "--unset", PYTHON_SETTING)
+    if not ours and is_apart_from_git(top):
+        git(top, "config", "--unset", _WORKTREE_SETTING)
     patterns = {name: _pattern(project / name, top) for name in (*SETTINGS_FILES, POOL_POINTER)}
     _exclude(Path(git_folder(top)), set(patterns.values()), {patterns[name] for name in names})
     return sorted(names)
@@ -101,14 +102,14 @@ def _pattern(path: Path, top: str) -> bytes:
     return b"/" + re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", name).replace(b"\n", b"?") + b"\n"
 
 
-def _exclude(git: Path, known: set[bytes], wanted: set[bytes]) -> None:
+def _exclude(folder: Path, known: set[bytes], wanted: set[bytes]) -> None:
     """Of the `known` lines, keep only the `wanted` in our block. Other projects' lines stay."""
-    file = git / "info/exclude"
+    file = folder / "info/exclude"
     old = file.read_bytes() if file.is_file() else b""
     before, _, rest = old.partition(b"\n" + _START)
     listed, _, after = rest.partition(_END)
     lines = set(listed.splitlines(keepends=True)) - known | wanted
     block = b"".join([b"\n", _START, *sorted(lines), _END]) if lines else b""
-    if (new := before + block + after) != old and (git / "HEAD").exists():
+    if (new := before + block + after) != old and (folder / "HEAD").exists():
         file.parent.mkdir(exist_ok=True)
         write_atomic(os.path.realpath(file), new)

@@ -101,7 +101,9 @@ def install(
                 f"the hooks in {escape(str(folder))} act for {escape(owner)}; to replace them, run this there, "
                 "or to give this folder its own, name the file with --settings"
             )
-        is_portable = not settings and is_found_from(folder) and git_privacy.is_tracked(file.path)
+        is_portable = (
+            not settings and is_found_from(folder) and git_privacy.must_be_portable(file.path)
+        )
         set_parts(vendor, file, {part: options}, PORTABLE if is_portable else sys.executable)
         result = _saved(vendor, file, hooks_of(vendor).step_after_install, dry_run=dry_run)
         if not dry_run:

@@ -16,6 +16,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tailseal._support.reading import read_regular
 from tailseal._support.text import is_file_name
@@ -33,6 +34,11 @@ _LARGEST_NOTE = 64 << 20
 # neither gets the prompt on its standard input.
 PROMPT, PROMPT_FILE = "{prompt}", "{}"
 LONGEST_ARGUMENT = 120_000  # In bytes. Linux refuses one of 128 KiB.
+
+
+class WakeRoute(NamedTuple):
+    address: str | None
+    closed_because: str = ""
 
 
 class Vendor(ABC):
@@ -100,9 +106,11 @@ class Vendor(ABC):
         """Return the address at which a session takes messages, or None unless it is open and has one."""
         return None
 
-    def wake_address(self, session: Session) -> str | None:
-        """Return the address at which a live session takes a wake-up, if it has one that is not closed."""
-        return session.address or None
+    def wake_route(self, session: Session) -> WakeRoute:
+        """Return the address at which a live session takes a wake-up, or why it has none."""
+        if session.address:
+            return WakeRoute(session.address)
+        return WakeRoute(None, "its agent has given us no way to wake it without keys")
 
     def is_idle(self, session: Session) -> bool:
         """Whether the agent's own records show that a turn is over. After an interrupt, no hook says so."""

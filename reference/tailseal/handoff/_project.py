@@ -21,7 +21,7 @@ from typing import Any
 from tailseal._support.files import PRIVATE, StrPath, locked, require_own, write_atomic
 from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.reading import read_regular
-from tailseal._support.repository import counterparts, handoff_state
+from tailseal._support.repository import counterparts, handoff_state, make_shared_root
 from tailseal._support.text import escape, to_json
 from tailseal.agents.project import find_project
 from tailseal.envelope import NotIntactError, TailsealError, seal, unseal
@@ -45,6 +45,7 @@ class Project:
 
     def create(self) -> None:
         """Create the folder for handoff state, private and ignored by git."""
+        make_shared_root(str(self.home))
         for folder in (self.state.parent, self.state):
             folder.mkdir(0o700, exist_ok=True)
         # Parts hold whole conversations, which must not be committed by accident.

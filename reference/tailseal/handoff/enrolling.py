@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tailseal._support.errors import Notices
-from tailseal._support.repository import counterparts, shared_root
+from tailseal._support.repository import counterparts, make_shared_root, shared_root
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._project import Project
@@ -36,9 +36,10 @@ def merge_worktrees(root: Path) -> list[str]:
 
     Where both have an id, its sessions are kept, and its marks are dropped: that can repeat words, but loses none.
     """
-    shared, steps = Project(shared_root(str(root))), []
+    make_shared_root(home := shared_root(str(root)))
+    shared, steps = Project(home), []
     for own in map(Project, counterparts(str(root))):
-        if own.state == shared.state:
+        if own.state == shared.state or not own.state.is_dir():
             continue
         shared.create()
         with shared.lock(), own.lock():

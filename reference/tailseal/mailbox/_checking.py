@@ -23,9 +23,9 @@ from tailseal.mailbox._names import Name, parse_name
 from tailseal.mailbox._outline import is_untouched, make_outline, read_by_outline
 from tailseal.mailbox._output import OutputFormat
 from tailseal.mailbox._paging import Batch, Candidate, Text, fill
-from tailseal.mailbox._presence import presence, replaced_by
+from tailseal.mailbox._presence import presence
 from tailseal.mailbox._progress import Progress
-from tailseal.mailbox._sessions.record import session_status
+from tailseal.mailbox._sessions.record import session_status, stored_record
 from tailseal.mailbox._stores.protocol import Inbox, Kind, Overtaken, Stray
 from tailseal.mailbox._supervise.latch import set_latch
 
@@ -121,9 +121,9 @@ def _give_advice(context: Context, agent: str, budget: int) -> None:
         return  # That says nothing about its row.
     except (ValueError, TailsealError, OSError):
         pass
-    if successor := replaced_by(context):
+    if isinstance(successor := stored_record(context, agent).get("moved_to"), str):
         context.notices.add(
-            f"this pool has been replaced, and mail now goes to {escape(successor)}"
+            f"{agent} has left this pool, and its mail now goes to {escape(successor)}"
         )
     elif not session_status(context, agent):
         context.notices.add(f"nobody can send to {agent} until it runs `tailseal mail register`")

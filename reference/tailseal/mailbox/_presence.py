@@ -150,13 +150,6 @@ def trouble_with_setup(context: Context) -> str | None:
     return None
 
 
-def replaced_by(context: Context) -> str | None:
-    """Return the pool to which `setup` has moved this one's agents, if it has."""
-    with suppress(TailsealError, OSError):
-        return str((context.read_json(_KEY) or {}).get("replaced_by") or "") or None
-    return None
-
-
 def change_setup(context: Context, **values: str | None) -> None:
     """Set some of the pool's settings."""
 

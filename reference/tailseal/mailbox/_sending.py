@@ -35,11 +35,15 @@ from tailseal.mailbox._names import (
     from_stamp,
     is_reference,
     new_name,
-    parties_of,
     to_stamp,
 )
 from tailseal.mailbox._presence import presence
-from tailseal.mailbox._sessions.record import share_a_base, stored_record, warning_for_sender
+from tailseal.mailbox._sessions.record import (
+    session_status,
+    share_a_base,
+    stored_record,
+    warning_for_sender,
+)
 from tailseal.mailbox._stores.protocol import LARGEST_MESSAGE, Edit, Key, Kind, Store
 
 TYPE_CHECKING = False
@@ -71,8 +75,8 @@ def send(
     """Seal a text and deliver it to one recipient. If that fails, the text stays in the sender's spool."""
     _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
-    if reply_to and (asker := parties_of(reply_to)[1]) != to and share_a_base(context, asker, to):
-        to = asker  # A reply goes to the session that asked.
+    if reply_to:
+        to = _obligations.addressee_of_reply(context, sender, to, reply_to)
 
     def message_named(name: Name) -> bytes:
         return compose(name, to, text, reply_to or "", ask=ask)
@@ -194,7 +198,9 @@ def _require_reachable(context: Context, agent: str) -> None:
         ) from None
     if state == "reachable":
         return
-    if last_seen is not None and is_future(last_seen, context.now()):
+    if (session := session_status(context, agent)) and session["state"] == "ended":
+        reason = "its session has ended"
+    elif last_seen is not None and is_future(last_seen, context.now()):
         reason = f"it is said to have been seen in the future, at {format_time(last_seen)}"
     elif last_seen is not None:
         ago = describe_seconds(age_seconds(last_seen, context.now()))

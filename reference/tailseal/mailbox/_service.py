@@ -15,7 +15,7 @@ from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
-from tailseal.mailbox._errors import NOT_FOR_SUBAGENTS, NotAllowedError
+from tailseal.mailbox._errors import NOT_FOR_SUBAGENTS, NotAllowedError, ReceiptError
 from tailseal.mailbox._pool import Pool
 from tailseal.mailbox._stores import open_store
 from tailseal.mailbox._stores.address import folder_that_names_the_pool, is_given
@@ -61,6 +61,9 @@ class Mailbox:
         self._clock = clock
         self._on_notice = on_notice
         self._is_subagent = False
+        # In an agent's shell: the ended session whose mail `check` shows, and those that `ack` also tries.
+        self._taken_id: str | None = None
+        self._other_ids: Callable[[], list[str]] = list
 
     @classmethod
     def from_environment(
@@ -86,21 +89,20 @@ class Mailbox:
     ) -> Mailbox:
         """As `from_environment`, but in an agent's shell the id is by default its session's.
 
-        So it is if `agent` is the base of that id, unless a session that had it has ended.
+        So it is if `agent` is that id's base. The id of an ended session only says whose mail to take.
         """
         mailbox, register = cls.from_environment(pool, agent, on_notice=on_notice), Register()
         session = register.session_of_this_shell()
         if session is None or mailbox._store.address != session.pool:
             return mailbox
-        ended = [one.id for one in left_behind(register.read(), session)]
-        is_own = agent in (None, session.id) or (agent == session.base and agent not in ended)
-        if not (is_own or agent in ended):
+        ended = {one.id: one for one in left_behind(register.read(), session)}
+        if agent not in (None, session.id, session.base, *ended):
             return mailbox
         from tailseal.agents import vendor_named
 
-        mailbox = mailbox._as(
-            session.id if is_own else str(agent), has_lease=is_own and bool(session.lease)
-        )
+        is_taking = agent in ended and (agent != session.base or ended[agent].waiting_now())
+        mailbox = mailbox._as(session.id, has_lease=bool(session.lease) and not is_taking)
+        mailbox._taken_id, mailbox._other_ids = agent if is_taking else None, lambda: list(ended)
         mailbox._is_subagent = vendor_named(session.vendor).is_subagents_shell()
         return mailbox
 
@@ -133,7 +135,7 @@ class Mailbox:
         """As `_agent`, for reading mail or committing it."""
         if self._is_subagent:
             raise TailsealError(NOT_FOR_SUBAGENTS)
-        return self._agent
+        return self._taken_id or self._agent
 
     def _context(self) -> Context:
         store = self._store
@@ -253,7 +255,13 @@ class Mailbox:
         """Commit what the `check` that gave `receipt` showed, or raise ReceiptError."""
         from tailseal.mailbox._receipts import ack
 
-        return ack(self._context(), self._reader, receipt)
+        try:
+            return ack(self._context(), self._reader, receipt)
+        except ReceiptError:
+            for agent in {self._agent, *self._other_ids()} - {self._reader}:
+                with suppress(ReceiptError):
+                    return ack(self._as(agent, has_lease=False)._context(), agent, receipt)
+            raise
 
     def clear_owed(self, reference: str | None = None) -> list[str]:
         """Give up on the reply to one ask, or on all that are overdue. Return their references."""

@@ -11,8 +11,8 @@ from tailseal._support.files import StrPath
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._obligations import move_ledger
-from tailseal.mailbox._presence import change_setup, replaced_by
-from tailseal.mailbox._sessions.record import stored_record
+from tailseal.mailbox._sessions.record import base_of, stored_record
+from tailseal.mailbox._sessions.watching import waiting_for
 from tailseal.mailbox._stores import (
     LOOP_VARIABLE,
     credential_variables,
@@ -36,6 +36,7 @@ __all__ = [
     "address_from",
     "address_in_files",
     "describe_pool",
+    "ids_with_mail",
     "is_same_pool",
     "is_url",
     "known_as",
@@ -81,26 +82,37 @@ def secret_variables(address: str | None = None) -> list[str]:
     return [TOKEN_VARIABLE, *credential_variables(address)]
 
 
-def move_mail(old: str, new: str, bases: Collection[str], *, is_replaced: bool) -> None:
+def ids_with_mail(pool: str, *, base: str | None = None) -> list[str]:
+    """Return the ids for which mail waits in a pool, or only those of one agent's sessions."""
+    if not (is_url(pool) or is_pool(pool)):
+        return []
+    context = _context_of(pool)
+    ids = (one for one in context.store.agents_with_inbox() if waiting_for(context, one))
+    return [one for one in ids if base in (None, base_of(context, one))]
+
+
+def move_mail(old: str, new: str, bases: Collection[str]) -> None:
     """Move these agents' waiting mail and owed replies to another pool, and unregister them in the old one.
 
-    A message leaves the old pool only once the new one has it. With `is_replaced`, readers there are told.
+    A message leaves the old pool only once the new one has it. Whoever checks there is told where it went.
     """
     if not (is_url(old) or is_pool(old)):
         return
-    source, target = (
-        Context(store, store.now, None, Notices())
-        for store in (open_store(ProjectAddress(one), remember=False) for one in (old, new))
-    )
+    source, target = _context_of(old), _context_of(new)
     for agent in source.store.agents_with_inbox():
-        if stored_record(source, agent).get("base", agent) in bases:
+        if (base := base_of(source, agent)) in bases:
             source.remove(Key(Kind.ROW, agent))
             _move_inbox(source, target, agent)
-            move_ledger(source, target, agent)
-    if is_replaced:
-        change_setup(source, replaced_by=new)
-    if replaced_by(target):
-        change_setup(target, replaced_by=None)
+            move_ledger(source, agent, target, agent)
+            record = {"v": 1, "base": base}
+            source.write_json(Key(Kind.SESSION, agent), record | {"moved_to": new})
+            if not stored_record(target, agent).get("state"):
+                target.write_json(Key(Kind.SESSION, agent), record)
+
+
+def _context_of(pool: str) -> Context:
+    store = open_store(ProjectAddress(pool), remember=False)
+    return Context(store, store.now, None, Notices())
 
 
 def _move_inbox(source: Context, target: Context, agent: str) -> None:
@@ -108,11 +120,6 @@ def _move_inbox(source: Context, target: Context, agent: str) -> None:
     with old.reader_turn():
         listing = old.queue(source.now())
         claimed, unread = list(listing.claimed), list(listing.unread)
-        if record := stored_record(source, agent):
-            target.write_json(
-                Key(Kind.SESSION, agent),
-                stored_record(target, agent) or {"v": 1, "base": record.get("base")},
-            )
         new.create(target.now())
         old.claim(unread)
         for name in (*claimed, *unread):

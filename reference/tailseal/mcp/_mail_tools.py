@@ -1,7 +1,6 @@
 """The tools for mail. A method's docstring is what the model is told of it."""
 
 import time
-from contextlib import suppress
 from typing import Annotated
 
 from anyio import from_thread
@@ -9,7 +8,7 @@ from pydantic import Field
 
 from tailseal._command.mail_words import describe_ack, describe_status
 from tailseal.agents.tools import ResultLimit
-from tailseal.mailbox import Mailbox, ReceiptError
+from tailseal.mailbox import Mailbox
 from tailseal.mailbox.sessions import SessionServer, left_behind_notice
 from tailseal.mcp._words import META, ROOM_FOR_OUR_WORDS, OptionalFlag, OptionalText, notice_lines
 from tailseal.sessions.register import Session
@@ -83,15 +82,9 @@ class MailTools:
         receipt, the mail was cut on its way to you: do not guess, but check again.
         """
         session, is_subagent = self._server.session_of_call(META.get())
-        try:
-            return describe_ack(
-                self._sessions.reader(session, None, is_subagent=is_subagent).ack(receipt)
-            )
-        except ReceiptError:
-            for agent in self._sessions.ended_ids(session):
-                with suppress(ReceiptError):
-                    return describe_ack(self._sessions.mailbox(session, agent).ack(receipt))
-            raise
+        return describe_ack(
+            self._sessions.reader(session, None, is_subagent=is_subagent).ack(receipt)
+        )
 
     def mail_status(self) -> str:
         """See who is there: each session, where it works, whether it is idle, what mail waits and what is owed."""

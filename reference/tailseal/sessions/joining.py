@@ -77,13 +77,14 @@ def join(
     others = [one for one in sessions if one is not session and one.is_live]
     if served and not any(one.lease == served.lease for one in others):
         seat = served
-    if not (was_live and seat == (session.base, session.pool, session.lease)):
+    is_seated = seat == (session.base, session.pool, session.lease) and not session.needs_new_id
+    if not (was_live and is_seated):
         session.id = _choose_id(session, earlier, sessions, seat, is_anothers)
         session.base, session.pool, session.lease = seat
-        session.seen_at = time.time()
+        session.seen_at, session.needs_new_id = time.time(), False
         for one in others:
             if (one.id, one.pool) == (session.id, session.pool):
-                one.base = ""  # `serve` has taken its id, so it gets another at its next event.
+                one.needs_new_id = True
     return session
 
 

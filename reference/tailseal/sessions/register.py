@@ -39,6 +39,7 @@ class Session:
     base = ""
     pool = ""
     lease = ""  # Under `serve`, the start of the token. The id is then the lease's.
+    needs_new_id = False  # `serve` has taken its id, so it gets another at its next event.
     process = ""  # The identity of the process with which the session ends.
     is_agents_process = False  # That is known to be the agent, which shows one session at a time.
     servers: list[str] = []  # The identities of its MCP servers.
@@ -57,6 +58,7 @@ class Session:
     row_file = ""
     waiting: list[str] = []
     told: list[str] = []  # The messages that its model has been told of.
+    stalled_at = 0.0  # When a hook last waited in vain for the pool.
     # Waking.
     closed_because = ""  # Why no wake-up can reach it, as its server last found.
     cued_at = 0.0  # When a wake-up was sent that no hook has yet followed.
@@ -71,12 +73,14 @@ class Session:
 
     @property
     def is_live(self) -> bool:
-        """Whether it has not ended, its process runs, and so does a server if it has had one."""
+        """Whether it has not ended, and its process runs. Unless that is surely its agent, so must a server."""
         if self.has_ended or (runs := is_alive(self.process)) is False:
             return False
         if runs is None:
             return abs(time.time() - max(self.seen_at, self.watched_at)) < _SECONDS_UNSEEN
-        return any(map(is_alive, self.servers)) if self.servers else bool(self.name)
+        if self.name and (self.is_agents_process or not self.servers):
+            return True
+        return any(map(is_alive, self.servers))
 
     @property
     def is_watched(self) -> bool:

@@ -14,9 +14,10 @@ from typing import Any
 from tailseal._support.files import PRIVATE, write_atomic
 from tailseal._support.repository import shared_root
 from tailseal.agents import wiring_of
+from tailseal.agents.git_privacy import is_tracked
 from tailseal.agents.hook_command import EVENTS_OF_PART, PartOptions
 from tailseal.agents.installer import hooks_file, installed_hooks
-from tailseal.agents.settings_file import ProjectSettings
+from tailseal.agents.settings_file import JsonFile, ProjectSettings
 from tailseal.agents.vendor import read_small_json, value_at
 from tailseal.agents.wiring import listed
 
@@ -33,6 +34,7 @@ class Before:
             _object(value_at(stored, key)) for key in ("blanks", "vendors")
         )
         self._folders = set(listed(value_at(stored, "folders")))
+        self._is_lost = stored is None
 
     def _name(self, path: str | Path) -> str:
         return os.path.relpath(path, self._root)
@@ -77,6 +79,8 @@ class Before:
         files.kept_folders = {Path(os.path.normpath(self._root / name)) for name in self._folders}
         for file in files.changed():
             name = self._name(file.path)
+            if self._is_lost and is_tracked(file.path):  # It may have been there before.
+                self._blanks[name] = {"[]": "{}"} if isinstance(file, JsonFile) else {"": ""}
             file.keep_blanks(
                 {
                     place: text

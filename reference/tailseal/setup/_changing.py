@@ -48,6 +48,8 @@ def set_up(
         files, before = ProjectSettings(root), Before(root)
         _require_allowed(files, vendor, valid_id(agent), is_named=bool(project))
         choice = _pools.choose_pool(root, vendor, pool, dry_run=dry_run)
+        if not dry_run:
+            git_privacy.note_main_worktree(root)  # The other worktrees' settings depend on it.
         old = [one for worktree in files.worktrees() for one in identities(worktree.project)]
         new = _add_everywhere(files, before, vendor, agent, choice.address)
         _pools.point_to(files, choice)
@@ -68,6 +70,7 @@ def set_up(
             enrolling.enrol(root, one.vendor, one.agent)
         if choice.is_new:
             _pools.make_pool(Path(choice.address))
+        _pools.note_use(root, choice.address)
         before.save()
         files.save()
         result["kept_out_of_git"] = git_privacy.update(root)
@@ -78,10 +81,14 @@ def set_up(
             )
         # Settings that were copied from another project name a pool which that one still uses.
         own = [one for one in old if one.project in counterparts(str(root))]
-        for left in {one.pool for one in own if not is_same_pool(one.pool, choice.address)}:
-            steps += _pools.leave(
-                left, choice.address, {one.agent for one in old if one.pool == left}
-            )
+        for former, its_pool in _seats(own):
+            if former not in {one.agent for one in new}:
+                steps += _pools.mail_of_former_id(former, its_pool, choice.address)
+        bases = {one.agent for one in new}
+        for left in {*(one.pool for one in own), *choice.passed_over}:
+            if not is_same_pool(left, choice.address):
+                theirs = {one.agent for one in old if one.pool == left}
+                steps += _pools.leave(left, choice.address, theirs or bases)
     return result
 
 
@@ -112,6 +119,8 @@ def _add_everywhere(
     """Set the vendor up in each worktree, and give every other agent the pool. Return all of them, this one first."""
     wanted = []
     for worktree in files.worktrees():
+        if _plan.owner_of_settings(worktree.project, vendor) != worktree.project:
+            continue
         folder, server = str(worktree.project), _plan.installed_server(worktree, vendor)
         is_covered = server is None or _is_covered(files, worktree, vendor)
         wanted.append(
@@ -123,6 +132,7 @@ def _add_everywhere(
             one._replace(project=folder, pool=pool)
             for one in identities(worktree.project)
             if one.vendor != vendor
+            and _plan.owner_of_settings(worktree.project, one.vendor) == worktree.project
         ]
         if server is None:
             before.note_vendor(worktree, vendor)
@@ -141,7 +151,8 @@ def _add_everywhere(
 
 def _is_covered(files: ProjectSettings, worktree: ProjectSettings, vendor: str) -> bool:
     """Whether a command here is also for another worktree. One that was given an id of its own keeps that."""
-    if worktree.project == files.project or hooks_of(vendor).are_the_main_worktrees:
+    is_own = worktree.project == _plan.owner_of_settings(files.project, vendor)
+    if is_own or hooks_of(vendor).are_the_main_worktrees:
         return True
     here, there = (
         _plan.installed_server(ProjectSettings(one.project), vendor) for one in (files, worktree)

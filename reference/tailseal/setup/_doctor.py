@@ -41,20 +41,34 @@ def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> Doct
     folders = list(map(Path, counterparts(str(root))))
     used = [one for one in VENDORS_WITH_SETUP if any(_is_used(folder, one) for folder in folders)]
     vendors = [vendor] if vendor else used
-    findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
+    findings = [
+        _finding(one, found)
+        for one in vendors
+        for found in _examine(_plan.owner_of_settings(root, one), one)
+    ]
     if not vendors:
         findings.append(_finding(None, _not_set_up("no agent is", "VENDOR")))
     everyone = [identity for folder in folders for identity in _plan.identities(folder)]
     for folder in folders[1:]:
-        present = {identity.vendor for identity in _plan.identities(folder)}
-        for one in _plan.identities(root):
-            if one.vendor in vendors and one.vendor not in present:
-                text = f"the worktree {folder} lacks its files: {_remedy(root, one.vendor, one.agent)} again"
-                findings.append(_finding(one.vendor, Obstacle("worktree", text, is_fatal=False)))
+        for one in (one for one in _plan.identities(root) if one.vendor in vendors):
+            findings += [
+                _finding(one.vendor, found) for found in _examine_worktree(folder, one, root)
+            ]
     if len({identity.pool for identity in everyone}) > 1:
         text = "its agents have different pools, and cannot reach each other: set them up with one --pool"
         findings.append(_finding(None, Obstacle("pool", text, is_fatal=False)))
     return {"project": str(root), "vendors": vendors, "findings": findings}
+
+
+def _examine_worktree(folder: Path, identity: Identity, root: Path) -> Iterator[Obstacle]:
+    """Warn if another worktree lacks an agent's files, or they cannot be read."""
+    try:
+        if not _plan.installed_server(ProjectSettings(folder), identity.vendor):
+            remedy = _remedy(root, identity.vendor, identity.agent)
+            text = f"the worktree {folder} lacks its files: {remedy} again"
+            yield Obstacle("worktree", text, is_fatal=False)
+    except (TailsealError, OSError) as error:
+        yield Obstacle("unreadable", describe_error(error), is_fatal=False)
 
 
 def _finding(vendor: str | None, trouble: Obstacle) -> SetupFinding:

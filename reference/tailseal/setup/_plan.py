@@ -13,10 +13,10 @@ from typing import NamedTuple
 from tailseal._support.extras import require_python_311
 from tailseal._support.files import StrPath
 from tailseal._support.ids import is_valid_id
-from tailseal._support.repository import shared_root
+from tailseal._support.repository import counterpart_around, shared_root
 from tailseal._support.text import escape, is_file_name
 from tailseal.agents import VENDORS, VENDORS_WITH_SETUP, hooks_of, vendor_named, wiring_of
-from tailseal.agents.git_privacy import is_tracked, portable_python
+from tailseal.agents.git_privacy import must_be_portable, portable_python
 from tailseal.agents.hook_command import (
     EVENTS_OF_PART,
     PORTABLE,
@@ -72,10 +72,10 @@ def add(
     files: ProjectSettings, identity: Identity, python: str = sys.executable, *, merges: bool = True
 ) -> None:
     """Add the server, the hooks and the instruction. `merges` is as for `set_parts`."""
-    vendor, agent, project, pool = identity
+    vendor, agent, _, pool = identity
     wiring = wiring_of(vendor)
     command = own_command("mcp", *identity.options, python=python)
-    if is_tracked(str(files.project / wiring.servers_file)):
+    if must_be_portable(str(files.project / wiring.servers_file)):
         command = _portable_command(vendor, agent)
     old = wiring.server(files)
     folders = [name for one in VENDORS for name in vendor_named(one).folder_variables]
@@ -84,16 +84,22 @@ def add(
         files, wiring.entry_for(command) | needed | ({} if old else wiring.starting_keys())
     )
     file = hooks_file(files, vendor)
-    if hooks_of(vendor).are_the_main_worktrees:
-        project = str(main_checkout(files.project))
     parts = {
         "verify": PartOptions(),
         "mail": PartOptions(agent, pool),
-        "handoff": PartOptions(agent, project),
+        "handoff": PartOptions(agent, str(main_checkout(files.project))),
     }
-    set_parts(vendor, file, parts, PORTABLE if is_tracked(file.path) else python, merges=merges)
+    set_parts(
+        vendor, file, parts, PORTABLE if must_be_portable(file.path) else python, merges=merges
+    )
     _set_shim(files, vendor)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
+
+
+def owner_of_settings(project: Path, vendor: str) -> Path:
+    """Return the worktree that holds a vendor's servers for this one. A symlink can lead to another's."""
+    real = os.path.realpath(project / wiring_of(vendor).servers_file)
+    return Path(counterpart_around(str(project), os.path.dirname(real)))
 
 
 def _portable_command(vendor: str, agent: str) -> list[str]:

@@ -81,6 +81,54 @@ def test_a_resumed_session_has_its_id_again_though_another_began_meanwhile(bob):
         assert alone.id == "alice"
 
 
+@BOTH_STORES
+def test_a_reply_follows_a_resumed_session_whose_id_was_taken(bob):
+    with Session("one").open() as first:
+        question = ask(first, bob)
+    with Session("two").open() as second:
+        theirs = ask(second, bob)
+        with Session("one").open() as resumed:
+            sent = [bob.send("alice", b"NO", reply_to=one["ref"]) for one in (question, theirs)]
+            assert [one["to"] for one in sent] == [resumed.id, second.id] == ["alice-2", "alice"]
+            assert "| NO" in resumed.take_mail()
+            assert status_of(bob, "alice-2")["owed"] == []
+
+
+def test_a_follow_up_to_ones_own_question_goes_where_it_is_sent(bob):
+    with Session("one").open(), Session("two").open() as second:
+        ref = re.search(r"ref: (\S+)", second.tools.call("mail_send", to="alice", text="Hm?"))[1]
+        assert "Sent to alice," in second.tools.call(
+            "mail_send", to="alice", text="Or?", reply_to=ref
+        )
+
+
+def test_in_a_shell_the_id_of_an_ended_session_only_says_whose_mail_to_take(bob):
+    def take(*options):
+        shown = ok(second.shell("mail", "check", *options)).decode()
+        ok(second.shell("mail", "ack", "-".join(re.findall(r"half: (\w+)", shown))))
+        return re.findall(r"\| (.*)", shown)
+
+    with Session("one").open(has_server=False) as first, Session("two").open() as second:
+        bob.send("alice", b"Left.")
+        first.close()
+        bob.send("alice-2", b"Own.")
+        ok(second.shell("mail", "send", "--as", "alice", "--to", "bob", input=b"Hello."))
+        assert [take("--as", "alice"), take("--as", "alice")] == [["Left."], ["Own."]]
+    assert bob.check()["messages"][0]["from"] == "alice-2"
+
+
+def test_after_one_long_wait_for_the_pool_the_hooks_do_not_wait_again(project, request, tmp_path):
+    request.getfixturevalue("nats_address")
+    with NatsServer(tmp_path / "nats") as server:
+        set_up("claude", "alice", pool=Pool.create(server.address()).root)
+        with Session("one").open(has_server=False) as session:
+            server.pause()
+            told = [session.prompt(), session.tool_result()]
+            server.resume()
+    assert all("could not be read" in one for one in told)
+    assert ["a moment ago" in one for one in told] == [False, True]
+
+
 def test_after_clear_the_terminal_keeps_its_id_and_its_server(bob):
     with Session("one").open() as first, Session("two").open() as second:
         first.close()
@@ -224,7 +272,7 @@ def test_a_working_agent_hears_of_each_message_at_its_next_tool_call_once(bob, h
     with Session("one").open(has_server=has_server) as session:
         assert (session.prompt(), session.tool_result()) == ("", "")
         for number in (1, 2):
-            assert bob.send("alice", b"STOP. Do not deploy.")["warning"] is None
+            assert "at its next tool call" in bob.send("alice", b"STOP. Do not deploy.")["warning"]
             told = session.tool_result()
             assert (f"Mail: {number} message" in told, "STOP" in told) == (True, False)
             assert session.tool_result() == ""
@@ -235,7 +283,7 @@ def test_only_an_interactive_run_is_kept_going(bob, attended):
     with Session("one", attended=attended).open(has_server=False) as session:
         session.prompt()
         warning = bob.send("alice", b"Hello.")["warning"]
-        assert ("block" in session.stop(), warning is None) == (attended, attended)
+        assert ("block" in session.stop(), "it may not see this" in warning) == (attended, True)
         assert session.stop(stop_hook_active=True) == ""
 
 
@@ -285,6 +333,15 @@ def test_the_sender_is_told_when_nothing_will_wake_the_recipient(bob, write, how
         done = cli("mail", "send", "--as", "bob", "--to", "alice", input=b"Hello.")
         assert b"alice will not see this before its next prompt" in done.stderr
         assert (done.returncode, session.cues) == (0, [])
+
+
+def test_the_sender_is_told_of_a_dialog_that_holds_the_recipient(bob):
+    with Session("one").open(has_socket=True) as session:
+        session.prompt()
+        running = json.loads(session.description.read_text())
+        session.description.write_text(json.dumps(running | {"status": "waiting"}))
+        eventually(lambda: "dialog" in str(status_of(bob, "alice")["session"]))
+        assert "at a dialog" in bob.send("alice", b"Hello.")["warning"]
 
 
 def test_an_agent_whose_turn_was_interrupted_is_woken(bob):

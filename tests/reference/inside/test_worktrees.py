@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -160,9 +162,7 @@ def test_a_pool_that_is_replaced_gives_up_its_mail_and_says_so(
     assert new in Path(".pi/mcp.json").read_text()
     assert [one["ref"] for one in mail("check", "--as", "alice")["messages"]] == [ref]
     assert [owed["ref"] for one in mail("status")["agents"] for owed in one["owed"]] == [ref]
-    assert (
-        f"replaced, and mail now goes to {new}" in Mailbox(project, "alice").check()["notices"][0]
-    )
+    assert f"its mail now goes to {new}" in Mailbox(project, "alice").check()["notices"][0]
     Mailbox(project, "carol").register()
     with pytest.raises(UnreachableError):
         Mailbox(project, "carol").send("alice", b"Lost?")
@@ -187,6 +187,124 @@ def test_no_path_of_this_machine_reaches_git(project, vendor):
     assert set_up(vendor, "alice")["kept_out_of_git"]
     for folder in (project, side):
         assert str(project.parent) not in (diff := staged(folder)) and sys.executable not in diff
+
+
+@pytest.mark.parametrize("how", ["has the user's settings", "is let in by .gitignore"])
+@pytest.mark.parametrize("command", [("setup", "--as", "alice"), ("hook", "install")])
+def test_a_file_that_may_be_committed_is_not_hidden_and_names_no_path(project, write, how, command):
+    if "gitignore" in how:
+        write(".gitignore", ".claude/*\n!.claude/settings.json\n")
+    else:
+        write(".claude/settings.json", {"model": "opus"})
+    for _ in range(2):
+        ok(cli(*command, "--vendor", "claude"))
+    assert "+++ b/.claude/settings.json" in (diff := staged())
+    assert str(project.parent) not in diff and sys.executable not in diff
+    assert findings() == [] or command[0] == "hook"
+
+
+def test_undo_deletes_no_tracked_file_though_the_record_of_setup_is_gone(write):
+    write(".mcp.json", "{}\n")
+    staged()
+    set_up("claude", "alice")
+    os.unlink(".tailseal/setup.json")
+    undo("claude")
+    assert Path(".mcp.json").read_text() == "{}\n"
+
+
+def test_undo_takes_out_codexs_wait_though_its_time_was_changed():
+    set_up("codex", "bob")
+    file = Path(".codex/config.toml")
+    file.write_text(file.read_text().replace("30000", "5000"))
+    undo("codex")
+    assert not file.exists()
+
+
+def test_a_pool_in_a_linked_worktree_is_not_adopted_since_it_would_go_with_that(project):
+    side = worktree()
+    Pool.create(side, register=["alice", "carol"])
+    Mailbox(side, "carol").send("alice", b"Hello.")
+    assert set_up("claude", "alice", project=side)["pool"] == str(project)
+    assert mail("status", cwd=side)["pool"] == str(project)
+    git("worktree", "remove", "--force", side, cwd=".")
+    assert len(mail("check", "--as", "alice")["messages"]) == 1
+
+
+@pytest.mark.parametrize("layout", ["submodule", "separate", "bare", "not in main"])
+def test_worktrees_share_all_in_any_layout(project, layout, monkeypatch):
+    first, sub = Path("../first").resolve(), "app" if layout in ("bare", "not in main") else "."
+    if layout == "submodule":
+        monkeypatch.setenv(
+            "PATH", f"{os.environ['PATH']}:{os.defpath}"
+        )  # That command is a script.
+        git("init", "-q", "../super", cwd=".")
+        words = "-c", "protocol.file.allow=always", "submodule", "add", "-q", project, "first"
+        git(*words, cwd="../super")
+        first = first.parent / "super/first"
+    elif layout == "separate":
+        git("clone", "-q", "--separate-git-dir", "../apart.git", ".", first, cwd=".")
+    elif layout == "bare":
+        git("clone", "-q", "--bare", ".", "../bare.git", cwd=".")
+        git("worktree", "add", "-q", first, cwd="../bare.git")
+    else:
+        worktree(first)
+    second = project.parent / "second"
+    git("worktree", "add", "-q", second, cwd=first)
+    for folder in (first, second):
+        (folder / sub).mkdir(exist_ok=True)
+    pool = set_up("claude", "alice", project=first / sub)["pool"]
+    assert findings(first / sub) == findings(second / sub) == []
+    assert set_up("claude", "alice", project=second / sub)["changes"] == []
+    assert [mail("status", cwd=one / sub)["pool"] for one in (first, second)] == [pool] * 2
+    with Session("one", folder=first / sub).open(), Session("two", folder=second / sub).open() as b:
+        assert b.id == "alice-2"
+    assert staged(project) == ""
+
+
+def test_a_project_that_was_moved_with_its_worktrees_left_behind_takes_its_pool_along(project):
+    side = worktree()
+    set_up("claude", "alice")
+    os.chdir(moved := project.rename(project.with_name("moved")))
+    git("worktree", "repair", cwd=".")
+    assert set_up("claude", "alice")["pool"] == str(moved)
+    assert findings() == findings(side) == []
+
+
+def test_a_pool_that_another_project_uses_is_not_removed(project):
+    set_up("claude", "alice")
+    os.mkdir("../other")
+    set_up("pi", "bob", project="../other", pool=project)
+    undo("claude")
+    assert findings("../other") == []
+
+
+def test_setup_names_the_mail_that_no_agent_will_read(project):
+    set_up("claude", "alice")
+    for agent in ("alice", "dave"):
+        Mailbox(".", agent).register()
+        Mailbox(".", agent).send(agent, agent.encode())
+    steps = set_up("claude", "carol", pool=Pool.create("../new").root)["steps"]
+    commands = re.findall("`tailseal (mail check [^`]*)`", "\n".join(steps))
+    shown = [ok(cli(*shlex.split(command))) for command in commands]
+    assert [b"| alice" in shown[0], b"| dave" in shown[1], len(shown)] == [True, True, 2]
+
+
+@pytest.mark.parametrize("names", [[".claude"], [".claude", ".mcp.json"]])
+def test_settings_that_a_worktree_links_to_are_set_up_once(project, names):
+    set_up("claude", "alice")
+    side = worktree()
+    for name in names:
+        (side / name).symlink_to(project / name)
+    set_up("claude", "alice", project=side)
+    assert findings() == findings(side) == []
+    assert set_up("claude", "alice")["changes"] == []
+
+
+def test_doctor_names_a_broken_file_in_another_worktree():
+    side = worktree()
+    set_up("claude", "alice")
+    (side / ".mcp.json").write_text("{")
+    assert [found["kind"] for found in findings()] == ["unreadable"]
 
 
 def test_a_hook_that_is_installed_alone_stays_out_of_git_too():

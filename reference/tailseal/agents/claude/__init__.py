@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tailseal._support.process_table import command_of, pid_in
 from tailseal._support.text import is_file_name
 from tailseal.agents import started_in
 from tailseal.agents._json_lines import JsonLinesVendor, first_records
@@ -33,6 +34,7 @@ from tailseal.agents.vendor import (
     PROMPT,
     SOCKET_SECONDS,
     SessionId,
+    WakeRoute,
     home_folder,
     is_project,
     read_small_file,
@@ -129,11 +131,19 @@ class Claude(JsonLinesVendor):
         message = {"type": "user", "message": {"role": "user", "content": text}}
         return json.dumps(message).encode() + b"\n"
 
-    def wake_address(self, session: Session) -> str | None:
-        is_held = self.hooks.holds_messages(
-            {"permission_mode": session.mode, "cwd": session.folder}
-        )
-        return None if is_held else _socket_of(session.name)
+    def wake_route(self, session: Session) -> WakeRoute:
+        words = () if session.mode else command_of(pid_in(session.process))
+        if any(sign in word for sign in self.holding_words for word in words) or (
+            self.hooks.holds_messages({"permission_mode": session.mode, "cwd": session.folder})
+        ):
+            return WakeRoute(
+                None,
+                "its permissions are bypassed, or crossSessionInbound holds such messages back",
+            )
+        if any(running.get("status") == "waiting" for running in _copies_with(session.name)):
+            return WakeRoute(None, "it is waiting for its user at a dialog")
+        address = _socket_of(session.name)
+        return WakeRoute(address, "" if address else "it has no message socket")
 
     def is_idle(self, session: Session) -> bool:
         return any(running.get("status") == "idle" for running in _copies_with(session.name))

@@ -25,7 +25,7 @@ from tailseal.agents.hooks import Hooks, Payload, Shown
 from tailseal.agents.shown import TOO_LONG, encoded, object_at, text_in
 from tailseal.agents.tools import ResultLimit
 from tailseal.agents.transcript import Transcript
-from tailseal.agents.vendor import PROMPT, SessionId, home_folder, is_project
+from tailseal.agents.vendor import PROMPT, SessionId, WakeRoute, home_folder, is_project
 from tailseal.envelope import TailsealError
 from tailseal.sessions.register import Session
 
@@ -128,13 +128,18 @@ class Codex(JsonLinesVendor):
     def send_to_open_session(self, address: str, text: str, program: Sequence[str] = ()) -> None:
         _queue_message(address, text, program or ["codex"])
 
-    def wake_address(self, session: Session) -> str | None:
-        """After an interrupt it holds its queue, until the user's next prompt."""
-        is_open = session.name and _is_open(session.name, home())
-        return session.name if is_open and not self.is_idle(session) else None
+    def wake_route(self, session: Session) -> WakeRoute:
+        if _last_turn_event(session.transcript) == b"turn_aborted":
+            return WakeRoute(
+                None, "it was interrupted, and holds its queue until its user's next prompt"
+            )
+        if session.name and _is_open(session.name, home()):
+            return WakeRoute(session.name)
+        return WakeRoute(None, "its thread is not known to be open")
 
     def is_idle(self, session: Session) -> bool:
-        return _last_turn_was_aborted(session.transcript)
+        """A turn that an error ended is complete, though no hook has run."""
+        return _last_turn_event(session.transcript) in (b"turn_aborted", b"task_complete")
 
     def is_daemon(self, arguments: Sequence[str]) -> bool:
         return "app-server" in arguments
@@ -204,6 +209,7 @@ def _shown_of_result(payload: Payload) -> Shown:
 _PATIENCE_SECONDS = 60
 _LOCKS = "thread-writer-locks"
 _TAIL_BYTES = 1 << 16
+_TURN_EVENT = rb'"type":"(task_started|task_complete|turn_aborted)"'
 
 
 def _threads_of_our_starter() -> dict[str, float]:
@@ -216,15 +222,14 @@ def _threads_of_our_starter() -> dict[str, float]:
     return threads
 
 
-def _last_turn_was_aborted(transcript: str) -> bool:
-    """Whether a rollout ends with a turn that was interrupted."""
-    with suppress(OSError, ValueError):
+def _last_turn_event(transcript: str) -> bytes | None:
+    """Return how a rollout's last turn began or ended, if that is near its end."""
+    with suppress(OSError, ValueError, IndexError):
         descriptor, size = open_regular(transcript)
         with open(descriptor, "rb") as file:
             file.seek(max(size - _TAIL_BYTES, 0))
-            events = re.findall(rb'"type":"(task_started|turn_aborted)"', file.read())
-        return events[-1:] == [b"turn_aborted"]
-    return False
+            return bytes(re.findall(_TURN_EVENT, file.read())[-1])
+    return None
 
 
 def _is_open(thread: str, home: Path) -> bool:

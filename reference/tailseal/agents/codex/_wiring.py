@@ -34,7 +34,8 @@ from tailseal.envelope import TailsealError
 _SECONDS_TO_START = 120
 # Otherwise a first turn waits only a second for a server that is starting, and goes without its tools.
 _GRACE = "mcp_optional_startup_grace_ms"
-_GRACE_LINE = f"{_GRACE} = 30000 # From tailseal setup: the first turn waits for its server."
+_FROM_SETUP = "# From tailseal setup:"
+_GRACE_LINE = f"{_GRACE} = 30000 {_FROM_SETUP} the first turn waits for its server."
 _MOST_INSTRUCTIONS = 32 << 10  # In bytes, unless project_doc_max_bytes says otherwise.
 
 
@@ -64,7 +65,7 @@ class CodexWiring(Wiring):
         file = files.text(PROJECT_CONFIG)
         line = _GRACE_LINE + file.line_end
         if not entry:
-            file.text = file.text.replace(line, "", 1)
+            file.text = re.sub(rf"(?m)^{_GRACE}\b.*{_FROM_SETUP}.*\n?", "", file.text, count=1)
         set_server_in(file, entry)
         if entry and _GRACE not in parse(file) and _GRACE not in read_small_file(_user_config()):
             schema = file.text[: file.text.find("\n") + 1] if file.text.startswith("#:") else ""

@@ -44,7 +44,6 @@ def record_of(session: Session, register: Register) -> dict[str, Any]:
         "branch": branch_in(session.folder) if session.folder else None,
         "state": state if session.is_live else "ended",
         "not_woken_because": why_not_woken(session),
-        "hears_at_turn_end": session.is_interactive and session.wakes < MOST_WAKES,
         "told": session.told[-5:],
     }
 
@@ -108,10 +107,14 @@ def forget_if_ended(context: Context, agent: str) -> None:
         context.write_json(Key(Kind.SESSION, agent), {"v": 1, "base": record.get("base")})
 
 
+def base_of(context: Context, agent: str) -> str:
+    """Return the id that settings give to the agent of which this id is a session."""
+    return str(stored_record(context, agent).get("base", agent))
+
+
 def share_a_base(context: Context, one: str, other: str) -> bool:
     """Whether two ids are of one agent's sessions."""
-    bases = [stored_record(context, agent).get("base", agent) for agent in (one, other)]
-    return bool(bases[0] == bases[1])
+    return base_of(context, one) == base_of(context, other)
 
 
 def warning_for_sender(context: Context, agent: str, name: Name) -> str | None:
@@ -130,11 +133,11 @@ def warning_for_sender(context: Context, agent: str, name: Name) -> str | None:
                 f"session of {record.get('base')} takes it"
             )
         if state == "working":
-            if not reason or record.get("hears_at_turn_end"):
+            if not reason:
                 return None
             return (
                 f"{agent} is working, and hears of this at its next tool call. If it makes none, it "
-                f"will not see this before its next prompt: {reason}"
+                f"may not see this before its next prompt: {reason}"
             )
         if all(one.file != name.file for one in context.store.inbox(agent).listing().unread):
             return None  # It was waiting for mail, and has taken it.

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from tailseal._support.clock import describe_seconds
+from tailseal._support.clock import SECOND, describe_seconds
 from tailseal._support.errors import Notices, UsageError, describe_error
 from tailseal._support.ids import valid_id
 from tailseal._support.text import count, escape
@@ -21,6 +21,7 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._attendance import is_attended_elsewhere
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
+from tailseal.mailbox._obligations import move_ledger
 from tailseal.mailbox._service import Mailbox
 from tailseal.mailbox._sessions.record import MOST_WAKES, record_of, stored_record
 from tailseal.mailbox._sessions.watching import waiting_for
@@ -32,6 +33,7 @@ from tailseal.mailbox._supervise.turns import note_event
 from tailseal.sessions.joining import Caller, Seat, join
 from tailseal.sessions.register import AGENT_VARIABLE, Register, Session, left_behind, newest
 
+_SECONDS_AFTER_STALL = 30  # For so long, no hook makes the agent wait for the pool again.
 _RESULTS = (Event.TOOL_RESULT, Event.TOOL_FAILURE)
 _EVENTS = (Event.SESSION_START, Event.SESSION_END, Event.PROMPT, Event.TURN_END, *_RESULTS)
 
@@ -72,12 +74,23 @@ class Sessions:
                 raise
             seat = served._replace(lease="")
         with self.register.editing() as sessions:
+            seats = {one.key: (one.id, one.base, one.pool) for one in sessions}
             session = join(sessions, caller, seat, served, self._is_anothers)
+            agent, base, pool = seats.get(session.key, ("", "", ""))
+            if (base, pool) == (session.base, session.pool) and agent != session.id:
+                self._bring_asks(session, agent, sessions)
             store = self._context(session).store
             session.row_file, *session.inbox_folders = store.local_paths(session.id) or [""]
             session.variable = vendor_named(self.vendor).session_variable if self.vendor else ""
             update(session)
         return session
+
+    def _bring_asks(self, session: Session, former_id: str, sessions: list[Session]) -> None:
+        """Move a resumed session's asks to its new id, so that their replies go there."""
+        holders = [one.began_at for one in sessions if one.id == former_id and one.is_live]
+        with suppress(TailsealError, OSError, ValueError):
+            context = self._context(session)
+            move_ledger(context, former_id, context, session.id, before=int(min(holders) * SECOND))
 
     def _is_anothers(self, seat: Seat, agent: str) -> bool:
         """Whether an id is served, is a live session's elsewhere, or is numbered and some other agent's own."""
@@ -119,7 +132,7 @@ class Sessions:
                 f"{escape(str(agent)[:80])} is no ended session of {session.base}, so its mail is not yours"
             )
         mailbox = self.mailbox(session, None if agent == session.id else agent)
-        mailbox._is_subagent = is_subagent
+        mailbox._is_subagent, mailbox._other_ids = is_subagent, lambda: self.ended_ids(session)
         return mailbox
 
     def ended_ids(self, session: Session) -> list[str]:
@@ -149,7 +162,7 @@ class Sessions:
         Trouble is told to the agent and not raised, since a hook that fails can block the prompt.
         """
         hooks, notices = hooks_of(self.vendor), Notices(self._of_settings._on_notice)
-        event, session, answer = hooks.event_of(payload), None, None
+        event, session, answer, began = hooks.event_of(payload), None, None, time.time()
         if self._of_serve._given_agent and event in _EVENTS and not payload.get("agent_id"):
             folder = os.path.realpath(text_in(payload.get("cwd")).replace("\0", ""))
             caller = caller_of(self.vendor, text_in(payload.get("session_id"))[:200] or "-", folder)
@@ -164,18 +177,20 @@ class Sessions:
             except (TailsealError, OSError) as error:
                 trouble = f"Your mailbox could not be read, so mail may be waiting: {describe_error(error)}"
                 notices.add(trouble)
-                if session and event is Event.TURN_END:
-                    with (
-                        suppress(TailsealError, OSError),
-                        self.register.changing(session) as present,
-                    ):
-                        present.is_working = False
+                if session:
+                    self._note_trouble(session, event, has_waited=time.time() - began > 1)
                 answer = (
                     hooks.add_context(event, trouble)
                     if event in hooks.events_with_context
                     else None
                 )
         return {"answer": answer, "notices": notices.texts}, session
+
+    def _note_trouble(self, session: Session, event: Event | None, *, has_waited: bool) -> None:
+        with suppress(TailsealError, OSError), self.register.changing(session) as present:
+            present.is_working &= event is not Event.TURN_END
+            if has_waited:
+                present.stalled_at = time.time()
 
     def _end(self, caller: Caller) -> None:
         """Record that a session has ended, unless it is also open in another process."""
@@ -197,6 +212,8 @@ class Sessions:
         self, session: Session, hooks: Hooks, event: Event, payload: Payload
     ) -> Answer | None:
         """Return the answer that tells of waiting mail, and record that it was given."""
+        if 0 <= time.time() - session.stalled_at < _SECONDS_AFTER_STALL:
+            raise TailsealError("the pool did not answer a moment ago")
         mailbox = self.mailbox(session)
         context, agent = mailbox._context(), session.id
         mailbox.register(vendor=None if session.lease else self.vendor)

@@ -12,7 +12,7 @@ from functools import partial
 from tailseal._support.errors import Notices, Trouble, describe_error
 from tailseal._support.process_table import identity_of, pid_in, started_at
 from tailseal.agents import vendor_named
-from tailseal.agents.callers import caller_of, was_started_by_daemon
+from tailseal.agents.callers import caller_of, shows_a_user, was_started_by_daemon
 from tailseal.agents.commands import vendor_of_client
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._service import Mailbox
@@ -23,7 +23,7 @@ from tailseal.sessions.register import Session
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 _SECONDS_BETWEEN_TRIES = 2
-_SECONDS_NEW = 60  # After its session was opened, a server has started or given up.
+_SECONDS_NEW = 150  # After a session was opened, its server has started, and its terminal is free.
 _SECONDS_FOR_NEXT_SESSION = 2  # After /clear, the next one begins within these.
 
 
@@ -101,13 +101,19 @@ class SessionServer:
         live = [one for one in self.sessions.register.read() if one.is_live]
         for one in live:
             is_ours = one.name in opened and self.sessions.has_seat(one)
-            if (is_ours and not one.servers) or (self._me in one.servers and not one.base):
+            if (is_ours and not one.servers) or (self._me in one.servers and one.needs_new_id):
                 self._join(self._caller(one.name))
         recent = {name: at for name, at in opened.items() if time.time() - at < _SECONDS_NEW}
-        if new := recent.keys() - {one.name for one in live}:
+        new = recent.keys() - {one.name for one in live}
+        unplaced = [one for one in live if self._me in one.servers and not shows_a_user(one)]
+        if new or unplaced:
             caller = self._caller("")
             for terminal in set(caller.processes[:-1]) - {one.process for one in live}:
                 began = started_at(pid_in(terminal))
+                if len(unplaced) == 1 and began < unplaced[0].began_at:
+                    with self.sessions.register.changing(unplaced[0]) as session:
+                        session.process = terminal  # It took the place of that terminal's last.
+                    return
                 if len(its := [name for name in new if recent[name] > began - 0.1]) == 1:
                     self._join(caller._replace(name=its[0], processes=[terminal]))
                     return
@@ -183,10 +189,25 @@ class SessionServer:
             with self._lock, suppress(TailsealError, OSError):
                 if self._is_over.is_set():
                     return
-                if self._is_shared or not has_joined or any(not one.base for one in self._served()):
+                if (
+                    self._is_shared
+                    or not has_joined
+                    or any(one.needs_new_id for one in self._served())
+                ):
                     has_joined = self._try_to_join()
+                elif orphan := self._left_by_other_process():
+                    self._join(self._caller(orphan.name))
                 if self.sessions.register.read():
                     self._attend_only(self._served())
+
+    def _left_by_other_process(self) -> Session | None:
+        """Return our session, if it was open in two processes, and has ended with the other one."""
+        latest = self._latest()
+        if latest is None or latest.is_live or not latest.name:
+            return None
+        ours = self._caller(latest.name).agents_process
+        has_another = any(one.process == ours for one in self.sessions.register.read())
+        return latest if ours and not has_another else None
 
     def _attend_only(self, served: list[Session]) -> None:
         wanted = set()

@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable
 
 from tailseal._support.errors import Trouble, describe_error
-from tailseal._support.process_table import command_of, pid_in
 from tailseal.agents import vendor_named
-from tailseal.agents.callers import shows_a_user
+from tailseal.agents.callers import shows_a_user, was_started_by_daemon
 from tailseal.agents.tools import timed_cue
+from tailseal.agents.vendor import WakeRoute
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._sessions.record import MOST_WAKES, record_of
@@ -27,7 +27,7 @@ _SECONDS_BETWEEN_LOOKS = 0.25
 _SECONDS_BETWEEN_BEATS = 2
 _SECONDS_OF_SILENCE = 3  # Only after these is the agent asked whether its turn was interrupted.
 _SECONDS_BEFORE_RETRY = 30
-NO_ROUTE = "its agent has no way to be woken without keys, or its user has closed that"
+_SECONDS_HIDDEN = 70  # For 60, a daemon keeps a session that its terminal has left.
 
 
 def waiting_for(context: Context, agent: str) -> list[str]:
@@ -135,19 +135,29 @@ class Watch:
             session.cued_at = time.time()
             return session, address
 
-    def _route(self, session: Session) -> tuple[str | None, str]:
+    def _route(self, session: Session) -> WakeRoute:
         """Return where the session takes a wake-up, or else why it takes none."""
         if self._failure and time.monotonic() - self._failed_at < _SECONDS_BEFORE_RETRY:
-            return None, self._failure
+            return WakeRoute(None, self._failure)
         if not (session.vendor and (session.is_interactive or shows_a_user(session))):
-            return None, "it is not known to be interactive, and only such a session is woken"
-        vendor = vendor_named(session.vendor)
-        words = command_of(pid_in(session.process))
-        is_held = not session.mode and any(
-            sign in word for sign in vendor.holding_words for word in words
-        )
-        address = None if is_held else vendor.wake_address(session)
-        return address, "" if address else NO_ROUTE
+            return WakeRoute(
+                None, "it is not known to be interactive, and only such a session is woken"
+            )
+        if self._may_be_hidden(session):
+            return WakeRoute(None, "its terminal may just have gone on to a new session")
+        return vendor_named(session.vendor).wake_route(session)
+
+    def _may_be_hidden(self, session: Session) -> bool:
+        """Whether its daemon has lately opened a session that no terminal is known to show.
+
+        That may have taken this one's place, which would then work where nobody sees it.
+        """
+        if not was_started_by_daemon(session.vendor):
+            return False
+        shown = {one.name for one in self._register.read() if one.is_live and shows_a_user(one)}
+        since = max(session.seen_at, time.time() - _SECONDS_HIDDEN)
+        opened = vendor_named(session.vendor).sessions_of_server()
+        return any(at > since for name, at in opened.items() if name not in {*shown, session.name})
 
     def _wake(self, session: Session, address: str) -> None:
         try:

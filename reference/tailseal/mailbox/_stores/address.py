@@ -18,7 +18,7 @@ from contextlib import suppress
 from tailseal._support.files import StrPath, require_own
 from tailseal._support.folders import POOL_MARKER, POOL_POINTER
 from tailseal._support.reading import read_regular
-from tailseal._support.repository import main_counterpart, top_of
+from tailseal._support.repository import main_counterpart, shared_root, top_of, upwards
 from tailseal._support.text import decode_saved, escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._stores.files.tree import is_pool
@@ -90,7 +90,7 @@ def address_in_files(folder: str, *, own_only: bool = False) -> StrPath | None:
     """As `address_from`, without the variable. With `own_only`, a linked worktree does not ask the main one."""
     folder = os.path.realpath(folder)
     pointer, pool = _pointer_above(folder), _nearest_folder_with(POOL_MARKER, folder)
-    if (main := main_counterpart(folder)) != folder:
+    if (main := _nearest_shared(folder)) != folder:
         inside = f"{top_of(folder)}{os.sep}"
         if pointer and pointer.startswith(inside) and not _is_checked_out_twice(pointer):
             return _read_pointer(pointer)
@@ -99,6 +99,16 @@ def address_in_files(folder: str, *, own_only: bool = False) -> StrPath | None:
         if own_only or (address := address_in_files(main)):
             return None if own_only else address
     return _read_pointer(pointer) if pointer else pool
+
+
+def _nearest_shared(folder: str) -> str:
+    """Return the folder from which the main worktree looks for a folder's pool."""
+    top, main = top_of(folder), main_counterpart(folder)
+    for project in (one for one in upwards(folder) if top and len(one) > len(top)):
+        root = shared_root(project)
+        if root != main_counterpart(project) and os.path.isdir(f"{root}/.tailseal"):
+            return root
+    return main
 
 
 def _is_checked_out_twice(pointer: str) -> bool:
