@@ -31,6 +31,7 @@ _START, _END = b"# tailseal: these name this machine\n", b"# end of tailseal\n"
 
 
 _WORKTREE_SETTING = "tailseal.worktree"
+_PROJECTS_SETTING = "tailseal.project"  # Each folder that needs the other settings.
 
 
 def is_tracked(path: str) -> bool:
@@ -40,7 +41,7 @@ def is_tracked(path: str) -> bool:
     return bool(top and git(top, "ls-files", "--", f":(literal){real.relative_to(top)}"))
 
 
-def must_be_portable(path: str) -> bool:
+def must_be_portable(path: str, *, has_users_settings: bool = False) -> bool:
     """Whether a settings file may be committed, so that it must name no path.
 
     So it is if git tracks it, if `.gitignore` lets it in, or if the user wrote it: that we must not hide.
@@ -51,7 +52,9 @@ def must_be_portable(path: str) -> bool:
         return False
     is_users = PYTHON_SETTING in text or (text.strip() and not runs_tailseal(real))
     rule = git(top, "check-ignore", "-v", "--no-index", "--", f"./{real.relative_to(top)}")
-    return bool(is_users or re.search(r":\d+:!", rule or "") or is_tracked(path))
+    return bool(
+        has_users_settings or is_users or re.search(r":\d+:!", rule or "") or is_tracked(path)
+    )
 
 
 def note_main_worktree(project: Path) -> None:
@@ -87,13 +90,26 @@ def update(project: Path, python: str | None = sys.executable) -> list[str]:
         names.add(POOL_POINTER)
     if portable and python and git(project, "config", PYTHON_SETTING, python) is None:
         raise TailsealError(f"git could not set {PYTHON_SETTING}, which the tracked settings need")
-    if not (portable or git(top, "grep", "-l", f"config {PYTHON_SETTING})")):
-        git(project, "config", "--unset", PYTHON_SETTING)
-    if not ours and is_apart_from_git(top):
-        git(top, "config", "--unset", _WORKTREE_SETTING)
+    _note_need(
+        top, project, is_needed=bool(portable or (ours and git(top, "config", _WORKTREE_SETTING)))
+    )
     patterns = {name: _pattern(project / name, top) for name in (*SETTINGS_FILES, POOL_POINTER)}
     _exclude(Path(git_folder(top)), set(patterns.values()), {patterns[name] for name in names})
     return sorted(names)
+
+
+def _note_need(top: str, project: Path, *, is_needed: bool) -> None:
+    """Record whether a project needs our settings in git's configuration. They go with the last that does."""
+    name = os.path.relpath(project, top)
+    listed = (git(top, "config", "--local", "--null", "--get-all", _PROJECTS_SETTING) or "").split(
+        "\0"
+    )[:-1]
+    if is_needed and name not in listed:
+        git(top, "config", "--add", _PROJECTS_SETTING, name)
+    elif not is_needed and listed == [name]:
+        git(top, "config", "--remove-section", "tailseal")
+    elif not is_needed and name in listed:
+        git(top, "config", "--fixed-value", "--unset", _PROJECTS_SETTING, name)
 
 
 def _pattern(path: Path, top: str) -> bytes:

@@ -8,14 +8,13 @@ it, or the asker gives up and *clears* it.
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import chain
 
 from tailseal._support.clock import format_time, parse_time
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context, as_json
 from tailseal.mailbox._names import Name, is_reference, parties_of
-from tailseal.mailbox._sessions.record import base_of, share_a_base, stored_record
+from tailseal.mailbox._sessions.record import share_a_base
 from tailseal.mailbox._stores.protocol import Edit, Key, Kind
 
 TYPE_CHECKING = False
@@ -69,38 +68,17 @@ def record(context: Context, ask: Name, asked: str, due: int) -> None:
     context.store.update(Key(Kind.LEDGER, ask.sender), with_entry)
 
 
-def move_ledger(
-    source: Context, asker: str, target: Context, heir: str, *, before: int | None = None
-) -> None:
-    """Move an agent's obligations, or those recorded before a time, to another id or pool."""
-    moved = {
-        obligation["ref"]: entry
-        for entry, obligation in _read(source, asker)
-        if before is None or str(entry.get("recorded_at")) < format_time(before, "microseconds")
-    }
+def move_ledger(source: Context, target: Context, asker: str) -> None:
+    """Move an agent's obligations to another pool."""
+    moved = [entry for entry, _ in _read(source, asker)]
 
     def with_entries() -> Edit:
-        kept = [old for old, obligation in _read(target, heir) if obligation["ref"] not in moved]
-        return Edit(as_json({"owed": [*kept, *moved.values()]}))
+        kept = [old for old, _ in _read(target, asker) if old not in moved]
+        return Edit(as_json({"owed": kept + moved}))
 
     if moved:
-        target.store.update(Key(Kind.LEDGER, heir), with_entries)
-        _remove(source, asker, lambda obligation: obligation["ref"] in moved)
-
-
-def addressee_of_reply(context: Context, sender: str, to: str, ask: str) -> str:
-    """Return the id of the session that asked, if `to` is its base or the id that it had then."""
-    asker = parties_of(ask)[1]
-    if asker == sender or not stored_record(context, asker):
-        return to
-    if to not in (asker, base_of(context, asker)):
-        return to
-    with suppress(TailsealError, OSError, ValueError):
-        others = (one for one in context.store.agents_with(Kind.ROW) if one != asker)
-        for one in chain([asker], (one for one in others if share_a_base(context, one, asker))):
-            if any(obligation["ref"] == ask for obligation in owed_to(context, one)):
-                return one
-    return asker
+        target.store.update(Key(Kind.LEDGER, asker), with_entries)
+        source.remove(Key(Kind.LEDGER, asker))
 
 
 def count_overdue(context: Context, asker: str, shown: Iterable[Message]) -> int:
@@ -117,8 +95,11 @@ def settle(context: Context, asker: str, shown: Iterable[Message]) -> None:
     def is_answered(obligation: Obligation) -> bool:
         return (obligation["ref"], obligation["to"]) in answers
 
-    if answers and any(map(is_answered, owed_to(context, asker))):
-        _remove(context, asker, is_answered)
+    # A resumed session can have asked under another id.
+    others = {parties_of(ask)[1] for ask, _ in answers} - {asker}
+    for one in (asker, *(one for one in others if share_a_base(context, one, asker))):
+        if answers and any(map(is_answered, owed_to(context, one))):
+            _remove(context, one, is_answered)
 
 
 def _answers(context: Context, shown: Iterable[Message]) -> set[tuple[str, str]]:

@@ -39,6 +39,8 @@ from tailseal.mailbox._names import (
 )
 from tailseal.mailbox._presence import presence
 from tailseal.mailbox._sessions.record import (
+    addressee_of_reply,
+    note_sent,
     session_status,
     share_a_base,
     stored_record,
@@ -76,7 +78,7 @@ def send(
     _check_options(ask, reply_to, reply_by)
     text = _text_of(body)
     if reply_to:
-        to = _obligations.addressee_of_reply(context, sender, to, reply_to)
+        to = addressee_of_reply(context, sender, to, reply_to)
 
     def message_named(name: Name) -> bytes:
         return compose(name, to, text, reply_to or "", ask=ask)
@@ -97,6 +99,8 @@ def send(
     copy.discard()
     # From here on no error is raised, since a caller that saw an error would send it again.
     warning = doubt_about(text)
+    with suppress(TailsealError, OSError):
+        note_sent(context, sender, name.reference(to))
     if ask:
         seconds = _DEFAULT_REPLY_SECONDS if reply_by is None else reply_by
         try:

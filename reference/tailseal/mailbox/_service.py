@@ -61,8 +61,8 @@ class Mailbox:
         self._clock = clock
         self._on_notice = on_notice
         self._is_subagent = False
-        # In an agent's shell: the ended session whose mail `check` shows, and those that `ack` also tries.
-        self._taken_id: str | None = None
+        # For a session: the id under which it sends, and the others that `ack` tries.
+        self._own_id: str | None = None
         self._other_ids: Callable[[], list[str]] = list
 
     @classmethod
@@ -89,7 +89,7 @@ class Mailbox:
     ) -> Mailbox:
         """As `from_environment`, but in an agent's shell the id is by default its session's.
 
-        So it is if `agent` is that id's base. The id of an ended session only says whose mail to take.
+        So it is if `agent` is that id's base. Given an ended session's id, it still sends under its own.
         """
         mailbox, register = cls.from_environment(pool, agent, on_notice=on_notice), Register()
         session = register.session_of_this_shell()
@@ -101,8 +101,9 @@ class Mailbox:
         from tailseal.agents import vendor_named
 
         is_taking = agent in ended and (agent != session.base or ended[agent].waiting_now())
-        mailbox = mailbox._as(session.id, has_lease=bool(session.lease) and not is_taking)
-        mailbox._taken_id, mailbox._other_ids = agent if is_taking else None, lambda: list(ended)
+        acting = str(agent) if is_taking else session.id
+        mailbox = mailbox._as(acting, has_lease=bool(session.lease) and not is_taking)
+        mailbox._own_id, mailbox._other_ids = session.id, lambda: [session.id, *ended]
         mailbox._is_subagent = vendor_named(session.vendor).is_subagents_shell()
         return mailbox
 
@@ -135,7 +136,7 @@ class Mailbox:
         """As `_agent`, for reading mail or committing it."""
         if self._is_subagent:
             raise TailsealError(NOT_FOR_SUBAGENTS)
-        return self._taken_id or self._agent
+        return self._agent
 
     def _context(self) -> Context:
         store = self._store
@@ -180,7 +181,7 @@ class Mailbox:
         """
         from tailseal.mailbox._sending import send
 
-        sender, to, context = self._agent, valid_id(to), self._context()
+        sender, to, context = self._own_id or self._agent, valid_id(to), self._context()
         return send(context, sender, to, body, ask=ask, reply_to=reply_to, reply_by=reply_by)
 
     def send_to_each(
@@ -201,7 +202,7 @@ class Mailbox:
 
         if isinstance(recipients, str):
             raise UsageError("give a list of recipients, and not one string")
-        sender, ids = self._agent, dict.fromkeys(map(valid_id, recipients))
+        sender, ids = self._own_id or self._agent, dict.fromkeys(map(valid_id, recipients))
         outcomes = []
         for outcome in send_to_each(
             self._context(), sender, ids, body, ask=ask, reply_to=reply_to, reply_by=reply_by
@@ -258,7 +259,7 @@ class Mailbox:
         try:
             return ack(self._context(), self._reader, receipt)
         except ReceiptError:
-            for agent in {self._agent, *self._other_ids()} - {self._reader}:
+            for agent in set(self._other_ids()) - {self._agent}:
                 with suppress(ReceiptError):
                     return ack(self._as(agent, has_lease=False)._context(), agent, receipt)
             raise

@@ -103,7 +103,7 @@ def move_mail(old: str, new: str, bases: Collection[str]) -> None:
         if (base := base_of(source, agent)) in bases:
             source.remove(Key(Kind.ROW, agent))
             _move_inbox(source, target, agent)
-            move_ledger(source, agent, target, agent)
+            move_ledger(source, target, agent)
             record = {"v": 1, "base": base}
             source.write_json(Key(Kind.SESSION, agent), record | {"moved_to": new})
             if not stored_record(target, agent).get("state"):

@@ -58,6 +58,7 @@ class Session:
     row_file = ""
     waiting: list[str] = []
     told: list[str] = []  # The messages that its model has been told of.
+    sent: list[str] = []  # The references of its latest messages.
     stalled_at = 0.0  # When a hook last waited in vain for the pool.
     # Waking.
     closed_because = ""  # Why no wake-up can reach it, as its server last found.

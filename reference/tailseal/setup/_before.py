@@ -79,7 +79,8 @@ class Before:
         files.kept_folders = {Path(os.path.normpath(self._root / name)) for name in self._folders}
         for file in files.changed():
             name = self._name(file.path)
-            if self._is_lost and is_tracked(file.path):  # It may have been there before.
+            may_be_users = self._is_lost and "tailseal" not in os.path.basename(name)
+            if may_be_users and is_tracked(file.path):
                 self._blanks[name] = {"[]": "{}"} if isinstance(file, JsonFile) else {"": ""}
             file.keep_blanks(
                 {

@@ -119,8 +119,6 @@ def _add_everywhere(
     """Set the vendor up in each worktree, and give every other agent the pool. Return all of them, this one first."""
     wanted = []
     for worktree in files.worktrees():
-        if _plan.owner_of_settings(worktree.project, vendor) != worktree.project:
-            continue
         folder, server = str(worktree.project), _plan.installed_server(worktree, vendor)
         is_covered = server is None or _is_covered(files, worktree, vendor)
         wanted.append(
@@ -132,7 +130,6 @@ def _add_everywhere(
             one._replace(project=folder, pool=pool)
             for one in identities(worktree.project)
             if one.vendor != vendor
-            and _plan.owner_of_settings(worktree.project, one.vendor) == worktree.project
         ]
         if server is None:
             before.note_vendor(worktree, vendor)
@@ -151,8 +148,8 @@ def _add_everywhere(
 
 def _is_covered(files: ProjectSettings, worktree: ProjectSettings, vendor: str) -> bool:
     """Whether a command here is also for another worktree. One that was given an id of its own keeps that."""
-    is_own = worktree.project == _plan.owner_of_settings(files.project, vendor)
-    if is_own or hooks_of(vendor).are_the_main_worktrees:
+    owners = {_plan.owner_of_settings(one.project, vendor) for one in (files, worktree)}
+    if len(owners) == 1 or hooks_file(files, vendor) is hooks_file(worktree, vendor):
         return True
     here, there = (
         _plan.installed_server(ProjectSettings(one.project), vendor) for one in (files, worktree)

@@ -41,11 +41,7 @@ def doctor(*, vendor: str | None = None, project: StrPath | None = None) -> Doct
     folders = list(map(Path, counterparts(str(root))))
     used = [one for one in VENDORS_WITH_SETUP if any(_is_used(folder, one) for folder in folders)]
     vendors = [vendor] if vendor else used
-    findings = [
-        _finding(one, found)
-        for one in vendors
-        for found in _examine(_plan.owner_of_settings(root, one), one)
-    ]
+    findings = [_finding(one, found) for one in vendors for found in _examine(root, one)]
     if not vendors:
         findings.append(_finding(None, _not_set_up("no agent is", "VENDOR")))
     everyone = [identity for folder in folders for identity in _plan.identities(folder)]
@@ -157,7 +153,7 @@ def _examine_server(
 ) -> Iterator[Obstacle]:
     """Check that the settings, the pool and the link are as `setup` would leave them."""
     identity = server.identity
-    if not is_project(identity.project, project):
+    if not is_project(identity.project, _plan.owner_of_settings(project, identity.vendor)):
         yield Obstacle("moved-project", f"it was set up in {identity.project}: {remedy}")
         return
     if has_this_python and (lack := mcp_unavailable_reason()):

@@ -74,8 +74,10 @@ def add(
     """Add the server, the hooks and the instruction. `merges` is as for `set_parts`."""
     vendor, agent, _, pool = identity
     wiring = wiring_of(vendor)
+    identity = identity._replace(project=str(owner_of_settings(files.project, vendor)))
     command = own_command("mcp", *identity.options, python=python)
-    if must_be_portable(str(files.project / wiring.servers_file)):
+    server_is_portable, hooks_are_portable = _portability(files, vendor, looks_for_more=merges)
+    if server_is_portable:
         command = _portable_command(vendor, agent)
     old = wiring.server(files)
     folders = [name for one in VENDORS for name in vendor_named(one).folder_variables]
@@ -89,11 +91,30 @@ def add(
         "mail": PartOptions(agent, pool),
         "handoff": PartOptions(agent, str(main_checkout(files.project))),
     }
-    set_parts(
-        vendor, file, parts, PORTABLE if must_be_portable(file.path) else python, merges=merges
-    )
+    set_parts(vendor, file, parts, PORTABLE if hooks_are_portable else python, merges=merges)
     _set_shim(files, vendor)
     _set_instruction(files, vendor, wiring.instruction_file(files.project))
+
+
+def _portability(files: ProjectSettings, vendor: str, *, looks_for_more: bool) -> list[bool]:
+    """Return whether a vendor's server, and its hooks, have to name no path.
+
+    Git ignores a name in all worktrees or in none, so one of them can decide for all. With
+    `looks_for_more`, so does anything of the user's in a file that was ours.
+    """
+    found = [False, False]
+    for worktree in ProjectSettings(files.project).worktrees() if looks_for_more else [files]:
+        paths = (
+            str(worktree.project / wiring_of(vendor).servers_file),
+            hooks_file(worktree, vendor).path,
+        )
+        if looks_for_more:
+            remove(worktree, vendor, {}, [])
+        for place, path in enumerate(paths):
+            rest = (one.new_text for one in worktree.changed() if one.path == path)
+            has_more = looks_for_more and bool(next(rest, "").strip("{} \r\n"))
+            found[place] = found[place] or must_be_portable(path, has_users_settings=has_more)
+    return found
 
 
 def owner_of_settings(project: Path, vendor: str) -> Path:

@@ -50,7 +50,10 @@ def choose_pool(project: Path, vendor: str, given: StrPath | None, *, dry_run: b
     folders = dict.fromkeys([main, *counterparts(str(project))])
     found = [*(_pool_in_use(Path(one), vendor) for one in folders), address_from(str(project))]
     # A pool in a linked worktree would be deleted with that worktree.
-    linked = folders.keys() - {main}
+    linked = folders.keys() - {
+        main,
+        os.fspath(address_in_files(main) or ""),
+    }  # Unless it was chosen.
     address = given or next((one for one in found if one and os.fspath(one) not in linked), main)
     passed_over = {os.fspath(one) for one in found if one} & linked
     try:

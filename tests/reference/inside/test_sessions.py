@@ -87,11 +87,12 @@ def test_a_reply_follows_a_resumed_session_whose_id_was_taken(bob):
         question = ask(first, bob)
     with Session("two").open() as second:
         theirs = ask(second, bob)
-        with Session("one").open() as resumed:
-            sent = [bob.send("alice", b"NO", reply_to=one["ref"]) for one in (question, theirs)]
-            assert [one["to"] for one in sent] == [resumed.id, second.id] == ["alice-2", "alice"]
-            assert "| NO" in resumed.take_mail()
-            assert status_of(bob, "alice-2")["owed"] == []
+    with Session("two").open() as second, Session("one").open() as resumed:
+        sent = [bob.send("alice", b"NO", reply_to=one["ref"]) for one in (question, theirs)]
+        assert [one["to"] for one in sent] == [resumed.id, second.id] == ["alice-2", "alice"]
+        assert "| NO" in resumed.take_mail()
+        assert [owed["ref"] for owed in status_of(bob, "alice")["owed"]] == [theirs["ref"]]
+        assert bob.send("alice", b"Or yes.", reply_to=question["ref"])["to"] == "alice-2"
 
 
 def test_a_follow_up_to_ones_own_question_goes_where_it_is_sent(bob):

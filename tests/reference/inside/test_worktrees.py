@@ -203,6 +203,49 @@ def test_a_file_that_may_be_committed_is_not_hidden_and_names_no_path(project, w
     assert findings() == [] or command[0] == "hook"
 
 
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_the_users_own_server_is_not_hidden_by_another_worktree_or_an_earlier_setup(
+    project, write, when
+):
+    worktree()
+    if when == "after":
+        set_up("claude", "alice")
+    servers = json.loads(Path(".mcp.json").read_text())["mcpServers"] if when == "after" else {}
+    write(".mcp.json", {"mcpServers": servers | {"mine": {"command": "true"}}})
+    assert when == "before" or findings() == []
+    set_up("claude", "alice")
+    assert '"mine"' in (diff := staged()) and str(project.parent) not in diff
+    assert findings() == findings("../side") == []
+
+
+def test_projects_in_one_repository_leave_each_others_settings_in_git_alone(write):
+    git("clone", "-q", "--separate-git-dir", "../apart.git", ".", "../first", cwd=".")
+    git("worktree", "add", "-q", "../second", cwd="../first")
+    for folder in ("first/a", "first/b", "second/a", "second/b"):
+        write(f"../{folder}/.mcp.json", {"team": True} if folder == "first/a" else "")
+    config = Path("../apart.git/config").read_bytes()
+    for name in "ab":
+        set_up("claude", "alice", project=f"../first/{name}")
+    undo("claude", project="../first/b")
+    assert findings("../first/a") == findings("../second/a") == []
+    undo("claude", project="../first/a")
+    assert Path("../apart.git/config").read_bytes() == config
+
+
+def test_a_pool_that_the_user_chose_in_a_linked_worktree_stays():
+    pool = Pool.create(worktree()).root
+    set_up("claude", "alice", pool=pool)
+    assert set_up("pi", "bob")["pool"] == pool
+
+
+def test_undo_in_a_clone_removes_the_files_that_only_we_write():
+    set_up("claude", "alice")
+    git("add", "-f", ".claude", cwd=".")
+    os.unlink(".tailseal/setup.json")
+    undo("claude")
+    assert not os.path.exists(".claude/rules")
+
+
 def test_undo_deletes_no_tracked_file_though_the_record_of_setup_is_gone(write):
     write(".mcp.json", "{}\n")
     staged()
@@ -289,15 +332,16 @@ def test_setup_names_the_mail_that_no_agent_will_read(project):
     assert [b"| alice" in shown[0], b"| dave" in shown[1], len(shown)] == [True, True, 2]
 
 
-@pytest.mark.parametrize("names", [[".claude"], [".claude", ".mcp.json"]])
+@pytest.mark.parametrize("names", [[".claude"], [".mcp.json"], [".claude", ".mcp.json"]])
 def test_settings_that_a_worktree_links_to_are_set_up_once(project, names):
     set_up("claude", "alice")
     side = worktree()
     for name in names:
         (side / name).symlink_to(project / name)
-    set_up("claude", "alice", project=side)
+    set_up("claude", "carol", project=side)
     assert findings() == findings(side) == []
-    assert set_up("claude", "alice")["changes"] == []
+    assert "--as carol" in (side / ".claude/settings.json").read_text()
+    assert set_up("claude", "carol")["changes"] == []
 
 
 def test_doctor_names_a_broken_file_in_another_worktree():

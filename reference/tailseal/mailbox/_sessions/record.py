@@ -14,7 +14,7 @@ from tailseal._support.repository import branch_in
 from tailseal.envelope import TailsealError
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
-from tailseal.mailbox._names import Name
+from tailseal.mailbox._names import Name, parties_of
 from tailseal.mailbox._stores.protocol import Key, Kind
 from tailseal.sessions.register import Register, Session
 
@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
     from tailseal.mailbox._results import SessionStatus
 
+    Record = dict[str, Any]
+
 MOST_WAKES = 5
+_MOST_SENT = 30
 SECONDS_TO_WAKE = 15  # Codex can take ten.
 _NO_ANSWER = "it did not react to a wake-up"
 _TEXTS = ("vendor", "folder", "branch", "state", "not_woken_because")
@@ -45,6 +48,7 @@ def record_of(session: Session, register: Register) -> dict[str, Any]:
         "state": state if session.is_live else "ended",
         "not_woken_because": why_not_woken(session),
         "told": session.told[-5:],
+        "sent": session.sent,
     }
 
 
@@ -68,18 +72,22 @@ def stored_record(context: Context, agent: str) -> dict[str, Any]:
     return {}
 
 
-def _present_record(context: Context, agent: str) -> dict[str, Any]:
-    """Return an id's record, made anew from the register if that is on this machine."""
-    record = stored_record(context, agent)
+def _holder_here(context: Context, agent: str, record: Record) -> tuple[Session, Register] | None:
+    """Return the session that has an id, or had it last, if its register is on this machine."""
     folder = record.get("register")
-    if record.get("host") == os.uname().nodename and isinstance(folder, str):
-        register = Register(os.path.dirname(os.path.dirname(folder)))
-        holders = [
-            one for one in register.read() if (one.id, one.pool) == (agent, context.store.address)
-        ]
-        if holders:
-            return record_of(max(holders, key=lambda one: (one.is_live, one.seen_at)), register)
-    return record
+    if record.get("host") != os.uname().nodename or not isinstance(folder, str):
+        return None
+    register = Register(os.path.dirname(os.path.dirname(folder)))
+    holders = [
+        one for one in register.read() if (one.id, one.pool) == (agent, context.store.address)
+    ]
+    return (max(holders, key=lambda one: (one.is_live, one.seen_at)), register) if holders else None
+
+
+def _present_record(context: Context, agent: str) -> Record:
+    """Return an id's record, made anew from the register if that is on this machine."""
+    holder = _holder_here(context, agent, record := stored_record(context, agent))
+    return record_of(*holder) if holder else record
 
 
 def session_status(context: Context, agent: str) -> SessionStatus | None:
@@ -115,6 +123,30 @@ def base_of(context: Context, agent: str) -> str:
 def share_a_base(context: Context, one: str, other: str) -> bool:
     """Whether two ids are of one agent's sessions."""
     return base_of(context, one) == base_of(context, other)
+
+
+def note_sent(context: Context, sender: str, reference: str) -> None:
+    """Record which session has sent a message, so that replies find it under any later id."""
+    if holder := _holder_here(context, sender, stored_record(context, sender)):
+        with holder[1].changing(holder[0]) as session:
+            session.sent = [*session.sent, reference][-_MOST_SENT:]
+
+
+def addressee_of_reply(context: Context, sender: str, to: str, reference: str) -> str:
+    """Return the id of the session that sent a message, if `to` is its base or the id that it had then."""
+    asker = parties_of(reference)[1]
+    if (
+        asker == sender
+        or not stored_record(context, asker)
+        or to not in (asker, base_of(context, asker))
+    ):
+        return to
+    with suppress(TailsealError, OSError, ValueError):
+        for one in context.store.agents_with(Kind.ROW):
+            is_other = one != asker and share_a_base(context, one, asker)
+            if is_other and reference in str(_present_record(context, one).get("sent")):
+                return one
+    return asker
 
 
 def warning_for_sender(context: Context, agent: str, name: Name) -> str | None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from tailseal._support.clock import SECOND, describe_seconds
+from tailseal._support.clock import describe_seconds
 from tailseal._support.errors import Notices, UsageError, describe_error
 from tailseal._support.ids import valid_id
 from tailseal._support.text import count, escape
@@ -21,7 +21,6 @@ from tailseal.envelope import TailsealError
 from tailseal.mailbox._attendance import is_attended_elsewhere
 from tailseal.mailbox._context import Context
 from tailseal.mailbox._leases import may_be_served
-from tailseal.mailbox._obligations import move_ledger
 from tailseal.mailbox._service import Mailbox
 from tailseal.mailbox._sessions.record import MOST_WAKES, record_of, stored_record
 from tailseal.mailbox._sessions.watching import waiting_for
@@ -74,23 +73,12 @@ class Sessions:
                 raise
             seat = served._replace(lease="")
         with self.register.editing() as sessions:
-            seats = {one.key: (one.id, one.base, one.pool) for one in sessions}
             session = join(sessions, caller, seat, served, self._is_anothers)
-            agent, base, pool = seats.get(session.key, ("", "", ""))
-            if (base, pool) == (session.base, session.pool) and agent != session.id:
-                self._bring_asks(session, agent, sessions)
             store = self._context(session).store
             session.row_file, *session.inbox_folders = store.local_paths(session.id) or [""]
             session.variable = vendor_named(self.vendor).session_variable if self.vendor else ""
             update(session)
         return session
-
-    def _bring_asks(self, session: Session, former_id: str, sessions: list[Session]) -> None:
-        """Move a resumed session's asks to its new id, so that their replies go there."""
-        holders = [one.began_at for one in sessions if one.id == former_id and one.is_live]
-        with suppress(TailsealError, OSError, ValueError):
-            context = self._context(session)
-            move_ledger(context, former_id, context, session.id, before=int(min(holders) * SECOND))
 
     def _is_anothers(self, seat: Seat, agent: str) -> bool:
         """Whether an id is served, is a live session's elsewhere, or is numbered and some other agent's own."""
