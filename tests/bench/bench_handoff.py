@@ -41,7 +41,7 @@ def bench_delta_on_the_mix_of_real_transcripts():
         "`json.loads` of each line",
         command(*ours),
         command(sys.executable, "-c", PARSE_ALL, "mix"),
-        "1.6, in 50 MiB",
+        "1.6, in 50 MiB and its text",
     )
 
 

@@ -86,7 +86,7 @@ class Writer:
         }
 
     def _body(self, kind, row, text):
-        call = f"toolu_{row[:23]}"
+        call = f"toolu_{(self._last_row if kind == 'tool_result' else row)[:23]}"
         if kind.endswith("_progress"):
             data = {"type": kind, "hookEvent": "PostToolUse", "hookName": "Grep", "output": text}
             return {"type": "progress", "data": data, "parentToolUseID": call, "toolUseID": call}

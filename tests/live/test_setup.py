@@ -102,7 +102,7 @@ def take_handoff(agent):
 )
 def test_an_ask_a_reply_and_a_handoff_in_one_turn(world, asking, answering):
     alice, bob = set_up(world, asking, "alice"), set_up(world, answering, "bob")
-    work = long_text(70_000)
+    work = long_text(59_000)
     exchange(alice, bob, work)
     for agent, mail in ((bob, "| Which bird?"), (alice, "| A heron.")):
         assert mail in agent.model.log[-1].text

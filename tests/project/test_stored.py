@@ -125,6 +125,27 @@ def test_handoff_state():
     assert [(found["state"], found["pending"]) for found in handoffs()] == [("quiet", None)] * 2
 
 
+def test_preparing_again_keeps_a_delivery_of_release_01_unless_it_has_a_secret():
+    handoff = Handoff("handoff")
+    waiting = handoff.status()["handoffs"][1]
+    (part,) = waiting["pending"]["parts"]
+    assert handoff.prepare(waiting["from"], waiting["to"])["parts"] == [part]
+
+    shutil.copytree(DATA / "after-0.1/secret", "secret")
+    hook = Handoff("secret").answer_hook("codex", {"hook_event_name": "UserPromptSubmit"})
+    assert "PASSWORD=********" in str(hook["answer"])
+
+
+def test_a_mark_with_an_audit_and_skipped_messages_and_a_delivery_of_those():
+    shutil.copytree(DATA / "release-0.2/skipped", "skipped")
+    handoff = Handoff("skipped")
+    (pair,) = handoff.status()["handoffs"]
+    assert (pair["skipped"], pair["pending"]["messages"]) == (1, 1)
+    handoff.ack(re.findall(r"(?m)^token \w+: (\w+)", handoff.read("b")["text"]))
+    found = delta("claude", "skipped/a.jsonl", "skipped/.tailseal/handoff/a_b.mark")
+    assert (found.state, found.audit) == ("quiet", [])
+
+
 def test_progress_with_a_checksum_and_an_outline():
     shutil.copytree(DATA / "after-0.1", "later")
     pages = drain(mailbox.Pool("later/pool"), "bob", max_bytes=1200)

@@ -16,7 +16,7 @@ _REWOUND = ("withdrawn user two", "withdrawn assistant 2")
 _ROWS = [session(), *(message(*turn) for turn in _TURNS)]
 
 
-def _step(rows: list[list[str]], *messages: str, of: str = "ses_1", **more: Any) -> Record:
+def database_step(rows: list[list[str]], *messages: str, of: str = "ses_1", **more: Any) -> Record:
     files = {"opencode.db": {"sql": [*SCHEMA, *chain(*rows)]}}
     return expect("opencode", None, *messages, name=f"opencode.db#{of}", files=files, **more)
 
@@ -27,22 +27,22 @@ def write(book: Book) -> None:
 
 
 def _movements(book: Book) -> None:
-    vector, before = partial(add, book, "opencode"), _step(_ROWS, *_SAID)
+    vector, before = partial(add, book, "opencode"), database_step(_ROWS, *_SAID)
     vector(
         "creation",
         "The file appears, then the session, and it is then quiet.",
         "STATE MARK",
         expect("opencode", None, name="opencode.db#ses_1", state="absent"),
-        _step([session("ses_2")], state="absent"),
+        database_step([session("ses_2")], state="absent"),
         before,
-        _step(_ROWS),
+        database_step(_ROWS),
     )
     vector(
         "revision",
         "A part is revised in place.",
         "DELTA",
         before,
-        _step([*_ROWS, message(4, "assistant", "done")], "revised assistant done"),
+        database_step([*_ROWS, message(4, "assistant", "done")], "revised assistant done"),
     )
     reverted = [*_ROWS, session(revert={"messageID": "msg_ses_1_3"})]
     gone = [*_ROWS[:3], deleted(*_TURNS[2]), deleted(*_TURNS[3]), message(5, "user", "three")]
@@ -51,29 +51,29 @@ def _movements(book: Book) -> None:
         "A revert withdraws a turn, which stays withdrawn once its rows are deleted.",
         "WITHDRAWN",
         before,
-        _step(reverted, *_REWOUND),
-        _step(gone, "new user three"),
+        database_step(reverted, *_REWOUND),
+        database_step(gone, "new user three"),
     )
     vector(
         "revert-unseen",
         "The reverted rows were deleted between two reads.",
         "WITHDRAWN",
         before,
-        _step(gone, *_REWOUND, "new user three"),
+        database_step(gone, *_REWOUND, "new user three"),
     )
     vector(
         "revert-undone",
         "Undoing a revert restores the turn.",
         "WITHDRAWN DELTA",
-        _step(reverted, *_SAID[:2], *_REWOUND),
-        _step(_ROWS, "revised user two", "revised assistant 2"),
+        database_step(reverted, *_SAID[:2], *_REWOUND),
+        database_step(_ROWS, "revised user two", "revised assistant 2"),
     )
     from_part = session(revert={"messageID": "msg_ses_1_4", "partID": "prt_msg_ses_1_4_1"})
     vector(
         "revert-to-part",
         "A revert can keep the start of an answer.",
         "WITHDRAWN",
-        _step(
+        database_step(
             [*_ROWS, message(4, "assistant", "2", "more"), from_part],
             *_SAID,
             "withdrawn assistant more",
@@ -85,7 +85,7 @@ def _movements(book: Book) -> None:
         "A fork has new ids and the old times.",
         "REPLAY MARK",
         before,
-        _step([*_ROWS, session("ses_2"), *fork], "new user one", of="ses_2"),
+        database_step([*_ROWS, session("ses_2"), *fork], "new user one", of="ses_2"),
     )
     same_time = [
         message(5, "assistant", "more"),
@@ -96,18 +96,18 @@ def _movements(book: Book) -> None:
         "Two messages of one role have the same time, and are still two.",
         "SAID MARK",
         before,
-        _step([*_ROWS, *same_time], "new assistant more"),
+        database_step([*_ROWS, *same_time], "new assistant more"),
     )
     vector(
         "broken-row",
         "A broken row hides nothing after it, and is told once.",
         "GAP",
-        _step(
+        database_step(
             broken := [*_ROWS, ["UPDATE part SET data = '{' WHERE message_id = 'msg_ses_1_1';"]],
             *_SAID[1:],
             state="incomplete",
         ),
-        _step(broken),
+        database_step(broken),
     )
     other = {"opencode.db": b"{}\n" * 400}
     vector(
@@ -131,7 +131,7 @@ def _speech(book: Book) -> None:
         "noise",
         "Made-up text, a summary and a thought are not speech, and compaction withdraws nothing.",
         "SAID WITHDRAWN",
-        _step([*_ROWS, *noise], *_SAID, "new user three", "new assistant 3"),
+        database_step([*_ROWS, *noise], *_SAID, "new user three", "new assistant 3"),
     )
     refusal = "The user rejected permission to use this specific tool call with the following feedback: no"
     answered = {
@@ -148,7 +148,7 @@ def _speech(book: Book) -> None:
         "dialogs",
         "A refusal and an answer are speech, but not a tool's output that quotes one.",
         "SAID",
-        _step(
+        database_step(
             [*_ROWS, message(5, "assistant", *calls)],
             *_SAID,
             "new user no",

@@ -8,6 +8,7 @@ from typing import Any
 
 from tailseal_conformance._recipes import transcripts as t
 from tailseal_conformance._recipes.book import Book
+from tailseal_conformance._recipes.calls import pi_call, pi_result
 from tailseal_conformance._recipes.transcripts import DIALECTS, Record, add, expect, jsonl
 
 _GO, _OK = "new user go", "new assistant ok"
@@ -19,7 +20,17 @@ _REFUSED = (
 
 
 def write(book: Book) -> None:
-    for recipes in (_claude_dialogs, _claude_prompts, _codex, _gemini, _grok, _pi, _cues):
+    for recipes in (
+        _claude_dialogs,
+        _claude_prompts,
+        _claude_queue,
+        _answers,
+        _codex,
+        _gemini,
+        _grok,
+        _pi,
+        _cues,
+    ):
         recipes(book)
 
 
@@ -92,6 +103,118 @@ def _claude_dialogs(book: Book) -> None:
 
 def _queue(operation: str, **more: Any) -> Record:
     return {"type": "queue-operation", "operation": operation, "sessionId": "session", **more}
+
+
+def _claude_queue(book: Book) -> None:
+    vector, step = partial(add, book, "claude"), partial(expect, "claude")
+    notice, also = "<task-notification>done</task-notification>", "new user also this"
+    at_work = [t.claude(1, "user", "go"), _call(2, "Bash"), _queue("enqueue", content=notice)]
+    at_work += [_queue("enqueue", content="also this"), _result(3, 2, "out")]
+    ok, own_row = t.claude(5, "assistant", "ok"), t.claude(4, "user", "also this")
+    attachment = t.claude_attachment(
+        6, type="queued_command", commandMode="prompt", prompt="also this"
+    )
+    thought = _call(4, "", "last")
+    thought["message"]["content"], ok["message"]["id"] = (
+        [{"type": "thinking", "thinking": "Hm."}],
+        "last",
+    )
+    end = t.claude(8, "assistant", "done")
+    cases: dict[str, tuple[str, list[Record], list[str]]] = {
+        "overtakes": (
+            "A prompt is removed before a notice that was queued earlier.",
+            [
+                _queue("remove"),
+                _call(4, "Bash"),
+                ok,
+                _queue("dequeue"),
+                t.claude(6, "user", notice),
+            ],
+            [also, _OK],
+        ),
+        "notice-first": (
+            "A notice starts the next turn, so a later remove takes the prompt.",
+            [_queue("dequeue"), t.claude(4, "user", notice), _queue("remove"), ok],
+            [also, _OK],
+        ),
+        "own-row": (
+            "A prompt has its own row, so a remove before that took the notice.",
+            [_queue("remove"), _queue("dequeue"), own_row, ok],
+            [also, _OK],
+        ),
+        "attachment-late": (
+            "A reply stands between a remove and its attachment.",
+            [_queue("remove"), _call(4, "Bash"), ok, attachment],
+            [_OK, also],
+        ),
+        "before-thinking": (
+            "A removed prompt stands, though the reply to it starts with a thought.",
+            [_queue("remove"), thought, ok, _call(6, "Bash", "last"), _result(7, 6, "out"), end],
+            [also, _OK, "new assistant done"],
+        ),
+    }
+    for name, (purpose, rows, said) in cases.items():
+        vector(f"queue-{name}", purpose, "SAID", step([*at_work, *rows], _GO, *said))
+
+
+def _answers(book: Book) -> None:
+    go, asked = t.claude(1, "user", "go"), _call(2, "AskUserQuestion")
+    details = {
+        "questions": [],
+        "answers": {"Which?": "This one"},
+        "annotations": {"Which?": {"notes": "This one"}},
+    }
+    clarify = "The user wants to clarify these questions.\n  Questions asked:\n"
+    clarify += '- "Which?"\n  Answer: This one\n- "Why?"\n  (No answer provided)'
+    results = {
+        "answer-as-note": (
+            "A typed answer is also stored as its note.",
+            _result(3, 2, "Answered.", toolUseResult=details),
+        ),
+        "clarify": (
+            "Of a request to clarify, only the answers so far are speech.",
+            _result(3, 2, _REFUSED + clarify, is_error=True),
+        ),
+    }
+    for name, (purpose, result) in results.items():
+        add(
+            book,
+            "claude",
+            name,
+            purpose,
+            "SAID",
+            expect("claude", [go, asked, result], _GO, _ANSWERED),
+        )
+    one = {"question": "Which?", "answer": "This one"}
+    rows = [DIALECTS["pi"].header, t.pi(1, "user", "go")]
+    for number, tool, fields in (
+        (2, "ask_user_question", one),
+        (4, "ask_user_question", {"answers": [one]}),
+        (6, "search", one),
+    ):
+        rows += [
+            pi_call(number, tool, {}),
+            pi_result(number, "Done.", toolName=tool, details=fields),
+        ]
+    purpose = "The answer to an extension's question is speech. Another tool's details are not."
+    add(book, "pi", "answer", purpose, "SAID", expect("pi", rows, _GO, _ANSWERED, _ANSWERED))
+    foreign = [{"type": "user.message", "data": {"content": "go"}, "id": "a", "parentId": None}]
+    purpose = "Another program's records have an id and a parentId too."
+    add(book, "pi", "foreign-tree", purpose, "STATE", expect("pi", foreign, state="incomplete"))
+    events: list[Record] = [
+        {"type": "entered_review_mode"},
+        *[{"type": "user_message", "message": "go"}] * 2,
+        {"type": "exited_review_mode"},
+    ]
+    review = [t.codex_record(number, "event_msg", **event) for number, event in enumerate(events)]
+    add(
+        book,
+        "codex",
+        "review",
+        "A review records its one prompt twice.",
+        "SAID",
+        expect("codex", review, _GO),
+    )
 
 
 def _claude_prompts(book: Book) -> None:

@@ -157,7 +157,7 @@ _SUITES = [
     Suite(
         "handoff",
         1,
-        "handoff_common handoff_vendors handoff_speech handoff_replays handoff_opencode",
+        "handoff_common handoff_vendors handoff_speech handoff_replays handoff_opencode handoff_audit",
     ),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}

@@ -6,6 +6,7 @@ Each byte of a secret becomes a star, so that sizes and offsets stay as they wer
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 _TOKENS = [
@@ -71,14 +72,15 @@ class Masked(NamedTuple):
     secrets: int  # How many were masked.
 
 
-def mask(text: str) -> Masked:
-    """Return the text with its credentials masked. Ordinary code, hashes and ids stay."""
+def mask(text: str, on_secret: Callable[[str], object] = bool) -> Masked:
+    """Return the text with its credentials masked, and pass each to `on_secret`. Ordinary code, hashes and ids stay."""
     secrets = 0
     for form in _FORMS:
         pieces, done = list[str](), 0
         for found in re.finditer(form, text):
             if _is_secret(found):
                 pieces += text[done : found.start("secret")], _stars(found["secret"])
+                on_secret(found["secret"])
                 done, secrets = found.end("secret"), secrets + 1
         text = "".join([*pieces, text[done:]])
     return Masked(text, secrets)

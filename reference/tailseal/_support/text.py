@@ -12,7 +12,7 @@ from tailseal.envelope import TailsealError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Literal
+    from typing import Any, Literal
 
 _PIECE = 1 << 16  # In characters, or in bytes.
 _ITEMS_AT_ONCE = 32
@@ -141,8 +141,11 @@ def to_json(value: object, *, indent: int | None = None) -> str:
     return json.dumps(value, indent=indent, default=bytes.decode).replace("\x7f", "\\u007f")
 
 
-def json_pieces(value: object) -> Iterator[str]:
-    """Yield what `to_json` returns, without ever holding a long text whole in its escaped form."""
+def json_pieces(value: Any) -> Iterator[str]:
+    """Yield what `to_json` returns, without ever holding a long text whole in its escaped form.
+
+    An iterator stands for a list, which is then never held whole either.
+    """
     if not _holds_long_text(value):
         yield to_json(value)
     elif isinstance(value, (str, bytes)):
@@ -154,10 +157,15 @@ def json_pieces(value: object) -> Iterator[str]:
             yield f"{', ' if position else '{'}{to_json(key)}: "
             yield from json_pieces(item)
         yield "}"
-    elif isinstance(value, list):
-        for start in range(0, len(value), _ITEMS_AT_ONCE):
-            yield ", " if start else "["
-            yield from _json_of_items(value[start : start + _ITEMS_AT_ONCE])
+    else:
+        from itertools import islice
+
+        items, separator = iter(value), ""
+        yield "["
+        while some := list(islice(items, _ITEMS_AT_ONCE)):
+            yield separator
+            yield from _json_of_items(some)
+            separator = ", "
         yield "]"
 
 
@@ -177,4 +185,4 @@ def _holds_long_text(value: object) -> bool:
         return any(map(_holds_long_text, value.values()))
     if isinstance(value, list):
         return len(value) > _PIECE // 64 or any(map(_holds_long_text, value))  # Or many short ones.
-    return False
+    return hasattr(value, "__next__")

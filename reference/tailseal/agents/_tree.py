@@ -109,8 +109,12 @@ class Tree:
             is_in_tree_with_messages = above in reached
             return above in live_tips or not is_in_tree_with_messages
 
+        # A row that was moved is of the same reply as the one that it now hangs from.
+        moved_below = dict(self._moves)
         for aside, rows in self._asides:
-            aside.withdrawn = not any(map(stands, rows))
+            aside.withdrawn = not any(
+                stands(moved_below.get(row, row)) or stands(row) for row in rows
+            )
         self._mark_answered(ancestry, stands)
 
     def _mark_answered(self, ancestry: _Ancestry, stands: Callable[[Row], bool]) -> None:

@@ -12,8 +12,10 @@ drops the prompt that it names and all that came after it.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -25,6 +27,8 @@ from tailseal.agents._json_lines import (
     Record,
     RecordReader,
 )
+from tailseal.agents.audit import Entry, fields_of
+from tailseal.agents.shown import text_in
 from tailseal.agents.transcript import as_id, fingerprint
 from tailseal.agents.vendor import PROMPT_FILE, SessionId, home_folder, is_project, read_small_file
 
@@ -43,6 +47,7 @@ _FROM_A_DIALOG = re.compile(
     rb"User has answered your questions: |The user wants to revise the plan\. The user said:\n"
 )
 _AFTER_ANSWERS = re.compile(rb"\. You can now continue with the user's answers in mind\.$")
+_IN_BACKGROUND = ("is_background", "background", "run_in_background")
 _DIALOG_TOOLS = ("ask_user_question", "exit_plan_mode")
 
 
@@ -58,6 +63,7 @@ class _Speech:
     chunks: dict[str, bytes] = field(default_factory=dict)
     typed: dict[str, bytes] = field(default_factory=dict)  # For chunks that the program added to.
     withdrawn: bool = False
+    unfinished: bool = False
 
 
 class Reader(RecordReader):
@@ -69,6 +75,7 @@ class Reader(RecordReader):
         self._seen_events: dict[str, _Speech | None] = {}
         self._prompt = -1
         self._digest_of_cache = ""
+        self._waiting: dict[str, Entry] = {}  # The calls that have no result yet, by their id.
         self._dialogs: set[str] = set()  # The ids of the calls that ask the user.
 
     def take(self, record: Record) -> None:
@@ -90,6 +97,10 @@ class Reader(RecordReader):
             self._rewind_to(update["target_prompt_index"])
             if event:
                 self._seen_events[event] = None
+        if kind == "turn_completed" and update.get("stop_reason") in ("cancelled", "max_tokens"):
+            last = next((one for one in reversed(self._standing) if one.chunks), None)
+            if last and last.role == "assistant":
+                last.unfinished = True
         if kind in ("tool_call", "tool_call_update"):
             self._take_call(update, event, meta)
         if kind not in _ROLES or update["content"].get("type") != "text":
@@ -114,8 +125,15 @@ class Reader(RecordReader):
             if self._standing and self._standing[-1].role == "user":
                 self._add(_Speech("", "assistant", self._prompt, time))  # A reply with no words.
             tool = (update.get("_meta") or {}).get("x.ai/tool") or {}
-            if (tool.get("name") or update.get("title")) in _DIALOG_TOOLS:
+            name, arguments = tool.get("name") or update.get("title"), update.get("rawInput")
+            if name in _DIALOG_TOOLS:
                 self._dialogs.add(call)
+            anchor = self._standing[-1] if self._standing else None
+            entry = self.transcript.audit.call(call, name, arguments, anchor)
+            if entry and not any(map(fields_of(arguments).get, _IN_BACKGROUND)):
+                self._waiting[call] = entry
+        elif call in self._waiting and update.get("status") in ("completed", "failed"):
+            _end(self._waiting.pop(call), update)
         elif call in self._dialogs and update.get("status") in ("completed", "failed"):
             self._dialogs.remove(call)
             blocks = [
@@ -160,6 +178,12 @@ class Reader(RecordReader):
         role = record["type"]
         if role == "system" or record.get("synthetic_reason") not in (None, "interjection"):
             return
+        for call in map(fields_of, record.get("tool_calls") or ()):  # The cache has no outcomes.
+            with suppress(ValueError, TypeError, RecursionError):
+                key = f"{self._digest_of_cache}/{call.get('id')}"
+                self.transcript.audit.call(
+                    key, call.get("name"), json.loads(text_in(call.get("arguments"))), None
+                )
         text = text_of_blocks(record["content"] or "")
         if role == "user":
             text = unwrapped(text, b"user_query") or text
@@ -176,13 +200,22 @@ class Reader(RecordReader):
         for speech in self._speeches:
             text = b"".join(speech.chunks.values())
             if message := self.transcript.say(speech.key, speech.role, text, speech.time):
-                message.withdrawn = speech.withdrawn
+                message.withdrawn, message.unfinished = speech.withdrawn, speech.unfinished
                 message.doubtful = speech.role == "user" and len(text) > _LONGEST_PROMPT
                 if speech.typed:
                     message.was_typed_as(b"".join((speech.chunks | speech.typed).values()))
             elif speech.role == "assistant" and not speech.withdrawn:
                 self.transcript.note_reply()
         self.transcript.mark_answered()
+
+
+def _end(entry: Entry, update: Record) -> None:
+    """Record the result that a `tool_call_update` has."""
+    blocks = update.get("content")
+    output = [fields_of(one).get("content") for one in blocks] if isinstance(blocks, list) else ""
+    about = fields_of(update.get("rawOutput"))
+    has_failed = update["status"] == "failed" or about.get("timed_out") or about.get("signal")
+    entry.end(text_in(output), has_failed=bool(has_failed), exit_code=about.get("exit_code"))
 
 
 def _typed(update: Record, text: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""A transcript: what was said in one session, in a form that is the same for every vendor."""
+"""A transcript: what was said and done in one session, in a form that is the same for every vendor."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from tailseal._support.utf8 import as_utf8, trimmed, without_surrogates
+from tailseal.agents.audit import Audit
 
 _ROLES = ("user", "assistant", "plan", "context")
 
@@ -17,6 +18,18 @@ class Problem:
 
     kind: str
     text: str
+
+
+@dataclass(eq=False)
+class Facts:
+    """What the records say of a session as a whole. What they do not say is empty."""
+
+    began: str = (
+        ""  # By its vendor's clock. A reader can leave it to the `order` of the first message.
+    )
+    folder: str = ""  # Where it last worked.
+    branch: str = ""
+    commit: str = ""  # The one that was checked out as it began.
 
 
 @dataclass(slots=True, eq=False)
@@ -37,6 +50,10 @@ class TranscriptMessage:
     alias: str = ""  # The key that an older format of the same vendor gives this message.
     withdrawn: bool = False  # The user rewound the conversation to before it.
     cut: bool = False  # The vendor says that it shortened the text.
+    unfinished: bool = (
+        False  # It is the last of an answer that the output limit or an interrupt stopped.
+    )
+    session: Facts | None = None  # Set once sessions are put together.
     # It does not show what the model has: it may be a copy, or be dropped or cut later on.
     doubtful: bool = False
     answered: bool = False  # A reply of the model's follows it, and that reply stands.
@@ -59,6 +76,7 @@ class Transcript:
 
     def __init__(self) -> None:
         self.messages: dict[str, TranscriptMessage] = {}
+        self.audit, self.facts = Audit(), Facts()
         self.problems: list[Problem] = []
         self.gaps: dict[str, Problem] = {}
         self._occurrences: Counter[str] = Counter()
@@ -119,6 +137,8 @@ class Transcript:
     def extend(self, later: Transcript) -> None:
         """Take in a later session. Where both have a key, its message stands."""
         self.messages |= later.messages
+        self.audit.entries |= later.audit.entries
+        self.facts = later.facts
         self.problems += later.problems
         self.gaps |= later.gaps
 

@@ -79,6 +79,14 @@ class Vendor(ABC):
         """Whether one of `sessions` was really held in `project`, and is no subagent's."""
         return True
 
+    def began_headless(self, session: SessionId) -> bool:
+        """Whether the session's first records show that nobody was talking to it."""
+        return False
+
+    def cleared_at(self, session: SessionId) -> str | None:
+        """Return when the user cleared another conversation, if the first records show that this began so."""
+        return None
+
     @abstractmethod
     def modified(self, session: SessionId) -> int | None:
         """Return when the session last changed, in nanoseconds, or None if it does not exist."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from typing import Any
 
 from tailseal._command.arguments import Group, Parser, seconds, whole_number
 from tailseal._command.console import (
@@ -38,10 +39,13 @@ GROUP = Group(
         "tailseal.cli._handoff": {
             "delta": "print what a transcript holds that a mark does not",
             "link": "find an agent's transcript for this project",
+            "sessions": "list the sessions that an agent's work could be in",
+            "preview": "print what a delivery would hold",
             "prepare": "seal what one agent has not seen of another, in parts",
             "launch": "give that to the agent through its resume command",
             "hook": "give it through a hook; install, remove or run that hook",
             "ack": "prove by its tokens that every part was read",
+            "cancel": "drop a delivery that is pending",
             "status": "show what is pending, for how long and why",
         },
     },
@@ -68,6 +72,38 @@ def add_pair(parser: Parser, *, required: bool) -> None:
     parser.add_argument(
         "--to", dest="target", required=required, metavar="ID", help="who has not seen it"
     )
+
+
+def add_content_options(parser: Parser) -> None:
+    """Add the options that say what a delivery holds."""
+    parser.add_argument(
+        "--session",
+        dest="sessions",
+        action="append",
+        metavar="SESSION",
+        help="hand over this one, by its path or some of its id, and not the linked ones; can be repeated",
+    )
+    parser.add_argument(
+        "--budget",
+        type=whole_number,
+        metavar="BYTES",
+        help="about the most text to send, or 0 for all (default: 64000)",
+    )
+    parser.add_argument(
+        "--skipped",
+        action="store_true",
+        default=None,
+        help="also send what earlier deliveries left out",
+    )
+    parser.add_argument(
+        "--send-secrets", action="store_true", default=None, help="do not mask keys and passwords"
+    )
+
+
+def asked_for(args: Namespace) -> dict[str, Any]:
+    """Return those of the options above that were given."""
+    names = "sessions", "budget", "skipped", "send_secrets"
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def service(args: Namespace) -> Handoff:
@@ -114,7 +150,7 @@ def run_delta(args: Namespace) -> int:
     # Only now, so that a delta which could not be printed is not recorded as delivered.
     if args.write_mark and found.state != "absent":
         interrupt_on_signals()
-        if copy := found.write_mark(args.write_mark):
+        if copy := found.write_mark(args.write_mark, with_audit=args.json):
             print_notice(f"{escape(args.write_mark)} was no mark, so it is kept as {escape(copy)}")
     return EXIT_CODES[found.state]
 
@@ -154,6 +190,76 @@ def run_link(args: Namespace) -> int:
     return 0
 
 
+def sessions_parser() -> Parser:
+    parser = project_parser(
+        "sessions",
+        "List the newest sessions here that could be an agent's. A star marks those that are handed over.",
+        "tailseal handoff sessions --as claude",
+    )
+    parser.add_argument("--as", dest="agent", required=True, metavar="ID", help="the agent's id")
+    return parser
+
+
+def run_sessions(args: Namespace) -> int:
+    sessions = service(args).sessions(args.agent)
+    if args.json:
+        print_result({"sessions": sessions})
+        return 0
+    for one in sessions:
+        say(
+            f"{'*' if one['is_handed_over'] else ' '} {escape(one['path'])}\n"
+            f"    {one['modified']}, {count(one['prompts'], 'prompt')}: {escape(one['first_prompt'])}"
+        )
+    if not sessions:
+        warn(f"no session of {args.agent} was found in this project")
+    return 0
+
+
+def preview_parser() -> Parser:
+    parser = project_parser(
+        "preview",
+        "Print the text that `prepare` would seal. Nothing becomes pending. Exits as delta does.",
+        "tailseal handoff preview --from claude --to codex | less",
+    )
+    add_pair(parser, required=True)
+    add_content_options(parser)
+    return parser
+
+
+def run_preview(args: Namespace) -> int:
+    result = service(args).preview(args.source, args.target, **asked_for(args))
+    for warning in result["warnings"]:
+        print_notice(f"{args.source}: {warning}")
+    if args.json:
+        print_result(result)
+    else:
+        if result["text"]:
+            say(result["text"])
+        warn(
+            f"{args.source} to {args.target}: {result['state']}, {count(result['messages'], 'message')}"
+        )
+    return EXIT_CODES[result["state"]]
+
+
+def cancel_parser() -> Parser:
+    parser = project_parser(
+        "cancel",
+        "Drop a pending delivery, so that no hook gives it. Its messages stay unseen.",
+        "tailseal handoff cancel --to codex",
+    )
+    add_pair(parser, required=False)
+    return parser
+
+
+def run_cancel(args: Namespace) -> int:
+    result = service(args).cancel(args.source, args.target)
+    if args.json:
+        print_result(result)
+    else:
+        say(f"{result['from']} to {result['to']}: cancelled")
+    return 0
+
+
 def prepare_parser() -> Parser:
     parser = project_parser(
         "prepare",
@@ -168,11 +274,14 @@ def prepare_parser() -> Parser:
         metavar="N",
         help="the most that one part may take (default: by the target's vendor)",
     )
+    add_content_options(parser)
     return parser
 
 
 def run_prepare(args: Namespace) -> int:
-    result = service(args).prepare(args.source, args.target, max_bytes=args.max_bytes)
+    result = service(args).prepare(
+        args.source, args.target, max_bytes=args.max_bytes, **asked_for(args)
+    )
     for warning in result["warnings"]:
         print_notice(f"{args.source}: {warning}")
     if args.json:
@@ -198,6 +307,7 @@ def launch_parser() -> Parser:
         "tailseal handoff launch --to codex -- codex resume --last {prompt}",
     )
     add_pair(parser, required=False)
+    add_content_options(parser)
     parser.add_command(
         "another command; it gets the prompt on stdin, as {prompt}, or in the file {}"
     )
@@ -208,7 +318,9 @@ def run_launch(args: Namespace) -> int:
     interrupt_on_signals()
     # With --json, standard output is ours, so what the agent prints goes to standard error.
     stdout = _STANDARD_ERROR if args.json else None
-    result = service(args).launch(args.source, args.target, command=args.command, stdout=stdout)
+    result = service(args).launch(
+        args.source, args.target, command=args.command, stdout=stdout, **asked_for(args)
+    )
     pair = f"{result['from']} to {result['to']}"
     if state := result["skipped"]:
         warn(f"{pair}: {state}, so nothing was launched")
@@ -317,6 +429,10 @@ def _describe_pair(pair: PairStatus) -> str:
     """Write the status of the handoff from one agent to another."""
     unseen = count(pair["unseen"], "message")
     lines = [f"{pair['from']} to {pair['to']}: {pair['state']}, {unseen} unseen"]
+    if pair["skipped"]:
+        lines.append(
+            f"{count(pair['skipped'], 'message')} skipped, which `prepare --skipped` sends"
+        )
     if pending := pair["pending"]:
         lines.append(f"pending for {describe_seconds(pending['age_seconds'])}: {pending['reason']}")
     lines += [problem["text"] for problem in pair["problems"]]

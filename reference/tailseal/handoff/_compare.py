@@ -10,16 +10,20 @@ on whether it is withdrawn, the target knows it already. Any other message is a 
     4     "Publish"        "Publish", rewound       withdrawn
     5                      "Test it first"          new
 
+The entries of the audit are compared in the same way, and one that differs is a *deed*. They never decide the state.
+
 The comparison also gives what the mark would gain if those changes were delivered. It is kept
 apart from the mark until there is evidence that they were.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from tailseal._support.text import escape, quoted_pieces
+from tailseal.agents.audit import Audit, Entry
 from tailseal.agents.tools import without_cues
 from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, fingerprint
 from tailseal.handoff._marks import Mark, Told
@@ -34,6 +38,15 @@ class Difference(NamedTuple):
     message: TranscriptMessage
     text: bytes  # What is handed over for it.
     label: str
+    undoes: bool = False  # It withdraws what the target was told.
+
+
+class Deed(NamedTuple):
+    """One entry of the audit that differs from the mark."""
+
+    key: str
+    entry: Entry
+    label: str
 
 
 class Comparison(NamedTuple):
@@ -43,6 +56,7 @@ class Comparison(NamedTuple):
     changes: list[Difference]
     problems: list[Problem]
     carries: Mark  # What the mark gains once all this is delivered.
+    deeds: Sequence[Deed] = ()
 
     @property
     def has_news(self) -> bool:
@@ -55,11 +69,11 @@ class _Speech(NamedTuple):
 
     message: TranscriptMessage
     text: bytes
-    digest: str
+    told: Told  # What a mark would hold of it.
 
 
-def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
-    """Return what a transcript holds that a mark does not.
+def compare(transcript: Transcript | None, mark: Mark, *, with_skipped: bool = True) -> Comparison:
+    """Return what a transcript holds that a mark does not record as told, or else as told or skipped.
 
     `transcript` is None if it does not exist.
     """
@@ -68,15 +82,36 @@ def compare(transcript: Transcript | None, mark: Mark) -> Comparison:
     untold_gaps = {key: gap for key, gap in transcript.gaps.items() if key not in mark.gaps}
     problems = [*transcript.problems, *_first_few(list(untold_gaps.values()))]
     changes, carries = [], Mark(mark.vendor, gaps=set(untold_gaps))
-    for (message, text, digest), label in _labelled_changes(list(_speech_in(transcript)), mark):
-        changes.append(Difference(message, text, label))
-        carries.messages[message.key] = Told(digest, message.withdrawn)
-        if message.alias:
-            carries.messages[message.alias] = carries.messages[message.key]
+    skipped = {} if with_skipped else mark.skipped
+    for (message, text, told), label, before in _labelled_changes(
+        list(_speech_in(transcript)), mark
+    ):
+        if told not in (skipped.get(message.key), skipped.get(message.alias)):
+            changes.append(Difference(message, text, label, bool(before) and label == "withdrawn"))
+            carries.messages |= dict.fromkeys(filter(None, (message.key, message.alias)), told)
+    deeds = list(_deeds(transcript.audit, mark, skipped, carries))
     if any(problem.kind == "changed" for problem in problems):
         # What was read may mix two versions of the file. It is shown, but will be read again.
         carries = Mark(mark.vendor)
-    return Comparison(_state(changes, problems), changes, problems, carries)
+    return Comparison(_state(changes, problems), changes, problems, carries, deeds)
+
+
+def _deeds(audit: Audit, mark: Mark, skipped: dict[str, Told], carries: Mark) -> Iterator[Deed]:
+    """Yield each entry that the mark lacks or has otherwise, and add it to `carries`."""
+    keys = [f"audit/{key}" for key in audit.entries]  # So that none is a message's.
+    last_known = max((place for place, key in enumerate(keys) if key in mark.audit), default=-1)
+    for place, (key, entry) in enumerate(zip(keys, audit.entries.values(), strict=True)):
+        said = b"%b\0%r\0%b\0%b" % (
+            entry.outcome.encode(),
+            entry.exit_code,
+            entry.subject,
+            entry.text,
+        )
+        told, before = Told(sha256(said).hexdigest()[:32], entry.withdrawn), mark.audit.get(key)
+        if told != before and told != skipped.get(key):
+            carries.audit[key] = told
+            label = "revised" if before else "late" if place < last_known else "new"
+            yield Deed(key, entry, "withdrawn" if told.withdrawn else label)
 
 
 def with_losses(found: Comparison, transcript: Transcript | None, mark: Mark) -> Comparison:
@@ -109,11 +144,14 @@ def _speech_in(transcript: Transcript) -> Iterator[_Speech]:
         if message.role == "user":
             text = without_cues(without_deliveries(text))
         if text and message.role != "context":
-            yield _Speech(message, text, fingerprint(message.role, text))
+            digest = fingerprint(message.role, text)
+            yield _Speech(message, text, Told(digest, message.withdrawn, message.unfinished))
 
 
-def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Speech, str]]:
-    """Yield each message that the mark lacks or has otherwise, as new, revised, late or withdrawn."""
+def _labelled_changes(
+    speech: list[_Speech], mark: Mark
+) -> Iterator[tuple[_Speech, str, Told | None]]:
+    """Yield each message that the mark lacks or has otherwise, with its label and what the mark has."""
     told = _look_up(speech, mark)
     # A message is late if it comes before one that the target knows: by its place in the
     # transcript, or by the time or number that the vendor gave it.
@@ -125,13 +163,14 @@ def _labelled_changes(speech: list[_Speech], mark: Mark) -> Iterator[tuple[_Spee
         if _is_known(said, told[place]):
             continue
         if message.withdrawn:
-            yield said, "withdrawn"
+            label = "withdrawn"
         elif told[place]:
-            yield said, "revised"
+            label = "revised"
         elif place < last_known_place or (message.order and message.order < last_known_order):
-            yield said, "late"
+            label = "late"
         else:
-            yield said, "new"
+            label = "new"
+        yield said, label, told[place]
 
 
 def _is_known(said: _Speech, told: Told | None) -> bool:
@@ -142,7 +181,7 @@ def _is_known(said: _Speech, told: Told | None) -> bool:
     message = said.message
     if told is None or told.withdrawn != message.withdrawn:
         return False
-    if told.digest == said.digest:
+    if told.fits(said.told):
         return True
     is_prompt = message.role == "user"
     return is_prompt and told.digest == fingerprint("user", without_deliveries(message.recorded))
@@ -155,10 +194,12 @@ def _look_up(speech: list[_Speech], mark: Mark) -> list[Told | None]:
     turn by its own key, the alias's entry may be that one's, and so says nothing of this message.
     """
     words_known_by_key = {
-        (said.message.turn, said.digest) for said in speech if said.message.key in mark.messages
+        (said.message.turn, said.told.digest)
+        for said in speech
+        if said.message.key in mark.messages
     }
     entries = []
-    for message, _, digest in speech:
+    for message, _, (digest, *_) in speech:
         entry = mark.messages.get(message.key)
         if entry is None and (message.turn, digest) not in words_known_by_key:
             entry = mark.messages.get(message.alias)
@@ -183,7 +224,7 @@ def render(changes: Iterable[Difference], problems: Iterable[Problem]) -> Iterat
         yield separator + escape(_problem(problem), multiline=True)
         separator = "\n\n"
     for change in changes:
-        yield separator + _heading(change)
+        yield separator + heading_of(change)
         yield from quoted_pieces(change.text)
         separator = "\n\n"
 
@@ -195,9 +236,12 @@ def _problem(problem: Problem) -> str:
     return f"!! The transcript may be incomplete: {problem.text}"
 
 
-def _heading(change: Difference) -> str:
+def heading_of(change: Difference, remark: str = "") -> str:
     """Return the line above a message."""
-    label = _LABELS[change.label]
-    if change.message.cut:
-        label += "; the vendor cut this text"
-    return f"== {change.message.role} ({label})\n"
+    remarks = [
+        _LABELS[change.label],
+        "the vendor cut this text" * change.message.cut,
+        "unfinished: the output limit or an interrupt stopped it" * change.message.unfinished,
+        remark,
+    ]
+    return f"== {change.message.role} ({'; '.join(filter(None, remarks))})\n"

@@ -15,12 +15,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tailseal._support.errors import Notices
+from tailseal._support.errors import Notices, UsageError
 from tailseal._support.files import PRIVATE, sync_folder, write_atomic
 from tailseal._support.reading import read_regular
 from tailseal._support.text import escape, is_file_name
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError, verify
+from tailseal.handoff._content import Options
 from tailseal.handoff._marks import Mark, read_mark, write_mark
 from tailseal.handoff._parts import token_digest, token_of
 from tailseal.handoff._project import (
@@ -49,17 +50,31 @@ class Record:
     # What the target had before this was prepared, which therefore cannot be evidence of it:
     old_keys: list[str]  # its messages and turns,
     old_files: list[SessionId]  # and its sessions.
-    hook_files: list[SessionId] = field(default_factory=list)  # The sessions that a hook ran in.
+    hook_files: list[SessionId] = field(
+        default_factory=list
+    )  # The sessions that were given a part.
     hook_runs: int = 0  # How many parts hooks have given or skipped, and so which is next.
     launches: int = 0
     # The part, counted from 1, that the last hook gave as its session started. Otherwise 0.
     given_at_start: int = 0
     # Of each message, by its key. One that is shorter later on may have been cut.
     lengths: dict[str, int] = field(default_factory=dict)
+    options: Content | None = None  # Release 0.1 had none, and masked nothing.
+    masked: int = 0  # Secrets.
+    skipped: int = 0  # Messages.
+    # The user has prepared it again since a session began on it, so a hook may give it to another.
+    is_offered: bool = False
 
     def __post_init__(self) -> None:
         """Raise ValueError for values that we could not have written."""
-        counts = self.messages, self.hook_runs, self.launches, self.given_at_start
+        counts = (
+            self.messages,
+            self.hook_runs,
+            self.launches,
+            self.given_at_start,
+            self.masked,
+            self.skipped,
+        )
         numbers = self.waiting_since, self.cap, *counts
         lists = self.token_digests, self.old_keys, self.old_files, self.hook_files
         is_sound = (
@@ -75,6 +90,7 @@ class Record:
         if not is_sound:
             raise ValueError("it is no delivery")
         Mark.from_stored(self.carries)
+        Options(**(self.options or {}))
 
     @property
     def state(self) -> State:
@@ -102,7 +118,7 @@ class Delivery:
             if not any(self._parts_home.glob("*/")):
                 return None
             trouble = "is missing, though its parts are there"
-        except (DamagedError, TypeError, ValueError):
+        except (DamagedError, UsageError, TypeError, ValueError):
             trouble = "is damaged"
         notices.add(
             f"{escape(str(self._record_file))} {trouble}; no mark moved, so prepare it again"
@@ -117,6 +133,11 @@ class Delivery:
     def record(self) -> Record:
         assert self._record, "only a pending delivery has a record"
         return self._record
+
+    @property
+    def options(self) -> Options:
+        """Return what was asked of the pending delivery, or else the defaults."""
+        return Options(**((self._record and self._record.options) or {}))
 
     def carries(self) -> Mark:
         """Return what the mark gains once this delivery is proved."""
@@ -153,6 +174,16 @@ class Delivery:
         self.state = state_after(self.state, Move.HOOK)
         self.record.hook_runs = runs
         self.record.given_at_start = given_at_start
+        self.record.is_offered &= bool(given_at_start)
+        self.note_session(session)
+
+    def offer(self) -> None:
+        """Let a hook give the delivery to a session other than those that have begun on it."""
+        self.record.is_offered = True
+        self._save()
+
+    def note_session(self, session: SessionId | None) -> None:
+        """Record that a session has been given a part, or has fetched one."""
         if session:
             earlier = [other for other in self.record.hook_files if other != session]
             self.record.hook_files = [*earlier, session]
@@ -168,7 +199,7 @@ class Delivery:
         """Advance the mark by what this delivery held, and remove the delivery."""
         self.state = state_after(self.state, Move.PROVE)
         delivered = self.carries()
-        delivered.deliveries = {self.record.id: [*delivered.messages, *delivered.gaps]}
+        delivered.deliveries = {self.record.id: delivered.keys()}
         mark, _ = read_mark(self.mark_file, delivered.vendor)
         write_mark(self.mark_file, mark.advanced_by(delivered))
         self._remove()

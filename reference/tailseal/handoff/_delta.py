@@ -6,7 +6,7 @@ import io
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from tailseal._support.text import escape, json_pieces
 from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.transcript import Problem
 from tailseal.envelope import Reader, TailsealError, read_chunks
-from tailseal.handoff._compare import Difference, compare, render, with_losses
+from tailseal.handoff._compare import Deed, Difference, compare, render, with_losses
 from tailseal.handoff._marks import Mark, read_mark
 from tailseal.handoff._project import LARGEST_FILE, Content, DamagedError, decode, encode
 
@@ -33,13 +33,27 @@ class Change:
     change: str
     withdrawn: bool
     cut_by_vendor: bool
+    unfinished: bool = False
+
+
+@dataclass(frozen=True)
+class AuditChange:
+    """One entry of a delta's audit. spec/handoff.md has the fields."""
+
+    kind: str
+    subject: str
+    outcome: str
+    exit_code: int | None
+    text: str
+    change: str
+    withdrawn: bool
 
 
 class Delta:
     """What a transcript holds that a mark does not. `state` is absent, quiet, new or incomplete.
 
     `changes` is all of it, in order: the `messages`, and the `plans` that some vendors record
-    beside them. `count` is how many changes there are. For a text of many megabytes, the methods
+    beside them. `count` is how many changes there are. `audit` is what was done. For a text of many megabytes, the methods
     that yield pieces take less memory than those lists.
     """
 
@@ -50,7 +64,7 @@ class Delta:
         found = with_losses(compare(transcript, self._mark), transcript, self._mark)
         self._carries = found.carries
         self.state = found.state
-        self._differences = found.changes
+        self._differences, self._deeds = found.changes, found.deeds
         self.count = len(found.changes)
         self.problems = [*problems_of_mark, *found.problems]
 
@@ -66,29 +80,37 @@ class Delta:
     def plans(self) -> list[Change]:
         return [change for change in self.changes if change.role == "plan"]
 
+    @cached_property
+    def audit(self) -> list[AuditChange]:
+        return [AuditChange(**_fields_of_deed(deed)) for deed in self._deeds]
+
     def text_pieces(self) -> Iterator[str]:
         """Yield the problems and the changes as a model would be given them, to be joined."""
         return render(self._differences, self.problems)
 
     def json_pieces(self) -> Iterator[str]:
         """Yield the object that `delta --json` prints, to be joined."""
-        changes = [_fields(found, found.text) for found in self._differences]
+        changes = self._differences
         return json_pieces(
             {
                 "state": self.state,
-                "messages": [change for change in changes if change["role"] != "plan"],
-                "plans": [change for change in changes if change["role"] == "plan"],
+                "messages": (
+                    _fields(one, one.text) for one in changes if one.message.role != "plan"
+                ),
+                "plans": (_fields(one, one.text) for one in changes if one.message.role == "plan"),
                 "problems": [vars(problem) for problem in self.problems],
+                "audit": map(_fields_of_deed, self._deeds),
             }
         )
 
-    def write_mark(self, path: StrPath) -> str | None:
-        """Record this delta as delivered. Call it only once it has been.
+    def write_mark(self, path: StrPath, *, with_audit: bool = True) -> str | None:
+        """Record this delta as delivered, or only its messages. Call it only once it has been.
 
         A transcript at `path` is refused. Any other file that is no mark is first copied, and the
         copy's name is returned.
         """
-        return write_users_mark(Path(path), self._mark.advanced_by(self._carries), self._session)
+        carries = self._carries if with_audit else replace(self._carries, audit={})
+        return write_users_mark(Path(path), self._mark.advanced_by(carries), self._session)
 
 
 def _fields(found: Difference, text: str | bytes) -> dict[str, Any]:
@@ -99,6 +121,20 @@ def _fields(found: Difference, text: str | bytes) -> dict[str, Any]:
         "change": found.label,
         "withdrawn": found.message.withdrawn,
         "cut_by_vendor": found.message.cut,
+        "unfinished": found.message.unfinished,
+    }
+
+
+def _fields_of_deed(deed: Deed) -> dict[str, Any]:
+    entry = deed.entry
+    return {
+        "kind": entry.kind,
+        "subject": entry.subject.decode(),
+        "outcome": entry.outcome,
+        "exit_code": entry.exit_code,
+        "text": entry.text.decode(),
+        "change": deed.label,
+        "withdrawn": deed.label == "withdrawn",
     }
 
 

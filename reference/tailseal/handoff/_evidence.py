@@ -46,6 +46,7 @@ class Sighting(NamedTuple):
     session: SessionId | None
     held: set[int]  # They are in its history, so they need not be sent again.
     answered: set[int]  # Those of them that the model has replied to.
+    has_reply: bool = False  # The model has done or said anything at all there.
 
 
 def look_in_transcripts(pair: Pair) -> list[Sighting]:
@@ -100,6 +101,7 @@ def _sighting(
         session,
         {index for index, part in enumerate(parts) if part in held},
         {index for index, part in enumerate(parts) if part in answered},
+        transcript is not None and any(one.answered for one in transcript.messages.values()),
     )
 
 

@@ -5,13 +5,15 @@ Fetching proves nothing, so it is no move of `_states.py`. The target's tokens a
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from tailseal._support.errors import Notices, UsageError
 from tailseal._support.ids import valid_id
 from tailseal._support.text import count
 from tailseal.envelope import TailsealError
 from tailseal.handoff._links import Links
 from tailseal.handoff._pair import Pair, pending_pairs
-from tailseal.handoff._prepare import prepare, tell_of_problems
+from tailseal.handoff._prepare import mask_if_need_be, prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._relink import follow, link_session_before
 from tailseal.handoff._results import ReadResult
@@ -25,6 +27,8 @@ def read_part(
     cap: int | None,
     notices: Notices,
     now: int,
+    *,
+    skipped: bool,
 ) -> ReadResult:
     """Return one part of what a target has not seen, and prepare it if need be. Hold the project's lock."""
     if number < 1:
@@ -46,10 +50,15 @@ def read_part(
     if source is None:
         return result
     _require_linked(project, source)
+    options = Pair(
+        project, source, target, Notices(None)
+    ).options  # A new session drops the delivery.
     if number == 1:
         _follow_sessions(project, source, target, result["others_pending"], notices, now)
-    pair = Pair(project, source, target, notices)
+        options = replace(options, skipped=options.skipped or skipped)
+    pair = Pair(project, source, target, notices, options)
     cap = _cap_for(pair, cap)
+    mask_if_need_be(pair, notices, now)
     # Once the reader has begun, a delivery is kept if it can be, though its source may have said more.
     if number == 1 or not pair.delivery.is_pending or pair.delivery.record.cap > cap:
         _prepare_for_reading(pair, cap, notices, now)
@@ -62,6 +71,7 @@ def read_part(
                 f"there is no part {number}: the handoff from {source} has {count(total, 'part')}"
             )
         text = pair.delivery.part(number)
+        pair.delivery.note_session(pair.links.of(target).session)
         result["part"], result["parts"], result["text"] = number, total, text
     return result
 
@@ -84,7 +94,7 @@ def _follow_sessions(
     project: Project, source: str, target: str, waiting: list[str], notices: Notices, now: int
 ) -> None:
     """Move both agents' links to their newest sessions, if `setup` made those links."""
-    follow(project, source, notices)
+    follow(project, source, notices, is_source=True)
     if follow(project, target, notices):
         # That has dropped what was prepared for its old session.
         for other in waiting:

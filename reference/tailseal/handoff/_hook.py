@@ -2,6 +2,9 @@
 
 Only one, because a vendor caps what a hook can add. It goes round the parts, and passes over those
 that the session already has: in its transcript, in this very prompt, or from its start a moment ago.
+
+Once a session has begun on a delivery, no new session is given it, unless the user prepares it again.
+That session may have dropped it, and the next may be about something else.
 """
 
 from __future__ import annotations
@@ -13,10 +16,15 @@ from tailseal.agents import vendor_named
 from tailseal.agents.hooks import Event
 from tailseal.agents.vendor import SessionId
 from tailseal.handoff._delivery import Delivery
-from tailseal.handoff._evidence import look_in_transcripts, most_shown, take_back_abandoned
+from tailseal.handoff._evidence import (
+    Sighting,
+    look_in_transcripts,
+    most_shown,
+    take_back_abandoned,
+)
 from tailseal.handoff._links import Link, Links
 from tailseal.handoff._pair import Pair, pending_pairs
-from tailseal.handoff._prepare import prepare, tell_of_problems
+from tailseal.handoff._prepare import mask_if_need_be, prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import State
 
@@ -52,9 +60,14 @@ def next_part(
     for pair in pending_pairs(project, notices):
         pair.links.stored(pair.target)  # If this is damaged, the agent has to hear of it.
         if target and pair.target == target.agent:
-            held = _parts_held(pair, session)
-            if pair.delivery.is_pending:
-                waiting.append((pair.delivery, held))
+            sightings = look_in_transcripts(pair)
+            if pair.delivery.is_pending and not _is_anothers(pair, session, sightings):
+                first = pair.delivery.record.id
+                mask_if_need_be(pair, notices, now)
+                own = [seen for seen in sightings if session in (None, seen.session)]
+                if pair.delivery.is_pending:
+                    is_same = pair.delivery.record.id == first
+                    waiting.append((pair.delivery, most_shown(own).held if is_same else set()))
     # Where several sources have something for this target, the one that has had fewest goes first.
     for delivery, held in sorted(waiting, key=lambda candidate: candidate[0].record.hook_runs):
         if part := _give_part(delivery, held, session, occasion):
@@ -62,10 +75,18 @@ def next_part(
     return None
 
 
-def _parts_held(pair: Pair, session: SessionId | None) -> set[int]:
-    """Return the indexes of the parts that this session's transcript already has."""
-    sightings = look_in_transcripts(pair)
-    return most_shown([seen for seen in sightings if session in (None, seen.session)]).held
+def _is_anothers(pair: Pair, session: SessionId | None, sightings: list[Sighting]) -> bool:
+    """Whether other sessions have begun on the delivery, and this one has not."""
+    record, target = pair.delivery.record, pair.links.of(pair.target)
+    if record.is_offered or session in (None, target.session):
+        return False
+    given = set(map(target.vendor.identify, record.hook_files))
+    begun = {
+        seen.session
+        for seen in sightings
+        if seen.held or (seen.session in given and seen.has_reply)
+    }
+    return bool(begun) and session not in begun
 
 
 def _give_part(

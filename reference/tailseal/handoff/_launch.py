@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal._support.errors import Notices, UsageError
+from tailseal._support.errors import Notices
 from tailseal._support.processes import running
 from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents.vendor import LONGEST_ARGUMENT, PROMPT, PROMPT_FILE, SessionId, Vendor
@@ -27,8 +27,8 @@ from tailseal.handoff._evidence import (
     take_back_abandoned,
 )
 from tailseal.handoff._marks import Mark, read_mark
-from tailseal.handoff._pair import Pair, pending_pairs
-from tailseal.handoff._prepare import prepare, tell_of_problems
+from tailseal.handoff._pair import Pair
+from tailseal.handoff._prepare import mask_if_need_be, prepare, tell_of_problems
 from tailseal.handoff._project import Project
 from tailseal.handoff._states import Move, State
 
@@ -46,22 +46,6 @@ class Outcome(NamedTuple):
     pending: bool
 
 
-def choose_pair(project: Project, source: str | None, target: str | None, notices: Notices) -> Pair:
-    """Return the pair to launch. Either agent can be left out, where only one pending delivery fits."""
-    if source and target:
-        return Pair(project, source, target, notices)
-    fitting = [
-        pair
-        for pair in pending_pairs(project, notices)
-        if source in (None, pair.source) and target in (None, pair.target)
-    ]
-    if not fitting:
-        raise UsageError("no such delivery is pending; give --from and --to, to have one prepared")
-    if len(fitting) > 1:
-        raise UsageError(f"{len(fitting)} deliveries are pending; choose one with --from and --to")
-    return fitting[0]
-
-
 def refuse_if_open_unseen(pair: Pair) -> None:
     """Raise if the target may be open in a terminal that would not see a launch. "Delivered" could then be false."""
     link = pair.links.of(pair.target)
@@ -75,9 +59,11 @@ def refuse_if_open_unseen(pair: Pair) -> None:
 def begin_launch(pair: Pair, notices: Notices, now: int) -> tuple[list[str], Comparison]:
     """Record the launch. Return its parts, which are none if nothing is unseen, and the delta."""
     look_in_transcripts(pair)
+    mask_if_need_be(pair, notices, now)
     delivery, vendor = pair.delivery, pair.links.of(pair.target).vendor
     has_lost_some = take_back_abandoned(pair, notices)
     is_ready = delivery.can(Move.LAUNCH) and delivery.parts_are_intact() and not has_lost_some
+    is_ready = is_ready and delivery.options == pair.options
     if not (is_ready and all(_arrives_whole(part, vendor) for part in delivery.parts())):
         is_cap_too_large = delivery.is_pending and delivery.record.cap > vendor.longest_prompt
         prepare(pair, notices, now, vendor.cap if is_cap_too_large else None, new_tokens=True)
@@ -181,7 +167,7 @@ def _was_proved_meanwhile(pair: Pair, launched: Record) -> bool:
     """Whether `ack` or a hook has proved the delivery, so that the mark has all that it carried."""
     carried = Mark.from_stored(launched.carries)
     mark, _ = read_mark(pair.delivery.mark_file, carried.vendor)
-    return bool(carried.messages or carried.gaps) and mark.includes(carried)
+    return bool(carried.keys()) and mark.includes(carried)
 
 
 def _run_command(

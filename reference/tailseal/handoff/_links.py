@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from tailseal import agents
+from tailseal._support.repository import counterpart_around
 from tailseal._support.text import count, escape, is_file_name
 from tailseal.agents import vendor_named
 from tailseal.agents.transcript import Problem, Transcript, fingerprint
 from tailseal.agents.vendor import SessionId, Vendor
 from tailseal.envelope import TailsealError
+from tailseal.handoff._choosing import cleared_before, where_the_work_was
 from tailseal.handoff._project import Content, DamagedError, Project, is_list_of_text, load, save
 from tailseal.handoff._results import LinkStatus
 from tailseal.sessions.register import Register, Session
+
+_MOST_NEWER = 50
 
 
 class LinkWarning(NamedTuple):
@@ -105,7 +110,7 @@ class Links:
         """Return an agent's link. If that was waiting for a session, look for one first."""
         link = stored = self.stored(agent)
         if link.session is None:
-            link = link._replace(session=self.newest_unclaimed(link))
+            link = self.with_cleared(link._replace(session=self.newest_unclaimed(link)))
         if not link.has_existed and link.exists:
             link = link._replace(has_existed=True)
         if link != stored or not self._project.file("link", agent).exists():
@@ -145,25 +150,40 @@ class Links:
         own = (one for one in sessions if any(map(Path(one.folder).is_relative_to, folders)))
         return sorted(own, key=lambda one: (one.is_live, one.seen_at))
 
-    def _ids_of_sessions(self, link: Link) -> dict[SessionId, str]:
-        """Return the id under which each of a vendor's sessions last ran its hooks, the latest last."""
+    def _by_transcript(self, link: Link) -> dict[SessionId, Session]:
+        """Return each of a vendor's sessions that has run its hooks here, the latest last."""
         named = (
             one for one in self._registered if one.vendor == link.vendor_name and one.transcript
         )
-        return {link.vendor.identify(one.transcript): one.id for one in named}
+        return {link.vendor.identify(one.transcript): one for one in named}
+
+    def _ids_of_sessions(self, link: Link) -> dict[SessionId, str]:
+        """Return the id under which each of a vendor's sessions last ran its hooks, the latest last."""
+        return {session: one.id for session, one in self._by_transcript(link).items()}
 
     def named_by_hooks(self, link: Link) -> list[SessionId]:
         """Return the sessions that have had the id of a link which `setup` made, the latest last."""
         ids = self._ids_of_sessions(link) if link.follows else {}
         return [session for session, agent in ids.items() if agent == link.agent]
 
-    def _latest_named(self, link: Link) -> SessionId | None:
-        exist = (
+    def _existing_named(self, link: Link) -> list[SessionId]:
+        """Return those of `named_by_hooks` that exist, the latest first."""
+        return [
             one
             for one in reversed(self.named_by_hooks(link))
             if link.vendor.modified(one) is not None
-        )
-        return next(exist, None)
+        ]
+
+    def with_cleared(self, link: Link) -> Link:
+        """Return the link with the conversations that were cleared on the way to its session."""
+        if link.session is None:
+            return link
+
+        def others() -> Iterator[SessionId]:
+            yield from self.unclaimed(link, self.possible_sessions(link))
+
+        before = cleared_before(link.vendor, link.session, others(), self._by_transcript(link))
+        return link._replace(earlier=tuple(dict.fromkeys([*link.earlier, *before])))
 
     def _folders_of(self, link: Link) -> list[Path]:
         """Return where a link's sessions are looked for. One that `setup` made is for every worktree."""
@@ -205,7 +225,17 @@ class Links:
     def possible_sessions(self, link: Link) -> list[SessionId]:
         """Return the vendor's sessions that may be this project's. None is opened, so it is quick."""
         found = (one for folder in self._folders_of(link) for one in link.vendor.sessions(folder))
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*found, *self._named_here(link)]))
+
+    def _named_here(self, link: Link) -> set[SessionId]:
+        """Return the sessions that the vendor's own hooks have named, wherever it keeps them."""
+        folders, root = self._folders_of(link), str(self._project.root)
+        return {
+            session
+            for session, one in self._by_transcript(link).items()
+            if Path(counterpart_around(root, one.folder)) in folders
+            and link.vendor.modified(session) is not None
+        }
 
     def unclaimed(self, link: Link, sessions: Iterable[SessionId]) -> Iterator[SessionId]:
         """Yield the sessions that are this project's and no other agent's, newest first."""
@@ -218,24 +248,37 @@ class Links:
         newest_first = sorted(
             set(sessions) - claimed, key=lambda s: _modified(link, s), reverse=True
         )
-        folders = self._folders_of(link)
-        return (s for s in newest_first if any(link.vendor.belongs_to(s, one) for one in folders))
-
-    def newest_unclaimed(self, link: Link) -> SessionId | None:
-        """Return the vendor's newest session here that is no other agent's."""
-        return self._latest_named(link) or next(
-            self.unclaimed(link, self.possible_sessions(link)), None
+        folders, named = self._folders_of(link), self._named_here(link)
+        return (
+            s
+            for s in newest_first
+            if s in named or any(link.vendor.belongs_to(s, one) for one in folders)
         )
 
-    def newer_session(self, link: Link) -> SessionId | None:
+    def newest_unclaimed(self, link: Link) -> SessionId | None:
+        """Return the vendor's newest session here that is no other agent's, passing over one-offs."""
+        sessions = self._existing_named(link) or self.unclaimed(link, self.possible_sessions(link))
+        return where_the_work_was(link.vendor, sessions, self._by_transcript(link))
+
+    def newer_session(self, link: Link, *, or_one_off: bool = False) -> SessionId | None:
         """Return the newest session that is no other agent's, if that is newer than the linked one."""
         if not link.session:
             return None
-        if named := self._latest_named(link):
-            return None if named == link.session else named
-        linked_at = _modified(link, link.session)
-        newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
-        return next((s for s in self.unclaimed(link, newer) if s != link.session), None)
+        sessions: Iterable[SessionId] = self._existing_named(link)
+        if not sessions:
+            linked_at = _modified(link, link.session)
+            newer = [s for s in self.possible_sessions(link) if _modified(link, s) > linked_at]
+            sessions = self.unclaimed(link, newer)
+        newer = list(islice(takewhile(lambda one: one != link.session, sessions), _MOST_NEWER))
+        if newer and not or_one_off:
+            newer = [
+                str(
+                    where_the_work_was(
+                        link.vendor, [*newer, link.session], self._by_transcript(link)
+                    )
+                )
+            ]
+        return next((one for one in newer if one != link.session), None)
 
     def left_out_warnings(self, link: Link) -> list[str]:
         """Warn about sessions that an auto-following link skipped."""
@@ -268,8 +311,13 @@ def add_session(whole: Transcript, later: Transcript) -> None:
 
     Where their texts differ, both are kept. At worst, that repeats one which a fork has revised.
     """
+    first = next((one.order for one in later.messages.values() if one.order), "")
+    later.facts.began = later.facts.began or first
     for key, message in later.messages.items():
         earlier = whole.messages.get(key)
+        message.session = (
+            earlier.session if earlier and message.text == earlier.text else later.facts
+        )
         if earlier and message.text != earlier.text:
             earlier.key, earlier.alias = f"{key}/{fingerprint(earlier.text)}", ""
             whole.messages[earlier.key] = whole.messages.pop(key)

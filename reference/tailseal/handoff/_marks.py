@@ -5,16 +5,18 @@ change or withdraw a message long after it was delivered. It gains entries in tw
 a delivery is proved (`_evidence.py`), and on the word of a caller who delivers a delta itself
 (`_delta.py`). It loses those of a delivery that its target has rewound away (`_evidence.py`), and
 it is dropped whole when its target is in a new session.
+
+What a delivery left out to fit its budget is recorded apart, as *skipped*. It is sent only on request.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal.agents.transcript import Problem
+from tailseal.agents.transcript import Problem, TranscriptMessage
 from tailseal.handoff._project import Content, DamagedError, is_list_of_text, load, save
 
 
@@ -23,6 +25,11 @@ class Told(NamedTuple):
 
     digest: str
     withdrawn: bool
+    unfinished: bool | None = None  # Marks of release 0.1 do not say.
+
+    def fits(self, now: Told) -> bool:
+        """Whether this is what would be told now."""
+        return self[:2] == now[:2] and self.unfinished in (None, now.unfinished)
 
 
 @dataclass
@@ -34,53 +41,95 @@ class Mark:
     gaps: set[str] = field(default_factory=set)  # The keys of those that the target has heard of.
     # The keys of the messages and gaps that each proved delivery brought, by that delivery's id.
     deliveries: dict[str, list[str]] = field(default_factory=dict)
+    audit: dict[str, Told] = field(default_factory=dict)  # As `messages`, by the entry's key.
+    skipped: dict[str, Told] = field(default_factory=dict)  # Messages, and entries of the audit.
 
     def advanced_by(self, delivered: Mark) -> Mark:
         """Return this mark with another's entries added."""
+        sent = delivered.messages.keys() | delivered.audit.keys()
         return Mark(
             self.vendor,
             self.messages | delivered.messages,
             self.gaps | delivered.gaps,
             self.deliveries | delivered.deliveries,
+            self.audit | delivered.audit,
+            _without(self.skipped, sent) | delivered.skipped,
         )
+
+    def skipping(self, messages: Iterable[TranscriptMessage], entries: Collection[str]) -> Mark:
+        """Return this mark with these messages, and these entries of the audit, as skipped and not as told."""
+        keys = {key for one in messages for key in (one.key, one.alias)}.union(entries)
+        told = (*self.messages.items(), *self.audit.items())
+        return replace(
+            self,
+            messages=_without(self.messages, keys),
+            audit=_without(self.audit, keys),
+            skipped={key: one for key, one in told if key in keys},
+        )
+
+    def keys(self) -> list[str]:
+        """Return the key of all that it records."""
+        return [*self.messages, *self.gaps, *self.audit, *self.skipped]
 
     def without(self, delivery_ids: Collection[str]) -> Mark:
         """Return this mark without what these deliveries brought."""
         lost = {key for delivery in delivery_ids for key in self.deliveries[delivery]}
         return Mark(
             self.vendor,
-            {key: told for key, told in self.messages.items() if key not in lost},
+            _without(self.messages, lost),
             self.gaps - lost,
             {name: keys for name, keys in self.deliveries.items() if name not in delivery_ids},
+            _without(self.audit, lost),
+            _without(self.skipped, lost),
         )
 
     def includes(self, other: Mark) -> bool:
         """Whether this mark has every entry of another."""
-        return other.messages.items() <= self.messages.items() and other.gaps <= self.gaps
+        pairs = (
+            (other.messages, self.messages),
+            (other.audit, self.audit),
+            (other.skipped, self.skipped),
+        )
+        return (
+            all(theirs.items() <= ours.items() for theirs, ours in pairs)
+            and other.gaps <= self.gaps
+        )
 
     def to_stored(self) -> Content:
-        messages = {key: list(told) for key, told in self.messages.items()}
         # The spec calls what tells the target of a gap that gap's notice.
-        stored = {"vendor": self.vendor, "messages": messages, "notices": sorted(self.gaps)}
-        return {**stored, "deliveries": self.deliveries} if self.deliveries else stored
+        stored = {"vendor": self.vendor, "messages": self.messages, "notices": sorted(self.gaps)}
+        more = {"deliveries": self.deliveries, "audit": self.audit, "skipped": self.skipped}
+        return stored | {name: value for name, value in more.items() if value}
 
     @classmethod
     def from_stored(cls, content: Content) -> Mark:
         """Build a mark from its stored form. Raise ValueError if that is no mark."""
         try:
             vendor, gaps = content["vendor"], content["notices"]
-            messages = {key: Told(*told) for key, told in content["messages"].items()}
+            messages, audit, skipped = (
+                {key: Told(*told) for key, told in stored.items()}
+                for stored in (
+                    content["messages"],
+                    content.get("audit", {}),
+                    content.get("skipped", {}),
+                )
+            )
             deliveries = dict(content.get("deliveries", {}).items())
         except (KeyError, TypeError, AttributeError):
             raise ValueError("it is sealed, but is no mark") from None
         has_sound_entries = all(
             isinstance(told.digest, str) and isinstance(told.withdrawn, bool)
-            for told in messages.values()
+            for entries in (messages, audit, skipped)
+            for told in entries.values()
         )
         has_sound_lists = all(map(is_list_of_text, [gaps, *deliveries.values()]))
         if not (has_sound_entries and has_sound_lists and isinstance(vendor, str)):
             raise ValueError("it is sealed, but is no mark")
-        return cls(vendor, messages, set(gaps), deliveries)
+        return cls(vendor, messages, set(gaps), deliveries, audit, skipped)
+
+
+def _without(entries: dict[str, Told], keys: Collection[str]) -> dict[str, Told]:
+    return {key: told for key, told in entries.items() if key not in keys}
 
 
 def read_mark(

@@ -17,17 +17,20 @@ The mark does not move here.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import asdict
 from hashlib import sha256
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO
 
 from tailseal._support.clock import age_seconds
 from tailseal._support.errors import Notices
+from tailseal._support.masking import mask
 from tailseal._support.text import count
 from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError, spool
-from tailseal.handoff._compare import Comparison, render
+from tailseal.handoff._compare import Comparison
+from tailseal.handoff._content import Composer, Content, Options
 from tailseal.handoff._delivery import Delivery, Record
 from tailseal.handoff._evidence import (
     Sighting,
@@ -35,6 +38,7 @@ from tailseal.handoff._evidence import (
     most_shown,
     take_back_abandoned,
 )
+from tailseal.handoff._excerpts import Excerpts
 from tailseal.handoff._links import Link
 from tailseal.handoff._marks import Mark
 from tailseal.handoff._pair import Pair
@@ -43,15 +47,6 @@ from tailseal.handoff._results import PairStatus, PendingStatus
 from tailseal.handoff._states import State
 
 _ID_BYTES = 6
-
-
-class _Content(NamedTuple):
-    """What a delivery should hold."""
-
-    text: Iterable[str]
-    messages: int
-    carries: Mark
-    lengths: dict[str, int]
 
 
 def prepare(
@@ -68,13 +63,14 @@ def prepare(
     take_back_abandoned(pair, notices)
     unseen, target = pair.unseen(), pair.links.of(pair.target)
     pair.links.note_use(pair.source)
-    if content := _content(pair, unseen, target.vendor, notices):
+    if content := content_for(pair, unseen, notices):
         if not cap:
             cap = delivery.record.cap if delivery.is_pending else target.vendor.cap
         with spool() as text:
             digest = _write(content.text, text)
-            if new_tokens or not _already_holds(delivery, content, digest, cap):
+            if new_tokens or not _already_holds(pair, content, digest, cap):
                 _start_delivery(pair, target, content, text, digest, cap, now)
+        tell_of_content(pair, content, notices)
     elif unseen.state == "quiet" or not delivery.is_pending:
         delivery.discard()
     elif new_tokens:
@@ -93,53 +89,76 @@ def tell_of_problems(pair: Pair, unseen: Comparison, notices: Notices) -> None:
         notices.add(f"{pair.source}: {problem.text}")
 
 
-def _content(pair: Pair, unseen: Comparison, reader: Vendor, notices: Notices) -> _Content | None:
-    """Return what the delivery should hold, or None if there is nothing to tell."""
+def tell_of_content(pair: Pair, content: Content, notices: Notices) -> None:
+    """Tell the user what a delivery does not hold, and how to send that."""
+    command = f"tailseal handoff prepare --from {pair.source} --to {pair.target}"
+    if content.masked:
+        notices.add(
+            f"{count(content.masked, 'secret')} masked; the user can send them with `{command} --send-secrets`"
+        )
+    if content.skipped:
+        notices.add(
+            f"{count(content.skipped, 'message')} skipped, to fit {pair.options.budget:,} bytes; "
+            f"once this is delivered, `{command} --skipped` sends more"
+        )
+
+
+def mask_if_need_be(pair: Pair, notices: Notices, now: int) -> None:
+    """Make a delivery anew if release 0.1 prepared it, and it holds a secret."""
     delivery = pair.delivery
+    is_old = delivery.is_pending and delivery.record.options is None and delivery.parts_are_intact()
+    if is_old and mask("".join(text_of(delivery.parts()))).secrets:
+        prepare(pair, notices, now, new_tokens=True)
+
+
+def content_for(pair: Pair, unseen: Comparison, notices: Notices) -> Content | None:
+    """Return what the delivery should hold, or None if there is nothing to tell. A brief alone is nothing."""
+    delivery, reader = pair.delivery, pair.links.of(pair.target).vendor
+    composer = Composer(pair.source, pair.target, reader, pair.project.root, pair.options)
     if pair.delivery_is_only_copy():
         if delivery.parts_are_intact():
-            return _continued(delivery, pair.unseen(besides=delivery.carries()), reader)
+            more = pair.unseen(besides=delivery.carries())
+            return _continued(
+                pair, reader, composer.compose(more, pair.transcript) if more.has_news else None
+            )
         notices.add(
             f"some of what {pair.source} said is lost: its transcript no longer has it, and the "
             f"parts that held it for {pair.target} are damaged"
         )
-    if not unseen.has_news:
-        return None
-    return _Content(_text(unseen, reader), len(unseen.changes), unseen.carries, _lengths(unseen))
-
-
-def _lengths(unseen: Comparison) -> dict[str, int]:
-    """Return each changed message's length, by its key."""
-    return {change.message.key: len(change.message.text) for change in unseen.changes}
-
-
-def _continued(delivery: Delivery, more: Comparison, reader: Vendor) -> _Content:
-    """Return a delivery's own text, followed by what is new since."""
-    record = delivery.record
-    text = map(reader.escape, text_of(delivery.parts()))  # Release 0.1 escaped less.
-    kept = _Content(text, record.messages, delivery.carries(), record.lengths)
-    if not more.has_news:
-        return kept
-    return _Content(
-        chain(kept.text, ["\n\n"], _text(more, reader)),
-        kept.messages + len(more.changes),
-        Mark(more.carries.vendor).advanced_by(kept.carries).advanced_by(more.carries),
-        {
-            key: max(length, kept.lengths.get(key, 0))
-            for key, length in (kept.lengths | _lengths(more)).items()
-        },
+    return (
+        composer.compose(unseen, pair.transcript)
+        if unseen.has_news or unseen.state == "new"
+        else None
     )
 
 
-def _text(unseen: Comparison, reader: Vendor) -> Iterator[str]:
-    """Yield a delta as text, escaped for the target's vendor."""
-
-    def plain() -> Iterator[str]:
-        return render(unseen.changes, unseen.problems)
-
-    if reader.escape_note and any(reader.escape(piece) != piece for piece in plain()):
-        yield f"!! {reader.escape_note}\n\n"
-    yield from map(reader.escape, plain())
+def _continued(pair: Pair, reader: Vendor, more: Content | None) -> Content:
+    """Return the pending delivery's own text, followed by what is new since."""
+    delivery, excerpts = pair.delivery, Excerpts(sends_secrets=pair.options.send_secrets)
+    record, text = delivery.record, text_of(delivery.parts())
+    if record.options is None or delivery.options.send_secrets:
+        text = iter([excerpts.whole("".join(text).encode()).decode()])
+    kept = Content(
+        map(reader.escape, text),  # Release 0.1 escaped less.
+        record.messages,
+        delivery.carries(),
+        record.lengths,
+        record.masked + excerpts.masked,
+        record.skipped,
+    )
+    if more is None:
+        return kept
+    return Content(
+        chain(kept.text, ["\n\n"], more.text),
+        kept.messages + more.messages,
+        Mark(more.carries.vendor).advanced_by(kept.carries).advanced_by(more.carries),
+        {
+            key: max(length, kept.lengths.get(key, 0))
+            for key, length in (kept.lengths | more.lengths).items()
+        },
+        kept.masked + more.masked,
+        kept.skipped + more.skipped,
+    )
 
 
 def _write(pieces: Iterable[str], file: IO[bytes]) -> str:
@@ -152,19 +171,31 @@ def _write(pieces: Iterable[str], file: IO[bytes]) -> str:
     return digest.hexdigest()[:32]
 
 
-def _already_holds(delivery: Delivery, content: _Content, digest: str, cap: int) -> bool:
+def _already_holds(pair: Pair, content: Content, digest: str, cap: int) -> bool:
     """Whether the pending delivery is intact, and has exactly this content."""
+    delivery = pair.delivery
+    if not (delivery.is_pending and delivery.record.cap == cap and delivery.parts_are_intact()):
+        return False
+    held, wanted = delivery.carries(), content.carries
+    if delivery.record.options is not None or delivery.record.text_digest == digest:
+        return (delivery.record.text_digest, held, delivery.options) == (
+            digest,
+            wanted,
+            pair.options,
+        )
+    # One of release 0.1 lacks only the brief, and its tokens may be on their way.
+    escape = pair.links.of(pair.target).vendor.escape
     return (
-        delivery.is_pending
-        and delivery.record.text_digest == digest
-        and delivery.record.cap == cap
-        and delivery.carries() == content.carries
-        and delivery.parts_are_intact()
+        (held.messages.keys(), held.gaps, pair.options)
+        == (wanted.messages.keys(), wanted.gaps, Options())
+        and all(told.fits(wanted.messages[key]) for key, told in held.messages.items())
+        and not content.masked
+        and all(escape(part) == part for part in delivery.parts())
     )
 
 
 def _start_delivery(
-    pair: Pair, target: Link, content: _Content, text: IO[bytes], digest: str, cap: int, now: int
+    pair: Pair, target: Link, content: Content, text: IO[bytes], digest: str, cap: int, now: int
 ) -> None:
     """Seal the text as parts, and record them as the pending delivery."""
     delivery, delivery_id = pair.delivery, os.urandom(_ID_BYTES).hex()
@@ -182,6 +213,9 @@ def _start_delivery(
         text_digest=digest,
         cap=cap,
         lengths=content.lengths,
+        options=asdict(pair.options),
+        masked=content.masked,
+        skipped=content.skipped,
         carries=content.carries.to_stored(),
         token_digests=[token_digest(token) for token in parts.tokens],
         old_keys=_keys_and_turns_of(target),
@@ -214,12 +248,13 @@ def pair_status(pair: Pair, notices: Notices, now: int) -> PairStatus:
     if take_back_abandoned(pair, notices):
         prepare(pair, notices, now)
     shown = most_shown(look_in_transcripts(pair))
-    unseen = pair.unseen()
+    unseen, skipped = pair.unseen(), pair.mark()[0].skipped
     return {
         "from": pair.source,
         "to": pair.target,
         "state": unseen.state,
         "unseen": len(unseen.changes),
+        "skipped": sum(key in skipped for key in pair.transcript.messages),
         "problems": [{"kind": problem.kind, "text": problem.text} for problem in unseen.problems],
         "pending": _pending_status(pair.delivery, shown, now),
     }

@@ -29,10 +29,16 @@ from tailseal.handoff._project import Project
 def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool = True) -> Link:
     """Store the link. One that names no session gets the vendor's newest here, now or at first use."""
     links, agent = Links(project), wanted.agent
+    is_chosen_by_us = wanted.session is None or wanted.follows
     if wanted.session is None and look_now:
         wanted = wanted._replace(session=links.newest_unclaimed(wanted))
     before = _link_before(project, agent)
     link = _next_link(before, wanted) if before else _first_link(project, wanted)
+    if is_chosen_by_us and link.session and not (before and before.session == link.session):
+        link = links.with_cleared(link)
+        link = link._replace(
+            warnings=tuple(one for one in link.warnings if one.session not in link.earlier)
+        )
     has_same_vendor = before and before.vendor_name == link.vendor_name
     if not (before and has_same_vendor and before.session in (None, link.session)):
         _drop_deliveries(project, agent, notices)
@@ -44,11 +50,14 @@ def relink(project: Project, wanted: Link, notices: Notices, *, look_now: bool =
     return link
 
 
-def follow(project: Project, agent: str, notices: Notices) -> bool:
-    """Move a link that `setup` made to its agent's newest session. Return whether it has moved."""
+def follow(project: Project, agent: str, notices: Notices, *, is_source: bool = False) -> bool:
+    """Move a link that `setup` made to its agent's newest session. Return whether it has moved.
+
+    A source's does not move to a one-off.
+    """
     links = Links(project)
     link = links.of(agent)
-    newest = links.newer_session(link) if link.follows else None
+    newest = links.newer_session(link, or_one_off=not is_source) if link.follows else None
     if newest is None:
         return False
     relink(project, link._replace(session=newest), notices)
@@ -72,7 +81,7 @@ def link_session_before(project: Project, agent: str, notices: Notices) -> str:
         )
     if (before := _link_before(project, name)) is None or before.session != session:
         project.file("mark", name, agent).unlink(missing_ok=True)
-        links.save(Link(name, link.vendor_name, session, has_existed=True))
+        links.save(links.with_cleared(Link(name, link.vendor_name, session, has_existed=True)))
     return name
 
 

@@ -22,9 +22,29 @@ class LinkResult(LinkStatus):
 class PrepareResult(TypedDict):
     state: str  # That of the source's delta.
     messages: int
+    skipped: int  # Of those messages, to fit the budget.
+    masked: int  # Secrets.
     parts: list[str]  # Their paths.
     warnings: list[str]  # About the source's transcript.
     notices: list[str]
+
+
+class PreviewResult(TypedDict):
+    state: str
+    messages: int
+    skipped: int
+    masked: int
+    text: str  # What the parts would hold.
+    warnings: list[str]
+    notices: list[str]
+
+
+class SessionInfo(TypedDict):
+    path: str
+    modified: str
+    prompts: int
+    first_prompt: str  # Its start, with secrets masked.
+    is_handed_over: bool
 
 
 Direction = TypedDict("Direction", {"from": str, "to": str})
@@ -57,6 +77,10 @@ class AckResult(TypedDict):
     notices: list[str]
 
 
+class CancelResult(Direction):
+    notices: list[str]
+
+
 class PendingStatus(TypedDict):
     messages: int
     parts: list[str]
@@ -67,6 +91,7 @@ class PendingStatus(TypedDict):
 class PairStatus(Direction):
     state: str
     unseen: int
+    skipped: int  # Messages that are sent only on request.
     problems: list[dict[str, str]]  # Each has a `kind` and a `text`.
     pending: PendingStatus | None
 

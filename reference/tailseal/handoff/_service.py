@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from tailseal._support.clock import now, valid_seconds
 from tailseal._support.errors import Notices, UsageError, describe_error
@@ -17,24 +17,46 @@ from tailseal.agents.hook_command import PartOptions
 from tailseal.agents.hooks import HookResult, SettingsResult
 from tailseal.envelope import TailsealError
 from tailseal.handoff import _hook
-from tailseal.handoff._evidence import accept_tokens, shows_an_abandoned_delivery
+from tailseal.handoff._content import Options
+from tailseal.handoff._evidence import (
+    accept_tokens,
+    look_in_transcripts,
+    shows_an_abandoned_delivery,
+)
 from tailseal.handoff._fetch import read_part, start_again
 from tailseal.handoff._links import Link, Links, source_warnings
-from tailseal.handoff._pair import Pair, kept_parts_warning, pending_pairs
+from tailseal.handoff._listing import find_session, list_sessions
+from tailseal.handoff._pair import Pair, choose_pair, kept_parts_warning, pending_pairs
 from tailseal.handoff._parts import tokens_in
-from tailseal.handoff._prepare import pair_status, prepare
+from tailseal.handoff._prepare import content_for, pair_status, prepare, tell_of_content
 from tailseal.handoff._project import Project
-from tailseal.handoff._relink import relink
+from tailseal.handoff._relink import follow, relink
 from tailseal.handoff._results import (
     AckResult,
+    CancelResult,
     LaunchResult,
     LinkResult,
     PrepareResult,
+    PreviewResult,
     ReadResult,
+    SessionInfo,
     StatusResult,
 )
+from tailseal.handoff._states import State
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 _SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Asked(TypedDict, total=False):
+    """What `prepare`, `preview` and `launch` can be asked for. docs/handoff.md has each."""
+
+    budget: int
+    skipped: bool
+    send_secrets: bool
+    sessions: Sequence[StrPath]
 
 
 class Handoff:
@@ -88,20 +110,76 @@ class Handoff:
                 link = Links(project).of(link.agent)
         return {**link.status(), "notices": notices.texts}
 
-    def prepare(self, source: str, target: str, *, max_bytes: int | None = None) -> PrepareResult:
+    def sessions(self, agent: str) -> list[SessionInfo]:
+        """List the newest sessions here that could be an agent's."""
+        with self._project.lock():
+            return list_sessions(Links(self._project), agent)
+
+    def _pair(self, source: str, target: str, notices: Notices, asked: Asked) -> Pair:
+        """Return the pair, with what was asked of its delivery. Hold the project's lock."""
+        links = Links(self._project)
+        named = [find_session(links, source, os.fspath(one)) for one in asked.get("sessions", ())]
+        given: dict[str, Any] = {**asked, "sessions": named}
+        options = Options(**given)
+        pair = Pair(self._project, source, target, notices, options)
+        if not named and follow(self._project, source, notices, is_source=True):
+            pair = Pair(self._project, source, target, notices, options)
+        return pair
+
+    def prepare(
+        self, source: str, target: str, *, max_bytes: int | None = None, **asked: Unpack[Asked]
+    ) -> PrepareResult:
         """Seal what `target` has not seen of `source`, in parts that fit it. No mark moves."""
         notices = Notices(self._on_notice)
         with self._project.lock():
-            pair = Pair(self._project, source, target, notices)
-            unseen = prepare(pair, notices, self._now(), max_bytes)
+            pair = self._pair(source, target, notices, asked)
+            unseen, delivery = prepare(pair, notices, self._now(), max_bytes), pair.delivery
+            if delivery.is_pending and (delivery.record.hook_files or delivery.record.launches):
+                delivery.offer()
             warnings = pair.warnings_about_source()
         return {
             "state": unseen.state,
             "messages": len(unseen.changes),
-            "parts": [str(path) for path in pair.delivery.part_files()],
+            "skipped": delivery.record.skipped if delivery.is_pending else 0,
+            "masked": delivery.record.masked if delivery.is_pending else 0,
+            "parts": [str(path) for path in delivery.part_files()],
             "warnings": [*warnings, *(problem.text for problem in unseen.problems)],
             "notices": notices.texts,
         }
+
+    def preview(self, source: str, target: str, **asked: Unpack[Asked]) -> PreviewResult:
+        """Return the text that `prepare` would seal. Nothing becomes pending."""
+        notices = Notices(self._on_notice)
+        with self._project.lock():
+            pair = self._pair(source, target, notices, asked)
+            look_in_transcripts(pair)
+            unseen = pair.unseen()
+            if content := content_for(pair, unseen, notices):
+                tell_of_content(pair, content, notices)
+            return {
+                "state": unseen.state,
+                "messages": len(unseen.changes),
+                "skipped": content.skipped if content else 0,
+                "masked": content.masked if content else 0,
+                "text": "".join(content.text) if content else "",
+                "warnings": [*pair.warnings_about_source(), *(one.text for one in unseen.problems)],
+                "notices": notices.texts,
+            }
+
+    def cancel(self, source: str | None = None, target: str | None = None) -> CancelResult:
+        """Drop a pending delivery. Its messages stay unseen. An id can be left out where only one delivery fits."""
+        notices = Notices(self._on_notice)
+        with self._project.lock():
+            pair = choose_pair(self._project, source, target, notices)
+            look_in_transcripts(pair)
+            if pair.delivery.state is State.DELIVERED:
+                raise TailsealError(f"it has already reached {pair.target}")
+            if not pair.delivery.is_pending:
+                raise UsageError(f"no delivery from {pair.source} to {pair.target} is pending")
+            if warning := pair.keep_parts_if_only_copy():
+                notices.add(warning)
+            pair.delivery.abandon()
+        return {"from": pair.source, "to": pair.target, "notices": notices.texts}
 
     def launch(
         self,
@@ -110,6 +188,7 @@ class Handoff:
         *,
         command: Sequence[str] = (),
         stdout: int | None = None,
+        **asked: Unpack[Asked],
     ) -> LaunchResult:
         """Run the target with the pending delivery as its prompt, and then look for evidence.
 
@@ -122,7 +201,9 @@ class Handoff:
             raise UsageError("give the command as a list of its words")
         project, notices = self._project, Notices(self._on_notice)
         with project.lock():
-            pair = _launch.choose_pair(project, source, target, notices)
+            pair = choose_pair(project, source, target, notices)
+            if asked or not pair.delivery.is_pending:
+                pair = self._pair(pair.source, pair.target, notices, asked)
             if not command:
                 _launch.refuse_if_open_unseen(pair)
             parts, unseen = _launch.begin_launch(pair, notices, self._now())
@@ -148,15 +229,30 @@ class Handoff:
         return result
 
     def read(
-        self, target: str, source: str | None = None, *, part: int = 1, max_bytes: int | None = None
+        self,
+        target: str,
+        source: str | None = None,
+        *,
+        part: int = 1,
+        max_bytes: int | None = None,
+        skipped: bool = False,
     ) -> ReadResult:
         """Return one part of what `target` has not seen of `source`, or of whoever's delivery is pending.
 
-        Reading the first part prepares the delivery. No mark moves.
+        Reading the first part prepares the delivery, with `skipped` also of what earlier ones left out. No mark moves.
         """
         notices = Notices(self._on_notice)
         with self._project.lock():
-            return read_part(self._project, source, target, part, max_bytes, notices, self._now())
+            return read_part(
+                self._project,
+                source,
+                target,
+                part,
+                max_bytes,
+                notices,
+                self._now(),
+                skipped=skipped,
+            )
 
     def start_again(self, source: str, target: str) -> None:
         """Forget what `target` has been told of `source`, so that the next delivery holds it all."""

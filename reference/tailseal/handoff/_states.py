@@ -38,7 +38,9 @@ class Move(enum.Enum):
     HOOK = enum.auto()  # A hook gives the target one part.
     LAUNCH = enum.auto()  # The target is started with the parts as its prompt.
     PROVE = enum.auto()
-    ABANDON = enum.auto()  # It has nothing left to tell, or the target is in another session.
+    ABANDON = (
+        enum.auto()
+    )  # It is cancelled or has nothing left to tell, or the target is in another session.
 
 
 MOVES: dict[State, dict[Move, State]] = {

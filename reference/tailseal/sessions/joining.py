@@ -69,6 +69,8 @@ def join(
     if session is None:
         sessions.append(session := Session(key=os.urandom(6).hex(), vendor=caller.vendor))
     earlier = None if was_live else _take_process(session, own, caller)
+    if earlier and not session.name and (earlier.is_agents_process or earlier.has_ended):
+        session.transcript_before = earlier.transcript or earlier.transcript_before
     session.name, session.has_ended = caller.name or session.name, False
     session.servers = [one for one in session.servers if is_alive(one)]
     if caller.server not in ("", *session.servers):

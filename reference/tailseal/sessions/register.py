@@ -49,6 +49,7 @@ class Session:
     watched_at = 0.0  # When a server last looked at its inbox.
     folder = ""
     transcript = ""
+    transcript_before = ""  # Of the session that was cleared to begin this one.
     mode = ""  # The vendor's name for its permissions.
     address = ""  # Where our plugin takes a wake-up.
     is_interactive = False

@@ -347,6 +347,50 @@ class DropsPlans(Reader):
         self.result["plans"] = []
 
 
+# Mistakes in the audit.
+
+
+@caught_by("codex-audit")
+class NoResultIsSuccess(Reader):
+    """It takes a call that has no result for one that succeeded."""
+
+    def amend(self):
+        for entry in self.result["audit"]:
+            entry["outcome"] = entry["outcome"].replace("unknown", "ok")
+
+
+@caught_by("gemini-audit")
+class GeminiSuccessIsSuccess(Reader):
+    """It goes by a call's status, and not by the exit code in its output."""
+
+    def text(self, text):
+        return text.replace("\nExit Code: 3", "")
+
+
+@caught_by("pi-audit-rewind")
+class AuditIgnoresRewinds(Reader):
+    """It does not report that a command was withdrawn."""
+
+    def amend(self):
+        self.result["audit"] = [one for one in self.result["audit"] if not one["withdrawn"]]
+
+
+@caught_by("claude-audit-background")
+class ClaudeBackgroundIsDone(Reader):
+    """It takes the first result of a command in the background for its outcome."""
+
+    def record(self, record):
+        record.pop("backgroundTaskId", None)
+
+
+@caught_by("claude-unfinished-by-limit")
+class StoppedAnswerIsWhole(Reader):
+    """It does not flag an answer that the output limit stopped."""
+
+    def record(self, record):
+        record.pop("stop_reason", None)
+
+
 # Mistakes about one vendor.
 
 

@@ -60,7 +60,7 @@ COMPLETIONS = {
     "tailseal mail sen": "tailseal mail send",
     "tailseal mail --as bob che": "tailseal mail --as bob check",
     "tailseal handoff delta --vendor cod": "tailseal handoff delta --vendor codex",
-    "tailseal help handoff pre": "tailseal help handoff prepare",
+    "tailseal help handoff prep": "tailseal help handoff prepare",
     "tailseal completion z": "tailseal completion zsh",
 }
 SHELLS = {

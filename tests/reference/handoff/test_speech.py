@@ -13,13 +13,23 @@ from tailseal.handoff import delta
 from tailseal_conformance._recipes.transcripts import claude, claude_tool, jsonl
 
 CASES = DATA / "speech"
-with open(CASES / "cases.tsv", encoding="utf-8") as table:
-    ROWS = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+ROWS = [
+    {**row, "folder": folder}
+    for folder in (CASES, DATA / "speech-2")
+    for row in csv.DictReader(
+        (folder / "cases.tsv").read_text("utf-8").splitlines(),
+        delimiter="\t",
+        quoting=csv.QUOTE_NONE,
+    )
+]
 
 
 @pytest.mark.parametrize("case", ROWS, ids=lambda case: case["file"])
 def test_each_case_reads_as_it_is_labelled(case):
-    found, wanted = delta(case["vendor"], CASES / case["file"]), json.loads(case["messages"])
+    found, wanted = (
+        delta(case["vendor"], case["folder"] / case["file"]),
+        json.loads(case["messages"]),
+    )
     assert found.state == case["state"]
     for said, (role, text, withdrawn) in zip(found.messages + found.plans, wanted, strict=True):
         assert (said.role, said.withdrawn) == (role, withdrawn)
@@ -69,7 +79,7 @@ def test_whole_records_on_one_line_are_all_read_and_a_broken_one_is_a_gap(size):
 @pytest.mark.slow
 def test_a_lost_line_end_loses_no_speech_in_silence():
     """Each pair of neighbouring lines is tried as one line, whole and torn."""
-    texts = [(case["vendor"], (CASES / case["file"]).read_bytes()) for case in ROWS]
+    texts = [(case["vendor"], (case["folder"] / case["file"]).read_bytes()) for case in ROWS]
     for path in (DATA.parents[1] / "vectors/handoff").rglob("*.json"):
         for step in json.loads(path.read_bytes()).get("steps", [])[-1:]:
             if isinstance(text := step["write"].get("t.jsonl"), str):

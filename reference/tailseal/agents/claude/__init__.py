@@ -45,6 +45,7 @@ from tailseal.sessions.register import Session
 
 USUAL_INSTRUCTIONS = "CLAUDE.md"  # Other agents fall back on it.
 _LONGEST_FOLDER_NAME = 200
+_OWN_WORKTREES = "/.claude/worktrees/"
 _BYPASS = "bypassPermissions"
 # It attaches the file that such a word names, unasked. The @ of an address starts no word.
 _MENTION = re.compile(r"(?<![A-Za-z0-9+])@")
@@ -107,17 +108,39 @@ class Claude(JsonLinesVendor):
     }
 
     def transcript_files(self, project: Path) -> Iterator[Path]:
-        folder = re.sub("[^A-Za-z0-9]", "-", unicodedata.normalize("NFC", str(project)))
-        if len(folder) > _LONGEST_FOLDER_NAME:
-            folder = folder[:_LONGEST_FOLDER_NAME] + "*"  # It is cut there, and given a hash.
-        paths = (home() / "projects").glob(f"{folder}/*.jsonl")
+        """Look in the project's folder, and in those of the worktrees that the program has made in it."""
+        spellings = {str(project), unicodedata.normalize("NFC", str(project))}
+        names = {
+            _folder_name(one + below) for one in spellings for below in ("", _OWN_WORKTREES + "*")
+        }
+        paths = (path for name in names for path in (home() / "projects").glob(f"{name}/*.jsonl"))
         return (path for path in paths if not path.name.startswith("agent-"))  # A subagent's.
 
     def belongs_to(self, session: SessionId, project: Path) -> bool:
         """Whether the session's rows name this project. Two can share a folder, as /a/b and /a-b do."""
         folders = (record["cwd"] for record in first_records(Path(session)) if "cwd" in record)
         folder = next(folders, None)
-        return folder is None or is_project(folder, project)
+        around = str(folder).partition(_OWN_WORKTREES)[0]
+        return folder is None or is_project(folder, project) or is_project(around, project)
+
+    def began_headless(self, session: SessionId) -> bool:
+        ways = (one["entrypoint"] for one in first_records(Path(session)) if "entrypoint" in one)
+        return next(ways, None) == "sdk-cli"
+
+    def cleared_at(self, session: SessionId) -> str | None:
+        for record in first_records(Path(session)):
+            text = text_in(object_at(record, "message").get("content") or record.get("content"))
+            if text.startswith("<command-name>/clear<"):
+                return text_in(record.get("timestamp"))
+            if record.get("type") == "assistant":
+                break
+        return None
+
+    def identify(self, name: str) -> SessionId:
+        return _where_it_is_now(os.path.realpath(name))
+
+    def from_stored(self, stored: str, project: Path) -> SessionId:
+        return _where_it_is_now(str(project / stored))
 
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:
@@ -154,6 +177,27 @@ class Claude(JsonLinesVendor):
 
     def escape(self, text: str) -> str:
         return _MENTION.sub("&#64;", text)
+
+
+def _folder_name(project: str) -> str:
+    """Return a pattern for the name of a project's folder of sessions. A star at its end stays one."""
+    name = "".join(
+        sign if sign.isascii() and sign.isalnum() else "-" * javascript_length(sign)
+        for sign in project.removesuffix("*")
+    )
+    # A long one is cut, and given a hash.
+    return name[:_LONGEST_FOLDER_NAME] + "*" * (
+        len(name) > _LONGEST_FOLDER_NAME or project[-1] == "*"
+    )
+
+
+def _where_it_is_now(transcript: str) -> str:
+    """Follow a transcript to another project's folder, where entering or leaving a worktree moves it."""
+    path = Path(transcript)
+    if os.path.exists(path) or path.parent.parent.name != "projects":
+        return transcript
+    moved = (folder / path.name for folder in path.parent.parent.glob("*/"))
+    return str(next(filter(os.path.exists, moved), transcript))
 
 
 def home() -> Path:

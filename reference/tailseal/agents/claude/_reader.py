@@ -24,13 +24,17 @@ from tailseal.agents._content import blocks_of, text_blocks, text_of_blocks
 from tailseal.agents._json_lines import Record, RecordReader
 from tailseal.agents._tree import Tree
 from tailseal.agents.claude import _speech
-from tailseal.agents.claude._speech import Queue
+from tailseal.agents.claude._calls import NOTIFICATION, Calls
+from tailseal.agents.claude._queue import Queue
+from tailseal.agents.shown import text_in
 from tailseal.agents.transcript import TranscriptMessage, as_id
 
 _FLAGS_OF_MADE_UP_ROWS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_SIGNS_OF_MADE_UP_ROWS = (*_FLAGS_OF_MADE_UP_ROWS, "origin")
 _MADE_UP_ORIGINS = ("task-notification", "coordinator")
 _CANNED_REPLIES = (b"No response requested.", b"(no content)")
 _NO_LEAF = "00000000-0000-0000-0000-000000000000"
+_OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
 _DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
@@ -47,6 +51,12 @@ class Reader(RecordReader):
         super().__init__()
         self._tree = Tree()
         self._queue = Queue(self.transcript)
+        self._calls = Calls(self.transcript.audit)
+        self._last_said: TranscriptMessage | None = (
+            None  # What is done next stands or falls with it.
+        )
+        self._open_answer: TranscriptMessage | None = None  # Until its turn is known to be over.
+        self._last_turn_row: Record = {}
         self._held_back: _HeldBack | None = None
         self._last_row = ""
         self._unplaced: list[TranscriptMessage] = []  # From the queue. They go with the next row.
@@ -69,21 +79,33 @@ class Reader(RecordReader):
             return  # A subagent's or a teammate's.
         if row:
             self._take_row(row, record)
+        if kind == "progress":  # Half of all rows.
+            return
         if kind == "queue-operation":
             self._unplaced += filter(None, [self._queue.take(record)])
+            self._take_if_notification(record.get("content"))
         elif kind == "attachment":
             self._take_attachment(record, record.get("attachment") or {})
         elif kind in ("user", "assistant"):
-            self._settle_what_was_held_back(record)
-            self._place_queued()
-            if kind == "user":
-                self._take_user(record)
-            else:
-                self._take_assistant(record)
+            self._take_turn_row(record)
         elif record.get("subtype") == "local_command":
             self._held_back = None
+        elif record.get("subtype") == "turn_duration":
+            self._open_answer = None
         elif record.get("explicit") and record.get("leafUuid") == _NO_LEAF:
             self._empty_the_tree()
+
+    def _take_turn_row(self, record: Record) -> None:
+        """Read a row of the user's or the assistant's."""
+        self._last_turn_row = record
+        if self._held_back:
+            self._settle_what_was_held_back(record)
+        if self._unplaced:
+            self._place_queued()
+        if record["type"] == "user":
+            self._take_user(record)
+        else:
+            self._take_assistant(record)
 
     def _take_row(self, row: str, record: Record) -> None:
         """Add a row to the tree, and note where a new tree starts."""
@@ -104,30 +126,51 @@ class Reader(RecordReader):
     def _take_user(self, record: Record) -> None:
         """Read a row of type `user`: a prompt, a tool's result, or another program's message."""
         content = record["message"]["content"]
-        if _speech.origin_of(record) == "peer":
+        results = list(blocks_of(content, "tool_result"))
+        if results and not _is_made_up(record):
+            for result in results:
+                self._take_result(record, result)
+            if len(results) < len(content):  # The user has approved a call, and added a note.
+                self._place_beside_calls(self._say_typed(record, self._typed_in(record)))
+        elif _speech.origin_of(record) == "peer":
             self._say_context(record, text_of_blocks(content))
-            return
+        elif record.get("isCompactSummary"):
+            self.transcript.audit.summary(_key_of(record), content, self._last_said)
+        else:
+            self._take_prompt(record, content)
+
+    def _typed_in(self, record: Record) -> bytes:
+        """Return what the user typed in a row, and note an interrupt."""
+        content = record["message"]["content"]
+        if self._open_answer and any(map(_speech.INTERRUPTED.match, text_blocks(content))):
+            self._open_answer.unfinished = True
+        text = _speech.typed(content, is_humans=_speech.is_humans(record))
+        return b"" if _speech.is_hook_notice(record, text) else text
+
+    def _take_prompt(self, record: Record, content: object) -> None:
+        """Read a row that starts a turn: the user's, or a notice of the program's."""
+        if not _speech.is_humans(record) and self._take_if_notification(content):
+            self._queue.note_row(b"", None, record.get("timestamp"))
+            self._open_answer = None
         if _is_made_up(record):
             return
-        has_results = False
-        for result in blocks_of(content, "tool_result"):
-            has_results = True
-            self._take_result(record, result)
-        text = _speech.typed(content, is_humans=_speech.is_humans(record))
-        if _speech.is_hook_notice(record, text):
-            return
-        if has_results:  # With text, the user has approved a call and added a note.
-            self._place_beside_calls(self._say_typed(record, text))
-        elif text:
+        if text := self._typed_in(record):
             self._new_prompt_at = len(self.transcript.messages)
-            self._place(record, self._say_typed(record, text))
-            self._queue.note_prompt()
+            self._place(record, prompt := self._say_typed(record, text))
+            self._queue.note_row(text, prompt, record.get("timestamp"))
         elif command := _speech.bare_command(content):
             self._held_back = _HeldBack(record, "user", command)
+
+    def _take_if_notification(self, content: object) -> bool:
+        """Pass on the program's word that a background task has ended. Return whether it was that."""
+        if is_one := (text := text_in(content)).startswith(NOTIFICATION):
+            self._calls.take_notification(text)
+        return is_one
 
     def _take_result(self, record: Record, result: Record) -> None:
         """Read what the user typed or approved in a tool's dialog, if anything."""
         call = as_id(result.get("tool_use_id"))
+        self._calls.take_result(call, result, record.get("toolUseResult"), self._last_said)
         tool = self._dialogs.pop(call, None)
         text = _speech.said_in_dialog(record, result, tool)
         if message := self._say(record, "user", text, part=f"/{call}"):
@@ -151,7 +194,12 @@ class Reader(RecordReader):
         self._place(record, message)
         if row:
             self._note_reply(_id_in(reply, "id"), row, message)
+        if (reason := reply.get("stop_reason")) == "end_turn":
+            self._open_answer = None
+        elif reason in _OUT_OF_ROOM and self._open_answer:
+            self._open_answer.unfinished = True
         for call in blocks_of(reply["content"], "tool_use"):
+            self._calls.take_call(_key_of(record), call, self._last_said)
             if call.get("name") in _DIALOG_TOOLS:
                 self._dialogs[as_id(call.get("id"))] = call["name"]
             if call.get("name") == "ExitPlanMode":
@@ -169,10 +217,14 @@ class Reader(RecordReader):
             # It was sent while the agent was at work.
             text = _speech.typed(attachment["prompt"], is_humans=_speech.is_humans(attachment))
             if attachment.get("isMeta") or _speech.origin_of(attachment) == "peer":
-                self._queue.replace(text)
+                self._queue.note_attachment(text, None)
                 self._say_context(record, text)
             elif not _is_made_up(attachment):
-                self._place(record, self._say_typed(record, text))
+                self._place(record, prompt := self._say_typed(record, text))
+                self._queue.note_attachment(text, prompt)
+        elif kind == "queued_command":
+            self._take_if_notification(attachment.get("prompt"))
+            self._queue.note_attachment(b"", None)
 
     def _settle_what_was_held_back(self, next_record: Record) -> None:
         """Decide by the next row whether the held-back row was speech, and add it if so."""
@@ -206,9 +258,8 @@ class Reader(RecordReader):
         return message
 
     def _say_typed(self, record: Record, text: bytes) -> TranscriptMessage | None:
-        """Add what the user typed, in place of any copy that the queue gave."""
+        """Add what the user typed."""
         if message := self._say(record, "user", text):
-            message.alias = self._queue.replace(text) or message.alias
             message.was_typed_as(_speech.without_paste_tags(text))
         return message
 
@@ -228,6 +279,9 @@ class Reader(RecordReader):
 
     def _place(self, record: Record, message: TranscriptMessage | None) -> None:
         """Put a message in the tree, at its own row."""
+        if message:
+            self._last_said = message
+            self._open_answer = message if message.role == "assistant" else None
         if message and (row := _id_in(record)):
             self._tree.add_message(row, message)
 
@@ -261,7 +315,6 @@ class Reader(RecordReader):
         if not reply_id or reply_id != self._reply_id:
             self._reply_id = reply_id
             self._calls_of_reply, self._silent_rows_of_reply = [], []
-            self._queue.note_reply()
         if message:
             for earlier in self._silent_rows_of_reply:
                 self._tree.move_below(earlier, row)
@@ -277,13 +330,25 @@ class Reader(RecordReader):
         for places in self._emptied:
             for message in in_order[places.start : places.stop]:
                 message.withdrawn = True
+        self._queue.settle()
+        facts, last = self.transcript.facts, self._last_turn_row
+        facts.folder, facts.branch = text_in(last.get("cwd")), text_in(last.get("gitBranch"))
+
+
+def _key_of(record: Record) -> str:
+    """Return a row's id, or that of the row which a fork has copied."""
+    original = _id_in(record.get("forkedFrom") or {}, "messageUuid")
+    return original or _id_in(record) or str(record.get("timestamp"))
 
 
 def _is_made_up(record: Record) -> bool:
     """Whether the program wrote this row, and not the user or the model."""
+    if record.keys().isdisjoint(_SIGNS_OF_MADE_UP_ROWS):
+        return False
     is_flagged = any(map(record.get, _FLAGS_OF_MADE_UP_ROWS))
     return is_flagged or _speech.origin_of(record) in _MADE_UP_ORIGINS
 
 
 def _id_in(record: Record, field: str = "uuid") -> str:
-    return as_id(record.get(field))
+    value = record.get(field)
+    return value if type(value) is str else as_id(value)

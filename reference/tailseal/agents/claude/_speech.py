@@ -9,7 +9,6 @@ from typing import Any
 from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._content import answered, leading_elements, text_blocks, text_of_blocks, up_to
 from tailseal.agents._json_lines import Record
-from tailseal.agents.transcript import Transcript, TranscriptMessage
 
 # The program writes these elements in the user's name, alone or before what the user typed.
 _MADE_UP_TAG = re.compile(
@@ -37,6 +36,7 @@ _REFUSAL = re.compile(
     rb"[^\n]{0,300}?[Tt]he user said:\s"
 )
 _AFTER_REFUSAL = re.compile(rb"\n\n(?:Note: The user's next message may contain|<system-reminder>)")
+_CLARIFY = b"The user wants to clarify these questions."
 _ANSWERS = re.compile(
     rb"(?:User has answered your questions|Your questions have been answered|The user answered): "
 )
@@ -130,7 +130,8 @@ def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
 
     `result` is a block of the record, and `tool` is the name of what was called, if that is known.
     """
-    text = text_of_blocks(result.get("content") or "")
+    is_needed = tool or result.get("is_error")
+    text = text_of_blocks(result.get("content") or "") if is_needed else b""
     if result.get("is_error"):
         return _refusal(text, record.get("userFeedback"))
     details = record.get("toolUseResult")
@@ -145,9 +146,15 @@ def said_in_dialog(record: Record, result: Record, tool: str | None) -> bytes:
 def _refusal(text: bytes, feedback: object) -> bytes:
     """Return what the user typed to refuse a tool call."""
     if feedback and isinstance(feedback, str):
-        return as_utf8(feedback)
-    start = _REFUSAL.match(text)
-    return up_to(_AFTER_REFUSAL, text[start.end() :]) if start else b""
+        said = as_utf8(feedback)
+    else:
+        start = _REFUSAL.match(text)
+        said = up_to(_AFTER_REFUSAL, text[start.end() :]) if start else b""
+    if said.startswith(_CLARIFY):  # The program's own words, and then the answers so far.
+        listed = said.partition(b"Questions asked:")[2].decode("utf-8", "replace").split('\n- "')
+        pairs = (one.partition('"\n  Answer: ') for one in listed[1:])
+        return answered((asked, [answer.strip()]) for asked, _, answer in pairs)
+    return said
 
 
 def _answers(details: Record) -> bytes:
@@ -155,99 +162,8 @@ def _answers(details: Record) -> bytes:
 
     def with_notes(question: str, answer: Any) -> list[Any]:
         notes = ((details.get("annotations") or {}).get(question) or {}).get("notes")
-        return [*(answer if isinstance(answer, list) else [answer]), notes]
+        chosen = answer if isinstance(answer, list) else [answer]
+        return chosen if notes in chosen else [*chosen, notes]
 
     chosen = [(asked, with_notes(asked, answer)) for asked, answer in details["answers"].items()]
     return as_paragraphs([answered(chosen), as_utf8(details.get("response") or "")])
-
-
-# Follows the queue of prompts that the user typed while Claude Code was at work.
-#
-# Each `queue-operation` record is one of these:
-#
-#     enqueue     a prompt joins the queue; only this record is sure to have its text
-#     dequeue     the first prompt starts the next turn, and gets a row of its own
-#     popAll      the user takes the text back, to edit it
-#     remove      a prompt is given to the model in the middle of the turn
-#
-# For a removed prompt, these records are all that older versions write. Newer ones also write an
-# attachment with the same words, a moment later. The attachment then takes the place of what was made
-# from the records, so that the words are said once.
-
-# A command that only steers the program, and a background task's notice, use the queue too.
-_NOT_FOR_THE_MODEL = re.compile(rb'/[\w:-]+$|\{"task_id":')
-
-
-class Queue:
-    """The prompts that wait for the model."""
-
-    def __init__(self, transcript: Transcript) -> None:
-        self._transcript = transcript
-        self._waiting: list[bytes] = []
-        self._has_started_a_turn = False
-        # Each of these is since the model last replied.
-        self._removed: list[TranscriptMessage] = []
-        self._attached: list[bytes] = []
-
-    def take(self, record: Record) -> TranscriptMessage | None:
-        """Return the message that this operation gives to the model, if any."""
-        operation = record.get("operation")
-        text = typed(record["content"]) if record.get("content") else None
-        if operation == "enqueue":
-            self._waiting.append(text or b"")
-        elif operation == "popAll" and text is None:
-            self._waiting.clear()
-        elif operation in ("dequeue", "popAll", "remove"):
-            text = self._leave(text)
-            self._has_started_a_turn |= operation == "dequeue"
-            if operation == "remove" and str(record.get("reason", "absorbed")).startswith(
-                "absorbed"
-            ):
-                return self._say(text, record.get("timestamp"))
-        return None
-
-    def _leave(self, text: bytes | None) -> bytes:
-        """Take a prompt off the queue, by default the first, and return its text."""
-        if text is None:
-            return self._waiting.pop(0) if self._waiting else b""
-        if text in self._waiting:
-            self._waiting.remove(text)
-        return text
-
-    def _say(self, text: bytes, time: object) -> TranscriptMessage | None:
-        """Add a prompt that was given to the model in mid-turn, unless a row has it already."""
-        if text in self._attached:
-            self._attached.remove(text)
-            return None
-        if _NOT_FOR_THE_MODEL.match(text):
-            return None
-        key = self._transcript.key_by_text("queued", text, time)
-        if message := self._transcript.say(key, "user", text, time):
-            message.doubtful = True  # Only the record of a prompt shows what the model was given.
-            self._removed.append(message)
-        return message
-
-    def replace(self, text: bytes) -> str:
-        """Note that a row has these words. Return the key of the message that it replaces, if any."""
-        for message in self._removed:
-            if message.text == text:
-                self._removed.remove(message)
-                del self._transcript.messages[message.key]
-                return message.key
-        if text in self._waiting:
-            self._attached.append(text)
-        return ""
-
-    def note_prompt(self) -> None:
-        """Empty the queue if a prompt has bypassed it.
-
-        A prompt that did not come through the queue shows that it was lost, as by a restart.
-        """
-        if not self._has_started_a_turn:
-            self._waiting.clear()
-
-    def note_reply(self) -> None:
-        """Forget what happened before the model's latest reply."""
-        self._has_started_a_turn = False
-        self._removed.clear()
-        self._attached.clear()

@@ -116,6 +116,9 @@ class Codex(JsonLinesVendor):
         is_subagent = isinstance(header.get("source"), dict)
         return is_project(header.get("cwd"), project) and not is_subagent
 
+    def began_headless(self, session: SessionId) -> bool:
+        return object_at(first_record(Path(session)), "payload").get("source") == "exec"
+
     def resume_command(self, session: SessionId | None) -> list[str]:
         if session is None:
             return ["codex", "exec", "-"]

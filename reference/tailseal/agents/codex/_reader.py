@@ -28,12 +28,27 @@ from tailseal.agents._json_lines import (
     RecordReader,
     read_file,
 )
+from tailseal.agents.audit import Fixed, fields_of
 from tailseal.agents.codex import _files
+from tailseal.agents.codex._calls import Calls
+from tailseal.agents.shown import text_in
 from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, as_id, fingerprint
 
 _LEGACY_ROLES = {"user_message": "user", "agent_message": "assistant"}
 _ITEM_ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "Plan": "plan", **_LEGACY_ROLES}
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+_RESULTS = {
+    "exec_command_end": "command",
+    "CommandExecution": "command",
+    "patch_apply_end": "edit",
+    "FileChange": "edit",
+}
+_IS_IN_REVIEW_AFTER = {
+    "entered_review_mode": True,
+    "EnteredReviewMode": True,
+    "exited_review_mode": False,
+    "ExitedReviewMode": False,
+}
 _LONGEST_CHAIN_OF_BASES = 50
 
 _UNKNOWN_MODE = Problem("unknown-dialect", "its history_mode is not one that is known")
@@ -57,23 +72,40 @@ class Reader(RecordReader):
         self._answered_turns: set[str] = set()
         self._questions: dict[str, Record] = {}  # Each call that asks the user, until its answer.
         self.files_read: list[Path] = []  # Its bases.
+        self._calls = Calls(self.transcript.audit)
+        self._open_answer: TranscriptMessage | None = None  # Until its turn is over.
+        self._prompts_of_review: set[bytes] | None = None  # A review records its prompt twice.
 
     def take(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload")
         if not isinstance(payload, dict):
             return
         self.recognised |= kind in ("session_meta", "event_msg", "response_item", "turn_context")
+        # What is done stands or falls with its turn.
+        self._calls.turn = self._turn
+        self._calls.anchor = self._standing_turns[-1][0] if self._standing_turns else None
         if kind == "session_meta" and self._header is None:
+            self._take_facts(payload)
             self._header = payload
             self._turn = self._turn or str(payload.get("id"))
         elif kind == "turn_context":
             self._turn = as_id(payload.get("turn_id")) or self._turn
+            self.transcript.facts.folder = (
+                text_in(payload.get("cwd")) or self.transcript.facts.folder
+            )
         elif kind == "response_item":
             self._take_item(record, payload)
         elif kind == "compacted":
             self.transcript.note_compaction()
+            key = self.transcript.key_by_text("summary", self._turn)
+            self.transcript.audit.summary(key, payload.get("message"), self._calls.anchor)
         elif kind == "event_msg":
             self._take_event(record, payload)
+
+    def _take_facts(self, header: Record) -> None:
+        facts, git = self.transcript.facts, fields_of(header.get("git"))
+        facts.folder = text_in(header.get("cwd"))
+        facts.branch, facts.commit = text_in(git.get("branch")), text_in(git.get("commit_hash"))
 
     def _take_item(self, record: Record, item: Record) -> None:
         """Read a `response_item`: a tool call, the answer to a question, or hook context."""
@@ -81,10 +113,15 @@ class Reader(RecordReader):
         call = as_id(item.get("call_id"))
         if item.get("type") in _CALLS:
             self._note_reply()
+            self._calls.take_call(item)
             if item.get("name") == QUESTION_TOOL:
                 self._questions[call] = item
         elif question := self._questions.pop(call, None):
             self._say_within_turn(record, call, "user", answers(question, item))
+        elif "output" in item:
+            self._calls.take_output(item)
+        elif item.get("type") == "agent_message":
+            self._calls.take_report(item)
         elif context := hook_context(item):
             name = self.transcript.key_by_text(self._turn, context)
             self._say_within_turn(record, name, "context", context)
@@ -111,6 +148,7 @@ class Reader(RecordReader):
     def _take_event(self, record: Record, event: Record) -> None:
         """Read an `event_msg`: speech, the start or end of a turn, or a rollback."""
         kind, turn = event["type"], as_id(event.get("turn_id")) or self._turn
+        self._take_outcome(event["item"] if kind == "item_completed" else event)
         if kind == "task_started" and as_id(event.get("turn_id")):
             self._turn = turn
             self._questions.clear()
@@ -131,6 +169,20 @@ class Reader(RecordReader):
             texts = (trimmed(as_utf8(block["text"])) for block in blocks if "text" in block)
             self._say(record, turn, as_id(item.get("id")), role, as_paragraphs(texts))
 
+    def _take_outcome(self, event: Record) -> None:
+        """Read an event or an item that ends a call or a turn, or that begins or ends a review."""
+        kind = event["type"]
+        if kind in _RESULTS:
+            self._calls.take_result(_RESULTS[kind], event)
+        elif kind in _IS_IN_REVIEW_AFTER:
+            self._prompts_of_review = set() if _IS_IN_REVIEW_AFTER[kind] else None
+        elif kind in ("task_started", "task_complete", "turn_aborted"):
+            if self._open_answer and (kind == "turn_aborted" or event.get("error")):
+                self._open_answer.unfinished = True
+            self._open_answer = None
+            if kind != "task_started":
+                self._prompts_of_review = None
+
     def _roll_back(self, turns: int) -> None:
         """Withdraw the last so many turns."""
         for _ in range(min(turns, len(self._standing_turns))):
@@ -141,6 +193,10 @@ class Reader(RecordReader):
         self, record: Record, turn: str, item: str | None, role: str, text: str | bytes
     ) -> TranscriptMessage | None:
         """Add a message to the transcript, and to its turn."""
+        if role == "user" and self._prompts_of_review is not None:
+            if as_utf8(text) in self._prompts_of_review:
+                return None
+            self._prompts_of_review.add(as_utf8(text))
         key_by_text = self._key_by_text(turn, item, role, as_utf8(text))
         key = f"{turn}/{item}" if item else key_by_text
         if role != "user":
@@ -152,6 +208,7 @@ class Reader(RecordReader):
         if not (message and is_new):
             return message
         message.turn = turn
+        self._open_answer = message if role == "assistant" else None
         if item:
             message.alias = key_by_text
         self._ordinals[key] = int(record.get("ordinal", 0))
@@ -203,6 +260,9 @@ class Reader(RecordReader):
             reader = Reader(_LONGEST_CHAIN_OF_BASES)  # It is read without its own bases.
             if other not in self.files_read and read_file(reader, other):
                 whole.messages |= reader.transcript.messages
+                for key, entry in reader.transcript.audit.entries.items():
+                    entry.anchor = Fixed(withdrawn=True)
+                    self.transcript.audit.entries.setdefault(key, entry)
         left = [said for key, said in whole.messages.items() if key not in self.transcript.messages]
         for message in left:
             message.withdrawn = True
@@ -226,10 +286,12 @@ class Reader(RecordReader):
             message.doubtful |= not is_revert
             if earlier._ordinals.get(key, -1) < end:
                 continue
-            if is_revert:
-                message.withdrawn = True
-            else:
+            message.withdrawn = True
+            if not is_revert:
                 del earlier.transcript.messages[key]
+        if not is_revert:
+            audit = earlier.transcript.audit
+            audit.entries = {key: one for key, one in audit.entries.items() if not one.withdrawn}
         self._ordinals = earlier._ordinals | self._ordinals
         self.files_read = [base_file, *earlier.files_read]
         earlier.transcript.extend(self.transcript)

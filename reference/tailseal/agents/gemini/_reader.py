@@ -15,10 +15,12 @@ still withdraws the right message.
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Iterable
 
 from tailseal.agents._json_lines import Record, RecordReader
+from tailseal.agents.gemini._calls import take_calls
 from tailseal.agents.gemini._entries import (
     ROLES,
     Entries,
@@ -28,9 +30,12 @@ from tailseal.agents.gemini._entries import (
     originals_of,
     words_in,
 )
-from tailseal.agents.transcript import TranscriptMessage, as_id
+from tailseal.agents.transcript import TranscriptMessage, as_id, fingerprint
 
 _AFTER_SUMMARY = "assistant", b"Got it. Thanks for the additional context!"
+
+# What the program shows its user when an answer has been stopped.
+_STOPPED = re.compile(r"Request cancelled\.|\W*Response truncated due to token limits")
 
 Entry = int  # The hash of an entry's id: there can be millions, and an id takes far more memory.
 
@@ -68,6 +73,7 @@ class Reader(RecordReader):
         if is_rewritten_reply(record) and words_in(record) == _AFTER_SUMMARY:
             # Compaction writes its summary as the user's words, and then this canned reply.
             if self._history:
+                self._take_summary(self._entries.words_of(self._said.get(self._history[-1], ())))
                 self._entries.unsay(self._said.pop(self._history[-1], ()))
             self._has_new_summary = True
             self._add_to_history(hash(entry_id), [])
@@ -75,6 +81,22 @@ class Reader(RecordReader):
         is_silent_reply = record["type"] == "gemini" and record["content"] == ""
         messages = self._messages_of(entry_id, record)
         self._add_to_history(hash(entry_id), messages, is_silent_reply=is_silent_reply)
+        self._take_work(record)
+
+    def _take_work(self, record: Record) -> None:
+        """Read an entry's calls, its summary, or that an answer was stopped."""
+        last = self._said[next(reversed(self._said))][0] if self._said else None
+        if "toolCalls" in record:
+            take_calls(self.transcript.audit, record, last)
+        elif record["type"] == "info" and _STOPPED.match(str(record["content"])):
+            said = (one for entry in reversed(self._said) for one in self._said[entry] if one.text)
+            if (answer := next(said, None)) and answer.role == "assistant":
+                answer.unfinished = True
+
+    def _take_summary(self, words: Words) -> None:
+        if is_summary(words):
+            text = words[1].decode("utf-8", "replace")
+            self.transcript.audit.summary(fingerprint(text), text, None)
 
     def _messages_of(self, entry_id: str, record: Record) -> list[TranscriptMessage]:
         """Add or revise an entry's messages, and return them."""
@@ -182,6 +204,7 @@ class Reader(RecordReader):
             return has_summary
         fresh = [entry for entry in fresh if self._words_of(entry)[1]]
         if fresh and is_summary(self._words_of(fresh[0])):
+            self._take_summary(self._words_of(fresh[0]))
             has_canned_reply = len(fresh) > 1 and self._words_of(fresh[1])[0] == "assistant"
             for _ in range(2 if has_canned_reply else 1):
                 self._entries.unsay(self._said.pop(fresh.pop(0)))
@@ -218,6 +241,9 @@ class Reader(RecordReader):
             is_known = entry_id in self.transcript.messages or hash(entry_id) in self._said
             if is_known or not (was_said[position] or _is_compaction(words, position)):
                 by_position[position] = self._revise(entry_id, record)
+                take_calls(self.transcript.audit, record, next(iter(by_position[position]), None))
+            else:
+                self._take_summary(words[position])
         # The others are old words under new ids. Compaction keeps the latest turns, so where the
         # same words were said twice, matching goes from the end.
         for position in reversed(range(len(ids))):

@@ -3,7 +3,7 @@
 All sessions are in one SQLite file, `~/.local/share/opencode/opencode.db`. A session's id here is
 that file's path, a `#`, and OpenCode's own id for it. A user can leave either out:
 
-    ses_1a2b            in the usual file
+    ses_1a2b            in whichever of its files has it; other channels have `opencode-CHANNEL.db`
     path/opencode.db    the newest session in that file: of this folder, if it has any
 """
 
@@ -46,9 +46,12 @@ class OpenCode(Vendor):
     def sessions(self, project: Path) -> Iterable[SessionId]:
         from tailseal.agents.opencode._reader import sessions_newest_first
 
-        file = _usual_file()
-        listed = sessions_newest_first(file)
-        return [f"{file}#{name}" for name, folder in listed if is_project(folder, project)]
+        return [
+            f"{file}#{name}"
+            for file in _files()
+            for name, folder in sessions_newest_first(file)
+            if is_project(folder, project)
+        ]
 
     def identify(self, name: str) -> SessionId:
         file, session = _split(name)
@@ -83,18 +86,23 @@ class OpenCode(Vendor):
         return False
 
 
-def _usual_file() -> str:
-    """Return the path of OpenCode's default database."""
+def _files() -> list[str]:
+    """Return the paths of OpenCode's databases, the default one first."""
     folder = home_folder("XDG_DATA_HOME", ".local/share") / "opencode"
-    return os.path.realpath(folder / (os.environ.get("OPENCODE_DB") or "opencode.db"))
+    usual = folder / (os.environ.get("OPENCODE_DB") or "opencode.db")
+    return list(dict.fromkeys(map(os.path.realpath, [usual, *sorted(folder.glob("opencode*.db"))])))
 
 
 def _split(name: str) -> tuple[str, str]:
     """Return the file and the session in it. The session is empty if the file has none."""
-    if found := _NAME.fullmatch(name):
-        return os.path.realpath(found[1]) if found[1] else _usual_file(), found[2]
-    from tailseal.agents.opencode._reader import sessions_newest_first
+    from tailseal.agents.opencode._reader import last_message_time, sessions_newest_first
 
+    if found := _NAME.fullmatch(name):
+        files = [os.path.realpath(found[1])] if found[1] else _files()
+        has_it = (
+            one for one in files if len(files) == 1 or last_message_time(one, found[2]) is not None
+        )
+        return next(has_it, files[0]), found[2]
     file, here = os.path.realpath(name), Path.cwd().resolve()
     listed = sessions_newest_first(file)
     fitting = [entry for entry in listed if is_project(entry[1], here)] or listed

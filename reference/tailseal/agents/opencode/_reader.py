@@ -27,7 +27,9 @@ from tailseal._support.utf8 import as_paragraphs, as_utf8, trimmed
 from tailseal.agents._content import answered
 from tailseal.agents._json_lines import SHAPE_ERRORS, Record, records_on
 from tailseal.agents._lines import LINE_LIMIT
-from tailseal.agents.transcript import Problem, Transcript, fingerprint
+from tailseal.agents.audit import Audit, Fixed, fields_of
+from tailseal.agents.shown import text_in
+from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, fingerprint
 
 _REFUSAL = (
     b"The user rejected permission to use this specific tool call with the following feedback: "
@@ -51,6 +53,7 @@ class _Row:
     about: Record = field(default_factory=dict)
     texts: dict[str, bytes] = field(default_factory=dict)  # Each of these two by its part's id.
     typed_in_dialogs: dict[str, bytes] = field(default_factory=dict)
+    work: Audit = field(default_factory=Audit)  # Its keys are the parts' ids.
     is_deleted: bool = False
 
     def take_part(self, part_id: str, part: Record) -> None:
@@ -59,6 +62,27 @@ class _Row:
             self.texts[part_id] = trimmed(as_utf8(part["text"]))
         elif part["type"] == "tool" and (typed := _typed_in_dialog(part)):
             self.typed_in_dialogs[part_id] = typed
+        if part["type"] == "tool":
+            self.work.entries.pop(part_id, None)  # The log has each of its states in turn.
+            _take_call(self.work, part_id, part)
+        elif part["type"] == "patch" and isinstance(files := part.get("files"), list):
+            self.work.add(part_id, "edit", "\n".join(map(str, files)), None).end("")
+
+
+def _take_call(audit: Audit, key: str, call: Record) -> None:
+    """Add a `tool` part to an audit, with its result."""
+    state = fields_of(call.get("state"))
+    entry, about = (
+        audit.call(key, call.get("tool"), state.get("input"), None),
+        fields_of(state.get("metadata")),
+    )
+    output = text_in(state.get("output"))
+    if entry and state.get("status") == "error":
+        entry.end(state.get("error"), has_failed=True)
+    elif entry and state.get("status") == "completed" and about.get("exit", 0) is not None:
+        report = output.partition("<task_result>")[2].rpartition("</task_result>")[0]
+        if not about.get("background"):
+            entry.end((entry.kind == "subagent" and report) or output, exit_code=about.get("exit"))
 
 
 def read_session(file: str, session: str) -> Transcript | None:
@@ -66,9 +90,10 @@ def read_session(file: str, session: str) -> Transcript | None:
     transcript = Transcript()
     try:
         with snapshot_of(file) as database:
-            query = "SELECT revert FROM session WHERE id = ?"
+            query = "SELECT revert, directory FROM session WHERE id = ?"
             if not (found := database.execute(query, [session]).fetchone()):
                 return None
+            transcript.facts.folder = os.fsdecode(found[1]) if isinstance(found[1], bytes) else ""
             _Reader(database, session, transcript).read(revert=found[0])
     except FileNotFoundError:
         return None
@@ -88,6 +113,7 @@ class _Reader:
         self._session = session
         self._transcript = transcript
         self._rows: dict[str, _Row] = {}
+        self._open_answer: TranscriptMessage | None = None
 
     def read(self, revert: bytes | None) -> None:
         """Read all the session's rows into the transcript, and mark those that a revert withdrew."""
@@ -161,7 +187,12 @@ class _Reader:
         if role == "assistant" and row.about["summary"]:
             if withdrawn_from is None:
                 transcript.note_compaction()
+            summary = as_paragraphs(row.texts.values()).decode("utf-8", "replace")
+            transcript.audit.summary(key, summary, Fixed(withdrawn_from is not None))
             return
+        for number, (part_id, entry) in enumerate(sorted(row.work.entries.items())):
+            entry.anchor = Fixed(not stands(part_id))
+            transcript.audit.entries[f"{key}/{number}"] = entry
         texts = sorted(row.texts.items())
         kept = as_paragraphs(text for part_id, text in texts if stands(part_id))
         dropped = as_paragraphs(text for part_id, text in texts if not stands(part_id))
@@ -174,6 +205,12 @@ class _Reader:
         for name, speaker, text, is_standing in said:
             if text and (message := transcript.say(name, speaker, text, row.time)):
                 message.withdrawn = not is_standing
+                self._open_answer = message if speaker == "assistant" else None
+        was_aborted = fields_of(row.about["error"]).get("name") == "MessageAbortedError"
+        if self._open_answer and (was_aborted or row.about["finish"] == "length"):
+            self._open_answer.unfinished = True
+        if role == "user":
+            self._open_answer = None
 
     @contextmanager
     def _gap_if_broken(self, name: object) -> Iterator[None]:

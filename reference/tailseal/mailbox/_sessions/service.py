@@ -271,6 +271,10 @@ def _note(session: Session, hooks: Hooks, event: Event, payload: Payload, folder
     """Record what an event shows of its session."""
     session.folder = folder
     session.transcript = hooks.session_named(payload) or session.transcript
+    if (
+        payload.get("source") == "resume"
+    ):  # It is another conversation than the one that it follows.
+        session.transcript_before = ""
     session.address = text_in(payload.get("wake_address")) or session.address
     # A headless run can resume a session that is still open on a screen.
     session.is_interactive = _is_interactive(session, hooks, payload) or shows_a_user(session)

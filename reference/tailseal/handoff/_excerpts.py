@@ -1,0 +1,58 @@
+"""Masks the credentials in a text, and then cuts it to size. A cut that came first could hide a secret's form."""
+
+from __future__ import annotations
+
+from tailseal._support.masking import mask
+
+_MARGIN = 6000  # In bytes. It is masked with what is kept, and is more than a private key takes.
+
+
+class Excerpts:
+    """Makes the texts of one delivery."""
+
+    def __init__(self, *, sends_secrets: bool) -> None:
+        self._sends_secrets = sends_secrets
+        self._secrets: set[str] = set()
+
+    @property
+    def masked(self) -> int:
+        """Return how many different secrets were masked so far."""
+        return len(self._secrets)
+
+    def whole(self, text: bytes) -> bytes:
+        return self._piece(text, 0, len(text))
+
+    def of(self, text: bytes, most: int) -> bytes:
+        """Return a text or, if it has over `most` bytes, its two ends and how much lies between."""
+        if len(text) <= most:
+            return self.whole(text)
+        start, end = (
+            self._piece(text, 0, most - most // 3),
+            self._piece(text, len(text) - most // 3, len(text)),
+        )
+        return (
+            start
+            + f" [... {len(text) - len(start) - len(end):,} bytes left out ...] ".encode()
+            + end
+        )
+
+    def end_of(self, text: bytes, most: int) -> bytes:
+        """Return the last `most` bytes of a text."""
+        return b"..." * (len(text) > most) + self._piece(text, max(len(text) - most, 0), len(text))
+
+    def _piece(self, text: bytes, start: int, stop: int) -> bytes:
+        piece = text[start:stop]
+        if not self._sends_secrets:
+            first = max(start - _MARGIN, 0)
+            # Stars take as many bytes as the secret did, so the offsets hold.
+            found: set[str] = set()
+            masked = mask(
+                text[first : stop + _MARGIN].decode("utf-8", "surrogateescape"), found.add
+            )
+            if masked.secrets:
+                hidden = masked.text.encode("utf-8", "surrogateescape")[
+                    start - first : stop - first
+                ]
+                self._secrets |= found if hidden != piece else set()
+                piece = hidden
+        return piece if len(piece) == len(text) else piece.decode("utf-8", "ignore").encode()
