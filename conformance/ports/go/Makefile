@@ -2,10 +2,12 @@
 
 build:
 	go build -buildvcs=false -trimpath -o ../bin/tailseal-go ./cmd/tailseal
+	CGO_ENABLED=0 go build -buildvcs=false -trimpath -o ../bin/tailseal-verify ./cmd/tailseal-verify
 
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "gofmt rejects: $$files" >&2; exit 1; }
 	go vet -buildvcs=false ./...
+	GOOS=windows go vet -buildvcs=false ./cmd/tailseal-verify
 	cd acceptance && go vet -buildvcs=false ./...
 
 # The tests in acceptance read files outside their module, which Go's cache of
@@ -18,4 +20,4 @@ package-test:
 	cd acceptance && go test -buildvcs=false -count=1 ./packaging
 
 clean:
-	rm -f ../bin/tailseal-go
+	rm -f ../bin/tailseal-go ../bin/tailseal-verify

@@ -88,6 +88,10 @@ func (j *Joiner) take(body []byte) error {
 	if !ok {
 		return ErrNotPart
 	}
+	return j.takePart(p)
+}
+
+func (j *Joiner) takePart(p part) error {
 	if j.slices != nil && p.set != j.set {
 		j.isAmbiguous = true
 		return fmt.Errorf("part %d of %d: %w", p.number, p.set.count, ErrOtherSet)

@@ -13,6 +13,8 @@ var (
 	ErrPartConflict error = alteredError("it differs from an earlier part with that number")
 )
 
+var errPartsMismatch error = alteredError("the parts do not have the length and SHA-256 that they state")
+
 // A Fault is an input that a [Joiner] could not use. A damaged input is known
 // by its place and name only, since the number inside it cannot be trusted.
 type Fault struct {
@@ -38,7 +40,7 @@ func (e *JoinError) Error() string {
 		reasons = append(reasons, "missing parts: "+formatRanges(e.Missing))
 	}
 	if e.Mismatch {
-		reasons = append(reasons, "the parts do not have the length and SHA-256 that they state")
+		reasons = append(reasons, errPartsMismatch.Error())
 	}
 	for _, fault := range e.Faults {
 		reasons = append(reasons, fault.String())

@@ -31,15 +31,9 @@ func (r Range) String() string {
 // of which lie in that span. It visits the keys and never the span, because a
 // header can declare 10^15 numbers.
 func gaps[V any](present map[int64]V, first, last int64) []Range {
-	numbers := make([]int64, 0, len(present))
-	for number := range present {
-		numbers = append(numbers, number)
-	}
-	slices.Sort(numbers)
-
 	var missing []Range
 	next := first
-	for _, number := range numbers {
+	for _, number := range sortedNumbers(present) {
 		if number > next {
 			missing = append(missing, Range{next, number - 1})
 		}
@@ -49,6 +43,15 @@ func gaps[V any](present map[int64]V, first, last int64) []Range {
 		missing = append(missing, Range{next, last})
 	}
 	return missing
+}
+
+func sortedNumbers[V any](present map[int64]V) []int64 {
+	numbers := make([]int64, 0, len(present))
+	for number := range present {
+		numbers = append(numbers, number)
+	}
+	slices.Sort(numbers)
+	return numbers
 }
 
 func formatRanges(ranges []Range) string {

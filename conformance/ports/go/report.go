@@ -54,8 +54,12 @@ func inspect(r io.Reader, sink io.Writer) (Report, error) {
 	if err := in.failure(); err != nil {
 		return Report{DeclaredBytes: -1}, err
 	}
+	return in.report(verdict), nil
+}
+
+func (in *input) report(verdict Verdict) Report {
 	if !in.hasBegun {
-		return Report{Verdict: verdict, DeclaredBytes: -1}, nil
+		return Report{Verdict: verdict, DeclaredBytes: -1}
 	}
-	return Report{Verdict: verdict, DeclaredBytes: in.declared, ReceivedBytes: in.received}, nil
+	return Report{Verdict: verdict, DeclaredBytes: in.declared, ReceivedBytes: in.received}
 }

@@ -41,10 +41,16 @@ var errFrameTooLarge = fmt.Errorf("one frame is %w", ErrStreamLimit)
 // no error. It keeps no reference to body.
 func (o *frameOrder) take(body []byte, out *bytes.Buffer) error {
 	f, ok := parseFrame(body)
+	if !ok {
+		return ErrNotFrame
+	}
+	return o.takeFrame(f, envelopeSize(len(body)), out)
+}
+
+// takeFrame counts cost against the limit for as long as it holds the frame.
+func (o *frameOrder) takeFrame(f frame, cost int, out *bytes.Buffer) error {
 	_, isHeld := o.held[f.number]
 	switch {
-	case !ok:
-		return ErrNotFrame
 	case o.id != "" && f.id != o.id:
 		return fmt.Errorf("%w: its id is %s, not %s", ErrOtherStream, f.id, o.id)
 	case f.number <= o.released || isHeld:
@@ -59,7 +65,7 @@ func (o *frameOrder) take(body []byte, out *bytes.Buffer) error {
 		o.release(f.data, out)
 		o.releaseHeld(out)
 	default:
-		if err := o.hold(f, envelopeSize(len(body))); err != nil {
+		if err := o.hold(f, cost); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func (s *StreamReader) readFrame() error {
 	if s.place == 1 {
 		verdict = s.in.readFirstEnvelope(&s.body)
 	} else if s.in.skipPadding(); s.in.fill(1) {
-		verdict = s.readLaterEnvelope()
+		verdict = s.in.readLaterEnvelope(&s.body)
 	} else {
 		return s.stop(s.order.verdict(), nil)
 	}
@@ -82,11 +82,11 @@ func (s *StreamReader) readFrame() error {
 
 // readLaterEnvelope knows no Unsealed and no Unsupported: once a frame has
 // arrived, other text and other versions are damage to the stream.
-func (s *StreamReader) readLaterEnvelope() Verdict {
-	if !s.in.match(magic) {
-		return s.in.mismatch()
+func (in *input) readLaterEnvelope(sink io.Writer) Verdict {
+	if !in.match(magic) {
+		return in.mismatch()
 	}
-	if verdict := s.in.readAfterMagic(&s.body); verdict != Unsupported {
+	if verdict := in.readAfterMagic(sink); verdict != Unsupported {
 		return verdict
 	}
 	return Altered

@@ -13,7 +13,7 @@ func TestReadmeExamples(t *testing.T) {
 	for _, match := range fencedBlock.FindAllStringSubmatch(read(t, moduleFolder, "README.md"), -1) {
 		languages, blocks = append(languages, match[1]), append(blocks, match[2])
 	}
-	if want := []string{"sh", "sh", "go", "text", "sh"}; !slices.Equal(languages, want) {
+	if want := []string{"sh", "sh", "go", "text", "sh", "sh", "text"}; !slices.Equal(languages, want) {
 		t.Fatalf("the README's blocks are %q, and this test runs %q", languages, want)
 	}
 	quickStart, install, program, output, commands := blocks[0], blocks[1], blocks[2], blocks[3], blocks[4]
@@ -22,6 +22,7 @@ func TestReadmeExamples(t *testing.T) {
 	module.env = append(module.env, "MAKEFLAGS=--silent")
 	module.expect(quickStart, "hello\n")
 	module.expect(commands, read(t, moduleFolder, "LICENSE")+"hello\n")
+	module.expect(blocks[5], blocks[6])
 
 	project := newSandbox(t)
 	project.env = append(project.env, "TAILSEAL_GO="+module.folder)

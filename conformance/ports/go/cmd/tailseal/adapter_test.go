@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"example.com/tailseal"
+
+	"example.com/tailseal/internal/cli"
 )
 
 const greeting = "TAILSEAL-ADAPTER/1\n"
@@ -22,7 +24,7 @@ func TestAdapterAnswersEachRequest(t *testing.T) {
 
 func TestAdapterFailsOnABadRequest(t *testing.T) {
 	for _, request := range []string{"1 0", "1 0\nseal", "1 3\nseal\nHi", "1 -1\nseal\n", "seal\n"} {
-		if got := runWith(request, "adapter"); got.code != exitFailure || got.stdout != greeting {
+		if got := runWith(request, "adapter"); got.code != cli.ExitFailure || got.stdout != greeting {
 			t.Errorf("%q: got %+v", request, got)
 		}
 	}

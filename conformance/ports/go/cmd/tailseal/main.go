@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -12,34 +11,21 @@ import (
 	"syscall"
 
 	"example.com/tailseal"
+	"example.com/tailseal/internal/cli"
 )
-
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
-
-var exitCodes = map[tailseal.Verdict]int{
-	tailseal.Intact:      0,
-	tailseal.Truncated:   20,
-	tailseal.Altered:     21,
-	tailseal.Unsealed:    22,
-	tailseal.Unsupported: 23,
-}
 
 func main() {
 	// A closed pipe must be a write error, not death by signal.
 	signal.Ignore(syscall.SIGPIPE)
-	code := run(os.Args[1:], patientReader{os.Stdin}, patientWriter{os.Stdout}, os.Stderr)
+	code := run(os.Args[1:], cli.PatientReader{Reader: os.Stdin}, cli.PatientWriter{Writer: os.Stdout}, os.Stderr)
 	os.Exit(closeOutput(code, os.Stdout, os.Stderr))
 }
 
-// closeOutput gives the final exit code, since some file systems report a full
-// disk only on close. An output that was never open has lost nothing unnoticed.
+// closeOutput gives the final exit code.
 func closeOutput(code int, stdout io.Closer, stderr io.Writer) int {
-	if err := stdout.Close(); err != nil && !errors.Is(err, syscall.EBADF) {
+	if err := cli.CloseOutput(stdout); err != nil {
 		warn(stderr, err)
-		return exitFailure
+		return cli.ExitFailure
 	}
 	return code
 }
@@ -52,15 +38,12 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			warn(stderr, err)
 		}
 		fmt.Fprint(stderr, usage)
-		return exitUsage
+		return cli.ExitUsage
 	}
 	if err = perform(options, stdin, stdout, stderr); err != nil {
 		warn(stderr, err)
 	}
-	if code, isVerdict := exitCodes[tailseal.VerdictOf(err)]; isVerdict {
-		return code
-	}
-	return exitFailure
+	return cli.ExitCode(tailseal.VerdictOf(err))
 }
 
 // perform returns nil, an error that carries a verdict, or a failure.

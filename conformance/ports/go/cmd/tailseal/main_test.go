@@ -11,6 +11,8 @@ import (
 	"testing/iotest"
 
 	"example.com/tailseal"
+
+	"example.com/tailseal/internal/cli"
 )
 
 type result struct {
@@ -63,7 +65,7 @@ func TestWrongUsage(t *testing.T) {
 		"split --max-bytes 500", "split --max-bytes 1k -o x", "split --stream", "join", "join --stream",
 		"join --id 0000000000000000 x", "join --stream --id ABC x",
 	} {
-		if got := runWith("", strings.Fields(line)...); got.code != exitUsage || got.stdout != "" || !strings.HasSuffix(got.stderr, usage) {
+		if got := runWith("", strings.Fields(line)...); got.code != cli.ExitUsage || got.stdout != "" || !strings.HasSuffix(got.stderr, usage) {
 			t.Errorf("%q: got %+v", line, got)
 		}
 	}
@@ -71,7 +73,7 @@ func TestWrongUsage(t *testing.T) {
 
 func TestHelpIsOnlyTheUsage(t *testing.T) {
 	for _, args := range [][]string{{"--help"}, {"verify", "-h"}} {
-		if got := runWith("", args...); got != (result{exitUsage, "", usage}) {
+		if got := runWith("", args...); got != (result{cli.ExitUsage, "", usage}) {
 			t.Errorf("%q: got %+v", args, got)
 		}
 	}
@@ -80,10 +82,10 @@ func TestHelpIsOnlyTheUsage(t *testing.T) {
 func TestAnOptionAfterAPathIsWrongUsage(t *testing.T) {
 	older := writeFile(t, filepath.Join(t.TempDir(), "older"), runWith("", "seal", "--stream").stdout)
 	got := runWith("", "join", "--stream", older, "--id", "0000000000000000")
-	if got.code != exitUsage || !strings.Contains(got.stderr, `option "--id" has to come before`) {
+	if got.code != cli.ExitUsage || !strings.Contains(got.stderr, `option "--id" has to come before`) {
 		t.Errorf("got %+v", got)
 	}
-	if got := runWith("", "join", "--", "-absent"); got.code != exitFailure || !strings.Contains(got.stderr, "open -absent") {
+	if got := runWith("", "join", "--", "-absent"); got.code != cli.ExitFailure || !strings.Contains(got.stderr, "open -absent") {
 		t.Errorf("a path after --: got %+v", got)
 	}
 }
@@ -95,7 +97,7 @@ func TestFailuresAreNoVerdict(t *testing.T) {
 		{"split", "--max-bytes", "500", "-o", folder},
 		{"join", filepath.Join(folder, "absent")}, {"join", folder}, {"join", "--stream", folder},
 	} {
-		if code := run(args, iotest.ErrReader(errors.New("broken")), io.Discard, io.Discard); code != exitFailure {
+		if code := run(args, iotest.ErrReader(errors.New("broken")), io.Discard, io.Discard); code != cli.ExitFailure {
 			t.Errorf("%q: exit code %d", args, code)
 		}
 	}
@@ -106,7 +108,7 @@ type closesWith struct{ err error }
 func (c closesWith) Close() error { return c.err }
 
 func TestAFailedCloseIsNoVerdict(t *testing.T) {
-	for err, want := range map[error]int{nil: 20, syscall.EBADF: 20, syscall.ENOSPC: exitFailure} {
+	for err, want := range map[error]int{nil: 20, syscall.EBADF: 20, syscall.ENOSPC: cli.ExitFailure} {
 		if got := closeOutput(20, closesWith{err}, io.Discard); got != want {
 			t.Errorf("%v: exit code %d", err, got)
 		}
@@ -134,7 +136,7 @@ func TestFailedSplitLeavesTheFolderAsItWas(t *testing.T) {
 	inTheWay := writeFile(t, filepath.Join(folder, partName(2, 2)), "mine")
 	for _, maxBytes := range []string{"199", "400"} {
 		got := runWith(strings.Repeat("x", 200), "split", "--max-bytes", maxBytes, "-o", folder)
-		if kept, _ := os.ReadFile(inTheWay); got.code != exitFailure || len(filesIn(folder)) != 1 || string(kept) != "mine" {
+		if kept, _ := os.ReadFile(inTheWay); got.code != cli.ExitFailure || len(filesIn(folder)) != 1 || string(kept) != "mine" {
 			t.Errorf("cap %s: got %+v, and the files %q", maxBytes, got, filesIn(folder))
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -30,10 +30,10 @@ func (b *busyPipe) Write(p []byte) (int, error) {
 
 func TestANonBlockingPipeIsWaitedOn(t *testing.T) {
 	var pipe busyPipe
-	if n, err := io.WriteString(patientWriter{&pipe}, "hello"); n != 5 || err != nil {
+	if n, err := io.WriteString(PatientWriter{&pipe}, "hello"); n != 5 || err != nil {
 		t.Fatalf("wrote %d bytes, %v", n, err)
 	}
-	if got, err := io.ReadAll(patientReader{&pipe}); string(got) != "hello" || err != nil {
+	if got, err := io.ReadAll(PatientReader{&pipe}); string(got) != "hello" || err != nil {
 		t.Errorf("read %q, %v", got, err)
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -12,11 +12,11 @@ const retryDelay = time.Millisecond
 // Go waits on a stream that was non-blocking at start-up, but reports EAGAIN
 // if a process that shares the stream makes it so later.
 type (
-	patientReader struct{ io.Reader }
-	patientWriter struct{ io.Writer }
+	PatientReader struct{ io.Reader }
+	PatientWriter struct{ io.Writer }
 )
 
-func (r patientReader) Read(p []byte) (int, error) {
+func (r PatientReader) Read(p []byte) (int, error) {
 	for {
 		n, err := r.Reader.Read(p)
 		if !errors.Is(err, syscall.EAGAIN) {
@@ -26,7 +26,7 @@ func (r patientReader) Read(p []byte) (int, error) {
 	}
 }
 
-func (w patientWriter) Write(p []byte) (written int, err error) {
+func (w PatientWriter) Write(p []byte) (written int, err error) {
 	for {
 		n, err := w.Writer.Write(p[written:])
 		written += n
