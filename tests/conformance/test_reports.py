@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -73,7 +75,8 @@ def test_the_page_leads_from_a_requirement_to_the_failing_input():
             HOSTILE,
         ]
         assert page.locator("h1").inner_text().endswith("cases failed, in a partial run")
-        assert page.locator("h2").first.inner_text() == "What is wrong"
+        assert page.locator("h2").all_inner_texts()[:2] == ["Scores", "What is wrong"]
+        assert page.locator("#scores tbody th").all_inner_texts() == ["good", HOSTILE]
         assert HOSTILE in page.locator(".cause").first.inner_text()
         row = page.locator("#requirements tr", has_text="ENV-FRAME")
         assert row.locator("td.pass").inner_text() == "1 passed"
@@ -88,6 +91,26 @@ def test_the_page_leads_from_a_requirement_to_the_failing_input():
             0,
             1,
         )
+        page.evaluate("document.querySelectorAll('details').forEach(one => { one.open = true; })")
+        for width in (320, 800):
+            page.set_viewport_size({"width": width, "height": 600})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_two_runs_with_one_name_stay_apart_and_the_roles_of_one_stay_together():
+    good, bad = (json.loads(Path(f"{number}.json").read_text()) for number in (0, 1))
+    bad["runs"][0]["implementation"] = "good"
+    good["runs"].append({**good["runs"][0], "role": "verify"})
+    for name, report in {"0.json": good, "1.json": bad}.items():
+        Path(name).write_text(json.dumps(report))
+    files = ["--html", "r.html", "--markdown", "r.md", "--junit", "r.xml"]
+    done = conformance("report", "0.json", "1.json", *files)
+    for text in (done.stdout.decode(), *(Path(name).read_text() for name in files[1::2])):
+        assert set(re.findall(r"good \(run (\d)\)", text)) == {"1", "2"}
+    row = Path("r.html").read_text().partition("<summary>ENV-FRAME")[2].partition("<tr>")[0]
+    assert re.findall(r"\d+ (?:passed|failed)", row) == ["2 passed", "1 failed"]
+    summary = Path("r.md").read_text()
+    assert summary.index("| implementation |") < summary.index("###")
 
 
 def test_a_file_that_is_no_report():

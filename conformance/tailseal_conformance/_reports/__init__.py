@@ -16,6 +16,31 @@ UNEXPECTED_PASS = "It passes, but is listed as an expected failure: remove it fr
 _DIGEST_SHOWN = 12
 
 
+def with_distinct_names(report: Report) -> Report:
+    """Number the runs that share a name and would otherwise be shown as one implementation's.
+
+    One implementation has many runs, but only one for each suite and role. So where a role comes
+    again under one name, "NAME (run 2)" starts.
+    """
+    latest: dict[str, int] = {}
+    seen: set[tuple[str, int, str, str]] = set()
+    numbers = []
+    for run in report["runs"]:
+        name, role = run["implementation"], (run["suite"], run["role"])
+        if (name, latest.setdefault(name, 1), *role) in seen:
+            latest[name] += 1
+        seen.add((name, latest[name], *role))
+        numbers.append(latest[name])
+    runs = []
+    for run, number in zip(report["runs"], numbers, strict=True):
+        name = run["implementation"]
+        if latest[name] > 1:
+            while name in latest:  # Another implementation can have the numbered name.
+                name += f" (run {number})"
+        runs.append({**run, "implementation": name})
+    return {**report, "runs": runs}
+
+
 def failures(run: Report) -> list[Report]:
     return [result for result in run["results"] if result["status"] in FAILING]
 

@@ -1,4 +1,4 @@
-"""One self-contained page: what is wrong, and then implementations by requirement."""
+"""One self-contained page: the scores, what is wrong, and then implementations by requirement."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from pathlib import Path
 import jinja2
 
 from tailseal_conformance._causes import FAILING, NOT_RUN, Report
-from tailseal_conformance._reports import edition, extent, headline, tally
+from tailseal_conformance._reports import edition, extent, headline, tally, with_distinct_names
 from tailseal_conformance._reports.groups import groups_of, notes_on
 
 
 def render(report: Report) -> str:
+    report = with_distinct_names(report)
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -30,12 +31,23 @@ def render(report: Report) -> str:
         groups=groups,
         notes=notes_on(report, groups),
         runs=runs,
+        scores=[_score(name, column) for name, column in columns.items()],
         names=names,
         rows=rows,
         tally=tally,
         edition=edition,
         extent=extent,
     )
+
+
+def _score(name: str, runs: list[Report]) -> Report:
+    return {
+        "name": name,
+        "tally": tally(result for run in runs for result in run["results"]),
+        "passed": all(run["passed"] for run in runs),
+        "partial": any(run.get("partial", True) for run in runs),
+        "roles": ", ".join(dict.fromkeys(run["role"] for run in runs)),
+    }
 
 
 def _cell(rule: str, runs: list[Report]) -> Report:

@@ -6,13 +6,14 @@ from xml.etree import ElementTree
 
 from tailseal._support.text import escape, to_json
 from tailseal_conformance._causes import NOT_RUN, Report
-from tailseal_conformance._reports import UNEXPECTED_PASS, failures, not_run
+from tailseal_conformance._reports import UNEXPECTED_PASS, failures, not_run, with_distinct_names
 from tailseal_conformance._reports.groups import Failure, Group, groups_of
 
 _PROPERTIES = ("suite_version", "suite_digest", "selection", "total", "partial")
 
 
 def render(report: Report) -> str:
+    report = with_distinct_names(report)
     failed = {
         (failure.run_number, failure.result["id"]): (group, failure)
         for group in groups_of(report)

@@ -6,7 +6,15 @@ import textwrap
 
 from tailseal._support.text import count, escape
 from tailseal_conformance._causes import Report
-from tailseal_conformance._reports import by_family, edition, extent, failures, not_run, tally
+from tailseal_conformance._reports import (
+    by_family,
+    edition,
+    extent,
+    failures,
+    not_run,
+    tally,
+    with_distinct_names,
+)
 from tailseal_conformance._reports.groups import Group, groups_of, most_telling, notes_on, titles_of
 
 _SHOWN_WITHOUT_A_HINT = 6
@@ -14,6 +22,7 @@ _WIDTH = 100
 
 
 def render(report: Report, *, verbose: bool = False) -> str:
+    report = with_distinct_names(report)
     groups = groups_of(report)
     shown, rest = (groups, []) if verbose else most_telling(groups, _SHOWN_WITHOUT_A_HINT)
     are_several = len({run["implementation"] for run in report["runs"]}) > 1
