@@ -22,7 +22,7 @@ export default [
   {
     // The page's tests hand functions to the browser.
     files: ["page/src/**/*.js", "page/test/**/*.js"],
-    languageOptions: { globals: declare("DataTransfer DragEvent File URL document navigator performance window") },
+    languageOptions: { globals: declare("ClipboardEvent DataTransfer DragEvent File MutationObserver URL Worker document navigator self window") },
   },
   {
     files: ["page/src/**/*.js"],

@@ -13,27 +13,32 @@ const readSource = (name) => readFileSync(join(PORT, "page/src", name), "utf8");
 const policyHash = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 /** Not minified, so that whoever trusts the page with a message can read what it does. */
-function bundleScript() {
-  const options = { absWorkingDir: PORT, entryPoints: ["page/src/main.js"], bundle: true, format: "esm", target: "es2022" };
-  return buildSync({ ...options, write: false }).outputFiles[0].text;
+function bundle(entry, format) {
+  const options = { absWorkingDir: PORT, entryPoints: [`page/src/${entry}`], bundle: true, format, target: "es2022" };
+  const { text } = buildSync({ ...options, write: false }).outputFiles[0];
+  if (/<!--|<\/script/i.test(text)) throw new Error(`${entry} has text that would break its <script> element`);
+  return `\n${text}`;
 }
 
 function buildPage() {
-  const script = `\n${bundleScript()}`;
+  const script = bundle("main.js", "esm");
+  const worker = bundle("worker/main.js", "iife");
   const style = `\n${readSource("page.css")}`;
   const policy = [
     "default-src 'none'",
     `script-src ${policyHash(script)}`,
     `style-src ${policyHash(style)}`,
+    "worker-src blob:",
     // For the empty icon, without which a browser asks the server for one.
     "img-src data:",
     // These two do not fall back on default-src.
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
+    "trusted-types worker",
   ].join("; ");
-  const fillings = { policy, style, script };
-  return readSource("page.html").replace(/\{\{(policy|style|script)\}\}/g, (_, name) => fillings[name]);
+  const fillings = { policy, style, script, worker };
+  return readSource("page.html").replace(/\{\{(policy|style|script|worker)\}\}/g, (_, name) => fillings[name]);
 }
 
 const { values, positionals } = parseArgs({ options: { check: { type: "boolean" } }, allowPositionals: true });

@@ -6,3 +6,9 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
  * @param {string} text
  */
 export const elementWithText = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
+
+/**
+ * @param {ParentNode} parent
+ * @param {string} selector
+ */
+export const find = (parent, selector) => /** @type {HTMLElement} */ (parent.querySelector(selector));

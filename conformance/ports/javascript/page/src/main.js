@@ -1,84 +1,121 @@
-// Connects the controls. There is one input at a time, and each change of it or of the mode starts anew.
+// Connects the controls. The page shows the results for what it was given last: some files, or the text in the box.
 import { byId } from "./dom.js";
-import { prepareOutput } from "./output-view.js";
-import { revealVerdict, showResult } from "./result-view.js";
-import { sealInput } from "./seal-input.js";
+import { describeFailure } from "./failure.js";
+import { runJob, stopJob } from "./jobs.js";
+import { revealResults, showBusy, showProgress, showResults } from "./result-view.js";
 import { TextBox } from "./text-box.js";
 import { listenForDrop, listenForPaste } from "./transfers.js";
-import { verifyInput } from "./verify-input.js";
 
-/** @import { Input } from "./types.js" */
+/** @import { Given, Result, TextInput, Waiting } from "./types.js" */
+
+/** A longer text would make the box too slow, so it is taken without being shown there. */
+const MAX_BOX_CHARACTERS = 500_000;
 
 const chooser = /** @type {HTMLInputElement} */ (byId("file"));
 const sealMode = /** @type {HTMLInputElement} */ (byId("mode-seal"));
-const box = new TextBox(/** @type {HTMLTextAreaElement} */ (byId("text")), takeInput);
+const box = new TextBox(/** @type {HTMLTextAreaElement} */ (byId("text")), async (wasPaste) => {
+  await takeBox();
+  if (wasPaste && !sealMode.checked) revealResults();
+});
 
-/** @type {Input | undefined} */
-let current;
-let running = new AbortController();
+/** @type {{given?: Given, refused: Result[], waiting: Waiting}} */
+let current = { refused: [], waiting: new Map() };
+/** @type {Waiting} the pieces that the next input may complete */
+let waiting = new Map();
+/** @type {TextInput[][]} what each press of Clear took from the box */
+const cleared = [];
 
-/** @param {Input | undefined} input */
-function takeInput(input) {
-  current = input instanceof File || input?.text ? input : undefined;
-  return run(current);
+/**
+ * @param {Given | undefined} given
+ * @param {Result[]} refused
+ */
+function take(given, refused = []) {
+  current = { given, refused, waiting };
+  const isBox = given && "texts" in given && given.texts === box.portions;
+  byId("use-text").hidden = isBox || box.portions.length === 0;
+  return run();
 }
 
-/** @param {File} file */
-function takeFile(file) {
-  box.replace("");
-  takeInput(file).then(revealVerdict);
+function takeBox() {
+  return take(box.portions.length > 0 ? { texts: box.portions } : undefined);
 }
 
-/** @param {Input | undefined} input */
-async function run(input) {
-  // A slow file must not put its verdict under a later input.
-  running.abort();
-  const { signal } = (running = new AbortController());
-  if (!input) return showResult({ state: "idle" });
-  showResult({ state: "busy", headline: "Working…" });
+async function run() {
+  const { given, refused } = current;
+  stopJob();
+  if (!given) return showResults(refused);
+  showBusy();
   try {
-    const result = await (sealMode.checked ? sealInput : verifyInput)(input, signal);
-    const output = result.output && (await prepareOutput(result.output));
-    if (signal.aborted) return;
-    showResult({ ...result, output });
-    byId("restore").onclick = () => {
-      // The button is about to go, and the keyboard's place would go with it.
-      byId("result").focus();
-      run({ text: result.restored ?? "", lostCr: false, isRestored: true });
-    };
+    const answer = await runJob({ mode: sealMode.checked ? "seal" : "verify", given, waiting: current.waiting }, showProgress);
+    if (!sealMode.checked) waiting = answer.waiting;
+    showResults([...refused, ...answer.results]);
   } catch (error) {
-    if (!signal.aborted) showFailure(/** @type {Error} */ (error));
+    showResults([describeFailure("", error, failureHeadline())]);
   }
 }
 
-/** @param {Error} error */
-function showFailure({ message }) {
-  showResult({ state: "failure", headline: sealMode.checked ? "Not sealed" : "No verdict", summary: `Reason: ${message}` });
-}
+const failureHeadline = () => (sealMode.checked ? "Not sealed" : "No verdict");
 
-function clear() {
-  takeInput(box.replace(""));
-}
+/**
+ * @param {string} source
+ * @param {string} summary
+ * @param {string} next
+ * @returns {Result}
+ */
+const refusal = (source, summary, next) => ({ state: "failure", source, headline: failureHeadline(), summary, next });
 
 /** @type {import("./transfers.js").Takers} */
 const takers = {
-  onFile: takeFile,
-  onText: (text) => takeInput(box.replace(text)).then(revealVerdict),
-  onRefusal(error) {
-    clear();
-    showFailure(error);
-    revealVerdict();
+  onFiles(files, folders) {
+    const refused = folders.map((name) => refusal(name, "This is a folder.", "Open it, select the files in it, and drop those here."));
+    take(files.length > 0 ? { files } : undefined, refused).then(revealResults);
   },
+  onText(text) {
+    if (text.length > MAX_BOX_CHARACTERS) {
+      take({ texts: [{ text, lostCr: false }] }).then(revealResults);
+    } else {
+      box.append(text);
+      takeBox().then(revealResults);
+    }
+  },
+  leavesToBrowser(text) {
+    // A click leaves the cursor anywhere, but a second message is not meant to go inside the first.
+    const isAnotherMessage = !sealMode.checked && box.isCursorInside && /TAILSEAL\/\d+ BEGIN/.test(text);
+    if (!box.hasFocus || isAnotherMessage || text.length > MAX_BOX_CHARACTERS) return false;
+    box.expectPaste(text);
+    return true;
+  },
+  onNothing: () => take(undefined, [refusal("", "That was neither a file nor plain text.", "Save it as a file, and drop that here.")]).then(revealResults),
 };
-listenForPaste(box, takers);
+listenForPaste(takers);
 listenForDrop(takers);
 
-byId("modes").addEventListener("change", () => run(current));
-byId("clear").addEventListener("click", clear);
+byId("modes").addEventListener("change", run);
+byId("use-text").addEventListener("click", () => {
+  byId("text").focus();
+  takeBox();
+});
+byId("stop").addEventListener("click", () => {
+  stopJob();
+  showResults([refusal("", "You stopped it.", "To start again, give the page the same input.")]);
+});
+byId("clear").addEventListener("click", () => {
+  if (box.portions.length > 0) cleared.push(box.portions);
+  byId("unclear").hidden = cleared.length === 0;
+  box.portions = [];
+  waiting = new Map();
+  takeBox();
+});
+byId("unclear").addEventListener("click", () => {
+  box.portions = [...(cleared.pop() ?? []), ...box.portions];
+  byId("unclear").hidden = cleared.length === 0;
+  byId("text").focus();
+  takeBox();
+});
 byId("choose").addEventListener("click", () => chooser.click());
 chooser.addEventListener("change", () => {
-  const file = chooser.files?.[0];
+  const files = Array.from(chooser.files ?? []);
   // Otherwise choosing the same file again, once it has been mended, would raise no event.
   chooser.value = "";
-  if (file) takeFile(file);
+  if (files.length > 0) takers.onFiles(files, []);
 });

@@ -1,26 +1,19 @@
 // Takes what is pasted or dropped anywhere on the page.
 
-/** @import { TextBox } from "./text-box.js" */
-
 /**
  * @typedef {object} Takers
- * @property {(file: File) => void} onFile
+ * @property {(files: File[], folders: string[]) => void} onFiles
  * @property {(text: string) => void} onText given the text as it came, before any text box
- * @property {(error: Error) => void} onRefusal
+ * @property {(text: string) => boolean} leavesToBrowser whether a paste is an ordinary edit of the text box
+ * @property {() => void} onNothing for what is neither a file nor plain text
  */
 
-/**
- * @param {TextBox} box
- * @param {Takers} takers
- */
-export function listenForPaste(box, takers) {
+/** @param {Takers} takers */
+export function listenForPaste(takers) {
   document.addEventListener("paste", (event) => {
     const transfer = event.clipboardData;
     if (!transfer) return;
-    if (!offersFiles(transfer) && box.wouldInsert) {
-      box.noteInsertion(transfer.getData("text/plain"));
-      return;
-    }
+    if (!offersFiles(transfer) && transfer.types.includes("text/plain") && takers.leavesToBrowser(transfer.getData("text/plain"))) return;
     event.preventDefault();
     take(transfer, takers);
   });
@@ -56,17 +49,16 @@ const offersFiles = ({ files, types }) => files.length > 0 && !(types.includes("
  * @param {DataTransfer} transfer
  * @param {Takers} takers
  */
-function take(transfer, { onFile, onText, onRefusal }) {
-  const { files, items, types } = transfer;
-  if (!offersFiles(transfer)) {
-    if (types.includes("text/plain")) onText(transfer.getData("text/plain"));
-    else onRefusal(new Error("that was neither a file nor plain text"));
-  } else if (files.length > 1) {
-    onRefusal(new Error(`that was ${files.length} files, and this page takes one at a time`));
-  } else if (Array.from(items).some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+function take(transfer, { onFiles, onText, onNothing }) {
+  if (offersFiles(transfer)) {
     // A folder can pass for an empty file.
-    onRefusal(new Error(`${files[0].name} is a folder`));
+    const entries = Array.from(transfer.items).filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
+    const files = Array.from(transfer.files);
+    const isFolder = (/** @type {File} */ _, /** @type {number} */ index) => entries[index]?.isDirectory;
+    onFiles(files.filter((file, index) => !isFolder(file, index)), files.filter(isFolder).map(({ name }) => name));
+  } else if (transfer.types.includes("text/plain")) {
+    onText(transfer.getData("text/plain"));
   } else {
-    onFile(files[0]);
+    onNothing();
   }
 }

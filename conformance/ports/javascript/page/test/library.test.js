@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { PORT, envelope } from "../../test/support.js";
-import { launchBrowser } from "./browser.js";
+import { launchBrowser, skipWithoutBrowser } from "./browser.js";
 
 function serveSource({ url }, response) {
   const isModule = /^\/src\/[\w/-]+\.js$/.test(url);
@@ -27,8 +27,8 @@ async function useLibrary(text) {
   };
 }
 
-test("a browser runs envelopes, parts and streams from the source files", async (context) => {
-  const browser = await launchBrowser();
+test("a browser runs envelopes, parts and streams from the source files", { skip: skipWithoutBrowser("Chromium") }, async (context) => {
+  const browser = await launchBrowser("Chromium");
   context.after(() => browser.close());
   const server = createServer(serveSource);
   await once(server.listen(0, "127.0.0.1"), "listening");
