@@ -30,8 +30,10 @@ _TOKENS = [
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
 _NAME = (
-    r"(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
-    r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key)"
+    r"(?:\bPASS(?==)|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
+    r"|(?:account|master|signing|encryption|openai|anthropic|azure|gemini|stripe)[_-]?key))"
+    r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
 )
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
 # The name can be quoted, be marked up as Markdown, or have a type.
@@ -39,26 +41,37 @@ _ASSIGNED = (
     rf"(?P<name>{_NAME})\\?[\"'`*\]]{{0,3}}(?:: (?i:str|string)(?= =))?"
     r"(?P<sign>[ \t]{0,40}(?::=|=>?|:(?!:)))(?:\*\*)?[ \t]{0,40}"
 )
-_BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,200})"
-# The group `secret` is what gets masked. A name that an escaped line end precedes still starts a word.
+_BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,})"
+# The group `secret` is what gets masked. A word also starts after an escape, or a code for colour.
 _FORMS = [
-    rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))(?P<secret>{'|'.join(_TOKENS)})",
+    rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{{2}})|(?<=[0-9\[]m))(?P<secret>{'|'.join(_TOKENS)})",
     # A key with its end line, whatever is before each of its lines, and then one without.
-    rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----)[\s\S])+)(?=-----END)",
+    rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----[A-Z])[\s\S])+)(?=-----END)",
     _KEY_BEGINS
     + r"(?P<secret>(?:[\s>]|\\[nr]|[A-Z][\w-]+: [^\n]{0,80}|[A-Za-z0-9+/=]{20,}|[A-Za-z0-9+/=]+(?=\s*(?:\\n)?(?:-----|=|\Z)))+)",
     r"://[^\s/:@\"']{0,200}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
     r"(?i:\bauthorization\b\W{1,5}(?:bearer|basic|token) )(?P<secret>[\w.~+/=-]{8,})",
     r"hooks\.slack\.com/services/\w+/\w+/(?P<secret>\w{20,})",
-    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,200}})\\?(?P=quote)",
+    rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
     rf"(?P<name>--password) {_BARE}",
+    r"(?m)^ENV \w{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) +(?P<secret>[^\s=]\S{3,})",
+    r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
+    r"\bcurl\b[^\n]{0,300}? (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<secret>[^\s'\"]{4,})",
+    r"\bmysql\w{0,10} (?:[^\n]{0,200}? )?-p['\"]?(?P<secret>[^\s'\"]{4,})",
 ]
 # A variable, a template, a path or a word such as None is code, and no secret.
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
 )
+# These only start as a placeholder does.
+_NO_PLACEHOLDER = re.compile(
+    r"[<{(\[][^>})\]\s]*[0-9][^>})\]\s]*\Z|\*+[A-Za-z0-9]\S*[0-9]|\$[A-Za-z]\w*[!#^]"
+)
+_KEY_MARKER = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY")
+_LINE_OF_KEY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
+_LAST_LINE_OF_KEY = re.compile(r"[A-Za-z0-9+/]{4,}={0,2}(?=\r?\Z)")
 _AFTER_A_NAME = r"(?:(?:\??\.#?|::|->)(?![0-9]{3})\w+)*(?:[(\[<].*|[)\]}:.?!]*)"
 _CODE = re.compile(rf"[!&]?[A-Za-z_]+{_AFTER_A_NAME}|[0-9_]+[)\]}}]*")
 # Spaces around the sign are mostly a program's, so there a name with a digit can be code too.
@@ -83,12 +96,41 @@ def mask(text: str, on_secret: Callable[[str], object] = bool) -> Masked:
                 on_secret(found["secret"])
                 done, secrets = found.end("secret"), secrets + 1
         text = "".join([*pieces, text[done:]])
+    if "PRIVATE KEY" in text:
+        text, keys = _without_rest_of_keys(text, on_secret)
+        secrets += keys
     return Masked(text, secrets)
+
+
+def _without_rest_of_keys(text: str, on_secret: Callable[[str], object]) -> tuple[str, int]:
+    """Mask the lines of base64 beside a private key's first or last line, whatever starts each, as in a listing."""
+    lines, keys = text.split("\n"), 0
+    for place, line in enumerate(lines):
+        if not (marker := _KEY_MARKER.search(line)):
+            continue
+        step = 1 if marker[1] == "BEGIN" else -1
+        at, run = place + step, []
+        while 0 <= at < len(lines):
+            found = _LINE_OF_KEY.search(lines[at])
+            if not (
+                found or (at == place - 1 and (found := _LAST_LINE_OF_KEY.search(lines[at][:200])))
+            ):
+                break
+            run.append((at, found[0]))
+            at += step
+        if any(len(words) >= 40 for _, words in run):
+            on_secret(run[0][1])
+            keys += 1
+            for at, words in run:
+                lines[at] = lines[at].replace(words, _stars(words))
+    return "\n".join(lines), keys
 
 
 def _is_secret(found: re.Match[str]) -> bool:
     value, name = found["secret"], found.groupdict().get("name")
-    if not value.strip(" \t\r\n*") or _PLACEHOLDER.match(value):
+    if not value.strip(" \t\r\n*") or (
+        _PLACEHOLDER.match(value) and not _NO_PLACEHOLDER.match(value)
+    ):
         return False
     if not name:
         return True

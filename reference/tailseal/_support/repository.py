@@ -54,15 +54,21 @@ def main_worktree(top: str) -> str:
     # Only a folder of git's own counts, so that no file in a clone can lead to another repository.
     if common == own or os.path.dirname(own) != os.path.join(common, "worktrees"):
         return top
-    if os.path.basename(common) == ".git":
+    if os.path.basename(common) == ".git" or _own_git_folder(os.path.dirname(common)) == common:
         return os.path.dirname(common)
     # Git notes where a submodule's checkout is. `setup` notes any other that is apart from git's folder.
-    with suppress(OSError), open(os.path.join(common, "config"), "rb") as file:
-        for name, _, value in (os.fsdecode(line).partition("=") for line in file):
-            noted = os.path.normpath(os.path.join(common, value.strip().strip('"')))
-            if name.strip() == "worktree" and _own_git_folder(noted) == common:
-                return noted
-    return common
+    noted = (
+        os.path.join(common, value) for name, value in _settings_in(common) if name == "worktree"
+    )
+    return next((os.path.normpath(one) for one in noted if _own_git_folder(one) == common), common)
+
+
+def _settings_in(git: str) -> list[tuple[str, str]]:
+    """Return the name and the value on each line of a repository's configuration."""
+    with suppress(OSError), open(os.path.join(git, "config"), "rb") as file:
+        lines = [os.fsdecode(line).replace("\0", "").partition("=") for line in file]
+        return [(name.strip(), value.strip().strip('"')) for name, _, value in lines]
+    return []
 
 
 def is_apart_from_git(top: str) -> bool:

@@ -145,6 +145,7 @@ def read_file(reader: RecordReader, path: Path) -> bool:
         transcript.problems[:] = [found for found in transcript.problems if found != _TORN]
         transcript.problems.append(_NOT_THIS_VENDOR)
     reader.finish(path)
+    transcript.audit.settle()
     return True
 
 

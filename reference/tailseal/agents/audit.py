@@ -88,6 +88,7 @@ class Audit:
         self.entries: dict[str, Entry] = {}
         self._titles: dict[str, str] = {}  # Of each task, by its id.
         self._open: dict[str, str] = {}  # The status of each that is open.
+        self._task_changes: list[tuple[Entry, list[object], bool]] = []
 
     def add(self, key: str, kind: str, subject: str, anchor: Anchor | None) -> Entry:
         """Add an entry whose outcome is not known, or revise the one with this key."""
@@ -122,6 +123,20 @@ class Audit:
         """Add the list of open tasks, once these have replaced all the others, or those with their ids."""
         if known := self.entries.get(key):
             return known
+        entry = self.add(key, "tasks", "", anchor)
+        self._task_changes.append((entry, list(items), merges))
+        self._change_tasks(*self._task_changes[-1])
+        return entry
+
+    def settle(self) -> None:
+        """Work the lists of open tasks out again without the changes that a rewind has withdrawn."""
+        if any(entry.withdrawn for entry, _, _ in self._task_changes):
+            self._open.clear()
+            for entry, items, merges in self._task_changes:
+                if not entry.withdrawn:
+                    self._change_tasks(entry, items, merges)
+
+    def _change_tasks(self, entry: Entry, items: list[object], merges: bool) -> None:
         if not merges:
             self._open.clear()
         for place, item in enumerate(map(fields_of, items)):
@@ -136,9 +151,8 @@ class Audit:
                 self._open[name] = status
             else:
                 self._open.pop(name, None)
-        entry, listed = self.add(key, "tasks", "", anchor), islice(self._open.items(), _MOST_TASKS)
+        listed = islice(self._open.items(), _MOST_TASKS)
         entry.text = _clean("\n".join(f"{status}: {self._titles[name]}" for name, status in listed))
-        return entry
 
     def summary(self, key: str, text: object, anchor: Anchor | None) -> None:
         """Add a summary that the vendor made of the conversation so far."""

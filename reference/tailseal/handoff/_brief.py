@@ -29,6 +29,9 @@ _LONGEST_LINE = 300
 _SMALLEST_PIECE = 200
 _MOST_COMMITS = 20
 _GIT_SECONDS = 5
+_SAYS_NOTHING = re.compile(
+    rb"(?:\((?:empty|no output)\)\s*)?(?:(?:Error: )?Exit code|Command exited with code)? ?-?\d{0,3}"
+)
 _OUTCOMES = {"ok": "ok", "failed": "failed", "unknown": "outcome unknown"}
 
 
@@ -161,10 +164,17 @@ class Brief:
         return lines
 
     def _failure(self, commands: list[Entry]) -> list[str]:
-        """Show the end of the last failure. A command that was refused, and so has no exit code, hides none that ran."""
-        failed = [one for one in reversed(commands) if one.outcome == "failed"]
+        """Show the end of the last failure that printed anything.
+
+        A command that was refused, and so has no exit code, hides none that ran.
+        """
+        failed = [
+            one
+            for one in reversed(commands)
+            if one.outcome == "failed" and not _SAYS_NOTHING.fullmatch(one.text)
+        ]
         last = next((one for one in failed if one.exit_code), failed[0] if failed else None)
-        if last is None or not last.text:
+        if last is None:
             return []
         most = min(_LONGEST_FAILURE, max(self._room // 4, _SMALLEST_PIECE))
         output = escape(
@@ -231,10 +241,13 @@ class Brief:
         """List the newest entries that fit in a share of the room."""
         blocks: list[list[str]] = []
         left = self._room // share
+        all_fit = sum(2 * len(one.entry.subject) + 40 for one in deeds) < left
+        longest = sys.maxsize if all_fit or self._has_whole_texts else _LONGEST_COMMAND
         for deed in reversed(deeds):
             if left <= 0 and blocks:
                 break
-            lines, entry = self._described(deed.entry, deed.label), deed.entry
+            lines, entry = self._described(deed.entry, deed.label, longest), deed.entry
+            is_cut = len(entry.subject) > self._fitting(entry.subject, longest)
             if entry.kind == "subagent" and entry.text and deed.label != "withdrawn":
                 most = (
                     sys.maxsize
@@ -242,7 +255,8 @@ class Brief:
                     else max(left // min(len(deeds) - len(blocks), 3), _SMALLEST_PIECE)
                 )
                 lines += self._shown(entry.text, most, indent=3)
-                self.left_out += [deed] * (len(entry.text) > self._fitting(entry.text, most))
+                is_cut |= len(entry.text) > self._fitting(entry.text, most)
+            self.left_out += [deed] * is_cut
             blocks.append(lines)
             left -= self._size(lines)
         self.left_out += (earlier := deeds[: len(deeds) - len(blocks)])
@@ -251,13 +265,15 @@ class Brief:
             heading, [f"  {len(earlier):,} earlier are left out"] * bool(earlier) + lines
         )
 
-    def _described(self, entry: Entry, label: str = "new") -> list[str]:
+    def _described(
+        self, entry: Entry, label: str = "new", most: int = _LONGEST_COMMAND
+    ) -> list[str]:
         """Return an entry's outcome and its subject."""
         outcome = _OUTCOMES[entry.outcome] + f" with exit code {entry.exit_code}" * bool(
             entry.exit_code
         )
         outcome += {"revised": " (revised)", "late": " (late)"}.get(label, "")
-        first, *others = self._shown(entry.subject, _LONGEST_COMMAND, indent=2)
+        first, *others = self._shown(entry.subject, most, indent=2)
         return [f"  {outcome}: {'edit of ' * (entry.kind == 'edit')}{first.lstrip()}", *others]
 
 

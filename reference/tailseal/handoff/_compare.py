@@ -29,6 +29,7 @@ from tailseal.agents.transcript import Problem, Transcript, TranscriptMessage, f
 from tailseal.handoff._marks import Mark, Told
 from tailseal.handoff._parts import without_deliveries
 
+AUDIT_PREFIX = "audit/"  # Of an entry's key in a mark, so that it is no message's.
 _MOST_GAPS_NAMED = 10
 
 
@@ -86,7 +87,7 @@ def compare(transcript: Transcript | None, mark: Mark, *, with_skipped: bool = T
     for (message, text, told), label, before in _labelled_changes(
         list(_speech_in(transcript)), mark
     ):
-        if told not in (skipped.get(message.key), skipped.get(message.alias)):
+        if not _stays_skipped(told, before, skipped.get(message.key) or skipped.get(message.alias)):
             changes.append(Difference(message, text, label, bool(before) and label == "withdrawn"))
             carries.messages |= dict.fromkeys(filter(None, (message.key, message.alias)), told)
     deeds = list(_deeds(transcript.audit, mark, skipped, carries))
@@ -96,9 +97,16 @@ def compare(transcript: Transcript | None, mark: Mark, *, with_skipped: bool = T
     return Comparison(_state(changes, problems), changes, problems, carries, deeds)
 
 
+def _stays_skipped(now: Told, before: Told | None, skipped: Told | None) -> bool:
+    """Whether something was skipped as it now is. A rewind of what the target never saw is no news."""
+    return skipped is not None and (
+        now == skipped or (before is None and now.digest == skipped.digest)
+    )
+
+
 def _deeds(audit: Audit, mark: Mark, skipped: dict[str, Told], carries: Mark) -> Iterator[Deed]:
     """Yield each entry that the mark lacks or has otherwise, and add it to `carries`."""
-    keys = [f"audit/{key}" for key in audit.entries]  # So that none is a message's.
+    keys = [AUDIT_PREFIX + key for key in audit.entries]
     last_known = max((place for place, key in enumerate(keys) if key in mark.audit), default=-1)
     for place, (key, entry) in enumerate(zip(keys, audit.entries.values(), strict=True)):
         said = b"%b\0%r\0%b\0%b" % (
@@ -108,7 +116,7 @@ def _deeds(audit: Audit, mark: Mark, skipped: dict[str, Told], carries: Mark) ->
             entry.text,
         )
         told, before = Told(sha256(said).hexdigest()[:32], entry.withdrawn), mark.audit.get(key)
-        if told != before and told != skipped.get(key):
+        if told != before and not _stays_skipped(told, before, skipped.get(key)):
             carries.audit[key] = told
             label = "revised" if before else "late" if place < last_known else "new"
             yield Deed(key, entry, "withdrawn" if told.withdrawn else label)

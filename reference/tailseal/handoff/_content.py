@@ -17,7 +17,7 @@ from tailseal.handoff._brief import Brief, date_of
 from tailseal.handoff._budget import Choice
 from tailseal.handoff._compare import Comparison, Difference, heading_of, render
 from tailseal.handoff._excerpts import Excerpts
-from tailseal.handoff._marks import Mark
+from tailseal.handoff._marks import Mark, Told
 
 DEFAULT_BUDGET = 64_000
 _SMALLEST_BUDGET = 2000
@@ -62,11 +62,16 @@ class Composer:
         self._root, self._options = root, options
 
     def compose(self, found: Comparison, transcript: Transcript) -> Content:
+        """Return the content. If there are secrets it is made twice, since one can be known only by a later line."""
+        excerpts = Excerpts(sends_secrets=self._options.send_secrets)
+        content = self._composed(found, transcript, excerpts)
+        if excerpts.study(one.text for one in transcript.messages.values() if one.role == "user"):
+            return self._composed(found, transcript, excerpts)
+        return content
+
+    def _composed(self, found: Comparison, transcript: Transcript, excerpts: Excerpts) -> Content:
         options, changes = self._options, found.changes
-        budget, excerpts = (
-            options.budget or sys.maxsize,
-            Excerpts(sends_secrets=options.send_secrets),
-        )
+        budget = options.budget or sys.maxsize
         needed = sum(len(one.text) for one in changes)
         if options.budget and needed <= budget:
             needed = sum(self._size_of(one, len(one.text)) for one in changes)
@@ -107,12 +112,24 @@ class Composer:
             yield from render([], found.problems)
             yield from _conversation(changes, texts, is_whole)
 
+        carries = found.carries.skipping(
+            [one.message for one in skipped], [one.key for one in brief.left_out]
+        )
+        for place, text in texts.items():
+            message = changes[place].message
+            if message.key in carries.skipped:
+                carries.messages[message.key] = Told(
+                    "", message.withdrawn
+                )  # An excerpt, and not the message.
+            elif (
+                is_whole[place] and text != changes[place].text and message.key in carries.messages
+            ):
+                carries.masked.add(message.key)
+        carries.sessions = list(options.sessions) * bool(carries.skipped)
         return Content(
             self._escaped(plain),
             len(kept),
-            found.carries.skipping(
-                [one.message for one in skipped], [one.key for one in brief.left_out]
-            ),
+            carries,
             {
                 one.message.key: len(one.message.text)
                 for one, whole in zip(changes, is_whole, strict=True)

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+from itertools import islice
+
 from tailseal._support.masking import mask
+
+# A value such as "postgres" is also an ordinary word, so it is masked only where it is assigned.
+_UNMISTAKABLE = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9])\S{6,200}")
+_MOST_KNOWN = 200
+_LONGEST_STUDIED = 100_000
 
 _MARGIN = 6000  # In bytes. It is masked with what is kept, and is more than a private key takes.
 
@@ -13,11 +22,24 @@ class Excerpts:
     def __init__(self, *, sends_secrets: bool) -> None:
         self._sends_secrets = sends_secrets
         self._secrets: set[str] = set()
+        self._known: list[str] = []
 
     @property
     def masked(self) -> int:
         """Return how many different secrets were masked so far."""
         return len(self._secrets)
+
+    def study(self, texts: Iterable[bytes]) -> bool:
+        """Learn the secrets in these texts, and those masked so far, to mask them wherever else they stand.
+
+        Return whether any is known.
+        """
+        found = set(self._secrets)
+        for text in () if self._sends_secrets else texts:
+            mask(text[:_LONGEST_STUDIED].decode("utf-8", "surrogateescape"), found.add)
+        self._known = list(islice(filter(_UNMISTAKABLE.fullmatch, sorted(found)), _MOST_KNOWN))
+        self._secrets = set()
+        return bool(self._known)
 
     def whole(self, text: bytes) -> bytes:
         return self._piece(text, 0, len(text))
@@ -49,10 +71,12 @@ class Excerpts:
             masked = mask(
                 text[first : stop + _MARGIN].decode("utf-8", "surrogateescape"), found.add
             )
-            if masked.secrets:
-                hidden = masked.text.encode("utf-8", "surrogateescape")[
-                    start - first : stop - first
-                ]
+            words = masked.text
+            for known in (one for one in self._known if one in words):
+                words = words.replace(known, "*" * len(known.encode("utf-8", "surrogateescape")))
+                found.add(known)
+            if found:
+                hidden = words.encode("utf-8", "surrogateescape")[start - first : stop - first]
                 self._secrets |= found if hidden != piece else set()
                 piece = hidden
         return piece if len(piece) == len(text) else piece.decode("utf-8", "ignore").encode()

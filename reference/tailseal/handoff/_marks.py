@@ -11,7 +11,7 @@ What a delivery left out to fit its budget is recorded apart, as *skipped*. It i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +43,12 @@ class Mark:
     deliveries: dict[str, list[str]] = field(default_factory=dict)
     audit: dict[str, Told] = field(default_factory=dict)  # As `messages`, by the entry's key.
     skipped: dict[str, Told] = field(default_factory=dict)  # Messages, and entries of the audit.
+    sessions: list[str] = field(
+        default_factory=list
+    )  # Those that the user last chose, if some of them was skipped.
+    masked: set[str] = field(
+        default_factory=set
+    )  # The keys of the messages that were told without their secrets.
 
     def advanced_by(self, delivered: Mark) -> Mark:
         """Return this mark with another's entries added."""
@@ -54,18 +60,31 @@ class Mark:
             self.deliveries | delivered.deliveries,
             self.audit | delivered.audit,
             _without(self.skipped, sent) | delivered.skipped,
+            delivered.sessions or self.sessions,
+            self.masked - sent | delivered.masked,
         )
 
-    def skipping(self, messages: Iterable[TranscriptMessage], entries: Collection[str]) -> Mark:
+    def skipping(self, messages: Collection[TranscriptMessage], entries: Collection[str]) -> Mark:
         """Return this mark with these messages, and these entries of the audit, as skipped and not as told."""
-        keys = {key for one in messages for key in (one.key, one.alias)}.union(entries)
+        own = {one.key for one in messages}.union(entries)
+        keys = own.union(one.alias for one in messages)
         told = (*self.messages.items(), *self.audit.items())
         return replace(
             self,
             messages=_without(self.messages, keys),
             audit=_without(self.audit, keys),
-            skipped={key: one for key, one in told if key in keys},
+            skipped={key: one for key, one in told if key in own},
+            masked=set(),
         )
+
+    def without_masked(self) -> Mark:
+        """Return this mark as if the messages that were masked had been revised since."""
+        stale = {
+            key: told._replace(digest="")
+            for key, told in self.messages.items()
+            if key in self.masked
+        }
+        return replace(self, messages=self.messages | stale)
 
     def keys(self) -> list[str]:
         """Return the key of all that it records."""
@@ -81,6 +100,8 @@ class Mark:
             {name: keys for name, keys in self.deliveries.items() if name not in delivery_ids},
             _without(self.audit, lost),
             _without(self.skipped, lost),
+            self.sessions,
+            self.masked - lost,
         )
 
     def includes(self, other: Mark) -> bool:
@@ -98,7 +119,12 @@ class Mark:
     def to_stored(self) -> Content:
         # The spec calls what tells the target of a gap that gap's notice.
         stored = {"vendor": self.vendor, "messages": self.messages, "notices": sorted(self.gaps)}
-        more = {"deliveries": self.deliveries, "audit": self.audit, "skipped": self.skipped}
+        more: Content = {
+            "deliveries": self.deliveries,
+            "audit": self.audit,
+            "skipped": self.skipped,
+        }
+        more |= {"sessions": self.sessions, "masked": sorted(self.masked)}
         return stored | {name: value for name, value in more.items() if value}
 
     @classmethod
@@ -117,15 +143,16 @@ class Mark:
             deliveries = dict(content.get("deliveries", {}).items())
         except (KeyError, TypeError, AttributeError):
             raise ValueError("it is sealed, but is no mark") from None
+        sessions, masked = content.get("sessions", []), content.get("masked", [])
         has_sound_entries = all(
             isinstance(told.digest, str) and isinstance(told.withdrawn, bool)
             for entries in (messages, audit, skipped)
             for told in entries.values()
         )
-        has_sound_lists = all(map(is_list_of_text, [gaps, *deliveries.values()]))
+        has_sound_lists = all(map(is_list_of_text, [gaps, sessions, masked, *deliveries.values()]))
         if not (has_sound_entries and has_sound_lists and isinstance(vendor, str)):
             raise ValueError("it is sealed, but is no mark")
-        return cls(vendor, messages, set(gaps), deliveries, audit, skipped)
+        return cls(vendor, messages, set(gaps), deliveries, audit, skipped, sessions, set(masked))
 
 
 def _without(entries: dict[str, Told], keys: Collection[str]) -> dict[str, Told]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from itertools import chain, product
 from pathlib import Path
@@ -15,7 +16,14 @@ from tailseal.agents import VENDORS, vendor_named
 from tailseal.agents.transcript import Problem, Transcript
 from tailseal.agents.vendor import SessionId
 from tailseal.envelope import TailsealError
-from tailseal.handoff._compare import Comparison, Difference, compare, render, with_losses
+from tailseal.handoff._compare import (
+    AUDIT_PREFIX,
+    Comparison,
+    Difference,
+    compare,
+    render,
+    with_losses,
+)
 from tailseal.handoff._content import Options
 from tailseal.handoff._delivery import Delivery
 from tailseal.handoff._excerpts import Excerpts
@@ -51,10 +59,23 @@ class Pair:
         self.delivery = Delivery(project, source, target, notices)
         self._asked = options
         self._readings: dict[tuple[SessionId, ...], _Reading] = {}
+        if options and options.skipped and not options.sessions:
+            self._asked = self._with_sessions_of_skipped(options)
 
     @property
     def options(self) -> Options:
         return self._asked or self.delivery.options
+
+    def _with_sessions_of_skipped(self, asked: Options) -> Options:
+        """Look for what was skipped in the sessions that the user chose then, while they have any of it."""
+        mark = self.mark()[0]
+        transcript = self._read(sessions := tuple(mark.sessions)).transcript
+        keys = chain(
+            transcript.messages, (f"{AUDIT_PREFIX}{key}" for key in transcript.audit.entries)
+        )
+        return (
+            replace(asked, sessions=sessions) if any(key in mark.skipped for key in keys) else asked
+        )
 
     @property
     def transcript(self) -> Transcript:
@@ -77,7 +98,8 @@ class Pair:
     def unseen(self, besides: Mark | None = None) -> Comparison:
         """Return what the source has said that is neither in the target's mark nor in `besides`."""
         mark, problems_of_mark = self.mark()
-        known = mark.advanced_by(besides) if besides else mark
+        known = mark.without_masked() if self.options.send_secrets else mark
+        known = known.advanced_by(besides) if besides else known
         found = compare(self.transcript, known, with_skipped=self.options.skipped and not besides)
         if (
             self.options.skipped

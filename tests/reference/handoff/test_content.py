@@ -236,6 +236,111 @@ def test_a_cut_leaves_no_piece_of_a_secret(padding):
     assert "Zx9" not in deliver()
 
 
+BODY = ["Zx9" * 21] * 5 + ["Zx9Q=="]
+PEM = ["-----BEGIN RSA PRIVATE KEY-----", *BODY, "-----END RSA PRIVATE KEY-----"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"-{line}" for line in PEM),
+        "\n".join(f"  {number}\t{line}" for number, line in enumerate(PEM[:5])),
+        "\n".join(PEM[2:]),
+        *(before + KEY for before in ("-", "${KEY:-", "\x1b[32m", "_", "Bearer%20", "key%3D")),
+        "DB_PASSWORD=S3Zx9tPw\nI logged in with `S3Zx9tPw`.",
+        '"SessionToken": "' + "Zx9" * 200 + '"',
+        "AWS_SESSION_TOKEN=" + "Zx9" * 200,
+        *(
+            f"{name}=S3Zx9tPw1"
+            for name in ("SECRET_KEY_BASE", "DB_PASSWORD_2", "PASS", "AccountKey")
+        ),
+        *(f"password = '{start}Zx9!a9'" for start in "$(*"),
+        "curl -s -u admin:aZx9b host",
+        "ENV DB_PASSWORD aZx9b",
+        "CREATE USER me WITH PASSWORD 'aZx9b'",
+        "mysql -uroot -paZx9b",
+    ],
+    ids=lambda text: ascii(text[:24]),
+)
+def test_a_secret_is_masked_wherever_it_stands(text):
+    talk(text)
+    assert "Zx9" not in deliver()
+
+
+def test_a_secret_stays_masked_in_later_deliveries_until_the_user_sends_it():
+    talk("PASSWORD=S3Zx9tPw", "Well.")
+    deliver()
+    append(t.claude(3, "assistant", "I used S3Zx9tPw."))
+    assert "I used ********." in deliver()
+    again = deliver(send_secrets=True)
+    assert (again.count("S3Zx9tPw"), "Well." in again, deliver(send_secrets=True)) == (2, False, "")
+
+
+def test_a_rewind_pushes_nothing_that_was_skipped_but_withdraws_an_excerpt():
+    talk(
+        "Go.", *(f"Old {n}. " + "words " * 200 for n in range(2, 200)), "Long. " + "word " * 30_000
+    )
+    seen = deliver()
+    append(t.claude(201, "user", "No.", parent=1))
+    text = deliver()
+    assert "Long." in text and all(words in seen for words in re.findall(r"Old \d+\.", text))
+
+
+def test_what_was_skipped_of_a_chosen_session_is_fetched_from_that():
+    talk("Linked.")
+    Path("other.jsonl").write_bytes(t.jsonl(t.claude(7, "user", "word " * 30_000, parent=0)))
+    deliver(sessions=["other.jsonl"])
+    assert Handoff().status()["handoffs"][0]["skipped"] == 1
+    assert deliver(skipped=True).count("word") == 30_000
+
+
+def test_a_long_command_is_whole_if_it_fits_and_a_silent_failure_hides_no_other():
+    append(
+        t.claude(1, "user", "Go."),
+        *RUN(2, "word " * 300 + "end", "boom", 1),
+        *RUN(4, "grep x", "", 1),
+    )
+    text = deliver()
+    assert "word " * 300 in text and ">       boom" in text
+
+
+def test_a_task_that_was_rewound_is_not_open():
+    def created(number, name):
+        return c.claude_call(number, "TaskCreate", {"subject": name}), c.claude_result(
+            number, "", task={"id": name}
+        )
+
+    talk("Go.", "Well.", "Publish.")
+    append(*created(4, "Publish"), t.claude(6, "user", "No.", parent=2), *created(7, "Test"))
+    assert "Open tasks:\n>   pending: Test\n\n" in deliver()
+
+
+def test_the_output_of_a_command_that_codex_polled_is_joined():
+    running = c.codex_output(2, "Process running with session ID 7\nOutput:\nFAILED test_a\n")
+    append(c.codex_call(2, "exec_command", {"cmd": "pytest"}), running)
+    append(c.codex_call(4, "write_stdin", {"session_id": 7}), c.codex_result(4, "", 1))
+    assert [entry.text for entry in delta("codex", "a.jsonl").audit] == ["FAILED test_a"]
+
+
+@pytest.mark.parametrize(
+    "queued, row",
+    [("/init", "<command-name>/init</command-name>"), ("ls", "<bash-input>ls</bash-input>")],
+)
+def test_a_command_that_leaves_claudes_queue_does_not_take_a_prompt_with_it(queued, row):
+    operations = [{"operation": "enqueue", "content": text} for text in (queued, "Also this.")]
+    *first, last = (
+        {"type": "queue-operation", **one}
+        for one in (*operations, {"operation": "dequeue"}, {"operation": "remove"})
+    )
+    append(
+        t.claude(1, "user", "Go."), *first, t.claude(2, "user", row), *RUN(3, "make", "", 0), last
+    )
+    assert [one.text for one in delta("claude", "a.jsonl").messages if one.text != "/init"] == [
+        "Go.",
+        "Also this.",
+    ]
+
+
 def test_a_delivery_can_be_cancelled_and_leaves_nothing_behind():
     talk(f"Use {KEY}.", "word " * 40_000)
     Handoff().prepare("a", "b")

@@ -63,7 +63,7 @@ def linked_and_handed_over(vendor="claude"):
         (60, [], "The work."),
         (60, RUN(2, "ls", "", 0), "The work."),
         (60, EDIT(2, "a.py"), "Later."),
-        (200_000, [], "Later."),
+        (400_000, [], "Later."),
     ],
 )
 def test_a_later_one_off_is_passed_over_unless_it_changed_a_file_or_the_work_is_old(
@@ -77,11 +77,19 @@ def test_a_later_one_off_is_passed_over_unless_it_changed_a_file_or_the_work_is_
 
 def test_the_conversation_before_a_clear_comes_along_and_an_unrelated_one_does_not():
     claude_session("other", "Unrelated.", age=900)
-    claude_session("first", "Never publish.", age=601)
+    claude_session("first", "Never publish.", age=700)
+    claude_session("once", "What time is it?", age=601, entrypoint="sdk-cli")
     os.utime(claude_session("second", CLEAR, "Fix it.", age=600), (time.time() - 300,) * 2)
     claude_session("third", CLEAR, "Test it.", age=299)
     assert linked_and_handed_over() == ["Never publish.", "Fix it.", "Test it."]
     assert Handoff().preview("claude", "b")["text"].count("== session begun 20") == 3
+
+
+def test_an_empty_session_is_passed_over_and_a_clear_at_the_start_brings_in_no_old_one():
+    claude_session("old", "Unrelated.", age=70_000)
+    claude_session("work", CLEAR, "The work.", age=60)
+    claude_session("empty", "<command-name>/exit</command-name>")
+    assert linked_and_handed_over() == ["The work."]
 
 
 @needs_mcp

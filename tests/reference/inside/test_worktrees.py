@@ -304,6 +304,15 @@ def test_worktrees_share_all_in_any_layout(project, layout, monkeypatch):
     assert staged(project) == ""
 
 
+def test_the_folder_above_a_bare_repository_is_its_main_checkout(write):
+    git("clone", "-q", "--bare", ".", "../top/.bare", cwd=".")
+    write("../top/.git", "gitdir: ./.bare\n")
+    git("worktree", "add", "-q", "main", cwd="../top")
+    pool = set_up("claude", "alice", project="../top/main")["pool"]
+    assert set_up("pi", "bob", project="../top")["pool"] == pool
+    assert findings("../top/main") == []
+
+
 def test_a_project_that_was_moved_with_its_worktrees_left_behind_takes_its_pool_along(project):
     side = worktree()
     set_up("claude", "alice")

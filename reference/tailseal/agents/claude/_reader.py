@@ -16,6 +16,7 @@ and names no leaf, and that can be written just after the new prompt's row.
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ _SIGNS_OF_MADE_UP_ROWS = (*_FLAGS_OF_MADE_UP_ROWS, "origin")
 _MADE_UP_ORIGINS = ("task-notification", "coordinator")
 _CANNED_REPLIES = (b"No response requested.", b"(no content)")
 _NO_LEAF = "00000000-0000-0000-0000-000000000000"
+_SHELL_ESCAPE = re.compile(r"(?s)<bash-input>(.*)</bash-input>")
 _OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
 _DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
@@ -160,6 +162,9 @@ class Reader(RecordReader):
             self._queue.note_row(text, prompt, record.get("timestamp"))
         elif command := _speech.bare_command(content):
             self._held_back = _HeldBack(record, "user", command)
+            self._queue.note_row(b"", None, record.get("timestamp"))
+        elif escape := _SHELL_ESCAPE.match(text_in(content)):
+            self._queue.note_row(as_utf8(escape[1].strip()), None, "")
 
     def _take_if_notification(self, content: object) -> bool:
         """Pass on the program's word that a background task has ended. Return whether it was that."""

@@ -16,7 +16,15 @@ from contextlib import suppress
 from typing import Any
 
 from tailseal.agents._json_lines import Record
-from tailseal.agents.audit import KIND_OF_TOOL, Anchor, Audit, Entry, fields_of, number_in
+from tailseal.agents.audit import (
+    KIND_OF_TOOL,
+    LONGEST_OUTPUT,
+    Anchor,
+    Audit,
+    Entry,
+    fields_of,
+    number_in,
+)
 from tailseal.agents.shown import text_in
 
 _EXIT_CODE = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$")
@@ -24,6 +32,7 @@ _STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d{1,20})$")
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMAND_IN_SCRIPT = re.compile(rf'\.exec_command\(\{{\s*"?cmd"?:\s*({_STRING})\s*[,}}]')
 _STEP_IN_SCRIPT = re.compile(rf'\bstep"?:\s*({_STRING}),\s*"?status"?:\s*"(\w+)"')
+_PATCHING = re.compile(r"(?:cd \S+ && )?apply_patch\b")
 _WAITING_TOOLS = ("wait", "wait_agent")
 
 
@@ -38,6 +47,7 @@ class Calls:
         self._by_process: dict[str, Entry] = {}  # And by subagent.
         self._in_scripts: defaultdict[bytes, deque[Entry]] = defaultdict(deque)  # By command.
         self._of_script: dict[str, list[Entry]] = {}
+        self._so_far: dict[Entry, str] = {}  # The end of the output of each that is still running.
         self._waits: set[str] = set()
 
     def take_call(self, item: Record) -> None:
@@ -52,7 +62,7 @@ class Calls:
         elif isinstance(tool, str) and tool in KIND_OF_TOOL and item["type"] != "web_search_call":
             arguments = dict(_arguments(item))
             command = arguments["command"] = _as_line(arguments.get("command"))
-            if (command or text_in(arguments.get("cmd"))).startswith("apply_patch"):
+            if _PATCHING.match(command or text_in(arguments.get("cmd"))):
                 tool, arguments = "apply_patch", {"input": command or arguments["cmd"]}
             if entry := self._audit.call(f"{self.turn}/{name}", tool, arguments, self.anchor):
                 self._by_call[name] = entry
@@ -90,9 +100,10 @@ class Calls:
         elif (code := fields_of(fields.get("metadata")).get("exit_code")) is not None:
             entry.end(fields.get("output"), exit_code=code)
         elif (code := number_in(_EXIT_CODE, head)) is not None:
-            entry.end(rest, exit_code=code)
+            entry.end(self._so_far.pop(entry, "") + rest, exit_code=code)
         elif running := _STILL_RUNNING.search(head):
             self._by_process[running[1]] = entry
+            self._so_far[entry] = (self._so_far.get(entry, "") + rest)[-LONGEST_OUTPUT:]
         elif head.startswith(("Success.", "Plan updated")):
             entry.end(output)
         elif re.search("failed|rejected", head.partition("\n")[0]):
