@@ -14,7 +14,7 @@ from_apt() {
     local as_root=sudo
     [ "$(id -u)" != 0 ] || as_root=
     $as_root apt-get update -qq
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" >/dev/null
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
 }
 
 node_is_ready() { at_least 22.0 node --version && has npm; }
@@ -44,7 +44,7 @@ toolchain() {
 }
 
 missing=()
-for program in clang-tidy cmake faketime fish g++ jq make openssl pkg-config tmux zsh; do
+for program in clang-tidy cmake faketime fish g++ groff jq make openssl pkg-config tmux zsh; do
     has "$program" || missing+=("$program")
 done
 has ssh-keygen || missing+=(openssh-client)
@@ -54,6 +54,8 @@ has cc || missing+=(gcc)
 has javac || missing+=(default-jdk-headless)
 has mvn || missing+=(maven)
 has chromium || has google-chrome || missing+=(chromium)
+has firefox-esr || has firefox || missing+=(firefox-esr)
+has wineserver || missing+=(wine wine64)
 [ -e /usr/include/openssl/evp.h ] || missing+=(libssl-dev)
 [ ${#missing[@]} = 0 ] || from_apt "${missing[@]}"
 
@@ -63,6 +65,9 @@ fi
 toolchain node 'nodejs>=22,<23' nodejs npm
 toolchain go 'go-nocgo>=1.21' golang-go
 toolchain rust 'rust>=1.78' cargo rust-clippy rustfmt
+
+actionlint_is_ready() { has actionlint; }
+toolchain actionlint actionlint actionlint
 
 # Debian's nats-server is too old for a pool, so the makers' source is built.
 nats_version=2.15.3

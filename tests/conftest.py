@@ -6,7 +6,7 @@ import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("support")
-import support  # noqa: E402, F401 (it records the environment before any test changes it)
+import support  # noqa: E402 (it records the environment before any test changes it)
 from nats_servers import NatsServer  # noqa: E402
 
 hypothesis.settings.register_profile(
@@ -27,6 +27,8 @@ for name, handler in ("SIGINT", signal.default_int_handler), ("SIGHUP", signal.S
 collect_ignore = [] if os.environ.get("LIVE_AGENTS") else ["live"]
 # The vendors' libraries are installed only by `tests/run -e frameworks`.
 collect_ignore += [] if os.environ.get("WITH_FRAMEWORKS") else ["frameworks"]
+
+collect_ignore += ["reference/cli/test_terminal.py"] if support.IS_WINDOWS else ["windows"]
 
 _AGENT_SETTINGS = (
     "TAILSEAL_",
@@ -65,6 +67,8 @@ def scratch_home(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(_AGENT_SETTINGS)]:
             patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        if support.IS_WINDOWS:
+            patch.setenv("USERPROFILE", os.environ["HOME"])
         yield
 
 

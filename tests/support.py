@@ -4,7 +4,6 @@ import atexit
 import functools
 import json
 import os
-import resource
 import shutil
 import signal
 import socket
@@ -29,6 +28,8 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
 TAILSEAL = [sys.executable, "-m", "tailseal"]
 CONFORMANCE = [sys.executable, "-m", "tailseal_conformance"]
+IS_WINDOWS = os.name == "nt"
+needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="this needs POSIX")
 _FAULTS = [ROOT / "tests/faults.py"]
 # Compilers and package clients keep their set-up in the real home; the product never gets it.
 BUILD_ENV = dict(os.environ)
@@ -59,7 +60,7 @@ def _run_module(module, arguments, options):
     """Run `python -m module`. It is forked from a server, unless an option is about its process."""
     env, words = options.get("env") or os.environ, [module, *map(str, arguments)]
     changes_python = any(env.get(name) != BUILD_ENV.get(name) for name in _READ_AT_START)
-    if changes_python or not options.keys() <= {"input", "env", "cwd"}:
+    if IS_WINDOWS or changes_python or not options.keys() <= {"input", "env", "cwd"}:
         return run(
             [sys.executable, *(_FAULTS if module == "faults" else ["-m", module]), *words[1:]],
             **options,
@@ -145,6 +146,9 @@ def validate(document, schema):
 
 def limited(**limits):
     """Return a preexec_fn that sets resource limits, such as FSIZE=100."""
+    if IS_WINDOWS:
+        pytest.skip("limits on a process need POSIX")
+    import resource
 
     def apply():
         # Under a limit on file size, Python would leave cut bytecode for every later test.

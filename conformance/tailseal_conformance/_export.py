@@ -13,6 +13,7 @@ from hashlib import sha256
 from tailseal import __version__
 from tailseal._support.text import to_json
 from tailseal_conformance._catalog import ROOT, Vector, load_vectors, suite_digest
+from tailseal_conformance._revision import version_of
 from tailseal_conformance._suites import SUITES
 
 _DIGEST_IN_NAME = 12
@@ -48,7 +49,10 @@ def _files() -> dict[str, bytes]:
             files[name] = (ROOT / name).read_bytes()
         if suite == "envelope":
             files["vectors/envelope/index.tsv"] = _index(vectors)
-    about = {"version": __version__, "suites": {suite: suite_digest(suite) for suite in SUITES}}
+    about = {
+        "version": version_of("envelope", suite_digest("envelope")),
+        "suites": {suite: suite_digest(suite) for suite in SUITES},
+    }
     return files | {"version.json": to_json(about, indent=1).encode() + b"\n"}
 
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from tailseal import __version__
 from tailseal._support.text import escape
 from tailseal_conformance._adapter import AdapterPool, Ask, Shortcut
 from tailseal_conformance._cases import Case, Mismatch
@@ -21,6 +20,7 @@ from tailseal_conformance._causes import FAILING, NOT_RUN, Report, causes_of
 from tailseal_conformance._conditions import NotRun
 from tailseal_conformance._parallel import in_parallel
 from tailseal_conformance._process import Command, in_role
+from tailseal_conformance._revision import version_of
 from tailseal_conformance._selection import Batch, LastRun, Name, Selection, choose
 
 REFERENCE = (sys.executable, "-m", "tailseal", "{role}")
@@ -139,7 +139,7 @@ class Runner:
             "command": in_role(self._words, batch.role),
             **({"adapter": list(self.adapter)} if self.adapter else {}),
             "suite": batch.suite.name,
-            "suite_version": __version__,
+            "suite_version": version_of(batch.suite.name, batch.digest),
             "suite_digest": batch.digest,
             "role": batch.role,
             "selection": {

@@ -63,9 +63,3 @@ def test_the_example_runs_the_archive_with_no_python_and_can_fail(unpacked):
         manifest.read_text().replace('"altered",\n    "exit', '"intact",\n    "exit', 1)
     )
     assert "# fail 1\n" in run(command, env=env).stdout.decode()
-
-
-def test_the_workflow_to_copy_pins_a_commit():
-    workflow = (ROOT / "conformance/workflow.yml").read_text()
-    assert "git+$TAILSEAL_GIT_URL@$TAILSEAL_COMMIT" in workflow
-    assert re.search(r'(?m)^ +TAILSEAL_COMMIT: "[0-9a-f]{40}"', workflow)

@@ -100,10 +100,16 @@ def test_every_role_in_depth(name, suite):
 
 
 @pytest.mark.parametrize("name, suite", of_each_suite(FIVE))
-def test_every_vector_with_a_process_for_each(name, suite):
-    """The test above has started the command for these families already."""
+def test_the_vectors_with_a_process_for_each(name, suite):
+    """The test above has run them all, and has started the command for these families already.
+
+    Node and Java start slowly, so they get the cases whose ids end in a t, which are of every role.
+    """
     families = ["slow", "non-blocking", "stopped", "read-error", "write-error"]
-    scored(name, suite, *(word for family in families for word in ("--skip", f"{family}-*")))
+    sample = ["--only", "*t"] * (name in ("js", "java"))
+    scored(
+        name, suite, *sample, *(word for family in families for word in ("--skip", f"{family}-*"))
+    )
 
 
 @pytest.mark.parametrize("name", side_by_side(FIVE))

@@ -43,7 +43,8 @@ def test_every_report_calls_a_subset_partial_and_names_the_suite():
     digest = sha256((ROOT / "vectors/envelope/manifest.json").read_bytes()).hexdigest()
     (run,) = report["runs"]
     assert (report["partial"], run["partial"], run["total"]) == (True, True, total)
-    assert (run["suite_version"], run["suite_digest"]) == (__version__, digest)
+    revision = json.loads((ROOT / "vectors/version.json").read_text())["revision"]
+    assert (run["suite_version"], run["suite_digest"]) == (f"{__version__}+{revision}", digest)
     assert run["selection"]["only"] == ["intact-empty"]
     for text in (done.stderr.decode(), Path("r.md").read_text(), Path("r.html").read_text()):
         for words in (

@@ -34,6 +34,7 @@ RUN_ELSEWHERE = (
     "go install",
     "tailseal-conformance matrix",
     "tailseal-conformance gate",
+    "tailseal-conformance run -- ./my-reader",
     "tailseal setup",
     "tailseal doctor",
     "tailseal handoff launch",
@@ -104,7 +105,7 @@ def test_the_examples_run(page, tmp_path_factory, request):
             ok(run([sys.executable, "-m", "pytest", "-q", "test_example.py"]))
         else:
             # tests/conformance/test_gate.py follows the guide to version 2.
-            assert block.info in ("text", "markdown", "py") or all(
+            assert block.info in ("text", "markdown", "py", "yaml") or all(
                 line.startswith(RUN_ELSEWHERE) for line in block.content.splitlines()
             )
 

@@ -1,9 +1,13 @@
 """An error can cross from one process to another, as from a worker of a pool."""
 
+import errno
+import fcntl
 import importlib
 import json
+import os
 import pickle
 import pkgutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,7 @@ import pytest
 import tailseal
 import tailseal_conformance
 from tailseal import TailsealError, Verdict, stream, verify
+from tailseal._support.files import write_atomic
 
 for package in (tailseal, tailseal_conformance):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
@@ -45,3 +50,20 @@ def test_every_error_turns_into_json(kind):
     error = kind(*ARGUMENTS.get(kind.__name__, ["words"]))
     fields = json.loads(json.dumps(error.to_dict()))
     assert (fields["error"], fields["message"]) == (kind.__name__, str(error))
+
+
+def test_on_macos_a_file_is_synced_through_the_drives_cache(monkeypatch):
+    """This is no Mac, so it shows only which call is made, and that a disk which lacks it is still synced."""
+    calls = []
+
+    def full_sync(_, command):
+        calls.append(command)
+        if len(calls) > 1:
+            raise OSError(errno.ENOTSUP, "not supported")
+
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", full_sync)
+    monkeypatch.setattr(os, "fsync", lambda _: calls.append("fsync"))
+    write_atomic("file", b"text")
+    assert calls == [51, 51, "fsync"]

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tailseal._support.text import escape
-from tailseal_conformance._catalog import CannotScore, load_vectors, read_manifest
+from tailseal_conformance._catalog import CannotScore, load_vectors, read_manifest, suite_digest
 from tailseal_conformance._gate import Problem, agreement, files, grammar, place, reference, vectors
 from tailseal_conformance._gate.changes import Change, SpecChanges
 from tailseal_conformance._gate.history import Base, entries_of, present_files
 from tailseal_conformance._gate.ledger import as_reason
 from tailseal_conformance._gate.requirements import Coverage
 from tailseal_conformance._gate.scope import scope_of
+from tailseal_conformance._revision import REVISION_FILE, parse_revision, read_revision
 from tailseal_conformance._spec import Spec
 from tailseal_conformance._suites import SUITES
 
@@ -68,6 +69,8 @@ def check(
                 progress(f"running the grammar of {place(spec.path)}")
             found.problems += grammar.problems(spec, load_vectors(name))
     if not found.problems:
+        found.problems += _unchanged_version(base)
+    if not found.problems:
         found.unaffected = [name for name in SUITES if name not in scope.reference]
         for number, name in enumerate(scope.reference, 1):
             progress(f"scoring the reference on {name} ({number} of {len(scope.reference)})")
@@ -114,6 +117,20 @@ def _check_spec(
         found.problems += agreement.exit_codes(spec, envelopes)
     found.problems += agreement.verdict_names(root / "spec/schema/verify.json", envelopes)
     found.problems += [*changes.problems(), *vectors.unexcused(found.vectors, base)]
+
+
+def _unchanged_version(base: Base) -> Iterator[Problem]:
+    """Yield a problem if the vectors have changed, and the suite's version has not."""
+    now, before = read_revision(), parse_revision(base.read(REVISION_FILE))
+    digests = {name: suite_digest(name) for name in SUITES}
+    if not digests.items() <= now.digests.items():
+        fault = "the vectors have changed since the suite's version was set"
+        yield Problem(REVISION_FILE, fault, "run `tailseal-conformance generate`")
+    elif now.number <= before.number and not digests.items() <= before.digests.items():
+        fault = (
+            f"the vectors differ from those of {base.name}, and the suite's version is no higher"
+        )
+        yield Problem(REVISION_FILE, fault, f"set its revision to {before.number + 1}")
 
 
 def _ids_used_twice(specs: list[Spec]) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ from tailseal.envelope import TailsealError
 from tailseal_conformance._catalog import read_json, schema_problems
 from tailseal_conformance._checkout import find_checkout, rerun_with_its_code
 from tailseal_conformance._recipes import generate
+from tailseal_conformance._revision import advance_revision
 from tailseal_conformance._suites import SUITES
 
 
@@ -40,6 +41,8 @@ def run_generate(args: Namespace) -> int:
             raise TailsealError(f"a recipe of the {suite} suite is wrong: {problems[0]}")
         changed = _write(folder / suite, files)
         say(f"{suite}: {count(len(files) - 1, 'vector')}, {count(changed, 'file')} changed")
+    if args.output is None:
+        advance_revision()
     return 0
 
 

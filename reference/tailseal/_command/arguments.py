@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from tailseal import __version__
@@ -70,11 +71,33 @@ class Parser(argparse.ArgumentParser):
         )
         if self._takes_files:
             args.files += words[stop:]
+        if os.name == "nt":
+            self._expand_wildcards(args)
         return args
+
+    def _expand_wildcards(self, args: argparse.Namespace) -> None:
+        """Expand * and ? in the names of input files, since no shell does so on Windows."""
+        for name in {"files", "parts", "more"}.intersection(vars(args)):
+            if isinstance(patterns := getattr(args, name), list):
+                setattr(args, name, [path for pattern in patterns for path in _matching(pattern)])
+        if "file" in args:
+            args.file, *others = _matching(args.file)
+            if others and "more" not in args:
+                self.error(f"{len(others) + 1:,} files have that name, and this takes one")
+            args.more = [*others, *vars(args).get("more", ())]
 
     def error(self, message: str) -> NoReturn:
         warn(f"{self.prog}: {escape(message)}\nTry '{self.prog} --help'.")
         sys.exit(2)
+
+
+def _matching(pattern: str) -> list[str]:
+    """Return the paths that fit a pattern, in order, or else the pattern. A bracket is no wildcard there."""
+    if not {"*", "?"}.intersection(pattern.removeprefix("\\\\?\\")):
+        return [pattern]
+    from glob import glob
+
+    return sorted(glob(pattern.replace("[", "[[]"))) or [pattern]
 
 
 def whole_number(text: str) -> int:
@@ -155,7 +178,13 @@ class Group:
             say(f"tailseal {__version__}" if first == "--version" else self._help())
             return 0
         problem = f"'{escape(first)}' is not a command" if first else "name a command"
-        if meant := self._nearest(first):
+        if "verify" in self.commands and os.path.exists(first):
+            from shlex import quote
+
+            warn(
+                f"{self.program}: {problem}. To check that file, run: {self.program} verify {escape(quote(first))}"
+            )
+        elif meant := self._nearest(first):
             warn(f"{self.program}: {problem}. Did you mean '{self.program} {meant}'?")
         else:
             warn(f"{self.program}: {problem}\n\n{self._help()}")

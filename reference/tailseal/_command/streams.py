@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from tailseal._command.arguments import Parser
 
+_open_inputs: list[BinaryIO] = []
+
 
 def add_input(parser: Parser, what: str) -> None:
     help = f"{what} (default: standard input)"
@@ -63,17 +65,27 @@ def input_name(path: str) -> str:
 def reading(path: str) -> Iterator[BinaryIO]:
     """Open a file for reading, or standard input for `-`, and show progress while it is open."""
     if path != "-":
-        with open(path, "rb", buffering=0) as file, _showing_progress(file):
+        with open(path, "rb", buffering=0) as file, _showing_progress(file), _noted_as_open(file):
             yield file
         return
     stdin = raw(sys.stdin, "standard input")
     if stdin.isatty():
         progress.stop()  # It would overwrite what is being typed.
-        warn("tailseal: reading standard input; end it with Ctrl-D")
+        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+        warn(f"tailseal: reading standard input; end it with {keys}")
         yield stdin
         return
     with _showing_progress(stdin):
         yield stdin
+
+
+@contextmanager
+def _noted_as_open(file: BinaryIO) -> Iterator[None]:
+    _open_inputs.append(file)
+    try:
+        yield
+    finally:
+        _open_inputs.remove(file)
 
 
 @contextmanager
@@ -100,3 +112,7 @@ def writing(path: str, inputs: Iterable[str] = ()) -> Iterator[BinaryIO]:
     interrupt_on_signals()  # So that `kill` leaves no scratch file behind.
     with user_output(path, copy_of=facts_of(inputs)) as file:
         yield file
+        # The output is complete, and may be about to replace one of these. Windows needs that closed.
+        progress.input = None
+        for source in _open_inputs:
+            source.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from tailseal._command.console import say, warn, write_stderr, write_stdout
 from tailseal._command.progress import is_capable_terminal
@@ -18,6 +19,7 @@ _COLOURS = {
     "unsupported": _YELLOW,
 }
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
+_HEEDS_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
 UNREADABLE = "could not be read"
 
 
@@ -47,7 +49,21 @@ def warn_of_left_out(paths: list[str]) -> None:
 
 
 def _wants_colour(descriptor: int) -> bool:
-    return is_capable_terminal(descriptor) and not os.environ.get("NO_COLOR")
+    is_wanted = is_capable_terminal(descriptor) and not os.environ.get("NO_COLOR")
+    return is_wanted and _switch_colour_on(descriptor)
+
+
+def _switch_colour_on(descriptor: int) -> bool:
+    """Have a Windows console heed the codes for colour, and return whether it does. Any other terminal does."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        system, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+        console = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        is_console = system.GetConsoleMode(console, ctypes.byref(mode))
+        return bool(is_console and system.SetConsoleMode(console, mode.value | _HEEDS_CODES))
+    return True
 
 
 def _coloured(name: str, text: str) -> bytes:

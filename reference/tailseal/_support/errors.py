@@ -7,6 +7,9 @@ before a long wait or an error, also passes a listener.
 
 from __future__ import annotations
 
+import errno
+import os
+
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 
@@ -23,13 +26,33 @@ class UsageError(TailsealError, ValueError):
     exit_code = 2
 
 
+def require_posix(what: str) -> None:
+    """Raise on Windows, which lacks the locks, permissions and shell that the profiles rest on."""
+    if os.name != "posix":
+        raise TailsealError(f"{what} needs a POSIX system, such as Linux, macOS or WSL")
+
+
 def describe_error(error: OSError | TailsealError) -> str:
     """Return one line for a person. Python's own wording of an OSError starts with a number."""
     if not isinstance(error, OSError) or not error.strerror:
         return str(error)
-    if isinstance(error.filename, str):
-        return f"{escape(error.filename)}: {error.strerror}"
-    return error.strerror
+    cause = _cause_on_windows(error) if os.name == "nt" else error.strerror
+    return f"{escape(error.filename)}: {cause}" if isinstance(error.filename, str) else cause
+
+
+def _cause_on_windows(error: OSError) -> str:
+    """Return an error's cause, where Windows gives another one's number."""
+    if (
+        isinstance(error, PermissionError)
+        and isinstance(error.filename, str)
+        and os.path.isdir(error.filename)
+    ):
+        return "Is a directory"
+    if error.errno == errno.EINVAL and error.filename in (None, "standard output"):
+        return "Broken pipe"
+    if error.errno == errno.EINVAL and {"*", "?"}.intersection(str(error.filename)):
+        return "No file has such a name"
+    return str(error.strerror)
 
 
 def describe_ending(program: str, exit_code: int) -> str:

@@ -1,8 +1,10 @@
 """Checks for the optional extras, and says how to install one that is missing."""
 
+import os
 import shlex
 import sys
 
+from tailseal._support.errors import require_posix
 from tailseal._support.text import escape
 from tailseal.envelope import TailsealError
 
@@ -13,6 +15,15 @@ _TESTED_NATS_PY = ("2.17",)
 def require_python_311() -> None:
     if sys.version_info < (3, 11):
         raise TailsealError("this needs Python 3.11 or later, as the SDK of the MCP server does")
+
+
+def require_installed(what: str) -> None:
+    """Raise unless an agent's settings could start this copy, with `python -m tailseal` in a shell."""
+    require_posix(what)
+    if not os.path.isfile(__file__):
+        raise TailsealError(
+            f"{what} needs Tailseal installed with pip, and not run from tailseal.pyz"
+        )
 
 
 def mcp_unavailable_reason() -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -85,8 +86,19 @@ def scratch_file(beside: str, mode: int) -> Iterator[tuple[str, BinaryIO]]:
 def sync_file(file: BinaryIO) -> None:
     """Make a file's content durable, and close it, as Windows needs before a rename."""
     file.flush()
-    os.fsync(file.fileno())
+    sync(file.fileno())
     file.close()
+
+
+def sync(descriptor: int) -> None:
+    """Make what was written durable. On macOS, `fsync` alone leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # A network disk may not have it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: StrPath) -> None:
@@ -96,7 +108,7 @@ def sync_folder(folder: StrPath) -> None:
     except PermissionError:
         return  # Windows cannot open a folder, and nor can anyone open a write-only one.
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -104,12 +116,8 @@ def sync_folder(folder: StrPath) -> None:
 @contextmanager
 def locked(path: str, seconds: float, *, is_folder: bool = False) -> Iterator[None]:
     """Hold flock on `path`, as agentchute does. The system frees it if the process dies."""
-    try:
-        import fcntl
-    except ImportError:
-        raise TailsealError(
-            "this command needs a POSIX system, such as Linux, macOS or WSL"
-        ) from None
+    import fcntl
+
     flags = os.O_RDONLY if is_folder else os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK
     descriptor = os.open(path, flags, 0o600)
     deadline, pause = time.monotonic() + seconds, 0.001

@@ -21,7 +21,7 @@ import stat
 import sys
 from contextlib import contextmanager, suppress
 
-from tailseal._support.files import PRIVATE, scratch_file, sync_file, sync_folder
+from tailseal._support.files import PRIVATE, scratch_file, sync, sync_file, sync_folder
 from tailseal.envelope import copy_span, write_all
 
 TYPE_CHECKING = False
@@ -183,7 +183,7 @@ def _copy_into(path: str, finished: BinaryIO) -> None:
 def _overwrite(finished: BinaryIO, file: BinaryIO, old_size: int, size: int) -> None:
     _copy_range(finished, file, 0, min(size, old_size))
     file.truncate(size)
-    os.fsync(file.fileno())
+    sync(file.fileno())
 
 
 def _copy_range(source: BinaryIO, sink: BinaryIO, start: int, stop: int) -> None:

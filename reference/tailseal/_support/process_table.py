@@ -7,7 +7,9 @@ The system gives an id to another process once the first has ended. So what is s
 from __future__ import annotations
 
 import os
+import sys
 import time
+from functools import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,8 +93,14 @@ def is_running(pid: int) -> bool:
     return _stat(pid)[:1] != ["Z"]
 
 
+@cache
 def boot_id() -> str:
-    """Return what tells this boot from others, or nothing where the system does not say."""
+    """Return what tells this boot from others, as agentchute reads it, or nothing where the system does not say."""
+    if sys.platform == "darwin":
+        import subprocess
+
+        command = ["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"]
+        return os.fsdecode(subprocess.run(command, capture_output=True).stdout).strip()
     return _read("/proc/sys/kernel/random/boot_id").strip()
 
 

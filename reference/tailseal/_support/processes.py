@@ -76,7 +76,12 @@ def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen
         # The child names itself, since we can be ended after it has started and before we know its id.
         options["preexec_fn"] = lambda: watchdog.watch(os.getpid())
     try:
-        with subprocess.Popen(command, **options) as child:
+        try:
+            child = subprocess.Popen(command, **options)
+        except OSError as error:
+            error.filename = error.filename or command[0]  # Windows does not name it.
+            raise
+        with child:
             try:
                 yield child
                 child.wait()
@@ -142,7 +147,7 @@ class Watchdog:
         self._process: subprocess.Popen[bytes] | None = None
         if sys.platform != "win32":
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", __file__],
+                [sys.executable, "-I", "-S", "-c", _own_source()],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -168,6 +173,12 @@ class Watchdog:
         if self._process and self._process.stdin:
             with suppress(OSError, ValueError):  # It has ended, or we are ending.
                 self._process.stdin.write(line)
+
+
+def _own_source() -> str:
+    """Return this module's text. In `tailseal.pyz` it is no file."""
+    loader: Any = __spec__.loader
+    return str(loader.get_source(__name__))
 
 
 def _be_the_watchdog() -> None:

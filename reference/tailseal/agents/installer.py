@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailseal._support.errors import UsageError
+from tailseal._support.extras import require_installed
 from tailseal._support.files import StrPath
 from tailseal._support.text import escape
 from tailseal.agents import VENDORS_WITH_HOOKS, git_privacy, hooks_of
@@ -88,6 +89,7 @@ def install(
     `is_found_from` says whether a hook in a folder would find the part's place without being told.
     If the project was found above the current folder, refuse to replace another id's part there.
     """
+    require_installed("installing a hook")
     folder = find_project(project, default=default_project)
     if part not in hooks_of(vendor).parts:
         raise UsageError(
@@ -125,6 +127,7 @@ def uninstall(
 
     If the project lacks the part, look in `default_project`, where it went before there was a project.
     """
+    require_installed("removing a hook")
     folders = (
         find_project(project, default=default_project),
         Path(project or default_project).resolve(),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals, print_notice, print_result, say
-from tailseal._support.errors import UsageError
+from tailseal._support.errors import UsageError, require_posix
 from tailseal._support.extras import mcp_unavailable_reason
 from tailseal._support.text import count, escape
 from tailseal.agents import VENDORS, VENDORS_WITH_SETUP
@@ -155,6 +155,7 @@ def mcp_parser() -> Parser:
 
 
 def run_mcp(args: Namespace) -> int:
+    require_posix("the MCP server")
     if lack := mcp_unavailable_reason():
         raise TailsealError(lack)
     from tailseal.mailbox import ProjectAddress, whole_address

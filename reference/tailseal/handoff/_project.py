@@ -18,6 +18,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tailseal._support.errors import require_posix
 from tailseal._support.files import PRIVATE, StrPath, locked, require_own, write_atomic
 from tailseal._support.ids import is_valid_id, valid_id
 from tailseal._support.reading import read_regular
@@ -33,6 +34,7 @@ class Project:
     """The project at `root`, or else the one that the current folder is in."""
 
     def __init__(self, root: StrPath | None = None) -> None:
+        require_posix("delivering a handoff")
         self.root = find_project(root)
         self.state = Path(handoff_state(str(self.root)))
         self.home = self.state.parents[1]  # The folder from which stored paths are counted.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tailseal._support.extras import require_python_311
+from tailseal._support.extras import require_installed, require_python_311
 from tailseal._support.files import StrPath
 from tailseal._support.ids import is_valid_id
 from tailseal._support.repository import counterpart_around, shared_root
@@ -64,6 +64,7 @@ class Server(NamedTuple):
 
 def project_to_set_up(project: StrPath | None) -> Path:
     """Return the folder of the project to set up."""
+    require_installed("setting an agent up")
     require_python_311()
     return find_project_to_set_up(project)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import cli, json_lines, one_line_error
+from support import cli, json_lines, needs_posix, one_line_error
 from tailseal import parts, seal, stream
 from tailseal._support import small_files
 
@@ -23,6 +23,7 @@ def verdicts(done):
     return [(row["file"], row["verdict"]) for row in json_lines(done)]
 
 
+@needs_posix
 def test_a_folder_stands_for_its_files_at_every_depth():
     write({"in/b": GOOD, "in/a/deep/c": GOOD[:40], "in/.hidden": b"x", "in/.git/d": b"x"})
     os.mkfifo("in/pipe")
@@ -36,6 +37,7 @@ def test_a_folder_stands_for_its_files_at_every_depth():
 
 
 @pytest.mark.parametrize("command", [["verify"], ["verify", "--stream"], ["scan"]])
+@needs_posix
 def test_what_is_absent_is_never_passed_over(command):
     os.mkdir("in")
     one_line_error(cli(*command, "in"), "in: The folder holds no file")
@@ -76,6 +78,7 @@ def test_many_files_give_what_each_gives_alone_and_in_order():
     assert (done.returncode, json_lines(done)) == (1, [alone[name] for name in names])
 
 
+@needs_posix
 def test_a_pipe_among_many_files_is_read_once():
     write({"good": GOOD, "-": b"not this file"})
     os.mkfifo("pipe")

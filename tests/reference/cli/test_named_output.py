@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, TAILSEAL, cli, limited, ok, one_line_error, run
+from support import DATA, IS_WINDOWS, TAILSEAL, cli, limited, needs_posix, ok, one_line_error, run
 from tailseal import seal, stream, verify
 from tailseal.handoff import delta
 from tailseal.parts import split
@@ -32,7 +32,9 @@ WRITERS = {
         b"hooks",
     ),
 }
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+as_root = pytest.mark.skipif(
+    IS_WINDOWS or os.geteuid() != 0, reason="only root can give a file away"
+)
 
 
 @pytest.fixture(params=WRITERS)
@@ -48,6 +50,7 @@ def writer(request):
 
 
 @as_root
+@needs_posix
 def test_owner_and_mode_are_kept(writer):
     arguments, out, words = writer
     out.write_text("{}")
@@ -60,6 +63,7 @@ def test_owner_and_mode_are_kept(writer):
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
+@needs_posix
 def test_links_stay_links(writer, link):
     arguments, out, words = writer
     Path("twin").write_text("{}" + " " * 5000)
@@ -71,6 +75,7 @@ def test_links_stay_links(writer, link):
     assert Path("twin").read_bytes().endswith(b"  ") == ("install" in arguments)
 
 
+@needs_posix
 def test_a_named_pipe_is_written_to(writer):
     arguments, out, words = writer
     os.mkfifo(out)
@@ -84,6 +89,7 @@ def test_a_named_pipe_is_written_to(writer):
 
 
 @as_root
+@needs_posix
 def test_a_device_is_written_to(writer):
     arguments, out, _ = writer
     try:
@@ -96,6 +102,7 @@ def test_a_device_is_written_to(writer):
 
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr", "pass_fds"])
+@needs_posix
 def test_the_file_behind_a_descriptor_is_added_to(writer, stream):
     arguments, out, words = writer
     with open("log" if stream == "pass_fds" else out, "ab+") as log:
@@ -111,6 +118,7 @@ def test_the_file_behind_a_descriptor_is_added_to(writer, stream):
     assert words in held
 
 
+@needs_posix
 def test_a_loop_of_links_is_named(writer):
     arguments, out, _ = writer
     out.symlink_to(out.name)
@@ -230,6 +238,7 @@ def test_an_input_that_join_did_not_use_is_not_replaced(options, pieces):
     ],
 )
 @pytest.mark.parametrize("mode, wanted", [(0o600, 0o600), (0o640, 0o640), (0o755, 0o644)])
+@needs_posix
 def test_a_new_copy_has_its_inputs_mode(line, mode, wanted):
     inputs = {
         "plain": BODY,
@@ -285,6 +294,7 @@ def test_a_mark_never_replaces_a_transcript(content):
     assert Path("session").read_bytes() == content
 
 
+@needs_posix
 def test_a_mark_can_come_through_a_pipe_and_an_endless_one_is_damaged():
     ok(cli(*DELTA, "--write-mark", "mark"))
     assert cli(*DELTA, "--since", "/dev/stdin", input=Path("mark").read_bytes()).returncode == 40

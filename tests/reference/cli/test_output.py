@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import cli, eventually, limited, ok, one_line_error, start
+from support import IS_WINDOWS, cli, eventually, limited, needs_posix, ok, one_line_error, start
 from tailseal import seal
 
 BODY = b"a line\n" * 50_000
@@ -45,12 +45,14 @@ def test_a_closed_pipe(command):
     os.close(writing)
 
 
+@needs_posix
 def test_a_closed_standard_input():
     one_line_error(cli("verify", preexec_fn=lambda: os.close(0)), "standard input: is closed")
 
 
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("command", ["seal", "open"])
+@needs_posix
 def test_an_interrupt(command, sign):
     with start(
         command, "-o", "out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -68,13 +70,14 @@ def test_output_onto_the_input_loses_nothing():
     for command, wanted in [("open", BODY), ("seal", seal(BODY)), ("repair", seal(BODY))]:
         ok(cli(command, "in", "-o", "in"))
         assert Path("in").read_bytes() == wanted
-    assert stat.S_IMODE(os.stat("in").st_mode) == 0o640
+    assert IS_WINDOWS or stat.S_IMODE(os.stat("in").st_mode) == 0o640
     Path("in").write_bytes(b"Keep this.\n" + seal(BODY))
     assert cli("open", "in", "-o", "in").returncode == 21
     one_line_error(cli("repair", "in", "-o", "in"), "would lose the text")
     assert (os.listdir(), Path("in").read_bytes()) == (["in"], b"Keep this.\n" + seal(BODY))
 
 
+@needs_posix
 def test_output_goes_through_a_link_and_into_a_named_pipe():
     os.symlink("target", "link")
     ok(cli("open", "in", "-o", "link"))
@@ -98,6 +101,7 @@ def test_wrong_usage_exits_2(words):
     assert b"--help" in done.stderr
 
 
+@needs_posix
 def test_output_to_a_descriptor_keeps_what_its_file_holds():
     Path("log").write_bytes(b"keep\n")
     with open("log", "ab") as log:

@@ -5,12 +5,23 @@ import json
 import os
 import pickle
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 import tailseal
-from support import TAILSEAL, cli, git, json_lines, ok, one_line_error, peak_memory, validate
+from support import (
+    TAILSEAL,
+    cli,
+    git,
+    json_lines,
+    needs_posix,
+    ok,
+    one_line_error,
+    peak_memory,
+    validate,
+)
 from tailseal import envelope, seal, stream
 from tailseal.parts import Whole, seal_part, split
 from tailseal.pieces import claimed_piece
@@ -146,6 +157,7 @@ def test_join_refuses_two_streams_unless_one_is_chosen():
         shutil.rmtree("in")
 
 
+@needs_posix
 def test_before_a_commit_each_file_is_judged_alone_as_it_is_staged():
     git("init", "-q", cwd=".")
     git("config", "core.autocrlf", "input", cwd=".")
@@ -204,7 +216,14 @@ def test_plain_join_points_to_the_flag():
         ["seal"],
         ["seal", "--text"],
         ["seal", "--stream"],
-        ["seal", "--exec", "--", "cat"],
+        [
+            "seal",
+            "--exec",
+            "--",
+            sys.executable,
+            "-c",
+            "import os; os.write(1, open(0, 'rb').read())",
+        ],
         ["split", "--max-bytes", 700, "-o", "parts"],
     ],
     ids=lambda words: " ".join(map(str, words[:2])),

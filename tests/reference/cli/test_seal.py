@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import cli, eventually, is_running, ok, one_line_error, start
+from support import cli, eventually, is_running, needs_posix, ok, one_line_error, start
 from tailseal import seal
 from tailseal._support.tidy import tidy
 
@@ -56,6 +56,7 @@ def test_text_refuses_what_is_not_text(data, cause):
     assert os.listdir() == []
 
 
+@needs_posix
 def test_exec_seals_the_output_of_a_command_that_succeeds():
     assert ok(
         cli("seal", "--exec", "--", "sh", "-c", "cat; echo $0", "--text", input=b"a")
@@ -63,6 +64,7 @@ def test_exec_seals_the_output_of_a_command_that_succeeds():
 
 
 @pytest.mark.parametrize("ending, cause", [("exit 3", "exited with 3"), ("kill -9 $$", "signal 9")])
+@needs_posix
 def test_exec_seals_nothing_of_a_command_that_dies(ending, cause):
     done = cli("seal", "-o", "out", "--exec", "--", "sh", "-c", f"echo half; {ending}")
     one_line_error(done, cause, "nothing was sealed")
@@ -74,8 +76,9 @@ def test_exec_of_a_missing_program():
 
 
 @pytest.mark.parametrize("options", [[], ["--stream"]], ids=["envelope", "stream"])
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, 9])
 @pytest.mark.skipif(sys.platform != "linux", reason="a child's own children are found in /proc")
+@needs_posix
 def test_ending_seal_ends_its_command_and_what_that_started(options, ending):
     script = "sleep 300 & echo $$ $! > new; mv new pids; wait"
     with start("seal", *options, "--exec", "--", "sh", "-c", script) as sealing:
@@ -85,8 +88,9 @@ def test_ending_seal_ends_its_command_and_what_that_started(options, ending):
         eventually(lambda: not any(map(is_running, Path("pids").read_text().split())))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, 9])
 @pytest.mark.skipif(sys.platform != "linux", reason="a child's own children are found in /proc")
+@needs_posix
 def test_a_command_ends_with_us_though_we_never_learned_its_id(ending):
     """A busy machine can hold us up inside Popen, long after the child has started."""
     program = """if True:

@@ -14,6 +14,7 @@ from support import (
     eventually,
     json_lines,
     limited,
+    needs_posix,
     ok,
     one_line_error,
     peak_memory,
@@ -30,6 +31,7 @@ def next_output(process):
     return os.read(process.stdout.fileno(), 1 << 16)
 
 
+@needs_posix
 def test_data_passes_through_both_commands_while_the_producer_runs():
     with (
         start("seal", "--stream", "--exec", "--", "cat", bufsize=0) as writer,
@@ -45,6 +47,7 @@ def test_data_passes_through_both_commands_while_the_producer_runs():
 @pytest.mark.parametrize(
     "ending, words", [("exit 3", "sh exited with 3"), ("kill -9 $$", "ended by signal 9")]
 )
+@needs_posix
 def test_a_producer_that_fails_gets_no_last_frame(ending, words):
     done = cli("seal", "--stream", "--exec", "--", "sh", "-c", f"printf 'Do not'; {ending}")
     one_line_error(done, words, "without a last frame")
@@ -57,6 +60,7 @@ def test_a_producer_that_closes_its_output_and_fails_later():
 
 
 @pytest.mark.parametrize("flags", [[], ["--stream"]])
+@needs_posix
 def test_a_failure_shows_also_where_sigchld_comes_ignored(flags):
     def ignore():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -87,6 +91,7 @@ def test_a_producer_that_cannot_start():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@needs_posix
 def test_a_signal_ends_the_producer_and_leaves_no_last_frame(number):
     def as_in_a_terminal():
         """A shell starts its background jobs with SIGINT ignored, and so it might have this test."""

@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from support import TAILSEAL, cli, json_lines, limited, ok, peak_memory, run, validate
+from support import (
+    TAILSEAL,
+    cli,
+    json_lines,
+    limited,
+    needs_posix,
+    ok,
+    one_line_error,
+    peak_memory,
+    run,
+    validate,
+)
 from tailseal import seal
 
 GOOD = seal(b"The draft is ready. Do not publish.\n")
@@ -68,6 +79,7 @@ def test_an_unreadable_file_stops_no_other_and_json_keeps_its_schema():
         validate(row, "verify")
 
 
+@needs_posix
 def test_names_and_quoted_input_stay_text():
     name = os.fsdecode(b"a\x1b[2J\nb\xc2\x9b\xff")
     Path(name).write_bytes(seal("\x1b]0;title\x07\u202e\r".encode() * 9)[:60])
@@ -144,3 +156,8 @@ def test_an_intact_file_imports_no_profile_and_nothing_slow():
     assert not {"typing", "json", "tailseal.damage", "tailseal.mailbox", "tailseal.handoff"} & set(
         modules
     )
+
+
+def test_a_file_in_place_of_a_command_suggests_verify():
+    Path("a note.txt").write_bytes(seal(b"text"))
+    one_line_error(cli("a note.txt"), "tailseal verify", "a note.txt", code=2)

@@ -6,7 +6,6 @@ file (`_files.py`), so its id is the path of its newest one.
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import re
@@ -237,6 +236,8 @@ def _last_turn_event(transcript: str) -> bytes | None:
 
 def _is_open(thread: str, home: Path) -> bool:
     """Whether a running Codex has the thread open, as its lock on it shows."""
+    import fcntl  # Windows lacks it, and can still read a transcript.
+
     try:
         descriptor, _ = open_regular(str(home / _LOCKS / f"{thread}.lock"))
     except (OSError, ValueError):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from tailseal._support.errors import UsageError
+from tailseal._support.errors import UsageError, require_posix
 from tailseal._support.files import StrPath
 from tailseal.mailbox._stores.address import ProjectAddress, find_address, is_given, is_url
 from tailseal.mailbox._stores.files.store import FileStore
@@ -30,6 +30,7 @@ def open_store(given: StrPath | None, *, remember: bool = True) -> Store:
 
     With `remember`, a server that the user names and logs in to counts as named from then on.
     """
+    require_posix("the mailbox")
     place = given or find_address()
     address = os.fspath(place)
     if is_url(address):
@@ -43,6 +44,7 @@ def open_store(given: StrPath | None, *, remember: bool = True) -> Store:
 
 def create_store(given: StrPath) -> Store:
     """Make a pool, or complete one. Nothing that is there is lost."""
+    require_posix("the mailbox")
     address = os.fspath(given)
     if is_url(address):
         store = _nats_store(given)

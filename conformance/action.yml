@@ -1,0 +1,41 @@
+# Scores an implementation. The suite is that of the commit at which the workflow uses this action.
+name: Tailseal conformance
+description: Score an implementation of Tailseal, and put the result in the job's summary.
+
+inputs:
+  command:
+    description: The implementation, as a shell would be given it, such as `./tailseal-mine {role}`.
+    required: true
+  options:
+    description: Options of `tailseal-conformance run`, such as `--role all --deep`.
+    default: ""
+  report:
+    description: The HTML report to write.
+    default: tailseal-report.html
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.x"
+        update-environment: false
+    - shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        COMMAND: ${{ inputs.command }}
+        OPTIONS: ${{ inputs.options }}
+        REPORT: ${{ inputs.report }}
+      run: |
+        own=$(mktemp -d)
+        "$PYTHON" -m venv "$own"
+        bin=$own/bin
+        [ -d "$bin" ] || bin=$own/Scripts
+        (cd "$GITHUB_ACTION_PATH/.." && "$bin/python" -m pip install --quiet '.[conformance]')
+        set -f # A star in an option is a pattern of the runner's.
+        eval "set -- $OPTIONS -- $COMMAND"
+        code=0
+        "$bin/tailseal-conformance" run --markdown "$own/summary.md" --html "$REPORT" "$@" || code=$?
+        [ ! -f "$own/summary.md" ] || cat "$own/summary.md" >>"$GITHUB_STEP_SUMMARY"
+        exit "$code"
