@@ -27,10 +27,10 @@ _TOKENS = [
     r"pypi-AgE[\w-]{40,}",
     r"SG\.[\w-]{16,}\.[\w-]{30,}",  # SendGrid.
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
+    r"eyJ[\w-]{8,300}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
 _NAME = (
-    r"(?:\bPASS(?==)|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"(?:\bPASS(?==\w{0,40}[0-9])|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
     r"|(?:account|master|signing|encryption|openai|anthropic|azure|gemini|stripe)[_-]?key))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
@@ -44,7 +44,7 @@ _ASSIGNED = (
 _BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,})"
 # The group `secret` is what gets masked. A word also starts after an escape, or a code for colour.
 _FORMS = [
-    rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{{2}})|(?<=[0-9\[]m))(?P<secret>{'|'.join(_TOKENS)})",
+    rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{{2}})|(?<=[0-9\[][mK]))(?P<secret>{'|'.join(_TOKENS)})",
     # A key with its end line, whatever is before each of its lines, and then one without.
     rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----[A-Z])[\s\S])+)(?=-----END)",
     _KEY_BEGINS
@@ -55,19 +55,20 @@ _FORMS = [
     rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
     rf"(?P<name>--password) {_BARE}",
-    r"(?m)^ENV \w{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) +(?P<secret>[^\s=]\S{3,})",
+    r"(?m)^ENV \w{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9])(?P<secret>[^\s=]\S{3,})",
     r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
-    r"\bcurl\b[^\n]{0,300}? (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<secret>[^\s'\"]{4,})",
-    r"\bmysql\w{0,10} (?:[^\n]{0,200}? )?-p['\"]?(?P<secret>[^\s'\"]{4,})",
+    r"\bcurl\b[^\n|;&]{0,300}? (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<secret>[^\s'\"]{4,})",
+    r"(?<![\w/.-])mysql\w{0,10} (?:[^\n|;&]{0,200}? )?-p(?![0-9]+:[0-9])['\"]?(?P<secret>[^\s'\"]{4,})",
 ]
 # A variable, a template, a path or a word such as None is code, and no secret.
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
+    r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf|key)-?[0-9]{1,5}(?:\.?[a-z]{3,20})?)\Z"
 )
 # These only start as a placeholder does.
 _NO_PLACEHOLDER = re.compile(
-    r"[<{(\[][^>})\]\s]*[0-9][^>})\]\s]*\Z|\*+[A-Za-z0-9]\S*[0-9]|\$[A-Za-z]\w*[!#^]"
+    r"[<{(\[][^>})\]\s0-9]*[0-9][^>})\]\s]*\Z|\*+[A-Za-z0-9]\S*[0-9]|\$[A-Za-z]\w*[!#^]"
 )
 _KEY_MARKER = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY")
 _LINE_OF_KEY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")

@@ -28,6 +28,7 @@ _LONGEST_FAILURE = 2000
 _LONGEST_LINE = 300
 _SMALLEST_PIECE = 200
 _MOST_COMMITS = 20
+_MOST_SHOWN = 5000
 _GIT_SECONDS = 5
 _SAYS_NOTHING = re.compile(
     rb"(?:\((?:empty|no output)\)\s*)?(?:(?:Error: )?Exit code|Command exited with code)? ?-?\d{0,3}"
@@ -81,6 +82,11 @@ class Brief:
         )
         findings = self._list("Subagents", reports, share=2)
         ran = self._list("Commands, oldest first", commands, share=1)
+        # The keys of the entries that it may have shown with stars.
+        shown = found.deeds[-_MOST_SHOWN:] if excerpts.masked else ()
+        self.masked = {
+            one.key for one in shown if excerpts.has_masked(one.entry.subject + one.entry.text)
+        }
         lines = [*place, *files, *ran, *failure, *undone, *tasks, *findings, *summary]
         self.text = "\n".join([_HEADING, *(f"> {line}".rstrip() for line in lines)])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +65,13 @@ class Composer:
         """Return the content. If there are secrets it is made twice, since one can be known only by a later line."""
         excerpts = Excerpts(sends_secrets=self._options.send_secrets)
         content = self._composed(found, transcript, excerpts)
-        if excerpts.study(one.text for one in transcript.messages.values() if one.role == "user"):
+        said, done = transcript.messages.values(), list(reversed(transcript.audit.entries.values()))
+        likeliest_first = chain(
+            (one.text for one in said if one.role == "user"),
+            (text for one in done for text in (one.subject, one.text) if text),
+            (one.text for one in reversed(said) if one.role != "user"),
+        )
+        if excerpts.study(likeliest_first):
             return self._composed(found, transcript, excerpts)
         return content
 
@@ -125,6 +131,7 @@ class Composer:
                 is_whole[place] and text != changes[place].text and message.key in carries.messages
             ):
                 carries.masked.add(message.key)
+        carries.masked |= brief.masked & carries.audit.keys()
         carries.sessions = list(options.sessions) * bool(carries.skipped)
         return Content(
             self._escaped(plain),

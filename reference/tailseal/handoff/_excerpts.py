@@ -11,7 +11,7 @@ from tailseal._support.masking import mask
 # A value such as "postgres" is also an ordinary word, so it is masked only where it is assigned.
 _UNMISTAKABLE = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9])\S{6,200}")
 _MOST_KNOWN = 200
-_LONGEST_STUDIED = 100_000
+_LONGEST_STUDIED, _MOST_STUDIED = 100_000, 4_000_000  # In bytes: of one text, and of all.
 
 _MARGIN = 6000  # In bytes. It is masked with what is kept, and is more than a private key takes.
 
@@ -29,13 +29,19 @@ class Excerpts:
         """Return how many different secrets were masked so far."""
         return len(self._secrets)
 
+    def has_masked(self, text: bytes) -> bool:
+        """Whether a text holds a secret that was masked so far."""
+        return any(one.encode("utf-8", "surrogateescape") in text for one in self._secrets)
+
     def study(self, texts: Iterable[bytes]) -> bool:
         """Learn the secrets in these texts, and those masked so far, to mask them wherever else they stand.
 
         Return whether any is known.
         """
-        found = set(self._secrets)
+        found, left = set(self._secrets), _MOST_STUDIED
         for text in () if self._sends_secrets else texts:
+            if (left := left - min(len(text), _LONGEST_STUDIED) - 50) < 0:
+                break
             mask(text[:_LONGEST_STUDIED].decode("utf-8", "surrogateescape"), found.add)
         self._known = list(islice(filter(_UNMISTAKABLE.fullmatch, sorted(found)), _MOST_KNOWN))
         self._secrets = set()
@@ -73,8 +79,11 @@ class Excerpts:
             )
             words = masked.text
             for known in (one for one in self._known if one in words):
-                words = words.replace(known, "*" * len(known.encode("utf-8", "surrogateescape")))
-                found.add(known)
+                stars = "*" * len(known.encode("utf-8", "surrogateescape"))
+                words, times = re.subn(
+                    rf"(?<![A-Za-z0-9]){re.escape(known)}(?![A-Za-z0-9])", stars, words
+                )
+                found.update([known] * bool(times))
             if found:
                 hidden = words.encode("utf-8", "surrogateescape")[start - first : stop - first]
                 self._secrets |= found if hidden != piece else set()

@@ -45,7 +45,7 @@ class Mark:
     skipped: dict[str, Told] = field(default_factory=dict)  # Messages, and entries of the audit.
     sessions: list[str] = field(
         default_factory=list
-    )  # Those that the user last chose, if some of them was skipped.
+    )  # Those that the user chose, and of which some was skipped.
     masked: set[str] = field(
         default_factory=set
     )  # The keys of the messages that were told without their secrets.
@@ -60,7 +60,7 @@ class Mark:
             self.deliveries | delivered.deliveries,
             self.audit | delivered.audit,
             _without(self.skipped, sent) | delivered.skipped,
-            delivered.sessions or self.sessions,
+            list(dict.fromkeys([*self.sessions, *delivered.sessions])),
             self.masked - sent | delivered.masked,
         )
 
@@ -78,13 +78,15 @@ class Mark:
         )
 
     def without_masked(self) -> Mark:
-        """Return this mark as if the messages that were masked had been revised since."""
-        stale = {
-            key: told._replace(digest="")
-            for key, told in self.messages.items()
-            if key in self.masked
-        }
-        return replace(self, messages=self.messages | stale)
+        """Return this mark as if all that was masked had been revised since."""
+        messages, audit = (
+            {
+                key: told._replace(digest="") if key in self.masked else told
+                for key, told in one.items()
+            }
+            for one in (self.messages, self.audit)
+        )
+        return replace(self, messages=messages, audit=audit)
 
     def keys(self) -> list[str]:
         """Return the key of all that it records."""

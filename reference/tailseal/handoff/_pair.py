@@ -69,12 +69,26 @@ class Pair:
     def _with_sessions_of_skipped(self, asked: Options) -> Options:
         """Look for what was skipped in the sessions that the user chose then, while they have any of it."""
         mark = self.mark()[0]
-        transcript = self._read(sessions := tuple(mark.sessions)).transcript
-        keys = chain(
-            transcript.messages, (f"{AUDIT_PREFIX}{key}" for key in transcript.audit.entries)
-        )
-        return (
-            replace(asked, sessions=sessions) if any(key in mark.skipped for key in keys) else asked
+        for session in mark.sessions:
+            transcript = self._read((session,)).transcript
+            keys = chain(
+                transcript.messages, (AUDIT_PREFIX + key for key in transcript.audit.entries)
+            )
+            if any(key in mark.skipped for key in keys):
+                return replace(asked, sessions=(session,))
+        return asked
+
+    def count_skipped(self) -> int:
+        """Count the messages that were skipped, and can still be fetched."""
+        mark = self.mark()[0]
+        chosen = [(), *((one,) for one in mark.sessions)] if mark.skipped else []
+        return len(
+            {
+                key
+                for one in chosen
+                for key in self._read(one).transcript.messages
+                if key in mark.skipped
+            }
         )
 
     @property
@@ -101,11 +115,10 @@ class Pair:
         known = mark.without_masked() if self.options.send_secrets else mark
         known = known.advanced_by(besides) if besides else known
         found = compare(self.transcript, known, with_skipped=self.options.skipped and not besides)
-        if (
-            self.options.skipped
-            and found.state == "quiet"
-            and any(one.key in mark.skipped for one in found.deeds)
-        ):
+        asked = (mark.skipped.keys() if self.options.skipped else set()) | (
+            mark.masked if self.options.send_secrets else set()
+        )
+        if found.state == "quiet" and not besides and any(one.key in asked for one in found.deeds):
             found = found._replace(state="new")
         state, problems = found.state, [*problems_of_mark, *found.problems]
         if self._read(self.options.sessions).is_absent and not found.has_news:

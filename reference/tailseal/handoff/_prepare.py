@@ -29,7 +29,7 @@ from tailseal._support.masking import mask
 from tailseal._support.text import count
 from tailseal.agents.vendor import Vendor
 from tailseal.envelope import TailsealError, spool
-from tailseal.handoff._compare import AUDIT_PREFIX, Comparison
+from tailseal.handoff._compare import Comparison
 from tailseal.handoff._content import Composer, Content, Options
 from tailseal.handoff._delivery import Delivery, Record
 from tailseal.handoff._evidence import (
@@ -248,13 +248,13 @@ def pair_status(pair: Pair, notices: Notices, now: int) -> PairStatus:
     if take_back_abandoned(pair, notices):
         prepare(pair, notices, now)
     shown = most_shown(look_in_transcripts(pair))
-    unseen, skipped = pair.unseen(), pair.mark()[0].skipped
+    unseen = pair.unseen()
     return {
         "from": pair.source,
         "to": pair.target,
         "state": unseen.state,
         "unseen": len(unseen.changes),
-        "skipped": sum(not key.startswith(AUDIT_PREFIX) for key in skipped),
+        "skipped": pair.count_skipped(),
         "problems": [{"kind": problem.kind, "text": problem.text} for problem in unseen.problems],
         "pending": _pending_status(pair.delivery, shown, now),
     }

@@ -246,7 +246,10 @@ PEM = ["-----BEGIN RSA PRIVATE KEY-----", *BODY, "-----END RSA PRIVATE KEY-----"
         "\n".join(f"-{line}" for line in PEM),
         "\n".join(f"  {number}\t{line}" for number, line in enumerate(PEM[:5])),
         "\n".join(PEM[2:]),
-        *(before + KEY for before in ("-", "${KEY:-", "\x1b[32m", "_", "Bearer%20", "key%3D")),
+        *(
+            before + KEY
+            for before in ("-", "${KEY:-", "\x1b[32m", "\x1b[31m\x1b[K", "_", "Bearer%20", "key%3D")
+        ),
         "DB_PASSWORD=S3Zx9tPw\nI logged in with `S3Zx9tPw`.",
         '"SessionToken": "' + "Zx9" * 200 + '"',
         "AWS_SESSION_TOKEN=" + "Zx9" * 200,
@@ -276,6 +279,27 @@ def test_a_secret_stays_masked_in_later_deliveries_until_the_user_sends_it():
     assert (again.count("S3Zx9tPw"), "Well." in again, deliver(send_secrets=True)) == (2, False, "")
 
 
+def test_a_secret_of_a_command_stays_masked_too_and_can_be_sent():
+    append(t.claude(1, "user", "Go."), *RUN(2, "export DB_PASSWORD=123456a", "", 0))
+    deliver()
+    assert "123456a" in deliver(send_secrets=True)
+    append(t.claude(4, "assistant", "I used 123456a in 9f123456abcd."))
+    assert "I used ******* in 9f123456abcd." in deliver()
+
+
+def test_ordinary_commands_and_types_are_not_masked():
+    lines = [
+        "def sign(private_key: Ed25519PrivateKey, m): {token: uint256, a}",
+        "signing_key = ed25519.Key",
+        "find /var/lib/mysql -type f -print0; docker run --name mysql -p3306:3306 mysql",
+        "curl x | docker run -u 1000:1000 img",
+        "PASS=green",
+        "ENV USE_TOKEN enabled",
+    ]
+    talk("\n".join(lines))
+    assert "*" not in deliver()
+
+
 def test_a_rewind_pushes_nothing_that_was_skipped_but_withdraws_an_excerpt():
     talk(
         "Go.", *(f"Old {n}. " + "words " * 200 for n in range(2, 200)), "Long. " + "word " * 30_000
@@ -288,10 +312,13 @@ def test_a_rewind_pushes_nothing_that_was_skipped_but_withdraws_an_excerpt():
 
 def test_what_was_skipped_of_a_chosen_session_is_fetched_from_that():
     talk("Linked.")
-    Path("other.jsonl").write_bytes(t.jsonl(t.claude(7, "user", "word " * 30_000, parent=0)))
-    deliver(sessions=["other.jsonl"])
-    assert Handoff().status()["handoffs"][0]["skipped"] == 1
-    assert deliver(skipped=True).count("word") == 30_000
+    for number in (7, 8):
+        Path(f"{number}.jsonl").write_bytes(
+            t.jsonl(t.claude(number, "user", "word " * 30_000, parent=0))
+        )
+        deliver(sessions=[f"{number}.jsonl"])
+    assert Handoff().status()["handoffs"][0]["skipped"] == 2
+    assert [deliver(skipped=True).count("word") for _ in range(3)] == [30_000, 30_000, 0]
 
 
 def test_a_long_command_is_whole_if_it_fits_and_a_silent_failure_hides_no_other():
