@@ -186,3 +186,11 @@ test("input past a limit gets no verdict", async () => {
   for (let depth = 0; depth < 20; depth++) nested = envelope(nested);
   assert.match((await drop(nested.replace("x", "y")))[0].summary, /More than 16 damaged envelopes overlap/);
 });
+
+test("a message that was cut in its first lines is not taken for a spare piece of a whole one", async () => {
+  for (const whole of [part(1, 2, "ab", "a") + part(2, 2, "ab", "b"), frame(1, "a") + frame(2, "b", { last: true })]) {
+    for (const cut of [SEALED.slice(0, 26), envelope("TAIL wind").slice(0, 33)]) {
+      assert.deepEqual(statesOf(await drop(whole + cut)).sort(), ["surrounded", "truncated"], cut);
+    }
+  }
+});

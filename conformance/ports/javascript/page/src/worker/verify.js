@@ -17,7 +17,7 @@ import { OTHER_TEXT, UNSUPPORTED, describeDamage, describeLack, describeProved }
  * @property {Piece[]} pieces
  * @property {Set<Input>} inputs
  * @property {Set<string>} undone
- * @property {Damaged[]} damaged
+ * @property {{damage: Damaged, input: Input, notes: string[]}[]} suspects damage that may have been one of its pieces
  * @property {boolean} hasCompany whether one of its inputs holds anything else
  */
 
@@ -56,12 +56,16 @@ export async function verify(given, waiting) {
     const whole = await judgePieces([...earlier, ...pieces]);
     if (whole.verdict === "truncated" && canOpen) stillWaiting.set(key, await pack(whole.taken));
     else stillWaiting.delete(key);
-    const result = await resultOfGroup(group, whole, canOpen);
+    // A whole message needs no piece, so damage that does not name it may be another message.
+    const strangers = group.suspects.filter(({ damage }) => whole.verdict === "intact" && !claimedHeader(damage));
+    const suspects = group.suspects.filter((one) => !strangers.includes(one));
+    const result = await resultOfGroup({ ...group, suspects, hasCompany: group.hasCompany || strangers.length > 0 }, whole, canOpen);
     if (earlier.length > 0) result.source += `, with ${count(earlier.length, earlier[0].header.kind)} that you gave earlier`;
     const list = results.get([...group.inputs]["files" in given ? 0 : group.inputs.size - 1]);
     // A possible quotation goes under the damaged message that may hold it.
     if (pieces.every(({ isQuoted }) => isQuoted)) list?.push(result);
     else list?.unshift(result);
+    for (const { damage, input, notes } of strangers.reverse()) results.get(input)?.unshift({ ...describeDamage(damage, input), notes });
   }
   // The newest paste is the one that the user is asking about.
   const lists = [...results.values()];
@@ -85,7 +89,7 @@ async function resultsOf(input, { proved, damaged, otherText, notes }, groups, c
   for (const [index, header] of headers.entries()) {
     if (!header) continue;
     /** @type {Group} */
-    const group = groups.get(header.key) ?? { pieces: [], inputs: new Set(), undone: new Set(), damaged: [], hasCompany: false };
+    const group = groups.get(header.key) ?? { pieces: [], inputs: new Set(), undone: new Set(), suspects: [], hasCompany: false };
     groups.set(header.key, group);
     own.add(group);
     group.pieces.push(pieceOf(proved[index], header));
@@ -96,7 +100,7 @@ async function resultsOf(input, { proved, damaged, otherText, notes }, groups, c
   const [firstGroup] = own;
   const isOneMessage = own.size === 1 && !proved.every(({ isQuoted }) => isQuoted);
   const belongs = (/** @type {Damaged} */ one) => isOneMessage && couldBePieceOf(firstGroup, one);
-  firstGroup?.damaged.push(...damaged.filter(belongs));
+  firstGroup?.suspects.push(...damaged.filter(belongs).map((damage) => ({ damage, input, notes })));
   const apart = damaged.filter((one) => !belongs(one));
   const hasCompany = otherText.length > 0 || plain.length + own.size + apart.length > 1;
   for (const group of own) group.hasCompany ||= hasCompany;
@@ -113,11 +117,13 @@ async function resultsOf(input, { proved, damaged, otherText, notes }, groups, c
  * @param {Group} group
  * @param {Damaged} damaged
  */
-function couldBePieceOf({ pieces }, { remains }) {
-  if (!remains) return true;
-  const claimed = headerOf(remains.head);
-  return claimed ? claimed.key === pieces[0].header.key : "TAILSEAL-".startsWith(remains.head.slice(0, 9));
+function couldBePieceOf({ pieces }, damaged) {
+  const claimed = claimedHeader(damaged);
+  return claimed ? claimed.key === pieces[0].header.key : "TAILSEAL-".startsWith(damaged.remains?.head.slice(0, 9) ?? "");
 }
+
+/** @param {Damaged} damaged */
+const claimedHeader = ({ remains }) => remains && headerOf(remains.head);
 
 /**
  * @param {Proved} envelope
@@ -146,7 +152,8 @@ async function resultOfEnvelope({ head, body, size, digest, undone, isQuoted }, 
  * @param {boolean} canOpen
  * @returns {Promise<Result>}
  */
-async function resultOfGroup({ inputs, undone, damaged, hasCompany }, whole, canOpen) {
+async function resultOfGroup({ inputs, undone, suspects, hasCompany }, whole, canOpen) {
+  const damaged = suspects.map(({ damage }) => damage);
   const [{ name, isFile }] = inputs;
   const source = inputs.size > 1 ? `${name} and ${inputs.size - 1} more` : name;
   if (whole.verdict !== "intact") return { ...describeLack(whole, damaged), source };
