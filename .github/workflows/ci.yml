@@ -54,7 +54,7 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       # The live tests need a network namespace, which Ubuntu denies to users by default.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -24,7 +24,15 @@ def passes(*options):
 @pytest.mark.parametrize("suite, at_least", [("stream", 850), ("envelope", 1350), ("parts", 270)])
 def test_the_reference(suite, at_least):
     adapter = shlex.join([sys.executable, str(Path(__file__).with_name("adapter.py"))])
-    options = "--suite", suite, "--role", "all", "--adapter", adapter, *TOO_SLOW
+    options = (
+        "--suite",
+        suite,
+        "--role",
+        "all",
+        "--adapter",
+        adapter,
+        *TOO_SLOW * (suite != "envelope"),
+    )
     assert passes(*options, "--", *TAILSEAL, "{role}") >= at_least
 
 

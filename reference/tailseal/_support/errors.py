@@ -34,10 +34,16 @@ def require_posix(what: str) -> None:
 
 def describe_error(error: OSError | TailsealError) -> str:
     """Return one line for a person. Python's own wording of an OSError starts with a number."""
+    if isinstance(error, OSError) and error.strerror and isinstance(error.filename, str):
+        return f"{escape(error.filename)}: {describe_cause(error)}"
+    return describe_cause(error)
+
+
+def describe_cause(error: OSError | TailsealError) -> str:
+    """Return an error's cause without the file's name, for a caller that names the file itself."""
     if not isinstance(error, OSError) or not error.strerror:
         return str(error)
-    cause = _cause_on_windows(error) if os.name == "nt" else error.strerror
-    return f"{escape(error.filename)}: {cause}" if isinstance(error.filename, str) else cause
+    return _cause_on_windows(error) if os.name == "nt" else error.strerror
 
 
 def _cause_on_windows(error: OSError) -> str:
@@ -52,6 +58,8 @@ def _cause_on_windows(error: OSError) -> str:
         return "Broken pipe"
     if error.errno == errno.EINVAL and {"*", "?"}.intersection(str(error.filename)):
         return "No file has such a name"
+    if isinstance(error, FileNotFoundError) and getattr(error, "winerror", None):
+        return os.strerror(errno.ENOENT)
     return str(error.strerror)
 
 

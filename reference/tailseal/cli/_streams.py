@@ -20,7 +20,7 @@ from tailseal._command.verdicts import (
     warn_of_left_out,
     warn_of_verdict,
 )
-from tailseal._support.errors import describe_ending, describe_error
+from tailseal._support.errors import describe_cause, describe_ending
 from tailseal._support.folders import expand_folders
 from tailseal._support.processes import running
 from tailseal._support.reading import SEARCH_LIMIT, read_limited
@@ -83,7 +83,7 @@ def verify_streams(args: Namespace) -> int:
 
 def _print_failure(args: Namespace, path: str, error: OSError | stream.LimitError) -> None:
     """Report an input that could not be read."""
-    reason = getattr(error, "strerror", None) or describe_error(error)
+    reason = describe_cause(error)
     print_notice(f"{input_name(path)}: {reason}")
     if args.json:
         blank = dict.fromkeys(stream.StreamReport._fields)

@@ -9,7 +9,7 @@ from tailseal._command.arguments import Parser
 from tailseal._command.console import say, warn
 from tailseal._command.progress import progress
 from tailseal._command.verdicts import UNREADABLE, Tally, say_verdicts, warn_of_left_out
-from tailseal._support.errors import describe_error
+from tailseal._support.errors import describe_cause
 from tailseal._support.folders import files_under, is_folder
 from tailseal._support.small_files import LOOK_CLOSER, body_sizes
 from tailseal._support.text import count, escape, to_json
@@ -277,7 +277,7 @@ class _Run:
         self._add(path, report.verdict, report.verdict.exit_code, text)
 
     def _add_error(self, path: str, error: OSError | TailsealError) -> None:
-        reason = getattr(error, "strerror", None) or describe_error(error)
+        reason = describe_cause(error)
         warn(f"tailseal: {_name(path)}: {reason}")
         text = to_json({"file": path, **_BLANK, "error": reason}) if self._args.json else ""
         self._add(path, UNREADABLE, 1, text)

@@ -151,6 +151,7 @@ def test_a_full_disk_keeps_a_file_that_has_another_link():
 @pytest.mark.parametrize(
     "source", ["cat log", "tail -n 30 log", "tail -n 24 log", "cat - log", "sed s/$/\\\\r/ log"]
 )
+@needs_posix
 def test_repair_through_a_pipe_drops_no_text_in_place(source):
     text = b"Keep this.\n" * 40 + seal(BODY)
     Path("log").write_bytes(text)
@@ -186,6 +187,7 @@ WITH_OTHER_TEXT = {
         "cat log | {} -o old",
     ],
 )
+@needs_posix
 def test_text_outside_the_message_is_lost_only_with_force(command, line):
     text, result = WITH_OTHER_TEXT[command]
     Path("log").write_bytes(text)
@@ -312,6 +314,7 @@ def test_a_mark_can_come_through_a_pipe_and_an_endless_one_is_damaged():
     ids=range(4),
 )
 @pytest.mark.parametrize("pack, reader", [(bytes, "cat"), (gzip.compress, "gzip -dc")])
+@needs_posix
 def test_text_that_a_pipe_left_out_is_lost_only_with_force(command, message, pack, reader):
     Path("log").write_bytes(log := pack(b"Keep this.\n" + message))
     line = f'{reader} < log | tail -n +2 | "$@" {command} -o log'
@@ -337,6 +340,7 @@ def test_opening_a_piped_message_again_needs_no_force(body):
     ],
     ids=["half read", "a packed body"],
 )
+@needs_posix
 def test_a_log_is_kept_however_its_message_was_picked_out(pack, body, line):
     Path("log").write_bytes(log := pack(b"Keep this.\n" + seal(body)))
     one_line_error(run(["sh", "-c", line, "sh", *TAILSEAL]), "would lose the text")

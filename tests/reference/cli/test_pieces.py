@@ -222,7 +222,7 @@ def test_plain_join_points_to_the_flag():
             "--",
             sys.executable,
             "-c",
-            "import os; os.write(1, open(0, 'rb').read())",
+            "import os, sys; os.write(1, sys.stdin.buffer.read())",
         ],
         ["split", "--max-bytes", 700, "-o", "parts"],
     ],

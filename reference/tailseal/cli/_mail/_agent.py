@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from tailseal._command.arguments import Parser
 from tailseal._command.console import interrupt_on_signals, print_notice
+from tailseal._support.errors import require_posix
 from tailseal.agents import VENDORS_WITH_HOOKS, VENDORS_WITH_SETUP
 from tailseal.cli._hook import (
     add_hook_options,
@@ -42,6 +43,7 @@ def serve_parser() -> Parser:
 
 
 def run_serve(args: Namespace) -> int:
+    require_posix("the mailbox")
     if not args.command:
         args.usage_error("give the agent's command after --")
     if args.json:
