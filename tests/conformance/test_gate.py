@@ -41,25 +41,6 @@ sys.exit(cli.main() if sys.argv[1] in ("split", "join") else Plumbing().main(*sy
 """
 
 
-def test_the_suites_version_has_to_rise_with_its_vectors(base, tmp_path):
-    clone = shutil.copytree(base, tmp_path / "clone")
-    version, recipes = clone / "vectors/version.json", clone / RECIPES
-    before = json.loads(version.read_text())
-    recipes.write_text(
-        recipes.read_text().replace(ONE_LETTER, ONE_LETTER.replace("One letter", "A letter"))
-    )
-    ok(conformance("generate", cwd=clone))
-    after = json.loads(version.read_text())
-    assert after["revision"] == before["revision"] + 1
-    for stored, words in (
-        (before, b"since the suite's version"),
-        (after | {"revision": before["revision"]}, b"no higher"),
-    ):
-        version.write_text(json.dumps(stored))
-        done = conformance("gate", cwd=clone)
-        assert (done.returncode, words in done.stdout) == (1, True)
-
-
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
     """A repository with only the suites envelope and parts, so that the gate takes seconds."""
@@ -518,3 +499,15 @@ def test_a_change_that_is_undone_needs_no_reason_and_a_file_keeps_its_earlier_re
         "--acknowledge", SPEC, "ENV-PAD", "spec/drafts/envelope.md"
     )
     assert git("diff", cwd=".") == b""
+
+
+def test_the_suites_version_has_to_rise_with_its_vectors():
+    version = Path("vectors/version.json")
+    before = json.loads(version.read_text())
+    edit_recipe(ONE_LETTER, ONE_LETTER.replace("One letter", "A letter"))
+    after = json.loads(version.read_text())
+    assert after["revision"] == before["revision"] + 1
+    version.write_text(json.dumps(before))
+    fails("since the suite's version")
+    version.write_text(json.dumps(after | {"revision": before["revision"]}))
+    fails("no higher")

@@ -122,7 +122,7 @@ def test_the_action_fails_a_wrong_implementation_and_says_why():
     }
     Path("crlf-decoy").touch()
     done = run(["bash", "-eo", "pipefail", "-c", action["runs"]["steps"][-1]["run"]], env=env)
-    assert (done.returncode, b"FAIL envelope/crlf-" in done.stdout) == (1, True)
+    assert (done.returncode, b"FAIL verify/crlf-" in done.stdout) == (1, True)
     assert "crlf-" in Path("summary.md").read_text() and Path(env["REPORT"]).is_file()
 
 

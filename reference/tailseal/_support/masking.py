@@ -32,7 +32,7 @@ _TOKENS = [
 _NAME = (
     r"(?:\bPASS(?==\w{0,40}[0-9])|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
-    r"|(?:account|master|signing|encryption|openai|anthropic|azure|gemini|stripe)[_-]?key))"
+    r"|(?:account|master|signing|encryption|openai|anthropic|azure|stripe)[_-]?key))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
 )
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
@@ -70,7 +70,7 @@ _PLACEHOLDER = re.compile(
 _NO_PLACEHOLDER = re.compile(
     r"[<{(\[][^>})\]\s0-9]*[0-9][^>})\]\s]*\Z|\*+[A-Za-z0-9]\S*[0-9]|\$[A-Za-z]\w*[!#^]"
 )
-_KEY_MARKER = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY")
+_KEY_MARKER = re.compile(r"-----(?P<is_last>END )?[A-Z ]{0,36}PRIVATE KEY")
 _LINE_OF_KEY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
 _LAST_LINE_OF_KEY = re.compile(r"[A-Za-z0-9+/]{4,}={0,2}(?=\r?\Z)")
 _AFTER_A_NAME = r"(?:(?:\??\.#?|::|->)(?![0-9]{3})\w+)*(?:[(\[<].*|[)\]}:.?!]*)"
@@ -109,7 +109,7 @@ def _without_rest_of_keys(text: str, on_secret: Callable[[str], object]) -> tupl
     for place, line in enumerate(lines):
         if not (marker := _KEY_MARKER.search(line)):
             continue
-        step = 1 if marker[1] == "BEGIN" else -1
+        step = -1 if marker["is_last"] else 1
         at, run = place + step, []
         while 0 <= at < len(lines):
             found = _LINE_OF_KEY.search(lines[at])
