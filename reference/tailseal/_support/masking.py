@@ -22,17 +22,19 @@ _TOKENS = [
     r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS.
     r"AIza[\w-]{35}",  # Google.
     r"(?:ya29\.|GOCSPX-)[\w.-]{20,}",
-    r"(?:xai-|gsk_|hf_|npm_|pplx-|dop_v1_|shpat_|r8_)[A-Za-z0-9]{30,}",
+    r"(?:xai-|gsk_|hf_|npm_|pplx-|dop_v1_|shpat_|r8_|sbp_|lin_api_|ntn_)[A-Za-z0-9]{30,}",
+    r"(?:dckr_pat_|lsv2_(?:pt|sk)_|tvly-|ATATT3)[\w=-]{24,}",  # Docker, LangSmith, Tavily and Atlassian.
     r"hv[sb]\.[\w-]{24,}",  # Vault.
     r"pypi-AgE[\w-]{40,}",
     r"SG\.[\w-]{16,}\.[\w-]{30,}",  # SendGrid.
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"(?<![\w-]{4})eyJ[\w-]{300,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
     r"eyJ[\w-]{8,300}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
 _NAME = (
-    r"(?:\bPASS(?==\w{0,40}[0-9])|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"(?:\b(?i:pass)(?=(?:=|: ?)[\"']?[^\s\"']{0,40}[A-Za-z][0-9])|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
-    r"|(?:account|master|signing|encryption|openai|anthropic|azure|stripe)[_-]?key))"
+    r"|(?:account|master|signing|encryption)[_-]?key)|(?<=[A-Z])_KEY(?==[\"']?[\w+/:=-]{10}))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
 )
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
@@ -41,7 +43,9 @@ _ASSIGNED = (
     rf"(?P<name>{_NAME})\\?[\"'`*\]]{{0,3}}(?:: (?i:str|string)(?= =))?"
     r"(?P<sign>[ \t]{0,40}(?::=|=>?|:(?!:)))(?:\*\*)?[ \t]{0,40}"
 )
-_BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)){4,})"
+_BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)|[,;](?=\w{0,40}[0-9]\w{0,40}(?:\s|\Z))){4,})"
+# What stands between a command's name and its option: quoted words, continued lines, and no other command.
+_ARGUMENTS = r"""(?:[^\n|;&'"\\]|\\\r?\n|\\[^\r\n]|'[^'\n]{0,300}'|"[^"\n]{0,300}"){0,300}?"""
 # The group `secret` is what gets masked. A word also starts after an escape, or a code for colour.
 _FORMS = [
     rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{{2}})|(?<=[0-9\[][mK]))(?P<secret>{'|'.join(_TOKENS)})",
@@ -49,22 +53,31 @@ _FORMS = [
     rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----[A-Z])[\s\S])+)(?=-----END)",
     _KEY_BEGINS
     + r"(?P<secret>(?:[\s>]|\\[nr]|[A-Z][\w-]+: [^\n]{0,80}|[A-Za-z0-9+/=]{20,}|[A-Za-z0-9+/=]+(?=\s*(?:\\n)?(?:-----|=|\Z)))+)",
-    r"://[^\s/:@\"']{0,200}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
+    r"://[^\s/:@\"']{0,200}:(?![0-9]+\?)(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
+    r"://[\w.-]{1,200}:(?![0-9]+/)(?P<secret>[A-Za-z0-9+=]{1,100}/[A-Za-z0-9+/=]{0,100})@(?=[\w\[])",
     r"(?i:\bauthorization\b\W{1,5}(?:bearer|basic|token) )(?P<secret>[\w.~+/=-]{8,})",
-    r"hooks\.slack\.com/services/\w+/\w+/(?P<secret>\w{20,})",
+    r"(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\w+)/(?P<secret>[\w-]{20,})",
     rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
-    rf"(?P<name>--password) {_BARE}",
-    r"(?m)^ENV \w{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9])(?P<secret>[^\s=]\S{3,})",
+    rf"(?P<name>--(?:password|token|api-key)) {_BARE}",
+    r"(?m)^ENV \w{0,40}(?:PASSWORD +|(?:SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9]))(?P<secret>[^\s=]\S{3,})",
+    # A variable's default in a shell or a call, and its value in Kubernetes.
+    r"(?:PASSWORD|SECRET|TOKEN|API_KEY)(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
+    r"(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
+    r"<password>(?P<secret>[^<\s]{4,200})</password>",
     r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
-    r"\bcurl\b[^\n|;&]{0,300}? (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<secret>[^\s'\"]{4,})",
-    r"(?<![\w/.-])mysql\w{0,10} (?:[^\n|;&]{0,200}? )?-p(?![0-9]+:[0-9])['\"]?(?P<secret>[^\s'\"]{4,})",
+    rf"\bcurl\b{_ARGUMENTS} (?:-u|--user) ['\"]?[^\s:]{{1,100}}:(?P<secret>[^\s'\"]{{4,}})",
+    rf"(?:(?<![\w/.-])|(?<=bin/))mysql\w{{0,10}}(?= ){_ARGUMENTS} -p(?![0-9]+:[0-9])['\"]?(?P<secret>[^\s'\"]{{4,}})",
+    rf"\b(?:sshpass|docker login{_ARGUMENTS}) -p ?['\"]?(?P<secret>[^\s'\"]{{4,}})",
 ]
 # A variable, a template, a path or a word such as None is code, and no secret.
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
-    r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf|key)-?[0-9]{1,5}(?:\.?[a-z]{3,20})?)\Z"
+    r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|https?://[^@?]*\Z|os\.(?:getenv|environ)\b"
+    # The name of an algorithm or a type, such as sha256 or Ed25519PrivateKey.
+    r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf)-?"
+    r"(?:[1258]|16|32|64|128|256|384|512|2048|25519)(?:\.?[a-z]{3,20})?)\Z"
 )
 # These only start as a placeholder does.
 _NO_PLACEHOLDER = re.compile(

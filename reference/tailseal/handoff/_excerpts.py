@@ -80,9 +80,9 @@ class Excerpts:
             words = masked.text
             for known in (one for one in self._known if one in words):
                 stars = "*" * len(known.encode("utf-8", "surrogateescape"))
-                words, times = re.subn(
-                    rf"(?<![A-Za-z0-9]){re.escape(known)}(?![A-Za-z0-9])", stars, words
-                )
+                # A value in hex can be a piece of a hash by chance.
+                edge = "[0-9a-f]" if re.fullmatch("[0-9a-f]+", known) else "(?!)"
+                words, times = re.subn(rf"(?<!{edge}){re.escape(known)}(?!{edge})", stars, words)
                 found.update([known] * bool(times))
             if found:
                 hidden = words.encode("utf-8", "surrogateescape")[start - first : stop - first]

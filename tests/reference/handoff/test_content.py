@@ -251,6 +251,7 @@ PEM = ["-----BEGIN RSA PRIVATE KEY-----", *BODY, "-----END RSA PRIVATE KEY-----"
             for before in ("-", "${KEY:-", "\x1b[32m", "\x1b[31m\x1b[K", "_", "Bearer%20", "key%3D")
         ),
         "DB_PASSWORD=S3Zx9tPw\nI logged in with `S3Zx9tPw`.",
+        "PASSWORD=S3Zx9tPw\nlogin -pS3Zx9tPw 'a\\nS3Zx9tPw' \x1b[31mS3Zx9tPw a%3AS3Zx9tPw",
         '"SessionToken": "' + "Zx9" * 200 + '"',
         "AWS_SESSION_TOKEN=" + "Zx9" * 200,
         *(

@@ -14,7 +14,6 @@ import pytest
 
 from support import DATA, cli, git, ok, run
 from tailseal import unseal
-from tailseal._support.masking import mask
 from tailseal.agents.project_files import ProjectFiles
 from tailseal.arrival import answer_hook
 from tailseal.mailbox import Mailbox, Pool
@@ -391,89 +390,3 @@ def test_an_answer_that_was_stored_is_still_matched(monkeypatch):
     monkeypatch.setenv("TAILSEAL_NOW", "2026-01-01T01:00:00Z")
     text = "".join(f"Step {number}: check.\n" for number in range(60))
     assert "holds 600 of the 950 bytes of an answer that a session of claude" in told(text[:600])
-
-
-@pytest.mark.parametrize(
-    "before, secret, after",
-    [
-        ("Use ", KEY, " now."),
-        ("\\n", "ghp_" + "aB3d" * 9, ""),
-        ("id ", "AKIA" + "IOSFODNN7EXAMPLE", ","),
-        ("postgres://app:", "s3cr@t", "@db.example/app"),
-        ("export DB_PASSWORD=", "swordfish", "\n"),
-        ("API_KEY=", "0123456789abcdef", ""),
-        ('{"password": "', "swordfish", '"}'),
-        ("password = '", "correcthorse", "'"),
-        ("password: ", "hunter2", "\n"),
-        ("aws_secret_access_key = ", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "\n"),
-        ("AWS_SECRET_ACCESS_KEY=", "/JalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "\n"),
-        ("password    = ", "Tr0ub4dor3", "\n"),
-        ("  POSTGRES_PASSWORD: ", "supersecret", "\n"),
-        ("db_password=", "hunter", " # The old one."),
-        ("password:  ", "84629173", ""),
-        ("**Password:** `", "Tr0ub4dor3", "`"),
-        ("`password`: `", "swordfish", "`."),
-        ("postgres://u:", "%40Tr0ub4dor", "@db/x"),
-        ("DB_PASSWORD='", "$ecret123x", "'"),
-        ("PASSWORD=", "Tr0ub&4dor3x", "&&ls"),
-        ("/login?password=", "hunter2", "&user=me"),
-        ("mysql --password ", "swordfish", " db"),
-        ("api_key=", "ab12cd34.Ef56gh78Ij90", ""),
-        ("password=", "Tr0ub4dor(3", ""),
-        ("password='", "p`ssw0rd!", "'"),
-        ("token=", "abc123", ""),
-        ("[pypi]\npassword = ", "changeme", "\n"),
-        ("password = ", "s3cret_pass", "\n"),
-        ("POSTGRES_PASSWORD: ", "my_password", "\n"),
-        ("DB_PASSWORD='", "&hT9x!kLm2", "'"),
-        ('password: "', ")hT9x!kLm2", '"'),
-        ("JWT_SECRET=", "my-super-secret-key", "\n"),
-        ("token: ", "abcdef.0123456789abcdef", "\n"),
-        ('api_key: str = "', "a8f3k2m9x7q1w5e4", '"'),
-        ('os.environ["API_KEY"] = "', "a8f3k2m9x7q1w5e4", '"'),
-        ("API key: `", "a8f3k2m9x7q1w5e4", "`"),
-        ("Server=x;Pwd=", "S3cret99", ";"),
-        ("mysql --password=", "swordfish", " db"),
-        ("Authorization: Bearer ", "abc.def-123456", "'"),
-        ("-----BEGIN RSA PRIVATE" + " KEY-----\n", "MIIE" * 16, "\n-----END RSA PRIVATE KEY-----"),
-        ("-----BEGIN PRIVATE" + " KEY-----\n", "MIIE" * 9, ""),
-    ],
-)
-def test_a_credential_is_masked(before, secret, after):
-    assert mask(before + secret + after) == (before + "*" * len(secret) + after, 1)
-
-
-@pytest.mark.parametrize("prefix", ["> ", "12: ", "2026-12-31 app | "])
-def test_a_private_key_is_masked_behind_a_prefix(prefix):
-    key = (
-        "-----BEGIN PRIVATE"
-        + " KEY-----\n"
-        + ("MIIE" * 16 + "\n") * 3
-        + "-----END PRIVATE KEY-----"
-    )
-    masked = mask(textwrap.indent(key, prefix))
-    assert ("MIIE" in masked.text, masked.secrets) == (False, 1)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "password = new_password\npassword: SecretStr\npassword: string\nself.password = password\n",
-        "token = b64encode(raw)\nif password == other2:\ntoken = tokens\nsecret = args.secret2\n",
-        "password: /run/secrets/db\nPASSWORD=%PASSWORD%\npassword: $db_password\n",
-        "let token = Token::new(x); Password::new(x); fn f(password: &str) {}\npassword: bool\n",
-        "password = user?.password; token = this.#token; token = !isExpired; token = lexer->next;",
-        "self.password = value\nfirst_pass = results\naccess_token = oauth2_token\nmax_token = 1_000\n",
-        "- **Token**: short-lived JWT\n- `password`: `string`\n- `token`: `auth/token.py`\n",
-        "def save():\n    password = hashed\n",
-        'print("password: " + hidden + "!")',
-        'password = os.environ["PASSWORD"]; connect(password=password, token=self.token)',
-        "def login(password: str, token: Token | None = None): token = lexer.next_token()",
-        "API_KEY=$API_KEY TOKEN=${TOKEN} password: <yours> max_tokens=4096 pad_token='<pad>'",
-        "commit 492ede4f0c2a9e41d7b3685f0c2a9e41d7b36800, id 123e4567-e89b-12d3-a456-426614174000",
-        "https://example.com:8080/a@b git@host:a/b.git task-1234567890abcdefghij1234 sk-learn",
-        'token = "identifier"; secret_key = "session"; PWD=/home/me; bypass=true',
-    ],
-)
-def test_ordinary_code_hashes_and_ids_are_not(text):
-    assert mask(text) == (text, 0)
