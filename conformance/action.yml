@@ -4,7 +4,9 @@ description: Score an implementation of Tailseal, and put the result in the job'
 
 inputs:
   command:
-    description: The implementation, as a shell would be given it, such as `./tailseal-mine {role}`.
+    description: >
+      The implementation, such as `./tailseal-mine {role}`. It is split into words as by a POSIX shell,
+      but no shell runs it, so put a pipe or a variable in a script.
     required: true
   options:
     description: Options of `tailseal-conformance run`, such as `--role all --deep`.
@@ -33,9 +35,12 @@ runs:
         bin=$own/bin
         [ -d "$bin" ] || bin=$own/Scripts
         (cd "$GITHUB_ACTION_PATH/.." && "$bin/python" -m pip install --quiet '.[conformance]')
-        set -f # A star in an option is a pattern of the runner's.
-        eval "set -- $OPTIONS -- $COMMAND"
         code=0
-        "$bin/tailseal-conformance" run --markdown "$own/summary.md" --html "$REPORT" "$@" || code=$?
+        "$bin/python" -I -c '
+        import os, shlex, sys
+        from tailseal_conformance.cli import main
+        options, command = (shlex.split(os.environ[name]) for name in ("OPTIONS", "COMMAND"))
+        sys.exit(main(["run", *sys.argv[1:], *options, "--", *command]))
+        ' --markdown "$own/summary.md" --html "$REPORT" || code=$?
         [ ! -f "$own/summary.md" ] || cat "$own/summary.md" >>"$GITHUB_STEP_SUMMARY"
         exit "$code"

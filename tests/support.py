@@ -146,8 +146,8 @@ def validate(document, schema):
 
 def limited(**limits):
     """Return a preexec_fn that sets resource limits, such as FSIZE=100."""
-    if IS_WINDOWS:
-        pytest.skip("limits on a process need POSIX")
+    if IS_WINDOWS or ("AS" in limits and sys.platform == "darwin"):
+        pytest.skip("this system cannot set such a limit on a process")
     import resource
 
     def apply():

@@ -76,6 +76,7 @@ jobs:
       - run: python -m pytest --numprocesses auto -m "not slow" tests/windows tests/reference/cli
         env:
           RELEASE: ${{ runner.temp }}/release
+          CI: "" # So that a test whose program is missing is skipped.
 
   macos:
     runs-on: macos-latest
@@ -87,3 +88,5 @@ jobs:
           python-version: "3.x"
       - run: conformance/run --suite all
       - run: tests/run -e py -- tests/reference/cli tests/reference/handoff
+        env:
+          CI: "" # So that a test whose program is missing is skipped.

@@ -501,6 +501,12 @@ def test_a_change_that_is_undone_needs_no_reason_and_a_file_keeps_its_earlier_re
     assert git("diff", cwd=".") == b""
 
 
+def test_the_suites_version_never_falls():
+    version = Path("vectors/version.json")
+    version.write_text(json.dumps(json.loads(version.read_text()) | {"revision": 0}))
+    fails("is lower")
+
+
 def test_the_suites_version_has_to_rise_with_its_vectors():
     version = Path("vectors/version.json")
     before = json.loads(version.read_text())

@@ -183,3 +183,8 @@ def test_a_copy_of_the_vectors_that_lacks_some_is_partial():
     (run,) = report["runs"]
     assert (report["passed"], report["partial"], run["total"]) == (True, True, TOTAL)
     assert run["selection"]["vectors"] == "few"
+
+
+def test_an_empty_command_does_not_score_the_reference():
+    done = conformance("run", "--only", "intact-empty", "--")
+    assert (done.returncode, done.stdout, b"no command follows" in done.stderr) == (2, b"", True)

@@ -116,8 +116,8 @@ def test_the_action_fails_a_wrong_implementation_and_says_why():
         "GITHUB_ACTION_PATH": str(scratch_clone(Path("action").absolute()) / "conformance"),
         "GITHUB_STEP_SUMMARY": "summary.md",
         "PYTHON": sys.executable,
-        "COMMAND": "sh -c 'exit 0'",
-        "OPTIONS": "--only crlf-* --only intact-empty",
+        "COMMAND": "sh -c 'exit 0' 2>&1 | tee log",
+        "OPTIONS": "--only crlf-*\n--only intact-empty\n",
         "REPORT": action["inputs"]["report"]["default"],
     }
     Path("crlf-decoy").touch()

@@ -73,6 +73,11 @@ def test_what_needs_posix_says_so_at_once(line):
     assert os.listdir() == []
 
 
+def test_a_suggested_command_is_quoted_for_cmd():
+    Path("a b").touch()
+    assert cli("a b").stderr.rstrip().endswith(b'tailseal verify "a b"')
+
+
 def test_a_transcript_can_be_read():
     assert [
         cli("handoff", "delta", "--vendor", vendor, "absent").returncode for vendor in VENDORS

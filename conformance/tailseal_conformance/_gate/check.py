@@ -126,7 +126,10 @@ def _unchanged_version(base: Base) -> Iterator[Problem]:
     if not digests.items() <= now.digests.items():
         fault = "the vectors have changed since the suite's version was set"
         yield Problem(REVISION_FILE, fault, "run `tailseal-conformance generate`")
-    elif now.number <= before.number and not digests.items() <= before.digests.items():
+    elif now.number < before.number:
+        fault = f"the suite's version is lower than that of {base.name}"
+        yield Problem(REVISION_FILE, fault, f"set its revision to {before.number + 1}")
+    elif now.number == before.number and not digests.items() <= before.digests.items():
         fault = (
             f"the vectors differ from those of {base.name}, and the suite's version is no higher"
         )

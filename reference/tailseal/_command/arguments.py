@@ -8,7 +8,7 @@ import sys
 
 from tailseal import __version__
 from tailseal._command.console import keep_exit_codes_of_children, run_reporting_errors, say, warn
-from tailseal._support.text import escape
+from tailseal._support.text import escape, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ class Parser(argparse.ArgumentParser):
         if self.takes_command and "--" in words:
             cut = words.index("--")
             words, command = words[:cut], words[cut + 1 :]
+            if not command:  # As from an empty variable. It must not mean the default command.
+                self.error("no command follows --")
         # argparse takes a tenth as long over a file's name as verifying the file does. So it sees only
         # the first of the names that end the line.
         stop = len(words)
@@ -179,11 +181,8 @@ class Group:
             return 0
         problem = f"'{escape(first)}' is not a command" if first else "name a command"
         if "verify" in self.commands and os.path.exists(first):
-            from shlex import quote
-
-            warn(
-                f"{self.program}: {problem}. To check that file, run: {self.program} verify {escape(quote(first))}"
-            )
+            suggestion = f"{self.program} verify {escape(shell_word(first))}"
+            warn(f"{self.program}: {problem}. To check that file, run: {suggestion}")
         elif meant := self._nearest(first):
             warn(f"{self.program}: {problem}. Did you mean '{self.program} {meant}'?")
         else:

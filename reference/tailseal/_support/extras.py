@@ -1,11 +1,10 @@
 """Checks for the optional extras, and says how to install one that is missing."""
 
 import os
-import shlex
 import sys
 
 from tailseal._support.errors import require_posix
-from tailseal._support.text import escape
+from tailseal._support.text import escape, shell_word
 from tailseal.envelope import TailsealError
 
 # The store uses two private names of nats-py, so only these minor versions, which were tested, will do.
@@ -54,7 +53,7 @@ def nats_unavailable_reason(*, for_keys: bool = False) -> str | None:
 
 def needs_extra(what: str, extra: str) -> str:
     """Return a sentence that says which extra `what` needs, and how to install it."""
-    pip = f"{escape(shlex.quote(sys.executable))} -m pip"
+    pip = f"{escape(shell_word(sys.executable))} -m pip"
     return (
         f"{what} needs the extra [{extra}]: in Tailseal's clone, run `{pip} install '.[{extra}]'`"
     )

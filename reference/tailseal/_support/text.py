@@ -78,6 +78,15 @@ def excerpt(data: bytes, limit: int = 160, *, spell: Callable[[bytes], str] = es
     return f'"{spell(data[:half])}" [{len(data) - 2 * half:,} bytes] "{spell(data[-half:])}"'
 
 
+def shell_word(word: str) -> str:
+    """Quote a word for a command that the user is to type. Windows' cmd.exe knows only double quotes."""
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"'
+    from shlex import quote
+
+    return quote(word)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

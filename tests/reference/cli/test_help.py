@@ -113,3 +113,12 @@ def test_a_flag_is_of_one_kind_in_every_command():
                 kind = argparse._StoreAction  # Mail can have several recipients, and a handoff one.
             kinds.setdefault(flag, set()).add((kind, action.type, action.metavar))
     assert {flag: kind for flag, kind in kinds.items() if len(kind) > 1} == {}
+
+
+def test_a_file_in_place_of_a_command_is_pointed_to_verify():
+    Path("note.txt").touch()
+    done = cli("note.txt")
+    assert (done.returncode, done.stderr.split(b"run: ")[1].split()) == (
+        2,
+        [b"tailseal", b"verify", b"note.txt"],
+    )

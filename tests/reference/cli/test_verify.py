@@ -10,7 +10,6 @@ from support import (
     cli,
     json_lines,
     limited,
-    needs_posix,
     ok,
     one_line_error,
     peak_memory,
@@ -79,7 +78,7 @@ def test_an_unreadable_file_stops_no_other_and_json_keeps_its_schema():
         validate(row, "verify")
 
 
-@needs_posix
+@pytest.mark.skipif(sys.platform != "linux", reason="this system refuses such a name")
 def test_names_and_quoted_input_stay_text():
     name = os.fsdecode(b"a\x1b[2J\nb\xc2\x9b\xff")
     Path(name).write_bytes(seal("\x1b]0;title\x07\u202e\r".encode() * 9)[:60])
