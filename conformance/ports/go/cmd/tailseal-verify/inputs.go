@@ -33,39 +33,61 @@ func (c *command) addArgument(arg string) {
 }
 
 func (c *command) addPath(path string) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
 		c.addFile(path)
-	} else if c.addFolder(path, []fs.FileInfo{info}) == 0 {
+		return
+	}
+	var found tally
+	c.addFolder(path, []fs.FileInfo{info}, &found)
+	if found.tried == 0 {
 		c.fail(path, errors.New("found no file to verify in this folder"))
+	}
+	if found.leftOut > 0 {
+		c.notify(path, "left out "+counted(found.leftOut, "hidden or special item")+", starting with "+printable(found.firstLeftOut))
 	}
 }
 
-// addFolder returns how many files it tried. It follows links, except back into
-// one of the folders that it is inside.
-func (c *command) addFolder(folder string, inside []fs.FileInfo) (files int) {
+// A tally counts the entries under one folder argument, at any depth. A hidden
+// folder is not opened, so it counts as one.
+type tally struct {
+	tried, leftOut int64
+	firstLeftOut   string
+}
+
+func (t *tally) leaveOut(path string) {
+	if t.leftOut == 0 {
+		t.firstLeftOut = path
+	}
+	t.leftOut++
+}
+
+// addFolder follows links, except back into one of the folders that it is inside.
+func (c *command) addFolder(folder string, inside []fs.FileInfo, found *tally) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		c.fail(folder, err)
 	}
 	for _, entry := range entries {
-		if isHidden(entry) {
+		path := child(folder, entry.Name())
+		if startsWithDot(entry.Name()) || hasHiddenAttribute(entry) {
+			found.leaveOut(path)
 			continue
 		}
-		path := child(folder, entry.Name())
 		info, err := os.Stat(path)
 		switch {
 		case err == nil && info.IsDir():
 			if !slices.ContainsFunc(inside, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
-				files += c.addFolder(path, append(inside, info))
+				c.addFolder(path, append(inside, info), found)
 			}
 		case err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0:
 			// These store no message, and reading one can wait for ever.
+			found.leaveOut(path)
 		default:
 			c.addFile(path)
-			files++
+			found.tried++
 		}
 	}
-	return files
 }
 
 func (c *command) addFile(path string) {
@@ -92,8 +114,8 @@ func child(folder, name string) string {
 	return folder + string(filepath.Separator) + name
 }
 
-func isHidden(entry fs.DirEntry) bool {
-	return strings.HasPrefix(entry.Name(), ".") || hasHiddenAttribute(entry)
+func startsWithDot(name string) bool {
+	return strings.HasPrefix(name, ".")
 }
 
 // hasWildcard passes over the volume, which on Windows can start with \\?\.
@@ -102,7 +124,8 @@ func hasWildcard(path string) bool {
 }
 
 // expand lists the paths that match pattern. Unlike filepath.Glob, it ignores
-// case, takes "[" as a letter, and reports a folder that it cannot read.
+// case, takes "[" as a letter, and reports a folder that it cannot read. As in
+// a POSIX shell, only a leading dot hides a name from a wildcard.
 func (c *command) expand(pattern string) (paths []string) {
 	parent, name := filepath.Split(strings.TrimRight(pattern, "/"+string(filepath.Separator)))
 	folders := []string{parent}
@@ -125,7 +148,7 @@ func (c *command) expand(pattern string) (paths []string) {
 			c.fail(folder, err)
 		}
 		for _, entry := range entries {
-			if matcher.MatchString(entry.Name()) && (!isHidden(entry) || strings.HasPrefix(name, ".")) {
+			if matcher.MatchString(entry.Name()) && (!startsWithDot(entry.Name()) || startsWithDot(name)) {
 				paths = append(paths, child(folder, entry.Name()))
 			}
 		}

@@ -148,6 +148,11 @@ func (c *command) fail(name string, err error) {
 	if errors.As(err, &pathError) {
 		err = pathError.Err
 	}
-	fmt.Fprintf(c.stderr, "tailseal-verify: %s: %v\n", printable(name), err)
+	c.notify(name, err.Error())
 	c.hasFailed = true
+}
+
+// notify writes even with -q, which silences only the verdicts.
+func (c *command) notify(name, text string) {
+	fmt.Fprintf(c.stderr, "tailseal-verify: %s: %s\n", printable(name), text)
 }

@@ -45,6 +45,17 @@ func expect(t *testing.T, c command, args string, code int, start string) string
 	return output.String()
 }
 
+// expectStreams wants all of each stream, from a command that expands wildcards.
+func expectStreams(t *testing.T, args string, code int, stdout, stderr string) {
+	t.Helper()
+	var out, notices strings.Builder
+	c := command{stdout: &out, stderr: &notices, expandsWildcards: true}
+	got := c.run(strings.Fields(args))
+	if got != code || filepath.ToSlash(out.String()) != stdout || filepath.ToSlash(notices.String()) != stderr {
+		t.Errorf("%q: got %d, %q, %q; want %d, %q, %q", args, got, out.String(), notices.String(), code, stdout, stderr)
+	}
+}
+
 func TestVerdictsAndExitCodes(t *testing.T) {
 	parts, err := tailseal.SplitString(strings.Repeat("x", 400), 400)
 	must(t, err)
@@ -53,7 +64,7 @@ func TestVerdictsAndExitCodes(t *testing.T) {
 		"plain": "hello", "newer": "TAILSEAL/9", "-q": sealed,
 		"frame":   tailseal.SealString("TAILSEAL-STREAM/1 id=0123456789abcdef number=2\n\n"),
 		"parts/1": parts[0], "parts/more/2": parts[1], "parts/more/3": parts[2],
-		"parts/.hidden": "x", "parts/.git/x": "x", "empty/.hidden": sealed,
+		"empty/.hidden": sealed,
 	})
 	for _, test := range []struct {
 		args  string
@@ -121,6 +132,33 @@ func TestLinksInAFolder(t *testing.T) {
 	expect(t, command{}, "in", 20, "in/good: intact (6 bytes)\nin/more/cut: truncated")
 	must(t, os.Symlink("absent", "in/broken"))
 	expect(t, command{}, "in", 1, "tailseal-verify: in/broken: ")
+}
+
+func TestAFolderSaysWhatWasLeftOut(t *testing.T) {
+	enterFolder(t, map[string]string{
+		"in/good": sealed, "in/a/.git/x": "x", "in/a/.git/y": "x", "in/b/.cut": "", "in/c": "",
+		"on/.cut": "", "on/good": sealed, "all/good": sealed, "bad/.good": sealed, "bad/cut": "",
+	})
+	hide(t, "in/c")
+	const (
+		in = "tailseal-verify: in: left out 3 hidden or special items, starting with in/a/.git\n"
+		on = "tailseal-verify: on: left out 1 hidden or special item, starting with on/.cut\n"
+	)
+	expectStreams(t, "in all on", 0, "in/good: intact (6 bytes)\nall/good: intact (6 bytes)\non/good: intact (6 bytes)\n", in+on)
+	expectStreams(t, "-q in", 0, "", in)
+	expectStreams(t, "-q ?n", 0, "", in+on)
+	expectStreams(t, "-q all", 0, "", "")
+	expectStreams(t, "-q bad", 20, "", "tailseal-verify: bad: left out 1 hidden or special item, starting with bad/.good\n")
+	expectStreams(t, "in/b", 1, "", "tailseal-verify: in/b: found no file to verify in this folder\n"+
+		"tailseal-verify: in/b: left out 1 hidden or special item, starting with in/b/.cut\n")
+}
+
+func TestAWildcardIgnoresTheHiddenAttribute(t *testing.T) {
+	enterFolder(t, map[string]string{"a.sealed": sealed, "b.sealed": "", ".c.sealed": "x", "in/d": sealed})
+	hide(t, "b.sealed")
+	hide(t, "in")
+	expectStreams(t, "-q *.sealed", 20, "", "")
+	expectStreams(t, "*/d", 0, "in/d: intact (6 bytes)\n", "")
 }
 
 func TestWildcards(t *testing.T) {

@@ -18,4 +18,5 @@ func isTerminal(file *os.File) bool {
 	return err != nil || !os.SameFile(info, null)
 }
 
-func hasHiddenAttribute(fs.DirEntry) bool { return false }
+// hasHiddenAttribute is a variable so that tests can stand in for Windows.
+var hasHiddenAttribute = func(fs.DirEntry) bool { return false }
