@@ -269,11 +269,13 @@ def _codex(book: Book) -> None:
     running = [
         *start,
         c.codex_call(2, "exec_command", {"cmd": "make"}),
-        c.codex_output(2, "Process running with session ID 7\nOutput:\nProcess exited with code 0"),
+        c.codex_output(
+            2, "Process running with session ID 7\nOutput:\nProcess exited with code 0\n"
+        ),
     ]
     vector(
         "audit-polled",
-        "A command that is still running ends in the output of a later call.",
+        "A command that is still running ends in a later call, and has the output of both.",
         "AUDIT",
         step(running, _GO, audit=[_entry("command", "make", "unknown")]),
         step(
@@ -282,7 +284,7 @@ def _codex(book: Book) -> None:
                 c.codex_call(4, "write_stdin", {"session_id": 7}),
                 c.codex_result(4, "boom", 3),
             ],
-            audit=[failed],
+            audit=[failed | {"text": "Process exited with code 0\nboom"}],
         ),
     )
     report = [{"type": "input_text", "text": "Message Type: FINAL_ANSWER\nPayload:\nFound."}]
