@@ -5,8 +5,8 @@ description: Score an implementation of Tailseal, and put the result in the job'
 inputs:
   command:
     description: >
-      The implementation, such as `./tailseal-mine {role}`. It is split into words as by a POSIX shell,
-      but no shell runs it, so put a pipe or a variable in a script.
+      The implementation, such as `./tailseal-mine {role}`. Quotes and backslashes work as in a POSIX shell,
+      but no shell runs it, so put a pipe, a variable or a comment in a script.
     required: true
   options:
     description: Options of `tailseal-conformance run`, such as `--role all --deep`.
@@ -39,7 +39,11 @@ runs:
         "$bin/python" -I -c '
         import os, shlex, sys
         from tailseal_conformance.cli import main
-        options, command = (shlex.split(os.environ[name]) for name in ("OPTIONS", "COMMAND"))
+        try:
+            options, command = (shlex.split(os.environ[name].replace("\\\n", "")) for name in ("OPTIONS", "COMMAND"))
+        except ValueError as error:
+            print(f"The options or the command cannot be split into words: {error}", file=sys.stderr)
+            sys.exit(2)
         sys.exit(main(["run", *sys.argv[1:], *options, "--", *command]))
         ' --markdown "$own/summary.md" --html "$REPORT" || code=$?
         [ ! -f "$own/summary.md" ] || cat "$own/summary.md" >>"$GITHUB_STEP_SUMMARY"

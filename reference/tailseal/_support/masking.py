@@ -32,9 +32,9 @@ _TOKENS = [
     r"eyJ[\w-]{8,300}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
 _NAME = (
-    r"(?:\b(?i:pass)(?=(?:=|: ?)[\"']?[^\s\"']{0,40}[A-Za-z][0-9])|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"(?:\b(?:PASS(?==\S{0,40}[0-9])|pass(?=: ?[\"']\S{0,40}[0-9]))|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
-    r"|(?:account|master|signing|encryption)[_-]?key)|(?<=[A-Z])_KEY(?==[\"']?[\w+/:=-]{10}))"
+    r"|(?:account|master|signing|encryption|openai|anthropic|azure|stripe)[_-]?key))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
 )
 _KEY_BEGINS = r"-----(?!END)[A-Z ]{1,36}PRIVATE KEY(?: BLOCK)?-----"
@@ -46,9 +46,13 @@ _ASSIGNED = (
 _BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)|[,;](?=\w{0,40}[0-9]\w{0,40}(?:\s|\Z))){4,})"
 # What stands between a command's name and its option: quoted words, continued lines, and no other command.
 _ARGUMENTS = r"""(?:[^\n|;&'"\\]|\\\r?\n|\\[^\r\n]|'[^'\n]{0,300}'|"[^"\n]{0,300}"){0,300}?"""
-# The group `secret` is what gets masked. A word also starts after an escape, or a code for colour.
+# A word also starts after an escape, a code for colour, or an option such as -p.
+WORD_START = (
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=[0-9\[][mK])|(?<=\s-[A-Za-z]))"
+)
+# The group `secret` is what gets masked.
 _FORMS = [
-    rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{{2}})|(?<=[0-9\[][mK]))(?P<secret>{'|'.join(_TOKENS)})",
+    rf"{WORD_START}(?P<secret>{'|'.join(_TOKENS)})",
     # A key with its end line, whatever is before each of its lines, and then one without.
     rf"{_KEY_BEGINS}(?P<secret>(?=[\s\S]{{0,300}}?[A-Za-z0-9+/]{{40}})(?:(?!-----[A-Z])[\s\S])+)(?=-----END)",
     _KEY_BEGINS
@@ -59,11 +63,11 @@ _FORMS = [
     r"(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\w+)/(?P<secret>[\w-]{20,})",
     rf"{_ASSIGNED}\\?(?P<quote>[\"'`])(?![,)]?\s)(?P<secret>(?:(?!(?P=quote))[^\n\\]){{4,}})\\?(?P=quote)",
     rf"{_ASSIGNED}(?!=){_BARE}",
-    rf"(?P<name>--(?:password|token|api-key)) {_BARE}",
+    rf"(?P<name>--(?:password|token|api-key)) (?![A-Z_]+(?:[\s\]]|\Z)){_BARE}",
     r"(?m)^ENV \w{0,40}(?:PASSWORD +|(?:SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9]))(?P<secret>[^\s=]\S{3,})",
     # A variable's default in a shell or a call, and its value in Kubernetes.
     r"(?:PASSWORD|SECRET|TOKEN|API_KEY)(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
-    r"(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
+    r"(?![0-9]+\b)(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
     r"<password>(?P<secret>[^<\s]{4,200})</password>",
     r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
     rf"\bcurl\b{_ARGUMENTS} (?:-u|--user) ['\"]?[^\s:]{{1,100}}:(?P<secret>[^\s'\"]{{4,}})",
@@ -74,10 +78,10 @@ _FORMS = [
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
-    r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|https?://[^@?]*\Z|os\.(?:getenv|environ)\b"
+    r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|https?://[^@?0-9]*\Z|os\.(?:getenv|environ)\b"
     # The name of an algorithm or a type, such as sha256 or Ed25519PrivateKey.
     r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf)-?"
-    r"(?:[1258]|16|32|64|128|256|384|512|2048|25519)(?:\.?[a-z]{3,20})?)\Z"
+    r"(?:[0-9]{1,3}|2048|4096|25519)(?:\.?[a-z]{3,20})?)\Z"
 )
 # These only start as a placeholder does.
 _NO_PLACEHOLDER = re.compile(

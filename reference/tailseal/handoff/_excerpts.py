@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from tailseal._support.masking import mask
+from tailseal._support.masking import WORD_START, mask
 
 # A value such as "postgres" is also an ordinary word, so it is masked only where it is assigned.
 _UNMISTAKABLE = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9])\S{6,200}")
@@ -80,9 +80,9 @@ class Excerpts:
             words = masked.text
             for known in (one for one in self._known if one in words):
                 stars = "*" * len(known.encode("utf-8", "surrogateescape"))
-                # A value in hex can be a piece of a hash by chance.
-                edge = "[0-9a-f]" if re.fullmatch("[0-9a-f]+", known) else "(?!)"
-                words, times = re.subn(rf"(?<!{edge}){re.escape(known)}(?!{edge})", stars, words)
+                words, times = re.subn(
+                    rf"{WORD_START}{re.escape(known)}(?![A-Za-z0-9])", stars, words
+                )
                 found.update([known] * bool(times))
             if found:
                 hidden = words.encode("utf-8", "surrogateescape")[start - first : stop - first]

@@ -284,8 +284,8 @@ def test_a_secret_of_a_command_stays_masked_too_and_can_be_sent():
     append(t.claude(1, "user", "Go."), *RUN(2, "export DB_PASSWORD=123456a", "", 0))
     deliver()
     assert "123456a" in deliver(send_secrets=True)
-    append(t.claude(4, "assistant", "I used 123456a in 9f123456abcd."))
-    assert "I used ******* in 9f123456abcd." in deliver()
+    append(t.claude(4, "assistant", "I used 123456a in 9f123456abcd and my123456a."))
+    assert "I used ******* in 9f123456abcd and my123456a." in deliver()
 
 
 def test_ordinary_commands_and_types_are_not_masked():
