@@ -194,3 +194,11 @@ test("a message that was cut in its first lines is not taken for a spare piece o
     }
   }
 });
+
+test("a message that was cut in its end line is one truncated message", async () => {
+  const endLine = SEALED.lastIndexOf("TAILSEAL");
+  for (let length = 0; length < 90; length++) {
+    const states = statesOf(await drop(envelope("First.") + SEALED.slice(0, endLine + length)));
+    assert.deepEqual(states, ["truncated", "surrounded"], `${length}`);
+  }
+});
