@@ -70,7 +70,9 @@ def test_a_command_that_always_fails_does_not_pass_for_one_that_saw_the_failure(
 
 @pytest.mark.parametrize("name", ["read-error-at-end", "stopped-sigterm"])
 def test_a_command_that_ends_before_the_failure_is_not_said_to_have_mistaken_it(name):
-    (cause,) = scored("short-read-is-the-end", "verify", [name])["causes"]
+    # It reads nothing, so the runner waits for it to end, however long that takes.
+    (run,) = score(["true"], role="verify", only=[name])["runs"]
+    (cause,) = run["causes"]
     assert (cause["rule"], "before its input has ended" in cause["summary"]) == ("ENV-EARLY", True)
 
 

@@ -288,7 +288,7 @@ def test_any_stretch_of_our_documents_raises_no_alarm():
     alarms = []
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")]:
         lines = path.read_text().splitlines(True)
-        for start in range(0, len(lines), 5):
+        for start in range(len(lines)):
             if not is_calm(of_output("".join(lines[start : start + 40]))):
                 alarms.append((path.name, start))
     assert alarms == []
