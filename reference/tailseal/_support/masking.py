@@ -31,8 +31,14 @@ _TOKENS = [
     r"(?<![\w-]{4})eyJ[\w-]{300,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
     r"eyJ[\w-]{8,300}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
+_RANDOM = (
+    r"(?=[A-Za-z]{0,9}[0-9])(?=[0-9]{0,9}[A-Za-z])[A-Za-z0-9]{10}"  # Ten letters and digits, mixed.
+)
+# "Pass" also counts tests, and a key also looks things up, so those two names need a likely value.
 _NAME = (
-    r"(?:\b(?:PASS(?==\S{0,40}[0-9])|pass(?=: ?[\"']\S{0,40}[0-9]))|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    r"(?:\b(?:(?i:pass)(?==)|(?<![A-Za-z] )[Pp]ass)(?=[=:] ?(?=\S{0,40}[0-9])\S{0,40}[A-Za-z])"
+    rf"|(?<=[A-Z])(?<!PUBLIC)_KEY(?=[\"']? ?[=:] ?\S{{0,40}}?{_RANDOM})"
+    r"|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
     r"|(?:account|master|signing|encryption|openai|anthropic|azure|stripe)[_-]?key))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
@@ -48,7 +54,8 @@ _BARE = r"(?P<secret>(?:[^\s\"'`,;&\\]|&(?![&\s]|\w{1,40}=)|[,;](?=\w{0,40}[0-9]
 _ARGUMENTS = r"""(?:[^\n|;&'"\\]|\\\r?\n|\\[^\r\n]|'[^'\n]{0,300}'|"[^"\n]{0,300}"){0,300}?"""
 # A word also starts after an escape, a code for colour, or an option such as -p.
 WORD_START = (
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=[0-9\[][mK])|(?<=\s-[A-Za-z]))"
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4})|(?<=%[0-9A-Fa-f]{2})"
+    r"|(?<=[0-9\[][mK])|(?<=-[A-Za-z])(?<![\w-]-[A-Za-z]))"
 )
 # The group `secret` is what gets masked.
 _FORMS = [
@@ -66,8 +73,8 @@ _FORMS = [
     rf"(?P<name>--(?:password|token|api-key)) (?![A-Z_]+(?:[\s\]]|\Z)){_BARE}",
     r"(?m)^ENV \w{0,40}(?:PASSWORD +|(?:SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9]))(?P<secret>[^\s=]\S{3,})",
     # A variable's default in a shell or a call, and its value in Kubernetes.
-    r"(?:PASSWORD|SECRET|TOKEN|API_KEY)(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
-    r"(?![0-9]+\b)(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
+    r"(?:PASSWORD|SECRET|(?<!MAX_)TOKEN|API_KEY)(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
+    r"(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
     r"<password>(?P<secret>[^<\s]{4,200})</password>",
     r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
     rf"\bcurl\b{_ARGUMENTS} (?:-u|--user) ['\"]?[^\s:]{{1,100}}:(?P<secret>[^\s'\"]{{4,}})",
@@ -78,10 +85,12 @@ _FORMS = [
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
-    r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|https?://[^@?0-9]*\Z|os\.(?:getenv|environ)\b"
+    r"|(?:PASSED|FAILED|SKIPPED|ERROR)\Z|[\w./-]+\.(?:pem|key|crt|p12|json)\Z"
+    rf"|https?://(?!\S*{_RANDOM})[^@?]*\Z"
+    r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|os\.(?:getenv|environ)\b"
     # The name of an algorithm or a type, such as sha256 or Ed25519PrivateKey.
     r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf)-?"
-    r"(?:[0-9]{1,3}|2048|4096|25519)(?:\.?[a-z]{3,20})?)\Z"
+    r"(?:[1258]|16|32|64|128|160|192|224|256|384|448|512|2048|4096|25519)(?:\.?[a-z]{3,20})?)\Z"
 )
 # These only start as a placeholder does.
 _NO_PLACEHOLDER = re.compile(
