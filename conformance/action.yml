@@ -5,8 +5,8 @@ description: Score an implementation of Tailseal, and put the result in the job'
 inputs:
   command:
     description: >
-      The implementation, such as `./tailseal-mine {role}`. Quotes and backslashes work as in a POSIX shell,
-      but no shell runs it, so put a pipe, a variable or a comment in a script.
+      The implementation, such as `./tailseal-mine {role}`. Put a word with spaces or backslashes in single quotes.
+      No shell runs it, so put a pipe, a variable or a comment in a script.
     required: true
   options:
     description: Options of `tailseal-conformance run`, such as `--role all --deep`.
@@ -37,10 +37,11 @@ runs:
         (cd "$GITHUB_ACTION_PATH/.." && "$bin/python" -m pip install --quiet '.[conformance]')
         code=0
         "$bin/python" -I -c '
-        import os, shlex, sys
+        import os, re, shlex, sys
         from tailseal_conformance.cli import main
+        continued = re.compile(r"\\\n|(?<= )\\(?= )")  # YAML may have folded the line end into a space.
         try:
-            options, command = (shlex.split(os.environ[name].replace("\\\n", "")) for name in ("OPTIONS", "COMMAND"))
+            options, command = (shlex.split(continued.sub("", os.environ[name])) for name in ("OPTIONS", "COMMAND"))
         except ValueError as error:
             print(f"The options or the command cannot be split into words: {error}", file=sys.stderr)
             sys.exit(2)

@@ -117,7 +117,7 @@ def test_the_action_fails_a_wrong_implementation_and_says_why():
         "GITHUB_STEP_SUMMARY": "summary.md",
         "PYTHON": sys.executable,
         "COMMAND": "sh -c 'exit 0' 2>&1 | tee log",
-        "OPTIONS": "--only crlf-* \\\n  --only intact-empty\n",
+        "OPTIONS": "--only crlf-* \\\n  --only \\ intact-empty\n",
         "REPORT": action["inputs"]["report"]["default"],
     }
     Path("crlf-decoy").touch()
