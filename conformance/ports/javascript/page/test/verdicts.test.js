@@ -202,3 +202,11 @@ test("a message that was cut in its end line is one truncated message", async ()
     assert.deepEqual(states, ["truncated", "surrounded"], `${length}`);
   }
 });
+
+test("so is one that quotes another", async () => {
+  const outer = envelope(`q:\n${envelope("First.")}\nbye`);
+  for (let length = 9; length < 90; length++) {
+    const states = statesOf(await drop(outer.slice(0, outer.lastIndexOf("TAILSEAL") + length)));
+    assert.deepEqual(states, ["truncated", "quoted"], `${length}`);
+  }
+});

@@ -36,8 +36,11 @@ export function locate(text) {
     const declared = mark[2] === undefined ? null : Number(mark[2]);
     const last = broken.at(-1);
     const isLastOpen = last?.end === text.length && !last.hasEnd;
-    // The text ends within the open envelope's own end line.
-    if (isLastOpen && endBeforeDigest(last.declared ?? 0).startsWith(`\n${text.slice(start, start + 80)}`)) break;
+    const rest = `\n${text.slice(start, start + 80)}`;
+    if (last && !last.hasEnd && endBeforeDigest(last.declared ?? 0).startsWith(rest)) {
+      last.end = text.length; // The text ends within this envelope's own end line.
+      break;
+    }
     if (mark[1] === "END") {
       const begin = unended.get(declared) ?? (isLastOpen ? last : undefined);
       if (begin) {
