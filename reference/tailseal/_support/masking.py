@@ -31,14 +31,20 @@ _TOKENS = [
     r"(?<![\w-]{4})eyJ[\w-]{300,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
     r"eyJ[\w-]{8,300}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # A JSON Web Token.
 ]
-_RANDOM = (
-    r"(?=[A-Za-z]{0,9}[0-9])(?=[0-9]{0,9}[A-Za-z])[A-Za-z0-9]{10}"  # Ten letters and digits, mixed.
+# "Pass" also counts and names tests, so its value needs a digit, and has to be more than a count.
+_PASS = (
+    r"\b(?:(?i:pass)(?==|: ?[\"'])|(?<![A-Za-z] )[Pp]ass(?!: test))"
+    r"(?=[=:] ?(?![0-9.]{1,4}(?:/[0-9]+|%|m?s)?(?:[\s;,]|\Z))\S{0,40}[0-9])"
 )
-# "Pass" also counts tests, and a key also looks things up, so those two names need a likely value.
+# A key also looks things up, so its value has to look random: letters and digits mixed, or both cases.
+_ANY_KEY = (
+    r"(?<=[A-Z0-9])(?<!PUBLIC)(?<!CACHE)(?<!IDEMPOTENCY)(?<!PARTITION)_KEY"
+    r"(?=\w{0,11}[\"']? {0,40}[=:] ?\S{0,40}?"
+    r"(?:(?=[A-Za-z]{0,9}[0-9])(?=[0-9]{0,9}[A-Za-z])[A-Za-z0-9]{10}"
+    r"|(?=[\w-]{0,19}[a-z])(?=[\w-]{0,19}[A-Z])[\w-]{20}))"
+)
 _NAME = (
-    r"(?:\b(?:(?i:pass)(?==)|(?<![A-Za-z] )[Pp]ass)(?=[=:] ?(?=\S{0,40}[0-9])\S{0,40}[A-Za-z])"
-    rf"|(?<=[A-Z])(?<!PUBLIC)_KEY(?=[\"']? ?[=:] ?\S{{0,40}}?{_RANDOM})"
-    r"|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
+    rf"(?:{_PASS}|{_ANY_KEY}|(?i:password|passwd|passphrase|_pwd|(?<=;)pwd|_pass|token"
     r"|secret(?:[_-]?access)?(?:[_-]?key)?|(?:api|access|private)[_ -]?key"
     r"|(?:account|master|signing|encryption|openai|anthropic|azure|stripe)[_-]?key))"
     r"(?i:_(?:base|prod|production|dev|staging|test|live|old|new)|_?[0-9]{1,2})?"
@@ -73,7 +79,8 @@ _FORMS = [
     rf"(?P<name>--(?:password|token|api-key)) (?![A-Z_]+(?:[\s\]]|\Z)){_BARE}",
     r"(?m)^ENV \w{0,40}(?:PASSWORD +|(?:SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9]))(?P<secret>[^\s=]\S{3,})",
     # A variable's default in a shell or a call, and its value in Kubernetes.
-    r"(?:PASSWORD|SECRET|(?<!MAX_)TOKEN|API_KEY)(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
+    r"(?:PASSWORD|SECRET|API_KEY|TOKEN(?!['\"], ?['\"][0-9.]{1,8}['\"]))"
+    r"(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
     r"(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
     r"<password>(?P<secret>[^<\s]{4,200})</password>",
     r"\b(?:PASSWORD|IDENTIFIED BY|(?i:with password)) '(?P<secret>[^'\n]{4,})'",
@@ -85,12 +92,12 @@ _FORMS = [
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
-    r"|(?:PASSED|FAILED|SKIPPED|ERROR)\Z|[\w./-]+\.(?:pem|key|crt|p12|json)\Z"
-    rf"|https?://(?!\S*{_RANDOM})[^@?]*\Z"
+    r"|(?:PASSED|FAILED|SKIPPED|ERROR)\Z|[\w.-]*/[\w./-]+\.[a-z][a-z0-9]{1,3}\Z"
+    r"|https?://[^/@?]*(?=/|\Z)(?!\S*?/(?=[^/]{0,40}[0-9])[^/]{8})[^@?]*\Z"
     r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|os\.(?:getenv|environ)\b"
     # The name of an algorithm or a type, such as sha256 or Ed25519PrivateKey.
-    r"|(?i:(?:sha|md|aes|rsa|u?int|float|utf|base|bytes|ed|x|[ehr]s|argon|pbkdf)-?"
-    r"(?:[1258]|16|32|64|128|160|192|224|256|384|448|512|2048|4096|25519)(?:\.?[a-z]{3,20})?)\Z"
+    r"|(?i:(?:(?:u?int|float|bytes)[0-9]{1,3}|(?:sha|md|aes|rsa|utf|base|ed|x|[ehr]s|argon|pbkdf)-?"
+    r"(?:[12358]|16|32|58|62|64|85|128|192|224|256|384|448|509|512|2048|3072|4096|25519))(?:\.?[a-z]{3,20})?)\Z"
 )
 # These only start as a placeholder does.
 _NO_PLACEHOLDER = re.compile(
