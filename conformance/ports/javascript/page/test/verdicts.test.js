@@ -203,7 +203,12 @@ test("a message that was cut in its end line is one truncated message", async ()
   }
 });
 
-test("so is one that quotes another", async () => {
+test("the start of a later message is not taken for that end line", async () => {
+  const states = statesOf(await drop(`${envelope("Cut short here.").slice(0, 30)}\n${envelope("First.")}\nTAILSEAL/1`));
+  assert.equal(states.filter((state) => state === "truncated").length, 2);
+});
+
+test("a message that quotes another, and was cut in its end line, is one truncated message", async () => {
   const outer = envelope(`q:\n${envelope("First.")}\nbye`);
   for (let length = 9; length < 90; length++) {
     const states = statesOf(await drop(outer.slice(0, outer.lastIndexOf("TAILSEAL") + length)));

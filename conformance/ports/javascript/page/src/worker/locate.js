@@ -14,6 +14,7 @@ import { fromByteString } from "./byte-strings.js";
 /** A begin line or an end line, even a damaged one, or the start of one at the end of the text. */
 const MARK = /TAILSEAL\/(?:\d{0,9}[^\n]{0,8}?(BEGIN|END)(?:[^\n]{0,8}?bytes=(?:3D)?(\d{1,15})(?:[^\n]{0,8}?sha256=\w{0,66})?)?|(?=[^\n]{0,16}bytes=\d)|[1 BEGIN]{0,7}$)/g;
 const SOUND_BEGIN = /TAILSEAL\/1 BEGIN bytes=(0|[1-9][0-9]{0,14})\n\n/y;
+const LONGEST_BEGIN = 40;
 /** Damaged envelopes that enclose each other would each be hashed, in quadratic time. */
 const MAX_OVERLAPS = 16;
 
@@ -37,7 +38,8 @@ export function locate(text) {
     const last = broken.at(-1);
     const isLastOpen = last?.end === text.length && !last.hasEnd;
     const rest = `\n${text.slice(start, start + 80)}`;
-    if (last && !last.hasEnd && endBeforeDigest(last.declared ?? 0).startsWith(rest)) {
+    const mayReachHere = isLastOpen || start <= Number(last?.start) + LONGEST_BEGIN + (last?.declared ?? 0);
+    if (last && !last.hasEnd && mayReachHere && endBeforeDigest(last.declared ?? 0).startsWith(rest)) {
       last.end = text.length; // The text ends within this envelope's own end line.
       break;
     }
