@@ -84,6 +84,7 @@ class Record:
             and all(map(is_file_name, self.hook_files))
             and isinstance(self.lengths, dict)
             and all(type(length) is int for length in self.lengths.values())
+            and type(self.is_offered) is bool
             and self.token_digests
             and self.cap > 0
         )
