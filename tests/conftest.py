@@ -56,6 +56,8 @@ def pytest_runtest_logreport(report):
 
 @pytest.hookimpl(trylast=True)  # By then xdist has added each test's group to its id.
 def pytest_collection_modifyitems(items):
+    # These take minutes each, so no worker should be left with one at the end.
+    items.sort(key=lambda item: "state_machine" not in item.nodeid)
     if _PASSED:
         passed = set(Path(_PASSED).read_text("utf-8").splitlines())
         items[:] = [item for item in items if item.nodeid not in passed]
