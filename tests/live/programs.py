@@ -85,6 +85,8 @@ class Claude(Program):
             "ANTHROPIC_API_KEY": KEY,
             "CLAUDE_CODE_TMPDIR": world.env["TMPDIR"],
             "CLAUDE_CODE_MAX_RETRIES": "0",
+            # On a busy machine, a headless turn would begin before the MCP servers are up.
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
         }
         state = {
             "hasCompletedOnboarding": True,

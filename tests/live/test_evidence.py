@@ -150,7 +150,7 @@ def test_a_codex_rewind_is_followed_into_its_new_file(world):
         pane.press("C-u")
         codex.say(pane, prompt)
     (part,) = prepare(world, "source", source="codex")
-    assert re.findall(r"(?m)^== user \((\w+).*\n\| (.*)", part) == [
+    assert re.findall(r"(?m)^== user \((\w+).*\n(?:token .*\n)?\| (.*)", part) == [
         ("new", "Keep this."),
         ("withdrawn", "Publish it."),
         ("withdrawn", "Test it."),

@@ -118,13 +118,13 @@ def test_in_a_shell_the_id_of_an_ended_session_only_says_whose_mail_to_take(bob)
     assert bob.check()["messages"][0]["from"] == "alice-2"
 
 
-def test_after_one_long_wait_for_the_pool_the_hooks_do_not_wait_again(project, request, tmp_path):
-    request.getfixturevalue("nats_address")
+def test_after_one_long_wait_for_the_pool_the_hooks_do_not_wait_again(request, tmp_path):
     with NatsServer(tmp_path / "nats") as server:
+        request.getfixturevalue("project")  # Its PATH has no server.
         set_up("claude", "alice", pool=Pool.create(server.address()).root)
         with Session("one").open(has_server=False) as session:
             server.pause()
-            told = [session.prompt(), session.tool_result()]
+            told = [session.prompt(), session.prompt()]
             server.resume()
     assert all("could not be read" in one for one in told)
     assert ["a moment ago" in one for one in told] == [False, True]

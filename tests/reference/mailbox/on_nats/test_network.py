@@ -302,12 +302,14 @@ def test_the_mcp_tools_wait_without_asking_and_say_when_the_server_is_away(pool,
     looks = []
     relay.upward = lambda data: looks.extend(re.findall(rb"bob\.inbox\.>", data)) or data
     with connected("--as", "bob", "--pool", os.environ["AGENTCHUTE_CONTROL_REPO"]) as bob:
-        assert "No mail" in bob.call("mail_check", wait=1)  # The server's own watch begins too.
-        looks.clear()
-        assert "No mail" in bob.call("mail_check", wait=1)
-        in_one_second = len(looks)
-        assert "No mail" in bob.call("mail_check", wait=4)
-        assert len(looks) == 2 * in_one_second
+
+        def looks_in(seconds):
+            looks.clear()
+            assert "No mail" in bob.call("mail_check", wait=seconds)
+            return len(looks)
+
+        # The server's own watch looks too, as it begins and twice a minute, so the least counts.
+        assert min(map(looks_in, [1, 1, 1])) == min(map(looks_in, [4, 4, 4]))
         threading.Timer(1, mailbox.send, [pool, "alice", "bob", b"Late."]).start()
         assert "| Late." in bob.call("mail_check", wait=20)
         relay.upward = relay.downward = lambda _: None
