@@ -65,7 +65,7 @@ def _project(text, target="codex"):
 def bench_evidence():
     def pending(parts):
         folder, handoff = _project("x" * 300 * parts)
-        paths = handoff.prepare("a", "b", max_bytes=1153)["parts"]
+        paths = handoff.prepare("a", "b", max_bytes=1153, budget=0)["parts"]
         assert 0.9 < len(paths) / parts < 1.1, len(paths)
         return folder, handoff, "".join(Path(path).read_text() for path in paths)
 
