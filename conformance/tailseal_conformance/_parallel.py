@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import TypeVar
 
@@ -29,7 +29,7 @@ def in_parallel(
     pool = ThreadPoolExecutor(jobs or (os.cpu_count() or 1) + 1)
     kept: list[_Result] = []
     try:
-        results: Iterable[_Result] = pool.map(job, items)
+        results: Iterable[_Result] = map(_result_of, [pool.submit(job, item) for item in items])
         if label and sys.stderr and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import track
@@ -47,3 +47,10 @@ def in_parallel(
         pool.shutdown(wait=False, cancel_futures=True)
         with nullcontext() if len(kept) == len(items) else ending_all():
             pool.shutdown()
+
+
+def _result_of(future: Future[_Result]) -> _Result:
+    """Wait in short steps, since a signal that comes just before a wait, or to another thread, does not end it."""
+    while not future.done():
+        wait([future], timeout=0.2)
+    return future.result()

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -121,3 +122,22 @@ def test_both_work_with_a_standard_stream_closed(closed):
     )
     assert (done.returncode, Path("report").exists()) == (0, True)
     assert 1 in closed or json.loads(done.stdout)["passed"]
+
+
+def test_the_runner_heeds_a_signal_that_reaches_a_worker_thread():
+    script = """
+import signal, sys, threading, time
+from tailseal_conformance._parallel import in_parallel
+from tailseal_conformance._process import Command
+
+def job(_):
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    Command(["sleep", "600"], timeout=600).run()
+
+try:
+    in_parallel(job, [1])
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    with started([sys.executable, "-c", script]) as process:
+        assert process.wait(30) == 130
