@@ -33,12 +33,12 @@ _TOKENS = [
 ]
 # "Pass" also counts and names tests, so its value needs a digit, and has to be more than a count.
 _PASS = (
-    r"\b(?:(?i:pass)(?==|: ?[\"'])|(?<![A-Za-z] )[Pp]ass(?!: test))"
-    r"(?=[=:] ?(?![0-9.]{1,4}(?:/[0-9]+|%|m?s)?(?:[\s;,]|\Z))\S{0,40}[0-9])"
+    r"\b(?:(?i:pass)(?==|: ?[\"'])|(?<![A-Za-z] )[Pp]ass(?!: tests?[/_]))"
+    r"(?=[=:] ?(?![0-9]{1,4}(?:[./][0-9]{1,4})?(?:%|m?s)?[;,)\"]?(?!\S))\S{0,40}[0-9])"
 )
-# A key also looks things up, so its value has to look random: letters and digits mixed, or both cases.
+# A key also looks things up, so its value has to look random.
 _ANY_KEY = (
-    r"(?<=[A-Z0-9])(?<!PUBLIC)(?<!CACHE)(?<!IDEMPOTENCY)(?<!PARTITION)_KEY"
+    r"(?<=[A-Z0-9])(?<!PUBLIC)(?<!\bCACHE)(?<!IDEMPOTENCY)(?<!PARTITION)_KEY"
     r"(?=\w{0,11}[\"']? {0,40}[=:] ?\S{0,40}?"
     r"(?:(?=[A-Za-z]{0,9}[0-9])(?=[0-9]{0,9}[A-Za-z])[A-Za-z0-9]{10}"
     r"|(?=[\w-]{0,19}[a-z])(?=[\w-]{0,19}[A-Z])[\w-]{20}))"
@@ -79,7 +79,7 @@ _FORMS = [
     rf"(?P<name>--(?:password|token|api-key)) (?![A-Z_]+(?:[\s\]]|\Z)){_BARE}",
     r"(?m)^ENV \w{0,40}(?:PASSWORD +|(?:SECRET|TOKEN|API_KEY) +(?=\S{0,40}[0-9]))(?P<secret>[^\s=]\S{3,})",
     # A variable's default in a shell or a call, and its value in Kubernetes.
-    r"(?:PASSWORD|SECRET|API_KEY|TOKEN(?!['\"], ?['\"][0-9.]{1,8}['\"]))"
+    r"(?:PASSWORD|SECRET|API_KEY|(?<!\bMAX_)TOKEN(?!['\"], ?['\"][0-9.]{1,8}['\"]))"
     r"(?::-|['\"], ?['\"](?![A-Z0-9]+_[A-Z0-9_]+['\"])|['\"]?\r?\n {1,40}value: ['\"]?)"
     r"(?=\S{0,40}[0-9])(?P<secret>[^\s'\"}]{4,})",
     r"<password>(?P<secret>[^<\s]{4,200})</password>",
@@ -92,8 +92,8 @@ _FORMS = [
 _PLACEHOLDER = re.compile(
     r"[<{*(\[]|\$(?:[{(]|[A-Z_0-9]+\b|[A-Za-z_:]+\b)|%(?:[({s]|\w+%\Z)|[~.]*/(?:Users|[a-z._-]+)(?:/|\Z)"
     r"|(?i:none|null|true|false|x+|\.+|str(?:ing)?|bytes|text|bool(?:ean)?|required|optional)\Z"
-    r"|(?:PASSED|FAILED|SKIPPED|ERROR)\Z|[\w.-]*/[\w./-]+\.[a-z][a-z0-9]{1,3}\Z"
-    r"|https?://[^/@?]*(?=/|\Z)(?!\S*?/(?=[^/]{0,40}[0-9])[^/]{8})[^@?]*\Z"
+    r"|(?:PASSED|FAILED|SKIPPED|ERROR)\Z|[\w.-]*/[\w./-]+\.(?:[a-z]{2,4}|p12)\Z"
+    r"|https?:/(?=/)(?!\S*?[/.#](?=[^/.:]{0,40}[0-9])[^/.:]{8})[^@?]*\Z"
     r"|[~^]?[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9x]{1,3})?\Z|os\.(?:getenv|environ)\b"
     # The name of an algorithm or a type, such as sha256 or Ed25519PrivateKey.
     r"|(?i:(?:(?:u?int|float|bytes)[0-9]{1,3}|(?:sha|md|aes|rsa|utf|base|ed|x|[ehr]s|argon|pbkdf)-?"
