@@ -196,7 +196,7 @@ def _examine_pool(identity: Identity) -> Iterator[Obstacle]:
 
 # What `doctor` asks of programs: the Python that the settings name, and the agent.
 
-_PATIENCE = 30  # In seconds.
+_PATIENCE = 60  # In seconds. On a busy machine, an agent can take a while to say its version.
 
 
 def is_this_python(python: str) -> bool:
