@@ -145,7 +145,7 @@ _SUITES = [
         _OF_EVERY_FORMAT,
         "envelope_deep",
     ),
-    Suite("parts", 1, "parts parts_headers", _OF_EVERY_FORMAT, "parts_deep"),
+    Suite("parts", 1, "parts parts_splitting parts_headers", _OF_EVERY_FORMAT, "parts_deep"),
     Suite(
         "stream",
         1,
